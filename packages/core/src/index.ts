@@ -1,0 +1,21 @@
+export * from "./Errors.ts"
+export { defaultLimits, type Limits } from "./Limits.ts"
+
+export type { EventOf, Owner, Pin, RunEvent, RunFailure, StepFailure, StepKind, StepRef, Wait } from "./log/Event.ts"
+export type { EndedStatus, RunState, RunStatus, StepResult, StepState, StepStatus } from "./log/RunState.ts"
+export { type SerializedError, serializeError } from "./log/SerializedError.ts"
+export * as StepId from "./log/StepId.ts"
+export * as Value from "./log/Value.ts"
+export type { Json } from "./log/Value.ts"
+
+export * from "./store/EventStore.ts"
+export * as Headers from "./store/Headers.ts"
+
+export * from "./definitions/Definitions.ts"
+export * from "./runner/Journal.ts"
+export { type Outcome, type Program, type Runner, runnerLayer, type RunnerOf } from "./runner/Runner.ts"
+
+export * from "./ports/Results.ts"
+export * from "./ports/RunControl.ts"
+export * from "./ports/RunQuery.ts"
+export * from "./ports/WorkflowEngine.ts"

@@ -1,0 +1,154 @@
+/**
+ * The events of a run. Their names and fields are a stored format. The union is open: later releases add events and
+ * optional fields, so code that switches on `_tag` needs a default case.
+ */
+import * as Schema from "effect/Schema"
+import { JsonSchema as Json, SerializedErrorSchema } from "./SerializedError.ts"
+
+const { Boolean: Flag, Literal, Number: Num, String: Text, Struct, optional } = Schema
+const Texts = Schema.Array(Text)
+
+const event = <Tag extends string, Fields extends Schema.Struct.Fields>(tag: Tag, fields: Fields) =>
+  Struct({ _tag: Literal(tag), ...fields })
+
+const Owner = Struct({
+  /** One engine instance. */
+  id: Text,
+  host: Text,
+  pid: Num,
+  /** Names the set of processes in which `pid` has its meaning. */
+  realm: optional(Text),
+  /** Tells the process from a later one with the same `pid`. */
+  birth: optional(Text)
+})
+export type Owner = typeof Owner.Type
+
+/** The exact code that a run replays. */
+const Pin = Struct({ workflow: Text, version: Text, runner: Text, hash: optional(Text) })
+export type Pin = typeof Pin.Type
+
+const StepKind = Literal("step", "sleep", "signal", "child", "compensation")
+export type StepKind = typeof StepKind.Type
+
+const StepRef = Struct({
+  stepId: Text,
+  kind: StepKind,
+  /** The step's own name, with no loop or scope prefix. */
+  nodeId: Text,
+  nodeName: Text,
+  attempt: Num,
+  /** The step whose body called this one. */
+  parent: optional(Text),
+  compensable: optional(Flag),
+  /** A runner's own description of the step, such as a loop's iteration. */
+  meta: optional(Json)
+})
+export type StepRef = typeof StepRef.Type
+
+const Wait = Schema.Union(
+  Struct({ kind: Literal("sleep"), dueAt: Num }),
+  Struct({ kind: Literal("retry"), dueAt: Num }),
+  Struct({ kind: Literal("signal"), signal: Text, key: optional(Text), dueAt: optional(Num), payload: optional(Json) }),
+  Struct({ kind: Literal("child"), childRunId: Text }),
+  /** The body answered "not yet", and is asked again each turn. */
+  Struct({ kind: Literal("external"), operation: Text, payload: Json }),
+  /** The body is held by other steps' waits. `dueAt` is its attempt's deadline. */
+  Struct({ kind: Literal("nested"), dueAt: optional(Num) })
+)
+export type Wait = typeof Wait.Type
+
+const StepFailure = Struct({
+  /** `error` is an expected failure, `defect` a bug; `stopped` is a child that ended with no typed error. */
+  reason: Literal("error", "defect", "timeout", "unknown", "stopped"),
+  error: SerializedErrorSchema,
+  /** The typed error, through its codec. */
+  failure: optional(Json),
+  /** Nested steps whose failure caused this one. They run again when this step does. */
+  blame: optional(Texts)
+})
+export type StepFailure = typeof StepFailure.Type
+
+const RunFailure = Struct({
+  error: SerializedErrorSchema,
+  failure: optional(Json),
+  /** The steps whose failure ended the run, which a resume runs again. */
+  blame: Texts
+})
+export type RunFailure = typeof RunFailure.Type
+
+const step = StepRef.fields
+
+export const eventSchemas = [
+  event("RunCreated", {
+    runId: Text,
+    ...Pin.fields,
+    input: Json,
+    /** Seeds the randomness of workflow code. A fork keeps it. */
+    seed: Text,
+    /** The stream's incarnation, from which idempotency keys derive. A fork gets its own. */
+    nonce: Text,
+    parent: optional(Struct({ runId: Text, stepId: Text, nonce: Text, rootRunId: Text, depth: Num })),
+    transcriptPath: optional(Text)
+  }),
+  /** The events before this one are a copy of another run's. */
+  event("RunForked", { fromRunId: Text, fromPosition: Num }),
+  event("RunImported", {}),
+  /** Fences the previous owner. `takeover` says that it had not let go. */
+  event("TurnStarted", { owner: Owner, takeover: Flag }),
+  /** The owner let go with work left to do. */
+  event("TurnReleased", {}),
+  event("RunPaused", {}),
+  /** A wake-up: `resume` was called during a turn, or the named child has ended. */
+  event("ResumeRequested", { id: Text, childRunId: optional(Text) }),
+  event("SignalReceived", { id: Text, signal: Text, key: optional(Text), payload: Json }),
+  event("SignalRejected", { ...step, signalPosition: Num, error: SerializedErrorSchema }),
+  event("CancelRequested", { id: Text, reason: optional(Text) }),
+
+  event("StepStarted", step),
+  event("StepWaiting", { ...step, wait: Wait }),
+  event("StepAttemptFailed", { ...step, ...StepFailure.fields, retryAt: Num }),
+  event("StepCompleted", {
+    ...step,
+    output: Json,
+    /** Why the runner passed the step over. */
+    skipped: optional(Text),
+    /** The position of the signal that the wait consumed. A wait that timed out has none. */
+    signalPosition: optional(Num)
+  }),
+  event("StepFailed", { ...step, ...StepFailure.fields }),
+  /** The workflow stopped wanting the step, as with the loser of a race. */
+  event("StepAbandoned", step),
+  /** A runner chose to run these steps again. */
+  event("StepsForgotten", { stepIds: Texts }),
+  /** Recorded before the child exists. `after` is the child's last position when a failed child is resumed. */
+  event("ChildStarted", { ...step, childRunId: Text, child: Pin, after: Num }),
+  /** The parent has seen the child end, at the child's position `childPosition`. */
+  event("ChildEnded", { childRunId: Text, status: Text, childPosition: Num }),
+
+  /** From here the run only undoes its steps. `failure` is absent when a cancel is the cause. */
+  event("CompensationStarted", { failure: optional(RunFailure) }),
+  event("RunCompleted", { output: Json }),
+  event("RunFailed", RunFailure.fields),
+  event("RunCancelled", { reason: optional(Text) }),
+  event("RunTerminated", { id: Text, reason: optional(Text) }),
+  /** Starts an epoch. Steps to `retry` keep their key, child and completed nested steps; those to `forget` do not. */
+  event("RunReopened", { cause: Literal("resume", "evict", "restart"), retry: Texts, forget: Texts }),
+  /** The tree is being deleted, and nothing reopens it. */
+  event("RunSealed", {})
+] as const
+
+/** An event before it has a place in the log. */
+export type EventBody = (typeof eventSchemas)[number]["Type"]
+
+export interface EventPlace {
+  /** From 1. */
+  readonly position: number
+  /** Epoch milliseconds, by the writer's clock. */
+  readonly at: number
+  /** The latest turn that the writer knew of, from 1; 0 before the first. */
+  readonly turn: number
+}
+
+export type RunEvent = EventBody & EventPlace
+
+export type EventOf<Tag extends RunEvent["_tag"]> = Extract<RunEvent, { readonly _tag: Tag }>

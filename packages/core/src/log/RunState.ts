@@ -1,0 +1,95 @@
+/** What the fold knows of a run. Values are in their stored form. */
+import type { EventOf, Owner, RunFailure, StepFailure, StepRef, Wait } from "./Event.ts"
+import type { Json } from "./Value.ts"
+
+export type EndedStatus = "completed" | "failed" | "cancelled" | "terminated"
+export type RunStatus = "pending" | "running" | "paused" | EndedStatus
+
+/** `pending` is a failed step that is to run again; `abandoned` one that was stopped before it had a result. */
+export type StepStatus = "pending" | "running" | "waiting" | "completed" | "skipped" | "failed" | "abandoned"
+
+export type StepResult =
+  | {
+      readonly _tag: "Completed"
+      readonly output: Json
+      readonly skipped?: string | undefined
+      /** Set when a signal wait consumed a signal, whose payload is then the output; absent when it timed out. */
+      readonly signalPosition?: number | undefined
+    }
+  | ({ readonly _tag: "Failed" } & StepFailure)
+
+export interface StepState {
+  /** As on the step's latest event. */
+  readonly ref: StepRef
+  readonly status: StepStatus
+  /** The epoch of the step's latest event. */
+  readonly epoch: number
+  readonly firstPosition: number
+  /** For a step with a result, the position of that result. */
+  readonly lastPosition: number
+  readonly startedAt: number
+  readonly updatedAt: number
+  readonly result: StepResult | undefined
+  readonly wait: Wait | undefined
+  readonly failedAttempts: number
+  /** The failure of the latest attempt that was retried. */
+  readonly lastFailure: StepFailure | undefined
+  /** A body was entered, and the log does not say how it ended. */
+  readonly inFlight: boolean
+  /** An earlier attempt may have taken effect. */
+  readonly uncertain: boolean
+  readonly childRunId: string | undefined
+}
+
+export interface ChildState {
+  readonly started: EventOf<"ChildStarted">
+  readonly ended: EventOf<"ChildEnded"> | undefined
+}
+
+export type Ending = EventOf<"RunCompleted" | "RunFailed" | "RunCancelled" | "RunTerminated">
+
+export interface RunState {
+  readonly created: EventOf<"RunCreated">
+  /** The position of the latest event. */
+  readonly position: number
+  readonly updatedAt: number
+  readonly status: RunStatus
+  /** From 1. */
+  readonly epoch: number
+  readonly turn: number
+  readonly owner: Owner | undefined
+  /** The first turn since the run was created or restarted. Workflow code's clock starts at its time. */
+  readonly firstTurn: EventOf<"TurnStarted"> | undefined
+  /** The position of the latest `RunPaused`, or 0. */
+  readonly pausedPosition: number
+  /** Takeovers since a step last recorded progress. */
+  readonly takeovers: number
+  /** Forked or imported, and not yet resumed. */
+  readonly held: boolean
+  readonly sealed: boolean
+  /** The time of the first wake-up since the run paused. */
+  readonly wokenAt: number | undefined
+  readonly cancel: EventOf<"CancelRequested"> | undefined
+  /** Set once the run has begun to undo its steps. */
+  readonly compensation: { readonly failure: RunFailure | undefined } | undefined
+  readonly ending: Ending | undefined
+  /** In the order of their first events. */
+  readonly steps: ReadonlyMap<string, StepState>
+  /** The ids of steps that are running or waiting. */
+  readonly openSteps: ReadonlySet<string>
+  /** How many times each step has been forgotten. */
+  readonly generations: ReadonlyMap<string, number>
+  /**
+   * Steps first recorded between these positions may have followed from a result that has since been dropped, so replay
+   * does not insist that the code reaches them.
+   */
+  readonly loose: { readonly from: number; readonly to: number } | undefined
+  readonly children: ReadonlyMap<string, ChildState>
+  /** The ids of children that the run has not seen end. */
+  readonly openChildren: ReadonlySet<string>
+  /** Unconsumed signals by position, in order, for each name and key. */
+  readonly inbox: ReadonlyMap<string, ReadonlyMap<number, EventOf<"SignalReceived">>>
+  readonly signalIds: ReadonlySet<string>
+}
+
+export const inboxKey = (signal: string, key: string | undefined): string => JSON.stringify([signal, key])

@@ -1,0 +1,63 @@
+/** How a kind of workflow plugs into the engine: a runner turns a definition into a program, which executes turns. */
+import * as Context from "effect/Context"
+import type * as Effect from "effect/Effect"
+import * as Layer from "effect/Layer"
+import type * as Scope from "effect/Scope"
+import type { Definition } from "../definitions/Definitions.ts"
+import type { InvalidDefinition, InvalidInput, ValueError } from "../Errors.ts"
+import type { Limits } from "../Limits.ts"
+import type { RunFailure } from "../log/Event.ts"
+import type { Json } from "../log/Value.ts"
+import type { Journal, TurnOver } from "./Journal.ts"
+
+/** How the workflow's code ended. Steps that are still open are abandoned. */
+export type Outcome =
+  | { readonly _tag: "Completed"; readonly output: Json }
+  /** An expected error: open children are cancelled, and compensations run. */
+  | ({ readonly _tag: "Failed" } & RunFailure)
+  /** A bug or a breached limit: nothing is undone and children go on, so that the run can be resumed. */
+  | ({ readonly _tag: "Defect" } & RunFailure)
+  /** The workflow cancels itself. */
+  | { readonly _tag: "Cancelled"; readonly reason: string }
+
+export interface Program {
+  /** Checks a new run's input and gives its stored form. Defaults to `Value.encode`. */
+  readonly encodeInput?: (input: unknown, limits: Limits) => Effect.Effect<Json, InvalidInput | ValueError>
+  /** Default to `Value.decode`. */
+  readonly decodeOutput?: (output: Json) => unknown
+  readonly decodeFailure?: (failure: Json) => unknown
+  /** Where a new run's transcript will be. */
+  readonly transcriptPath?: (runId: string) => string
+  /**
+   * One turn, from the top of the code. The scope closes after the turn's last commit, so compensations can use what it
+   * holds. A defect here fails the run like the outcome `Defect`.
+   */
+  readonly execute: (journal: Journal) => Effect.Effect<Outcome, TurnOver, Scope.Scope>
+}
+
+export interface Runner {
+  /** The engine keeps a bounded number of prepared programs, by version. */
+  readonly prepare: (definition: Definition) => Effect.Effect<Program, InvalidDefinition>
+}
+
+/** The service that a runner's layer provides. */
+export interface RunnerOf<Kind extends string> {
+  readonly runner: Kind
+}
+
+const KEY_PREFIX = "@runfold/Runner/"
+
+/** Provide this to the engine's layer, and it executes the definitions whose `runner` is `kind`. */
+export const runnerLayer = <const Kind extends string, E, R>(
+  kind: Kind,
+  make: Effect.Effect<Runner, E, R>
+): Layer.Layer<RunnerOf<Kind>, E, Exclude<R, Scope.Scope>> =>
+  Layer.scoped(Context.GenericTag<RunnerOf<Kind>, Runner>(KEY_PREFIX + kind), make)
+
+/** Each kind has a tag of its own, so that runners' layers merge without replacing each other. */
+export const runnersIn = (context: Context.Context<never>): ReadonlyMap<string, Runner> =>
+  new Map(
+    [...context.unsafeMap]
+      .filter(([key]) => key.startsWith(KEY_PREFIX))
+      .map(([key, runner]) => [key.slice(KEY_PREFIX.length), runner as Runner])
+  )
