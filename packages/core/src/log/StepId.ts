@@ -9,3 +9,5 @@ export const make = (parent: string | undefined, name: string): string => {
 export const isInside = (stepId: string, ancestor: string): boolean => stepId.startsWith(`${ancestor}/`)
 
 export const compensationOf = (stepId: string): string => `${stepId}#compensate`
+
+export const isCompensation = (stepId: string): boolean => stepId.endsWith("#compensate")

@@ -1,0 +1,67 @@
+/** Facts that follow from a run's state. */
+import { createHash } from "node:crypto"
+import type { Pin, Wait } from "./Event.ts"
+import type { RunState, StepState } from "./RunState.ts"
+import type { SerializedError } from "./SerializedError.ts"
+import * as StepId from "./StepId.ts"
+
+export const sha256 = (text: string): string => createHash("sha256").update(text).digest("hex")
+
+/** Shaped as a UUID of version 8, since some services take nothing else as a key. */
+export const idempotencyKey = (state: RunState, stepId: string): string => {
+  const hex = sha256(JSON.stringify([state.created.nonce, state.generations.get(stepId) ?? 0, stepId]))
+  return `${hex.slice(0, 8)}-${hex.slice(8, 12)}-8${hex.slice(13, 16)}-a${hex.slice(17, 20)}-${hex.slice(20, 32)}`
+}
+
+export const pinOf = ({ workflow, version, runner, hash }: Pin): Pin => ({ workflow, version, runner, hash })
+
+export const rootOf = ({ created }: RunState): string => created.parent?.rootRunId ?? created.runId
+
+export const openSteps = (state: RunState): Array<StepState> =>
+  [...state.openSteps].flatMap((stepId) => state.steps.get(stepId) ?? [])
+
+export const dueAtOf = (wait: Wait | undefined): number | undefined => (wait && "dueAt" in wait ? wait.dueAt : undefined)
+
+export const earliestDue = (waits: Iterable<Wait | undefined>): number | undefined => {
+  let earliest = Infinity
+  for (const wait of waits) earliest = Math.min(earliest, dueAtOf(wait) ?? Infinity)
+  return earliest === Infinity ? undefined : earliest
+}
+
+/** When an open run next needs a turn with no outside help. */
+export const dueAt = (state: RunState): number | undefined => {
+  if (state.ending) return undefined
+  if (state.status !== "paused") return state.updatedAt
+  return state.wokenAt ?? earliestDue(openSteps(state).map((step) => step.wait))
+}
+
+/** A child that did not complete has undone its own work. */
+const mayHaveTakenEffect = (step: StepState): boolean =>
+  step.status === "completed" || (step.ref.kind !== "child" && (step.inFlight || step.uncertain))
+
+/** The steps that are still to be undone, latest first. */
+export const stepsToCompensate = (state: RunState): Array<StepState> =>
+  [...state.steps.values()]
+    .filter((step) => step.ref.compensable && mayHaveTakenEffect(step))
+    .filter((step) => state.steps.get(StepId.compensationOf(step.ref.stepId))?.result === undefined)
+    .sort((a, b) => b.lastPosition - a.lastPosition)
+
+/** Any process can finish a cancelled run that has nothing to compensate. An open child may yet complete. */
+export const needsCode = (state: RunState): boolean =>
+  state.cancel === undefined ||
+  stepsToCompensate(state).length > 0 ||
+  [...state.openChildren].some((childRunId) => state.children.get(childRunId)?.started.compensable)
+
+/** Why an ended run did not complete. */
+export const endingError = ({ ending }: RunState): SerializedError | undefined => {
+  switch (ending?._tag) {
+    case "RunFailed":
+      return ending.error
+    case "RunCancelled":
+      return { name: "RunCancelled", message: ending.reason ?? "The run was cancelled" }
+    case "RunTerminated":
+      return { name: "RunTerminated", message: ending.reason ?? "The run was terminated" }
+    default:
+      return undefined
+  }
+}

@@ -1,0 +1,49 @@
+/** Events as the lines of text that stores keep. Each record carries the version of its format. */
+import * as Either from "effect/Either"
+import * as ParseResult from "effect/ParseResult"
+import * as Predicate from "effect/Predicate"
+import * as Schema from "effect/Schema"
+import { StoreCorrupt, UnsupportedFormat } from "../store/EventStore.ts"
+import { eventSchemas, type RunEvent } from "./Event.ts"
+
+const RECORD_FORMAT = 1
+
+export type RecordError = StoreCorrupt | UnsupportedFormat
+
+interface Stored {
+  readonly _tag: string
+  readonly position: number
+  readonly at: number
+}
+
+/** The position is the record's place in its stream, and is not repeated in it. */
+export const encodeRecord = (event: Stored): string =>
+  JSON.stringify({ ...event, position: undefined, v: RECORD_FORMAT })
+
+type TaggedStruct = Schema.Schema.AnyNoContext & { readonly fields: { readonly _tag: { readonly literals: ReadonlyArray<string> } } }
+
+export const recordDecoder = <A extends Stored>(schemas: ReadonlyArray<TaggedStruct>) => {
+  const validators = new Map(schemas.map((schema) => [schema.fields._tag.literals[0], ParseResult.validateEither(schema)]))
+  return (streamId: string, position: number, record: string): Either.Either<A, RecordError> => {
+    const place = () => `Record ${position} of stream ${JSON.stringify(streamId)}`
+    const corrupt = (why: string) =>
+      Either.left(new StoreCorrupt({ streamId, position, message: `${place()} is damaged: ${why}` }))
+    const parsed = Either.try((): unknown => JSON.parse(record))
+    if (Either.isLeft(parsed) || !Predicate.isRecord(parsed.right)) return corrupt("it is not a JSON object")
+    const { v, ...event } = parsed.right
+    if (typeof v !== "number" || typeof event["_tag"] !== "string" || typeof event["at"] !== "number") {
+      return corrupt("it lacks its format, tag or time")
+    }
+    const validate = validators.get(event["_tag"])
+    if (v > RECORD_FORMAT || validate === undefined) {
+      const found = validate ? v : `${v} with the unknown event ${JSON.stringify(event["_tag"])}`
+      return Either.left(new UnsupportedFormat({ subject: place(), found, supported: RECORD_FORMAT }))
+    }
+    const valid = validate(event)
+    if (Either.isLeft(valid)) return corrupt(ParseResult.TreeFormatter.formatIssueSync(valid.left))
+    event["position"] = position
+    return Either.right(event as unknown as A)
+  }
+}
+
+export const decodeEvent = recordDecoder<RunEvent>(eventSchemas)

@@ -1,0 +1,40 @@
+/** What every part of one engine shares. */
+import * as Effect from "effect/Effect"
+import type * as Fiber from "effect/Fiber"
+import { type HostService, realSleep } from "../Host.ts"
+import type { Limits } from "../Limits.ts"
+import type { Owner } from "../log/Event.ts"
+import type { HintedStore } from "../store/Hints.ts"
+import type { StoreUnavailable } from "../store/EventStore.ts"
+
+export interface Env {
+  readonly store: HintedStore
+  readonly host: HostService
+  readonly limits: Limits
+  readonly owner: Owner
+  readonly leaseMs: number
+  readonly pollMs: number
+  /** The time by the layer's `Clock`. */
+  readonly now: () => number
+  /** Starts a fiber on the layer's own runtime, which has nothing of any caller's context. */
+  readonly fork: <A, E>(effect: Effect.Effect<A, E>) => Fiber.RuntimeFiber<A, E>
+}
+
+const MAX_BACKOFF_MS = 1000
+
+/** Tries until the store is back. Work that has been done is worth waiting to record, and no run fails for an outage. */
+export const outlastOutage = <A, E extends { readonly _tag: string }>(
+  env: Pick<Env, "host">,
+  effect: Effect.Effect<A, E>
+): Effect.Effect<A, Exclude<E, StoreUnavailable>> => {
+  const attempt = (failures: number): Effect.Effect<A, Exclude<E, StoreUnavailable>> =>
+    Effect.catchAll(effect, (error) => {
+      if (error._tag !== "StoreUnavailable") return Effect.fail(error as Exclude<E, StoreUnavailable>)
+      return Effect.logWarning("The store is unavailable; trying again until it is back", String(error)).pipe(
+        Effect.when(() => failures === 0),
+        Effect.zipRight(realSleep(env.host, Math.min(10 * 2 ** failures, MAX_BACKOFF_MS))),
+        Effect.flatMap(() => attempt(failures + 1))
+      )
+    })
+  return attempt(0)
+}

@@ -1,0 +1,75 @@
+/** The events that a turn has yet to commit, and what waits for them. */
+import type { Draft } from "../log/Decide.ts"
+import type { EventBody, StepKind, StepRef } from "../log/Event.ts"
+import type { StepRequest } from "../runner/Journal.ts"
+import type { Transaction } from "../store/RunLog.ts"
+
+interface Entry {
+  readonly event: Draft
+  readonly onCommit: (() => void) | undefined
+  readonly urgent: boolean
+}
+
+export const refOf = (request: StepRequest, attempt = 1, kind: StepKind = request.kind): StepRef => ({
+  stepId: request.stepId,
+  kind,
+  nodeId: request.nodeId,
+  nodeName: request.nodeName ?? request.nodeId,
+  attempt,
+  parent: request.parent,
+  compensable: "compensate" in request && request.compensate !== undefined ? true : undefined,
+  meta: request.meta
+})
+
+export class Outbox {
+  private entries: Array<Entry> = []
+  private urgentCount = 0
+
+  constructor(
+    private readonly now: () => number,
+    private readonly wake: () => void
+  ) {}
+
+  get isEmpty(): boolean {
+    return this.entries.length === 0
+  }
+
+  get isUrgent(): boolean {
+    return this.urgentCount > 0
+  }
+
+  /** To be committed as soon as the turn can. */
+  send(body: EventBody, onCommit?: () => void): void {
+    this.entries.push({ event: { ...body, at: this.now() }, onCommit, urgent: true })
+    this.urgentCount++
+    this.wake()
+  }
+
+  /** To go with the next commit, so that a quick step costs one. */
+  ride(body: EventBody): void {
+    this.entries.push({ event: { ...body, at: this.now() }, onCommit: undefined, urgent: false })
+  }
+
+  /** Puts a step's result, with its earlier events, ahead of every other result. */
+  sendFirst(body: EventBody & StepRef): void {
+    this.send(body)
+    const isOwn = ({ event }: Entry) => "stepId" in event && event.stepId === body.stepId
+    this.entries = [...this.entries.filter(isOwn), ...this.entries.filter((entry) => !isOwn(entry))]
+  }
+
+  /** What is here now. It leaves the outbox when it is known to be in the log. */
+  peek(): Transaction {
+    const taken = [...this.entries]
+    return {
+      events: taken.map(({ event }) => event),
+      onCommit: () => {
+        const done = new Set(taken)
+        this.entries = this.entries.filter((entry) => !done.has(entry))
+        for (const entry of taken) {
+          if (entry.urgent) this.urgentCount--
+          entry.onCommit?.()
+        }
+      }
+    }
+  }
+}

@@ -1,0 +1,83 @@
+/** Sleeps and signal waits in a live turn. */
+import { dueAtOf } from "../log/Derived.ts"
+import { deadline } from "../log/Decide.ts"
+import type { EventOf, Wait } from "../log/Event.ts"
+import { inboxKey, type RunState } from "../log/RunState.ts"
+import type { SignalRequest, SleepRequest } from "../runner/Journal.ts"
+import { type Outbox, refOf } from "./Outbox.ts"
+import type { Timers } from "./Timers.ts"
+
+const first = <A>(values: Iterable<A> | undefined): A | undefined => values?.[Symbol.iterator]().next().value
+
+export class Waits {
+  /** For each signal name and key, in the order in which they began to wait. */
+  private readonly waiters = new Map<string, Set<SignalRequest>>()
+
+  constructor(
+    private readonly state: RunState,
+    private readonly outbox: Outbox,
+    private readonly timers: Timers
+  ) {}
+
+  start(request: SleepRequest | SignalRequest, now: number): void {
+    let wait = this.state.steps.get(request.stepId)?.wait
+    if (wait === undefined) {
+      wait = this.waitOf(request, now)
+      this.outbox.send({ _tag: "StepWaiting", ...refOf(request), wait })
+    }
+    if (request.kind === "signal") {
+      const key = inboxKey(request.signal, request.key)
+      this.waiters.set(key, (this.waiters.get(key) ?? new Set()).add(request))
+    }
+    const dueAt = dueAtOf(wait)
+    if (dueAt === undefined) return
+    this.timers.set(request.stepId, dueAt, () => {
+      this.stop(request)
+      this.outbox.send({ _tag: "StepCompleted", ...refOf(request), output: null })
+    })
+  }
+
+  private waitOf(request: SleepRequest | SignalRequest, now: number): Wait {
+    if (request.kind === "sleep") return { kind: "sleep", dueAt: deadline(now, request.durationMs) }
+    const { signal, key, timeoutMs, payload } = request
+    return { kind: "signal", signal, key, payload, dueAt: timeoutMs === undefined ? undefined : deadline(now, timeoutMs) }
+  }
+
+  stop(request: SleepRequest | SignalRequest): void {
+    this.timers.clear(request.stepId)
+    if (request.kind === "sleep") return
+    const key = inboxKey(request.signal, request.key)
+    const waiters = this.waiters.get(key)
+    if (waiters?.delete(request) && waiters.size === 0) this.waiters.delete(key)
+  }
+
+  private earliestMatch() {
+    const { inbox } = this.state
+    let match: { readonly signal: EventOf<"SignalReceived">; readonly request: SignalRequest } | undefined
+    for (const key of (inbox.size < this.waiters.size ? inbox : this.waiters).keys()) {
+      const signal = first(inbox.get(key)?.values())
+      const request = first(this.waiters.get(key))
+      if (signal && request && signal.position < (match?.signal.position ?? Infinity)) match = { signal, request }
+    }
+    return match
+  }
+
+  /**
+   * Ends what came due first, so that a race has the same winner however late the turn is. A signal is consumed alone
+   * and ahead of every other result: it is then delivered at once, and cannot be lost to a wait that loses a race.
+   */
+  settle(now: number): boolean {
+    const match = this.earliestMatch()
+    if (this.timers.fire(match ? Math.min(now, match.signal.at - 1) : now)) return true
+    if (match === undefined) return false
+    const { signal, request } = match
+    const error = request.reject?.(signal.payload)
+    const consumed = { ...refOf(request), signalPosition: signal.position }
+    if (error) this.outbox.send({ _tag: "SignalRejected", ...consumed, error })
+    else {
+      this.stop(request)
+      this.outbox.sendFirst({ _tag: "StepCompleted", ...consumed, output: signal.payload })
+    }
+    return true
+  }
+}
