@@ -1,0 +1,178 @@
+/**
+ * What the server and the page say to each other. It is private to them. Every answer has a bounded size, however large
+ * the store, the run or its values are.
+ */
+import type { RunStatus, RunSummary, StepKind, StepStatus } from "@runfold/core"
+
+export type { RunStatus, RunSummary, StepKind, StepStatus }
+
+/** A value as text. */
+export interface Shown {
+  readonly text: string
+  /** The value is a string, given as it is; otherwise `text` is JavaScript notation. */
+  readonly plain: boolean
+  readonly cut: boolean
+  /** The event that holds the whole value. */
+  readonly position: number
+}
+
+export interface ShownError {
+  readonly name: string
+  readonly message: string
+  readonly stack?: string | undefined
+  readonly data?: Shown | undefined
+}
+
+export type Tone = "good" | "bad" | "wait" | "busy" | "plain"
+
+export interface EventLine {
+  readonly position: number
+  readonly at: number
+  readonly tag: string
+  readonly tone: Tone
+  readonly stepId?: string | undefined
+  readonly note: string
+}
+
+export interface Gate {
+  readonly message: string
+  readonly decisions: ReadonlyArray<{ readonly id: string; readonly label: string }>
+}
+
+export interface Waiting {
+  readonly stepId: string
+  readonly name: string
+  readonly note: string
+  readonly dueAt?: number | undefined
+  readonly signal?: string | undefined
+  readonly key?: string | undefined
+  readonly childRunId?: string | undefined
+  readonly gate?: Gate | undefined
+}
+
+export interface Interval {
+  readonly from: number
+  readonly to: number
+}
+
+/** The time that the whole log covers. Each of the `idle` intervals is drawn as if it had lasted `idleMs`. */
+export interface Axis extends Interval {
+  readonly idle: ReadonlyArray<Interval>
+  readonly idleMs: number
+}
+
+/** A run as it was after `event`. */
+export interface Run {
+  readonly runId: string
+  readonly workflow: string
+  readonly version: string
+  readonly runner: string
+  readonly hasGraph: boolean
+  readonly status: RunStatus
+  readonly held: boolean
+  readonly cancelling: boolean
+  readonly compensated: boolean
+  readonly epoch: number
+  readonly turn: number
+  readonly owner?: string | undefined
+  readonly parentRunId?: string | undefined
+  readonly forkedFrom?: { readonly runId: string; readonly position: number } | undefined
+  readonly transcriptPath?: string | undefined
+  readonly createdAt: number
+  /** The time at which this state is shown: the present for an open run's latest event, else the event's. */
+  readonly time: number
+  readonly steps: number
+  readonly input: Shown
+  readonly output?: Shown | undefined
+  readonly error?: ShownError | undefined
+  /** The step whose failure ended the run. */
+  readonly blame?: string | undefined
+  readonly waiting: ReadonlyArray<Waiting>
+  readonly waitingTotal: number
+  readonly event: EventLine
+  /** The position of the latest event. */
+  readonly latest: number
+  /** Events that stand out, for the slider's track. */
+  readonly marks: ReadonlyArray<{ readonly position: number; readonly tone: Tone }>
+  readonly axis: Axis
+}
+
+/** A stretch of a step's life: an attempt, or a wait. */
+export interface Span extends Interval {
+  readonly kind: "attempt" | "wait" | "child"
+  readonly outcome: "open" | "completed" | "failed" | "stopped"
+  readonly note: string
+  readonly position: number
+}
+
+export interface StepRow {
+  readonly runId: string
+  readonly stepId: string
+  readonly name: string
+  readonly kind: StepKind
+  readonly status: StepStatus
+  readonly attempt: number
+  readonly depth: number
+  readonly childRunId?: string | undefined
+  readonly time: Interval
+  /** The latest ones, if there are very many. */
+  readonly spans: ReadonlyArray<Span>
+}
+
+export interface StepDetail extends StepRow {
+  readonly output?: Shown | undefined
+  readonly error?: ShownError | undefined
+  readonly skipped?: string | undefined
+  readonly waiting?: Waiting | undefined
+  readonly payload?: Shown | undefined
+  readonly meta?: Shown | undefined
+}
+
+/** Part of a long list. */
+export interface Slice<A> {
+  readonly total: number
+  readonly from: number
+  readonly items: ReadonlyArray<A>
+}
+
+export interface GraphNode {
+  readonly id: string
+  readonly kind: string
+  readonly stepId?: string | undefined
+  readonly status?: StepStatus | undefined
+  readonly durationMs?: number | undefined
+}
+
+export interface Graph {
+  /** Of a very large graph, only the nodes nearest to the chosen one are given. */
+  readonly total: number
+  readonly nodes: ReadonlyArray<GraphNode>
+  readonly edges: ReadonlyArray<{ readonly from: string; readonly to: string }>
+}
+
+/** The answer of each `GET /api/NAME`. */
+export interface Answers {
+  readonly runs: { readonly runs: ReadonlyArray<RunSummary>; readonly next?: string }
+  readonly run: Run
+  /** `index` is the row of the step that was asked for with `find`. */
+  readonly steps: Slice<StepRow> & { readonly index?: number | undefined }
+  readonly step: StepDetail | null
+  readonly events: Slice<EventLine>
+  readonly event: EventLine & { readonly turn: number; readonly fields: Shown }
+  readonly graph: Graph
+}
+
+export type Action = { readonly runId: string } & (
+  | { readonly _tag: "Resume" }
+  | { readonly _tag: "Cancel"; readonly reason: string }
+  | { readonly _tag: "Evict"; readonly stepId: string }
+  | { readonly _tag: "Fork"; readonly at: number; readonly newRunId: string; readonly version: string }
+  | { readonly _tag: "Signal"; readonly signal: string; readonly key: string; readonly payload: string }
+  | { readonly _tag: "Decide"; readonly stepId: string; readonly decision: string; readonly text: string }
+)
+
+export interface ActionResult {
+  readonly message: string
+  /** A run that the action made. */
+  readonly runId?: string
+}

@@ -1,0 +1,1 @@
+export { InspectorUnavailable, type InspectorOptions, serveInspector } from "./Server.ts"
