@@ -10,6 +10,8 @@ export type { Json } from "./log/Value.ts"
 
 export * from "./store/EventStore.ts"
 export * as Headers from "./store/Headers.ts"
+export { withHints } from "./store/Hints.ts"
+export { fromPromiseStore, type PromiseStore } from "./store/PromiseStore.ts"
 
 export * from "./definitions/Definitions.ts"
 export * from "./runner/Journal.ts"
