@@ -1,1 +1,1 @@
-export {}
+export type { SuiteOptions, TestRunner } from "./Register.ts"

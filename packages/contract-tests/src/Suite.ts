@@ -1,0 +1,46 @@
+/** A suite is a list of named rules. It runs under a test runner (`Register.ts`), or alone against a mutant. */
+import * as Cause from "effect/Cause"
+import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
+import type * as Scope from "effect/Scope"
+
+export interface Rule<Subject> {
+  /** One sentence, unique in its suite. Mutants name the rule by it. */
+  readonly name: string
+  /** Fails, or throws as `node:assert` does, if the subject breaks the rule. */
+  readonly check: (subject: Subject) => Effect.Effect<unknown, unknown, Scope.Scope>
+}
+
+export interface Suite<Subject> {
+  readonly name: string
+  readonly rules: ReadonlyArray<Rule<Subject>>
+}
+
+/** Makes a fresh subject. It runs once for each rule, and its scope closes after that rule. */
+export type SetUp<Subject> = Effect.Effect<Subject, unknown, Scope.Scope>
+
+export type Verdict =
+  | { readonly _tag: "Passed" }
+  /** The rule's check failed. */
+  | { readonly _tag: "Broken"; readonly error: unknown }
+  /** The check did not start or did not end, or the clean-up failed. That says nothing about the rule. */
+  | { readonly _tag: "Inconclusive"; readonly error: unknown }
+
+/** Only a guard against hangs: no rule measures time. */
+export const DEFAULT_TIMEOUT_MS = 100_000
+
+export const runRule = <Subject>(
+  rule: Rule<Subject>,
+  setUp: SetUp<Subject>,
+  timeoutMs = DEFAULT_TIMEOUT_MS
+): Effect.Effect<Verdict> =>
+  setUp.pipe(
+    Effect.flatMap((subject) => Effect.exit(Effect.scoped(Effect.suspend(() => rule.check(subject))))),
+    Effect.scoped,
+    Effect.map((exit): Verdict =>
+      Exit.isSuccess(exit) ? { _tag: "Passed" } : { _tag: "Broken", error: Cause.squash(exit.cause) }
+    ),
+    Effect.disconnect,
+    Effect.timeoutFail({ duration: timeoutMs, onTimeout: () => new Error(`The rule did not end in ${timeoutMs} ms`) }),
+    Effect.catchAllCause((cause) => Effect.succeed<Verdict>({ _tag: "Inconclusive", error: Cause.squash(cause) }))
+  )
