@@ -1,1 +1,3 @@
-export {}
+export { defaultSandboxLimits, type SandboxLimits } from "./Limits.ts"
+export { type DurableHandler, type DurableHandlerInput, type DurablePlugin, SuspendIsolate } from "./Plugin.ts"
+export * as SandboxRunner from "./SandboxRunner.ts"

@@ -1,0 +1,2 @@
+export const HANDOVER = "__runfold"
+export const SCRIPT = "<script>"
