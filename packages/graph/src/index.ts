@@ -1,1 +1,7 @@
-export {}
+export { AgentError, AgentExecutor, type AgentRequest } from "./AgentExecutor.ts"
+export { formatProblem, InvalidGraph, type Problem } from "./format/Problem.ts"
+export * as Gates from "./Gates.ts"
+export * as Graph from "./Graph.ts"
+export * as GraphRunner from "./GraphRunner.ts"
+export { type Command, type CommandResult, ProcessError } from "./process/Command.ts"
+export type { GraphInput } from "./run/Input.ts"

@@ -1,0 +1,24 @@
+/** A program to run under a node's supervision. */
+import * as Data from "effect/Data"
+
+export interface Command {
+  readonly program: string
+  readonly args: ReadonlyArray<string>
+  readonly stdin?: string | undefined
+  /** Added to the node's environment. */
+  readonly env?: Readonly<Record<string, string>> | undefined
+}
+
+export interface CommandResult {
+  /** 128 plus the signal's number if a signal ended it, as in a shell. */
+  readonly exitCode: number
+  readonly stdout: string
+  /** Only its end. The whole is in the transcript. */
+  readonly stderr: string
+}
+
+/** The program could not be started, or wrote more than a value may hold. */
+export class ProcessError extends Data.TaggedError("ProcessError")<{ readonly message: string }> {}
+
+export const describeExit = ({ exitCode, stderr }: CommandResult): string =>
+  `exited with code ${exitCode}${stderr.trim() === "" ? "" : `: ${stderr.trim()}`}`
