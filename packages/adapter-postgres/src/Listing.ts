@@ -1,6 +1,6 @@
 /** A filter as a query whose conditions are in the very terms of the indexes, so that the planner can choose one. */
 import type { StreamFilter } from "@runfold/core"
-import { HEADER_COLUMNS, indexed, INDEXED_CHARACTERS } from "./Tables.ts"
+import { HEADER_COLUMNS, indexed, INDEXED_CHARACTERS, LISTED_ID } from "./Tables.ts"
 
 /** `schema` is quoted. The filter's `status`, if given, is not empty. */
 export const listQuery = (schema: string, filter: StreamFilter): { text: string; values: Array<unknown> } => {
@@ -22,11 +22,16 @@ export const listQuery = (schema: string, filter: StreamFilter): { text: string;
   if (idPrefix !== undefined) where.push(`stream_id LIKE ${bind(`${idPrefix.replace(/[\\%_]/g, "\\$&")}%`)}`)
   if (updatedBefore !== undefined) where.push(`${open === false ? "closed_at" : "updated_at"} < ${bind(updatedBefore)}`)
   if (dueBy !== undefined) where.push(`claimable_at <= ${bind(dueBy)}`)
-  if (after !== undefined) where.push(`(created_at, stream_id) < (${bind(after.createdAt)}, ${bind(after.streamId)})`)
+  if (after !== undefined)
+    where.push(`(created_at, ${LISTED_ID}) < (${bind(after.createdAt)}, ${bind(after.streamId)})`)
 
-  const page = `ORDER BY created_at DESC, stream_id DESC LIMIT ${bind(filter.limit)}`
+  const page = `ORDER BY created_at DESC, ${LISTED_ID} DESC LIMIT ${bind(filter.limit)}`
+  // Due streams are found first and sorted afterwards, or the search might walk through every newer one that waits.
+  const fence = dueBy === undefined ? "" : "OFFSET 0"
   const select = (...more: Array<string>) =>
-    `SELECT ${HEADER_COLUMNS} FROM ${schema}.runfold_streams WHERE ${[...where, ...more].join(" AND ")} ${page}`
+    `SELECT * FROM (
+      SELECT ${HEADER_COLUMNS} FROM ${schema}.runfold_streams WHERE ${[...where, ...more].join(" AND ")} ${fence}
+    ) matching ${page}`
   if (filter.status === undefined) return { text: select(), values }
   // An index gives the order for one status at a time.
   const branches = [...new Set(filter.status)].map((status) => `(${select(equals("status", status))})`)

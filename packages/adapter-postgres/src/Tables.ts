@@ -9,6 +9,12 @@ export const INDEXED_CHARACTERS = 128
 export const indexed = (text: string): string => `left(${text}, ${INDEXED_CHARACTERS})`
 
 /**
+ * The id as it breaks ties in a list: the same order as the column's, under another name. That hides the list indexes
+ * from a lookup by id, for which a plan made on a table of one row would else scan one of them whole.
+ */
+export const LISTED_ID = `stream_id COLLATE "POSIX"`
+
+/**
  * `schema` is quoted. No index holds `version` or `updated_at`, so an append that only adds records touches none.
  * Texts are in collation "C", which compares bytes and does not change with the server's libraries.
  */
@@ -47,14 +53,15 @@ CREATE TABLE ${schema}.runfold_streams (
   vacuum_index_cleanup = on
 );
 
-CREATE INDEX runfold_streams_by_kind ON ${schema}.runfold_streams (${indexed("kind")}, created_at, stream_id);
-CREATE INDEX runfold_streams_by_name ON ${schema}.runfold_streams (${indexed("name")}, created_at, stream_id);
-CREATE INDEX runfold_streams_by_status ON ${schema}.runfold_streams (${indexed("status")}, created_at, stream_id);
-CREATE INDEX runfold_streams_by_root ON ${schema}.runfold_streams (root, created_at, stream_id);
-CREATE INDEX runfold_streams_by_parent ON ${schema}.runfold_streams (parent, created_at, stream_id)
+CREATE INDEX runfold_streams_by_kind ON ${schema}.runfold_streams (${indexed("kind")}, created_at, ${LISTED_ID});
+CREATE INDEX runfold_streams_by_name ON ${schema}.runfold_streams (${indexed("name")}, created_at, ${LISTED_ID});
+CREATE INDEX runfold_streams_by_status ON ${schema}.runfold_streams (${indexed("status")}, created_at, ${LISTED_ID});
+CREATE INDEX runfold_streams_by_root ON ${schema}.runfold_streams (root, created_at, ${LISTED_ID});
+CREATE INDEX runfold_streams_by_parent ON ${schema}.runfold_streams (parent, created_at, ${LISTED_ID})
   WHERE parent IS NOT NULL;
-CREATE INDEX runfold_streams_at_top ON ${schema}.runfold_streams (created_at, stream_id) WHERE parent IS NULL;
-CREATE INDEX runfold_streams_closed ON ${schema}.runfold_streams (created_at, stream_id) WHERE closed_at IS NOT NULL;
+CREATE INDEX runfold_streams_at_top ON ${schema}.runfold_streams (created_at, ${LISTED_ID}) WHERE parent IS NULL;
+CREATE INDEX runfold_streams_closed ON ${schema}.runfold_streams (created_at, ${LISTED_ID})
+  WHERE closed_at IS NOT NULL;
 CREATE INDEX runfold_streams_by_closed_at ON ${schema}.runfold_streams (closed_at) WHERE closed_at IS NOT NULL;
 CREATE INDEX runfold_streams_by_claimable_at ON ${schema}.runfold_streams (claimable_at)
   WHERE claimable_at IS NOT NULL;
