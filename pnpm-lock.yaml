@@ -200,9 +200,15 @@ importers:
         specifier: ^0.53.0
         version: 0.53.0(@effect/experimental@0.61.1(@effect/platform@0.97.2(effect@3.22.6))(effect@3.22.6))(@effect/platform@0.97.2(effect@3.22.6))(@effect/sql@0.52.1(@effect/experimental@0.61.1(@effect/platform@0.97.2(effect@3.22.6))(effect@3.22.6))(@effect/platform@0.97.2(effect@3.22.6))(effect@3.22.6))(effect@3.22.6)
     devDependencies:
+      '@runfold/contract-tests':
+        specifier: workspace:^
+        version: link:../contract-tests
       '@runfold/core':
         specifier: workspace:^
         version: link:../core
+      better-sqlite3:
+        specifier: ^12.11.1
+        version: 12.11.1
       effect:
         specifier: ^3.22.2
         version: 3.22.6

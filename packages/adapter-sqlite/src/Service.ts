@@ -1,0 +1,35 @@
+/** The `EventStore` port over a prepared database. */
+import { AppendConflict, type EventStoreService, type StoreError, withHints } from "@runfold/core"
+import * as Effect from "effect/Effect"
+import type * as Scope from "effect/Scope"
+import { changes } from "./Changes.ts"
+import type { Database } from "./Database.ts"
+import { GroupCommit } from "./GroupCommit.ts"
+import * as Queries from "./Queries.ts"
+import * as Streams from "./Streams.ts"
+
+const orConflict = <A>(streamId: string, write: Effect.Effect<A | undefined, StoreError>) =>
+  Effect.flatMap(write, (answer) =>
+    answer === undefined ? Effect.fail(new AppendConflict({ streamId })) : Effect.succeed(answer)
+  )
+
+export const serviceOn = (db: Database): Effect.Effect<EventStoreService, never, Scope.Scope> =>
+  Effect.gen(function* () {
+    const group = new GroupCommit(db)
+    yield* Effect.addFinalizer(() => Effect.sync(() => group.close()))
+    return withHints({
+      append: (request) => {
+        const bytes = request.records.reduce((sum, record) => sum + record.length, 0)
+        return orConflict(request.streamId, group.write(Streams.append(db, request), bytes))
+      },
+      read: (streamId, options) => db.whenUnlocked(Streams.read(db, streamId, options)),
+      list: (filter) => db.whenUnlocked(db.transaction("DEFERRED", Queries.list(db, filter))),
+      // Most claims find nothing, and those take no write lock.
+      claim: (request) =>
+        Effect.flatMap(db.whenUnlocked(Queries.claimable(db, { ...request, limit: 1 })), (found) =>
+          found.length === 0 ? Effect.succeed([]) : group.write(Queries.claim(db, request))
+        ),
+      remove: (stream) => Effect.asVoid(orConflict(stream.streamId, group.write(Streams.remove(db, stream)))),
+      ...changes(db)
+    })
+  })

@@ -1,0 +1,47 @@
+/** A store in one SQLite file, which any number of processes on one machine can share. */
+import { EventStore, type StoreError } from "@runfold/core"
+import * as Duration from "effect/Duration"
+import * as Effect from "effect/Effect"
+import * as Layer from "effect/Layer"
+import { mkdirSync, statSync } from "node:fs"
+import { dirname, resolve } from "node:path"
+import * as Database from "./Database.ts"
+import * as Format from "./Format.ts"
+import { serviceOn } from "./Service.ts"
+
+export interface Options {
+  /** A file of the store's own, on a local disk. `":memory:"` keeps nothing. */
+  readonly filename: string
+  /** Whether to make the store, and its folders, if it is missing. Default `true`; else that is `StoreUnavailable`. */
+  readonly create?: boolean | undefined
+  /** Default `true`. Without it the latest commits survive the crash of a process, but not that of the machine. */
+  readonly fsync?: boolean | undefined
+  /** How long to wait for another process's lock before `StoreUnavailable`. Default 1 minute. */
+  readonly lockTimeout?: Duration.DurationInput | undefined
+}
+
+const locate = (filename: string, subject: string, create: boolean): Effect.Effect<string, StoreError> =>
+  Effect.gen(function* () {
+    if (filename === ":memory:") return filename
+    // SQLite would take "" for a temporary database, and "file:..." for a URI.
+    const path = resolve(filename)
+    const attempt = <A>(io: () => A) => Effect.try({ try: io, catch: (cause) => Database.unavailable(subject, cause) })
+    const found = yield* attempt(() => statSync(path, { throwIfNoEntry: false }))
+    if (found?.isDirectory()) return yield* Database.unavailable(subject, new Error(`${path} is a folder, not a file`))
+    if (found === undefined && !create) return yield* Format.noStore(subject)
+    if (found === undefined) yield* attempt(() => mkdirSync(dirname(path), { recursive: true }))
+    return path
+  })
+
+/** The connection is private: the layer provides no `SqlClient`, and joins no transaction of the application. */
+export const layer = (options: Options): Layer.Layer<EventStore, StoreError> =>
+  Layer.scoped(
+    EventStore,
+    Effect.gen(function* () {
+      const { filename, create = true, fsync = true, lockTimeout = "1 minute" } = options
+      const subject = `SQLite store ${filename}`
+      const db = yield* Database.open(yield* locate(filename, subject, create), subject, Duration.toMillis(lockTimeout))
+      yield* db.whenUnlocked(Format.prepare(db, { create, fsync }))
+      return yield* serviceOn(db)
+    })
+  )

@@ -1,0 +1,104 @@
+/** The operations on one stream. A write finds its conflict before it changes anything, so it needs no savepoint. */
+import {
+  type AppendRequest,
+  type EventStoreService,
+  Headers,
+  type ReadOptions,
+  StoreCorrupt,
+  type StreamPage
+} from "@runfold/core"
+import * as Arr from "effect/Array"
+import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import { crc32 } from "node:zlib"
+import type { Database, Work } from "./Database.ts"
+import { findStream, insertStream, type StoredStream, updateStream } from "./Rows.ts"
+
+/** SQLite notices damage to its structure, but not to the text in it. The seed ties a record to its position. */
+const checksum = (record: string, position: number): number => crc32(record, position >>> 0) | 0
+
+const ROWS_PER_INSERT = 32
+
+const inserts = Arr.makeBy(
+  ROWS_PER_INSERT,
+  (last) =>
+    `INSERT INTO records (stream, position, checksum, record) VALUES ${"(?, ?, ?, ?), ".repeat(last)}(?, ?, ?, ?)`
+)
+
+const insertRecords = (
+  db: Database,
+  key: number,
+  after: number,
+  records: ReadonlyArray<string>,
+  from = 0
+): Work<unknown> => {
+  const chunk = records.slice(from, from + ROWS_PER_INSERT)
+  const sql = inserts[chunk.length - 1]
+  if (sql === undefined) return Effect.void
+  const values: Array<unknown> = []
+  let position = after + from
+  for (const record of chunk) values.push(key, ++position, checksum(record, position), record)
+  return Effect.flatMap(db.run(sql, values), () => insertRecords(db, key, after, records, from + ROWS_PER_INSERT))
+}
+
+/** Yields the new version, or nothing on a conflict. Needs the write lock. */
+export const append = (db: Database, request: AppendRequest): Work<number | undefined> =>
+  Effect.flatMap(findStream(db, request.streamId), (stored) => {
+    const next = Headers.afterAppend(stored?.header, request)
+    if (next === undefined) return Effect.succeed(undefined)
+    const saved = stored ? Effect.as(updateStream(db, stored, next), stored.key) : insertStream(db, next)
+    const written = Effect.flatMap(saved, (key) => insertRecords(db, key, stored?.header.version ?? 0, request.records))
+    return Effect.as(written, next.version)
+  })
+
+/** Yields nothing on a conflict. Needs the write lock. */
+export const remove = (db: Database, stream: Parameters<EventStoreService["remove"]>[0]): Work<true | undefined> =>
+  Effect.gen(function* () {
+    const stored = yield* findStream(db, stream.streamId)
+    if (stored?.header.incarnation !== stream.incarnation || stored.header.version !== stream.version) return undefined
+    yield* db.run("DELETE FROM records WHERE stream = ?", [stored.key])
+    yield* db.run("DELETE FROM streams WHERE key = ?", [stored.key])
+    return true
+  })
+
+/** Bounds the memory of a page, and how long it holds the event loop. A page has one record however large. */
+const PAGE_BYTES = 8 * 1024 * 1024
+
+const RANGE = "FROM records WHERE stream = ? AND position > ? AND position <= ?"
+const SIZE = `SELECT total(octet_length(record)) ${RANGE}`
+const RECORDS = `SELECT checksum, record ${RANGE} ORDER BY position`
+
+const countThatFits = (db: Database, key: number, after: number, count: number): Work<number> =>
+  count === 1
+    ? Effect.succeed(1)
+    : Effect.flatMap(db.rows<[number]>(SIZE, [key, after, after + count]), ([[bytes] = [0]]) =>
+        bytes <= PAGE_BYTES ? Effect.succeed(count) : countThatFits(db, key, after, Math.floor(count / 2))
+      )
+
+const readRecords = (db: Database, { key, header }: StoredStream, { after, limit }: ReadOptions): Work<Array<string>> =>
+  Effect.gen(function* () {
+    const wanted = Math.min(limit, header.version - after)
+    if (wanted <= 0) return []
+    const count = yield* countThatFits(db, key, after, wanted)
+    const rows = yield* db.rows<[number, unknown]>(RECORDS, [key, after, after + count])
+    const records: Array<string> = []
+    for (let position = after + 1; records.length < count; position++) {
+      const [sum, record] = rows[records.length] ?? []
+      if (typeof record !== "string" || sum !== checksum(record, position)) {
+        const { streamId } = header
+        const message = `${db.subject} is damaged: record ${position} of stream ${JSON.stringify(streamId)} is missing or changed`
+        return yield* new StoreCorrupt({ message, streamId, position })
+      }
+      records.push(record)
+    }
+    return records
+  })
+
+export const read = (db: Database, streamId: string, options: ReadOptions): Work<Option.Option<StreamPage>> => {
+  const page = Effect.flatMap(findStream(db, streamId), (stored) =>
+    stored === undefined
+      ? Effect.succeedNone
+      : Effect.map(readRecords(db, stored, options), (records) => Option.some({ header: stored.header, records }))
+  )
+  return options.limit === 0 ? page : db.transaction("DEFERRED", page)
+}
