@@ -1,6 +1,7 @@
 export * from "./Errors.ts"
-export { defaultLimits, type Limits } from "./Limits.ts"
+export { checkName, defaultLimits, type Limits } from "./Limits.ts"
 
+export { idempotencyKey } from "./log/Derived.ts"
 export type { EventOf, Owner, Pin, RunEvent, RunFailure, StepFailure, StepKind, StepRef, Wait } from "./log/Event.ts"
 export type { EndedStatus, RunState, RunStatus, StepResult, StepState, StepStatus } from "./log/RunState.ts"
 export { type SerializedError, serializeError } from "./log/SerializedError.ts"
@@ -11,6 +12,7 @@ export type { Json } from "./log/Value.ts"
 export * from "./store/EventStore.ts"
 export * as Headers from "./store/Headers.ts"
 export { withHints } from "./store/Hints.ts"
+export { observeStore } from "./store/Observed.ts"
 export { fromPromiseStore, type PromiseStore } from "./store/PromiseStore.ts"
 
 export * from "./definitions/Definitions.ts"
