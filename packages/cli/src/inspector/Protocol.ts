@@ -1,8 +1,8 @@
 /**
- * What the server and the page say to each other. It is private to them. Every answer has a bounded size, however large
- * the store, the run or its values are.
+ * What the server and the page say to each other. It is private to them. Every answer but `record` has a bounded size,
+ * however large the store, the run or its values are.
  */
-import type { RunStatus, RunSummary, StepKind, StepStatus } from "@runfold/core"
+import type { RunEvent, RunStatus, RunSummary, StepKind, StepStatus } from "@runfold/core"
 
 export type { RunStatus, RunSummary, StepKind, StepStatus }
 
@@ -35,6 +35,8 @@ export interface EventLine {
 }
 
 export interface Gate {
+  /** Names this asking of the question, so that an old dialog cannot answer the next. */
+  readonly key: string
   readonly message: string
   readonly decisions: ReadonlyArray<{ readonly id: string; readonly label: string }>
 }
@@ -137,17 +139,22 @@ export interface Slice<A> {
 
 export interface GraphNode {
   readonly id: string
+  readonly name: string
   readonly kind: string
-  readonly stepId?: string | undefined
+  readonly stepId: string
+  /** The loop group in whose body it is. */
+  readonly group?: string | undefined
+  readonly iteration?: number | undefined
   readonly status?: StepStatus | undefined
   readonly durationMs?: number | undefined
 }
 
 export interface Graph {
   /** Of a very large graph, only the nodes nearest to the chosen one are given. */
+  readonly partial: boolean
   readonly total: number
   readonly nodes: ReadonlyArray<GraphNode>
-  readonly edges: ReadonlyArray<{ readonly from: string; readonly to: string }>
+  readonly edges: ReadonlyArray<{ readonly from: string; readonly to: string; readonly reference: boolean }>
 }
 
 /** The answer of each `GET /api/NAME`. */
@@ -159,6 +166,8 @@ export interface Answers {
   readonly step: StepDetail | null
   readonly events: Slice<EventLine>
   readonly event: EventLine & { readonly turn: number; readonly fields: Shown }
+  /** The event whole, for download. */
+  readonly record: RunEvent
   readonly graph: Graph
 }
 
@@ -168,7 +177,7 @@ export type Action = { readonly runId: string } & (
   | { readonly _tag: "Evict"; readonly stepId: string }
   | { readonly _tag: "Fork"; readonly at: number; readonly newRunId: string; readonly version: string }
   | { readonly _tag: "Signal"; readonly signal: string; readonly key: string; readonly payload: string }
-  | { readonly _tag: "Decide"; readonly stepId: string; readonly decision: string; readonly text: string }
+  | { readonly _tag: "Decide"; readonly key: string; readonly decision: string; readonly text: string }
 )
 
 export interface ActionResult {

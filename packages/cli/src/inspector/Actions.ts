@@ -1,0 +1,100 @@
+/** What the page's buttons do. */
+import { InvalidInput, type ResumeError, RunControl, RunQuery, WorkflowEngine } from "@runfold/core"
+import { Gates } from "@runfold/graph"
+import * as Effect from "effect/Effect"
+import * as Fiber from "effect/Fiber"
+import * as Schema from "effect/Schema"
+import * as Text from "../terminal/Text.ts"
+import type { Logs } from "./Logs.ts"
+import type { Action, ActionResult } from "./Protocol.ts"
+
+const action = <Tag extends string, Fields extends Schema.Struct.Fields>(tag: Tag, fields: Fields) =>
+  Schema.Struct({ _tag: Schema.Literal(tag), runId: Schema.String, ...fields })
+
+export const ActionSchema: Schema.Schema<Action> = Schema.Union(
+  action("Resume", {}),
+  action("Cancel", { reason: Schema.Trim }),
+  action("Evict", { stepId: Schema.String }),
+  action("Fork", { at: Schema.Int, newRunId: Schema.Trim, version: Schema.Trim }),
+  action("Signal", { signal: Schema.String, key: Schema.String, payload: Schema.Trim }),
+  action("Decide", { key: Schema.String, decision: Schema.String, text: Schema.Trim })
+)
+
+const LOOK_AGAIN_MS = 100
+
+const pause = Effect.promise(() => new Promise((resolve) => setTimeout(resolve, LOOK_AGAIN_MS)))
+
+const parsePayload = (text: string): Effect.Effect<unknown, InvalidInput> =>
+  Effect.try({
+    try: () => (text === "" ? undefined : JSON.parse(text)),
+    catch: (error) => new InvalidInput({ message: `The payload is not JSON: ${(error as Error).message}` })
+  })
+
+export const makeActions = (logs: Logs) =>
+  Effect.gen(function* () {
+    const scope = yield* Effect.scope
+    const engine = yield* WorkflowEngine
+    const control = yield* RunControl
+    const query = yield* RunQuery
+
+    /**
+     * A turn may last hours, and interrupting its caller would release the run. So it runs in the server's scope, and
+     * this waits only until it has been refused or the log has moved on.
+     */
+    const begin = <E extends Error>(runId: string, turn: Effect.Effect<unknown, E>) =>
+      Effect.gen(function* () {
+        const length = Effect.map(logs.read(runId), (log) => log.events.length)
+        const before = yield* length
+        const fiber = yield* Effect.forkIn(turn, scope)
+        const moved = Effect.repeat(Effect.zipRight(pause, length), { until: (now) => now !== before })
+        yield* Effect.raceFirst(Fiber.join(fiber), moved)
+        const warn = (error: E) => Effect.logWarning(Text.inline(error.message))
+        yield* Effect.forkIn(Effect.catchAll(Fiber.join(fiber), warn), scope)
+      })
+
+    /** The signal is in the log whatever becomes of this, so a refusal is only a remark. */
+    const wake = (runId: string, done: string): Effect.Effect<ActionResult> =>
+      Effect.match(begin<ResumeError>(runId, engine.resume(runId, { ifDue: true })), {
+        onSuccess: () => ({ message: done }),
+        onFailure: ({ message }) => ({
+          message: `${done}. A worker must continue the run, since this process cannot. ${message}`
+        })
+      })
+
+    const decide = ({ runId, key, decision, text }: Extract<Action, { _tag: "Decide" }>) =>
+      Effect.gen(function* () {
+        const gate = (yield* Gates.list(runId)).find((gate) => gate.runId === runId && gate.key === key)
+        if (!gate)
+          return yield* new Gates.GateError({ reason: "none", message: "The run no longer waits for this answer" })
+        yield* Gates.answer(gate, { decision, text })
+        return yield* wake(runId, `Answered ${gate.nodeId} with “${decision}”`)
+      }).pipe(Effect.provideService(RunControl, control), Effect.provideService(RunQuery, query))
+
+    return (asked: Action): Effect.Effect<ActionResult, Error & { readonly _tag: string }> => {
+      const { runId } = asked
+      switch (asked._tag) {
+        case "Resume":
+          return Effect.as(begin(runId, engine.resume(runId)), { message: "Resumed" })
+        case "Evict":
+          return Effect.as(begin(runId, control.evict(runId, asked.stepId)), { message: `Evicted ${asked.stepId}` })
+        case "Cancel":
+          return Effect.map(engine.cancel(runId, asked.reason || undefined), ({ cancelled }) => ({
+            message: cancelled ? "Asked the run to stop" : "The run had ended, or was already asked to stop"
+          }))
+        case "Fork": {
+          const options = { at: asked.at, runId: asked.newRunId || undefined, version: asked.version || undefined }
+          return Effect.map(control.fork(runId, options), (fork) => ({
+            ...fork,
+            message: `Forked at event ${asked.at}`
+          }))
+        }
+        case "Signal":
+          return parsePayload(asked.payload).pipe(
+            Effect.flatMap((payload) => control.signal(runId, asked.signal, payload, { key: asked.key || undefined })),
+            Effect.zipRight(wake(runId, `Sent the signal ${asked.signal}`))
+          )
+        case "Decide":
+          return decide(asked)
+      }
+    }
+  })

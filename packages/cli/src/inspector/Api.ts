@@ -1,0 +1,157 @@
+/** The routes under /api. Ids travel in the query, where `..` and `/` are only text. */
+import * as HttpRouter from "@effect/platform/HttpRouter"
+import * as HttpServerRequest from "@effect/platform/HttpServerRequest"
+import * as HttpServerResponse from "@effect/platform/HttpServerResponse"
+import { defaultLimits, InvalidInput, RunQuery } from "@runfold/core"
+import * as Arr from "effect/Array"
+import * as Clock from "effect/Clock"
+import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import * as ParseResult from "effect/ParseResult"
+import * as Schema from "effect/Schema"
+import { ActionSchema, makeActions } from "./Actions.ts"
+import { makeGraphs } from "./Graphs.ts"
+import { refusal } from "./Guard.ts"
+import { makeLogs } from "./Logs.ts"
+import type { Answers, Slice } from "./Protocol.ts"
+import { eventDetail, eventLine } from "./views/Events.ts"
+import { graphView } from "./views/Graph.ts"
+import { runView, timeOf } from "./views/Run.ts"
+import { stepDetail, stepRow } from "./views/Steps.ts"
+import { descendantAt, type Entry, waterfall } from "./Waterfall.ts"
+
+const RUNS_PER_PAGE = 50
+const MAX_ROWS = 200
+const MAX_UNFOLDED = 20
+/** A payload at the engine's limit, quoted once more as JSON. */
+const MAX_BODY_BYTES = 2 * defaultLimits.maxValueBytes
+
+const { optional, String: Text, Struct } = Schema
+const whole = (min: number, max = Number.MAX_SAFE_INTEGER) =>
+  Schema.NumberFromString.pipe(Schema.int(), Schema.between(min, max))
+
+const Status = Schema.Literal("pending", "running", "paused", "completed", "failed", "cancelled", "terminated")
+const place = { run: Text, at: optional(whole(1)) }
+const range = { from: whole(0), count: whole(0, MAX_ROWS) }
+
+const STATUS_CODES: Readonly<Record<string, number>> = {
+  InvalidInput: 400,
+  RunNotFound: 404,
+  StoreCorrupt: 500,
+  UnsupportedFormat: 500,
+  StoreUnavailable: 503
+}
+
+interface Failure {
+  readonly _tag: string
+  readonly message: string
+}
+
+const malformed = (error: ParseResult.ParseError): InvalidInput => {
+  const [issue] = ParseResult.ArrayFormatter.formatErrorSync(error)
+  return new InvalidInput({ message: `Bad ${issue?.path.join(".") || "request"}: ${issue?.message}` })
+}
+
+const respond = <R>(answer: Effect.Effect<unknown, Failure, R>) =>
+  Effect.match(Effect.interruptible(answer), {
+    onSuccess: (body) => HttpServerResponse.unsafeJson(body),
+    onFailure: (error) => refusal(STATUS_CODES[error._tag] ?? 409, error.message)
+  })
+
+const get = <Name extends keyof Answers, A, I extends Record<string, string | ReadonlyArray<string> | undefined>>(
+  name: Name,
+  parameters: Schema.Schema<A, I>,
+  answer: (parameters: A) => Effect.Effect<Answers[Name], Failure>
+) =>
+  HttpRouter.makeRoute(
+    "GET",
+    `/api/${name}`,
+    HttpServerRequest.schemaSearchParams(parameters).pipe(Effect.mapError(malformed), Effect.flatMap(answer), respond)
+  )
+
+const slice = <A, B>(all: ReadonlyArray<A>, from: number, count: number, view: (item: A) => B): Slice<B> => ({
+  total: all.length,
+  from,
+  items: all.slice(from, from + count).map(view)
+})
+
+const matching = (text: string) => {
+  const wanted = text.trim().toLowerCase()
+  return ({ step: { ref, status } }: Entry) =>
+    status === wanted || ref.stepId.toLowerCase().includes(wanted) || ref.nodeName.toLowerCase().includes(wanted)
+}
+
+const readAction = HttpServerRequest.schemaBodyJson(ActionSchema).pipe(
+  HttpServerRequest.withMaxBodySize(Option.some(MAX_BODY_BYTES)),
+  Effect.mapError((error) =>
+    error._tag === "ParseError"
+      ? malformed(error)
+      : new InvalidInput({ message: `The request must be JSON of at most ${MAX_BODY_BYTES} bytes` })
+  )
+)
+
+export const apiRoutes = Effect.gen(function* () {
+  const query = yield* RunQuery
+  const logs = yield* makeLogs
+  const graphs = yield* makeGraphs
+  const perform = yield* makeActions(logs)
+
+  const look = ({ run, at }: { readonly run: string; readonly at?: number | undefined }) =>
+    Effect.zipWith(logs.read(run), Clock.currentTimeMillis, (log, now) => {
+      const moment = log.at(at)
+      return { log, moment, now, time: timeOf(moment, now) }
+    })
+
+  const filter = { status: optional(Status), workflow: optional(Text), id: optional(Text), top: optional(Text) }
+  const runs = get("runs", Struct({ ...filter, after: optional(Text) }), ({ id, top, ...rest }) =>
+    query.list({ ...rest, idPrefix: id, parentRunId: top === undefined ? undefined : null, limit: RUNS_PER_PAGE })
+  )
+
+  const run = get("run", Struct(place), (place) => Effect.map(look(place), ({ moment, now }) => runView(moment, now)))
+
+  const open = optional(Schema.ArrayEnsure(Text).pipe(Schema.maxItems(MAX_UNFOLDED)))
+  const rows = Struct({ ...place, ...range, open, match: optional(Text), find: optional(Text), in: optional(Text) })
+  const steps = get("steps", rows, (asked) =>
+    Effect.gen(function* () {
+      const { moment, time } = yield* look(asked)
+      const all = yield* waterfall(logs, moment, new Set(asked.open))
+      const entries = asked.match === undefined ? all : all.filter(matching(asked.match))
+      const isSought = ({ step, moment }: Entry) =>
+        step.ref.stepId === asked.find && moment.state.created.runId === (asked.in ?? asked.run)
+      return {
+        ...slice(entries, asked.from, asked.count, (entry) => stepRow(entry.moment, entry, time)),
+        index: Option.getOrUndefined(Arr.findFirstIndex(entries, isSought))
+      }
+    })
+  )
+
+  const step = get("step", Struct({ ...place, step: Text, in: optional(Text) }), (asked) =>
+    Effect.gen(function* () {
+      const { moment: top, time } = yield* look(asked)
+      const moment = asked.in === undefined ? top : yield* descendantAt(logs, top, asked.in)
+      const step = moment?.state.steps.get(asked.step)
+      return moment && step ? stepDetail(moment, step, time) : null
+    })
+  )
+
+  const events = get("events", Struct({ run: Text, ...range }), ({ run, from, count }) =>
+    Effect.map(logs.read(run), (log) => slice(log.events, from, count, eventLine))
+  )
+
+  const event = get("event", Struct(place), ({ run, at }) =>
+    Effect.map(logs.read(run), (log) => eventDetail(log.event(at)))
+  )
+
+  const record = get("record", Struct(place), ({ run, at }) => Effect.map(logs.read(run), (log) => log.event(at)))
+
+  const graph = get("graph", Struct({ ...place, step: optional(Text) }), (asked) =>
+    Effect.gen(function* () {
+      const { moment, time } = yield* look(asked)
+      return graphView(yield* graphs.of(moment.state.created), moment.state, time, asked.step)
+    })
+  )
+
+  const action = HttpRouter.makeRoute("POST", "/api/action", respond(Effect.flatMap(readAction, perform)))
+
+  return HttpRouter.fromIterable([runs, run, steps, step, events, event, record, graph, action])
+})

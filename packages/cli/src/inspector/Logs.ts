@@ -1,0 +1,79 @@
+/** Keeps the logs that the page is looking at, so that a poll reads only new events and a move of the slider none. */
+import { fold, type ReadError, type RunEvent, RunQuery, type RunState } from "@runfold/core"
+import * as Cache from "effect/Cache"
+import * as Chunk from "effect/Chunk"
+import * as Duration from "effect/Duration"
+import * as Effect from "effect/Effect"
+import * as Stream from "effect/Stream"
+
+/** The page opens fewer runs than this at once. */
+const CAPACITY = 32
+
+/** A run as it was after `event`. */
+export interface Moment {
+  readonly log: Log
+  readonly event: RunEvent
+  readonly state: RunState
+}
+
+export class Log {
+  readonly events: Array<RunEvent> = []
+  readonly stepEvents = new Map<string, Array<RunEvent>>()
+  private lastMoment: Moment | undefined
+
+  append(event: RunEvent): void {
+    this.events.push(event)
+    if (!("stepId" in event)) return
+    const earlier = this.stepEvents.get(event.stepId)
+    if (earlier) earlier.push(event)
+    else this.stepEvents.set(event.stepId, [event])
+  }
+
+  /** A position past the end, or none, means the latest event. */
+  event(position = Infinity): RunEvent {
+    return this.events[Math.min(position, this.events.length) - 1] as RunEvent
+  }
+
+  at(position?: number): Moment {
+    const event = this.event(position)
+    if (this.lastMoment?.event !== event) {
+      this.lastMoment = { log: this, event, state: fold(this.events.slice(0, event.position)) }
+    }
+    return this.lastMoment
+  }
+}
+
+export interface Logs {
+  /** The run's log, up to date. */
+  readonly read: (runId: string) => Effect.Effect<Log, ReadError>
+}
+
+export const makeLogs: Effect.Effect<Logs, never, RunQuery> = Effect.gen(function* () {
+  const query = yield* RunQuery
+  const slots = yield* Cache.make({
+    capacity: CAPACITY,
+    timeToLive: Duration.infinity,
+    lookup: (_runId: string) => Effect.map(Effect.makeSemaphore(1), (lock) => ({ lock, log: new Log() }))
+  })
+
+  const catchUp = (runId: string, log: Log): Effect.Effect<Log, ReadError> =>
+    Effect.gen(function* () {
+      // The last known event is read again. If it has changed, the run was purged and another has its id.
+      const last = log.events.at(-1)
+      const history = query.history(runId, { after: last ? last.position - 1 : 0 })
+      const events = Chunk.toReadonlyArray(yield* Stream.runCollect(history))
+      if (last && (events[0]?.at !== last.at || events[0]._tag !== last._tag)) return yield* catchUp(runId, new Log())
+      for (const event of events.slice(last ? 1 : 0)) log.append(event)
+      return log
+    })
+
+  return {
+    read: (runId) =>
+      Effect.flatMap(slots.get(runId), (slot) =>
+        Effect.suspend(() => catchUp(runId, slot.log)).pipe(
+          Effect.map((log) => (slot.log = log)),
+          slot.lock.withPermits(1)
+        )
+      )
+  }
+})

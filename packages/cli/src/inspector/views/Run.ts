@@ -1,0 +1,66 @@
+/** What the head of a run's page says. */
+import type { RunState } from "@runfold/core"
+import { GraphRunner } from "@runfold/graph"
+import type { Moment } from "../Logs.ts"
+import type { Run, ShownError } from "../Protocol.ts"
+import { axisOf } from "./Axis.ts"
+import { eventLine, marksOf } from "./Events.ts"
+import { line, paragraph, show, showError } from "./Shown.ts"
+import { waitingOf } from "./Steps.ts"
+
+const MAX_WAITING = 3
+
+const errorOf = ({ ending }: RunState): ShownError | undefined => {
+  if (ending === undefined || ending._tag === "RunCompleted") return undefined
+  if (ending._tag === "RunFailed") return showError(ending.error, ending.position)
+  const name = ending._tag === "RunCancelled" ? "Cancelled" : "Terminated"
+  return { name, message: paragraph(ending.reason ?? "No reason was given") }
+}
+
+/** Those that a person can end come first. A nested wait only repeats the wait inside it. */
+const waitingSteps = (state: RunState) =>
+  [...(state.ending ? [] : state.openSteps)]
+    .flatMap((stepId) => state.steps.get(stepId) ?? [])
+    .filter(({ wait }) => wait !== undefined && wait.kind !== "nested")
+    .sort((a, b) => Number(b.wait?.kind === "signal") - Number(a.wait?.kind === "signal"))
+
+/** The time up to which a moment's open steps have lasted. */
+export const timeOf = ({ log, event, state }: Moment, now: number): number =>
+  event === log.event() && !state.ending ? Math.max(now, event.at) : event.at
+
+export const runView = (moment: Moment, now: number): Run => {
+  const { log, event, state } = moment
+  const { created, ending, owner } = state
+  const fork = log.events.findLast((event) => event._tag === "RunForked")
+  const waiting = waitingSteps(state)
+  return {
+    runId: created.runId,
+    workflow: created.workflow,
+    version: created.version,
+    runner: created.runner,
+    hasGraph: created.runner === GraphRunner.kind,
+    status: state.status,
+    held: state.held,
+    cancelling: state.cancel !== undefined && !ending,
+    compensated: state.compensation !== undefined,
+    epoch: state.epoch,
+    turn: state.turn,
+    owner: owner && line(`Process ${owner.pid} on ${owner.host}`),
+    parentRunId: created.parent?.runId,
+    forkedFrom: fork && { runId: fork.fromRunId, position: fork.fromPosition },
+    transcriptPath: created.transcriptPath,
+    createdAt: created.at,
+    time: timeOf(moment, now),
+    steps: state.steps.size,
+    input: show(created.input, 1),
+    output: ending?._tag === "RunCompleted" ? show(ending.output, ending.position) : undefined,
+    error: errorOf(state),
+    blame: ending?._tag === "RunFailed" ? ending.blame[0] : undefined,
+    waiting: waiting.slice(0, MAX_WAITING).flatMap((step) => waitingOf(state, step) ?? []),
+    waitingTotal: waiting.length,
+    event: eventLine(event),
+    latest: log.events.length,
+    marks: marksOf(log.events),
+    axis: axisOf(log.events, now)
+  }
+}

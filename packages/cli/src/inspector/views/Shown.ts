@@ -1,0 +1,39 @@
+/** Values and errors of any size as text of a bounded size. */
+import { type Json, type SerializedError, Value } from "@runfold/core"
+import { inspect } from "node:util"
+import type { Shown, ShownError } from "../Protocol.ts"
+
+const MAX_TEXT = 16_000
+const MAX_LINE = 200
+const NOTATION = { depth: null, maxArrayLength: null, maxStringLength: MAX_TEXT, breakLength: 48, compact: 2 }
+
+const cut = (text: string, max: number): string => (text.length > max ? `${text.slice(0, max)}…` : text)
+
+/** For a row of a list. */
+export const line = (text: string): string => cut(text, MAX_LINE).replace(/\s+/g, " ").trim()
+
+export const paragraph = (text: string): string => cut(text, MAX_TEXT)
+
+/** Drops what cannot fit in `MAX_TEXT`, so that a huge value is never decoded or laid out whole. */
+const prune = (json: Json, budget: { left: number }): Json => {
+  budget.left -= typeof json === "string" ? json.length : 1
+  if (typeof json !== "object" || json === null) return json
+  // A Map's pairs and a stored type's wrapper hold two members, and must stay whole.
+  const fits = (index: number) => budget.left > 0 || index < 2
+  if (Array.isArray(json)) return json.flatMap((item: Json, index) => (fits(index) ? [prune(item, budget)] : []))
+  const fields = Object.entries(json).flatMap(([key, item], index) => (fits(index) ? [[key, prune(item, budget)]] : []))
+  return Object.fromEntries(fields)
+}
+
+export const show = (json: Json, position: number): Shown => {
+  const plain = typeof json === "string" && json !== ""
+  const text = plain ? json : inspect(Value.decode(prune(json, { left: MAX_TEXT })), NOTATION)
+  return { text: paragraph(text), plain, cut: text.length > MAX_TEXT, position }
+}
+
+export const showError = ({ name, message, stack, data }: SerializedError, position: number): ShownError => ({
+  name: line(name),
+  message: paragraph(message),
+  stack: stack && paragraph(stack),
+  data: data && show({ $: "object", v: data }, position)
+})

@@ -1,0 +1,144 @@
+/** A run's steps as the rows of a waterfall. */
+import { type RunEvent, type RunState, type StepState, Value, type Wait } from "@runfold/core"
+import { Gates } from "@runfold/graph"
+import type { Moment } from "../Logs.ts"
+import type { Gate, Span, StepDetail, StepRow, Waiting } from "../Protocol.ts"
+import { errorNote, waitNote } from "./Events.ts"
+import { line, paragraph, show, showError } from "./Shown.ts"
+
+const MAX_SPANS = 24
+
+export interface PlacedStep {
+  readonly step: StepState
+  readonly depth: number
+}
+
+/** The step that called this one, else the nearest whose id it extends. */
+const parentOf = (state: RunState, { ref }: StepState): StepState | undefined => {
+  let parent = ref.parent === undefined ? undefined : state.steps.get(ref.parent)
+  for (let end = ref.stepId.lastIndexOf("/"); !parent && end > 0; end = ref.stepId.lastIndexOf("/", end - 1)) {
+    parent = state.steps.get(ref.stepId.slice(0, end))
+  }
+  return parent
+}
+
+/** Each step is followed by those nested in it. */
+export const outline = (state: RunState, depth: number): Array<PlacedStep> => {
+  const nested = new Map<StepState | undefined, Array<StepState>>()
+  for (const step of state.steps.values()) {
+    const parent = parentOf(state, step)
+    const siblings = nested.get(parent)
+    if (siblings) siblings.push(step)
+    else nested.set(parent, [step])
+  }
+  const under = (parent: StepState | undefined, depth: number): Array<PlacedStep> =>
+    (nested.get(parent) ?? []).flatMap((step) => [{ step, depth }, ...under(step, depth + 1)])
+  return under(undefined, depth)
+}
+
+/** The step's events up to the moment, since it was last forgotten. */
+const eventsOf = ({ log }: Moment, step: StepState): Array<RunEvent> =>
+  (log.stepEvents.get(step.ref.stepId) ?? []).filter(
+    ({ position }) => position >= step.firstPosition && position <= step.lastPosition
+  )
+
+type Opening = Pick<Span, "kind" | "note" | "from">
+
+const opening = (event: RunEvent): Opening | undefined => {
+  switch (event._tag) {
+    case "StepStarted":
+      return { kind: "attempt", note: `Attempt ${event.attempt}`, from: event.at }
+    case "StepWaiting":
+      return { kind: "wait", note: waitNote(event.wait), from: event.at }
+    case "StepAttemptFailed":
+      return { kind: "wait", note: waitNote({ kind: "retry", dueAt: event.retryAt }), from: event.at }
+    case "ChildStarted":
+      return { kind: "child", note: line(`Child run of ${event.child.workflow}`), from: event.at }
+    default:
+      return undefined
+  }
+}
+
+const closing = (open: Opening, event: RunEvent): Pick<Span, "outcome" | "note"> => {
+  if (event._tag === "StepFailed" || event._tag === "StepAttemptFailed") {
+    return { outcome: "failed", note: `${open.note} failed. ${errorNote(event.error)}` }
+  }
+  if (event._tag === "StepAbandoned") return { outcome: "stopped", note: `${open.note}, abandoned` }
+  return open.kind === "attempt" && event._tag === "StepStarted"
+    ? { outcome: "stopped", note: `${open.note}, cut off` }
+    : { outcome: "completed", note: open.note }
+}
+
+/** `time` is how far a span that is still open reaches. */
+export const spansOf = (moment: Moment, step: StepState, time: number): Array<Span> => {
+  const spans: Array<Span> = []
+  let open: Opening | undefined
+  for (const event of eventsOf(moment, step)) {
+    if (event._tag === "SignalRejected") continue
+    const next = opening(event)
+    // A result may be the first that the log says of an attempt.
+    if (next === undefined || event._tag === "StepAttemptFailed") {
+      open ??= { kind: "attempt", note: `Attempt ${step.ref.attempt}`, from: event.at }
+    }
+    if (open) spans.push({ ...open, ...closing(open, event), to: event.at, position: event.position })
+    open = next
+  }
+  const { ending } = moment.state
+  if (open) {
+    const to = Math.max(open.from, ending?.at ?? time)
+    spans.push({ ...open, outcome: ending ? "stopped" : "open", to, position: step.lastPosition })
+  }
+  return spans
+}
+
+export const stepRow = (moment: Moment, { step, depth }: PlacedStep, time: number): StepRow => {
+  const { stepId, nodeName, kind, attempt } = step.ref
+  const spans = spansOf(moment, step, time)
+  return {
+    runId: moment.state.created.runId,
+    stepId,
+    name: line(nodeName),
+    kind,
+    status: step.status,
+    attempt,
+    depth,
+    childRunId: step.childRunId,
+    time: { from: step.startedAt, to: spans.at(-1)?.to ?? step.updatedAt },
+    spans: spans.slice(-MAX_SPANS)
+  }
+}
+
+const gateOf = (runId: string, stepId: string, wait: Extract<Wait, { kind: "signal" }>): Gate | undefined => {
+  const { kind, signal, key = "", payload = null } = wait
+  const gate = Gates.fromPending(runId, { stepId, kind, signal, key, payload: Value.decode(payload) })
+  return gate && { key: gate.key, message: paragraph(gate.message), decisions: gate.decisions }
+}
+
+export const waitingOf = ({ created }: RunState, { ref, wait }: StepState): Waiting | undefined =>
+  wait && {
+    stepId: ref.stepId,
+    name: line(ref.nodeName),
+    note: waitNote(wait),
+    dueAt: "dueAt" in wait ? wait.dueAt : undefined,
+    childRunId: wait.kind === "child" ? wait.childRunId : undefined,
+    ...(wait.kind === "signal" && { signal: wait.signal, key: wait.key, gate: gateOf(created.runId, ref.stepId, wait) })
+  }
+
+export const stepDetail = (moment: Moment, step: StepState, time: number): StepDetail => {
+  const { result, wait, lastPosition, ref } = step
+  const failure =
+    result?._tag === "Completed" ? undefined : eventsOf(moment, step).findLast((event) => "error" in event)
+  const waiting = moment.state.ending ? undefined : waitingOf(moment.state, step)
+  const payload = wait && "payload" in wait && !waiting?.gate ? wait.payload : undefined
+  const skipped = result?._tag === "Completed" ? result.skipped : undefined
+  const hasOutput = result?._tag === "Completed" && skipped === undefined && ref.kind !== "sleep"
+  return {
+    ...stepRow(moment, { step, depth: 0 }, time),
+    output: hasOutput ? show(result.output, lastPosition) : undefined,
+    error: failure && showError(failure.error, failure.position),
+    skipped: skipped && paragraph(skipped),
+    waiting,
+    payload: payload === undefined ? undefined : show(payload, lastPosition),
+    meta: ref.meta === undefined ? undefined : show(ref.meta, lastPosition)
+  }
+}

@@ -1,0 +1,58 @@
+/** All that the page shows is in its address, so that any view can be linked to. */
+import { useEffect, useReducer } from "preact/hooks"
+
+export type Query = Readonly<Record<string, string | number | ReadonlyArray<string> | undefined>>
+
+/** Browsers limit how often history may be written, and the slider moves more often than that. */
+const REPLACE_DELAY_MS = 150
+
+let current = new URLSearchParams(location.search)
+let replacing: number | undefined
+const listeners = new Set<() => void>()
+
+const show = (route: URLSearchParams): void => {
+  clearTimeout(replacing)
+  current = route
+  listeners.forEach((listener) => listener())
+}
+
+addEventListener("popstate", () => show(new URLSearchParams(location.search)))
+
+/** `undefined` and the empty string remove a parameter. */
+export const merge = (changes: Query, base?: URLSearchParams): URLSearchParams => {
+  const route = new URLSearchParams(base)
+  for (const [name, value] of Object.entries(changes)) {
+    route.delete(name)
+    for (const item of [value ?? []].flat()) if (item !== "") route.append(name, String(item))
+  }
+  return route
+}
+
+export const hrefOf = (route: URLSearchParams): string => (route.size > 0 ? `/?${route}` : "/")
+
+export const currentLink = (): string => location.origin + hrefOf(current)
+
+const writeAddress = (): void => history.replaceState(null, "", hrefOf(current))
+
+/** Goes to another view, which the Back button leaves again. */
+export const go = (route: URLSearchParams): void => {
+  writeAddress()
+  history.pushState(null, "", hrefOf(route))
+  show(route)
+  scrollTo(0, 0)
+}
+
+/** Changes the present view. */
+export const adjust = (changes: Query): void => {
+  show(merge(changes, current))
+  replacing = setTimeout(writeAddress, REPLACE_DELAY_MS)
+}
+
+export const useRoute = (): URLSearchParams => {
+  const [, redraw] = useReducer<number, void>((count) => count + 1, 0)
+  useEffect(() => {
+    listeners.add(redraw)
+    return () => void listeners.delete(redraw)
+  }, [])
+  return current
+}

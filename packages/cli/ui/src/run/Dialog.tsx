@@ -1,0 +1,70 @@
+import { useLayoutEffect, useRef, useState } from "preact/hooks"
+import { act } from "../lib/api.ts"
+import { visible } from "../lib/format.ts"
+import { go, merge } from "../lib/route.ts"
+import { complain, tell } from "../parts/Toasts.tsx"
+import type { Question } from "./Questions.ts"
+
+/** A refusal is shown in the dialog, which keeps what was typed. */
+export const Dialog = ({ question, onClose }: { readonly question: Question; readonly onClose: () => void }) => {
+  const dialog = useRef<HTMLDialogElement>(null)
+  const [busy, setBusy] = useState(false)
+  const [refusal, setRefusal] = useState("")
+  useLayoutEffect(() => dialog.current!.showModal(), [])
+
+  const submit = async (event: SubmitEvent) => {
+    event.preventDefault()
+    const form = new FormData(event.target as HTMLFormElement)
+    setBusy(true)
+    try {
+      const { message, runId } = await act(question.action((name) => form.get(name) as string))
+      dialog.current?.close()
+      tell(message)
+      if (runId !== undefined) go(merge({ run: runId }))
+    } catch (error) {
+      if (dialog.current === null) return complain(error as Error)
+      setRefusal((error as Error).message)
+      setBusy(false)
+    }
+  }
+
+  const firstBlank = question.fields.find(({ value, name }) => value === undefined && name !== "key")
+  return (
+    <dialog ref={dialog} onClose={onClose} aria-labelledby="question">
+      <form onSubmit={submit}>
+        <h2 id="question">{visible(question.title)}</h2>
+        <p>{visible(question.text)}</p>
+        {question.fields.map((field) => {
+          const { name, label, value, placeholder, required, long } = field
+          const props = {
+            name,
+            placeholder,
+            required,
+            defaultValue: value,
+            autofocus: field === firstBlank,
+            spellcheck: false
+          }
+          return (
+            <label key={name}>
+              {label}
+              {long ? <textarea rows={4} {...props} /> : <input autocomplete="off" {...props} />}
+            </label>
+          )
+        })}
+        {refusal && (
+          <p class="failure bad" role="alert">
+            {visible(refusal)}
+          </p>
+        )}
+        <div class="actions">
+          <button type="button" onClick={() => dialog.current!.close()}>
+            Go back
+          </button>
+          <button class={question.destructive ? "primary bad" : "primary"} disabled={busy}>
+            {visible(question.confirm)}
+          </button>
+        </div>
+      </form>
+    </dialog>
+  )
+}
