@@ -1,7 +1,6 @@
 /** Runs statements, each as its own transaction, on the store's own pool or on the application's client. */
 import * as Reactivity from "@effect/experimental/Reactivity"
 import * as PgClient from "@effect/sql-pg/PgClient"
-import type { SqlError } from "@effect/sql/SqlError"
 import { InvalidInput, StoreUnavailable } from "@runfold/core"
 import * as Effect from "effect/Effect"
 import * as Redacted from "effect/Redacted"
@@ -87,17 +86,18 @@ export const make = (
     })
     const subject = `PostgreSQL store ${JSON.stringify(schema)} at ${host}:${port}/${database ?? ""}`
 
-    const query: Database["query"] = (text, values = []) => {
-      // A reserved connection knows nothing of the transaction that the caller may be in.
-      const statement = Effect.flatMap(client.reserve, (connection) => connection.executeValues(text, values)).pipe(
-        Effect.scoped,
-        Effect.mapError((error: SqlError) => error.cause as DriverError),
-        Effect.retry({ while: (error) => error.code === SERIALIZATION_FAILURE, times: SERIALIZATION_RETRIES }),
-        Effect.mapError((error) => unavailable(subject, error))
+    // A reserved connection knows nothing of the transaction that the caller may be in.
+    const execute = (text: string, values: ReadonlyArray<unknown>, retries: number): ReturnType<Database["query"]> =>
+      Effect.catchAll(
+        Effect.scoped(Effect.flatMap(client.reserve, (connection) => connection.executeValues(text, values))),
+        ({ cause }) =>
+          (cause as DriverError).code === SERIALIZATION_FAILURE && retries > 0
+            ? execute(text, values, retries - 1)
+            : Effect.fail(unavailable(subject, cause as DriverError))
       )
-      // On a fiber of its own, which an interrupted caller leaves running: the client leaks a connection that it is
-      // interrupted waiting for, and its cancel request can hit whichever statement has the connection next.
-      return Effect.async((resume) => Effect.runFork(statement).addObserver(resume))
-    }
+    // On a fiber of its own, which an interrupted caller leaves running: the client leaks a connection that it is
+    // interrupted waiting for, and its cancel request can hit whichever statement has the connection next.
+    const query: Database["query"] = (text, values = []) =>
+      Effect.async((resume) => Effect.runFork(execute(text, values, SERIALIZATION_RETRIES)).addObserver(resume))
     return { subject, query, newConnection }
   })
