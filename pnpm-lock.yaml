@@ -138,6 +138,9 @@ importers:
         specifier: 1.5.1
         version: 1.5.1
     devDependencies:
+      '@runfold/contract-tests':
+        specifier: workspace:^
+        version: link:../contract-tests
       '@runfold/core':
         specifier: workspace:^
         version: link:../core
@@ -339,6 +342,9 @@ importers:
         specifier: ~3.7.1
         version: 3.7.1
     devDependencies:
+      '@runfold/adapter-sqlite':
+        specifier: workspace:^
+        version: link:../adapter-sqlite
       '@runfold/core':
         specifier: workspace:^
         version: link:../core

@@ -1,1 +1,1 @@
-export {}
+export * as FsStore from "./FsStore.ts"

@@ -1,0 +1,104 @@
+/** An `EventStore` in a folder: one JSON Lines file a stream, shared safely by the processes of one machine. */
+import * as NodeFileSystem from "@effect/platform-node/NodeFileSystem"
+import { isPlatformError, type PlatformError } from "@effect/platform/Error"
+import * as FileSystem from "@effect/platform/FileSystem"
+import {
+  AppendConflict,
+  type AppendRequest,
+  EventStore,
+  type EventStoreService,
+  Headers,
+  type StoreError,
+  StoreUnavailable
+} from "@runfold/core"
+import * as Duration from "effect/Duration"
+import * as Effect from "effect/Effect"
+import * as Layer from "effect/Layer"
+import * as Option from "effect/Option"
+import { resolve } from "node:path"
+import { claim } from "./Claim.ts"
+import { kernelLock, type TryLock } from "./disk/Locks.ts"
+import { makeHints } from "./Hints.ts"
+import { list } from "./List.ts"
+import { targetOf } from "./log/Streams.ts"
+import { setUp } from "./Setup.ts"
+import { commit, erase, makeStore, type Store } from "./Store.ts"
+
+export type { TryLock }
+
+export interface Options {
+  /** The store's folder, on a local disk. */
+  readonly directory: string
+  /** With `false`, a missing store fails with `StoreUnavailable` and nothing is made. Defaults to `true`. */
+  readonly create?: boolean | undefined
+  /** How long an operation waits for a stream that another process has locked. Defaults to 1 minute. */
+  readonly lockTimeout?: Duration.DurationInput | undefined
+}
+
+export interface FileSystemOptions extends Options {
+  /** Defaults to the kernel's locks, which need files with real descriptors. */
+  readonly tryLock?: TryLock | undefined
+}
+
+const append = (store: Store, request: AppendRequest) => {
+  const { streamId, records, now } = request
+  return store.streams.with(targetOf(streamId), request.expect._tag === "New" ? "create" : "write", (stream) =>
+    Effect.gen(function* () {
+      const header = Headers.afterAppend(stream?.header, request)
+      if (!stream || !header) return yield* new AppendConflict({ streamId })
+      yield* commit(store, stream, { header, records, now })
+      return header.version
+    })
+  )
+}
+
+const make = ({ directory: given, create = true, lockTimeout = "1 minute", tryLock = kernelLock }: FileSystemOptions) =>
+  Effect.gen(function* () {
+    // An unset variable must not turn the working folder into a store.
+    if (given === "") return yield* new StoreUnavailable({ message: "The filesystem store needs a directory" })
+    const directory = resolve(given)
+    const store = makeStore({ fs: yield* FileSystem.FileSystem, tryLock, directory }, Duration.toMillis(lockTimeout))
+
+    const explain = <A, E>(effect: Effect.Effect<A, E | PlatformError>) =>
+      Effect.catchIf(effect, isPlatformError, (cause) => {
+        const message = `Filesystem store ${directory} is unavailable: ${cause.description ?? cause.message}`
+        return Effect.fail(new StoreUnavailable({ message, cause }))
+      })
+
+    yield* explain(setUp(store, create))
+    return {
+      append: (request) => explain(append(store, request)),
+      read: (streamId, options) =>
+        explain(
+          store.streams.with(targetOf(streamId), "read", (stream) => {
+            const header = stream?.header
+            return stream && header
+              ? Effect.map(stream.records(options), (records) => Option.some({ header, records }))
+              : Effect.succeedNone
+          })
+        ),
+      list: (filter) => explain(list(store, filter)),
+      claim: (request) => explain(claim(store, request)),
+      remove: ({ streamId, incarnation, version }) =>
+        explain(
+          store.streams.with(
+            targetOf(streamId),
+            "write",
+            (stream): Effect.Effect<void, AppendConflict | PlatformError> =>
+              stream?.header?.incarnation === incarnation && stream.header.version === version
+                ? erase(store, stream)
+                : Effect.fail(new AppendConflict({ streamId }))
+          )
+        ),
+      ...(yield* makeHints(store))
+    } satisfies EventStoreService
+  })
+
+/** The store on a `FileSystem` that the application provides. */
+export const layerFileSystem = (
+  options: FileSystemOptions
+): Layer.Layer<EventStore, StoreError, FileSystem.FileSystem> => Layer.scoped(EventStore, make(options))
+
+/** The store on Node's file system. */
+export const layer = (options: Options): Layer.Layer<EventStore, StoreError> =>
+  Layer.provide(layerFileSystem(options), NodeFileSystem.layer)

@@ -1,0 +1,50 @@
+/** The index of all streams. It is split by root, so that a search for one run tree reads one part of it. */
+import type { PlatformError } from "@effect/platform/Error"
+import type { StreamFilter, StreamHeader } from "@runfold/core"
+import * as Effect from "effect/Effect"
+import { join } from "node:path"
+import { createEmpty, type Disk, syncFolder } from "../disk/Disk.ts"
+import { layoutOf, tagOf } from "../Layout.ts"
+import { type ListEntry, listEntryName, parseListEntry } from "./Entry.ts"
+
+export class Catalog {
+  private readonly folder: string
+  readonly shards: ReadonlyArray<string>
+
+  constructor(private readonly disk: Disk) {
+    this.folder = layoutOf(disk.directory).all
+    this.shards = Array.from({ length: 16 }, (_, digit) => join(this.folder, digit.toString(16)))
+  }
+
+  private shardOf(root: string): string {
+    return join(this.folder, tagOf(root).charAt(0))
+  }
+
+  add(header: StreamHeader): Effect.Effect<void, PlatformError> {
+    const { fs } = this.disk
+    const shard = this.shardOf(header.root)
+    return Effect.zipRight(createEmpty(fs, join(shard, listEntryName(header))), syncFolder(fs, shard))
+  }
+
+  drop(header: StreamHeader): Effect.Effect<void, PlatformError> {
+    return this.disk.fs.remove(join(this.shardOf(header.root), listEntryName(header)))
+  }
+
+  /** The entries that the filter's fixed fields admit, in no order. */
+  find(filter: StreamFilter): Effect.Effect<ReadonlyArray<ListEntry>, PlatformError> {
+    const tests = (["kind", "name", "parent", "root"] as const).flatMap((field) => {
+      const text = filter[field]
+      return text === undefined ? [] : [{ field, tag: tagOf(text) }]
+    })
+    const search = (shard: string) =>
+      Effect.map(this.disk.fs.readDirectory(shard), (fileNames) =>
+        fileNames
+          // Much cheaper than parsing, and leaves few names when the filter is narrow.
+          .filter((fileName) => tests.every(({ tag }) => fileName.includes(tag)))
+          .flatMap((fileName) => parseListEntry(fileName) ?? [])
+          .filter((entry) => tests.every(({ field, tag }) => entry[field] === tag))
+      )
+    const shards = filter.root === undefined ? this.shards : [this.shardOf(filter.root)]
+    return Effect.map(Effect.forEach(shards, search, { concurrency: 2 }), (found) => found.flat())
+  }
+}
