@@ -3,6 +3,7 @@ import type { PlatformError } from "@effect/platform/Error"
 import { type ClaimRequest, Headers, type StreamHeader } from "@runfold/core"
 import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
+import * as Iterable from "effect/Iterable"
 import * as Option from "effect/Option"
 import { join } from "node:path"
 import { FAN_OUT } from "./disk/Disk.ts"
@@ -14,13 +15,13 @@ import { commit, erase, type Store } from "./Store.ts"
 /** Outlasts an append that is under way, yet lets a claim pass over the streams of a suspended process. */
 const PATIENCE_MS = 250
 
-const candidates = (entries: ReadonlyArray<DueEntry>, request: ClaimRequest): Array<DueEntry> => {
+const candidates = (entries: Iterable<DueEntry>, request: ClaimRequest): Iterator<DueEntry> => {
   const routes = new Set(request.routes.map(tagOf))
   const excepted = new Set(request.exceptNames?.map(tagOf))
   const name = request.name === undefined ? undefined : tagOf(request.name)
-  return entries
-    .filter((entry) => routes.has(entry.route) && !excepted.has(entry.name) && entry.name === (name ?? entry.name))
-    .sort((a, b) => a.at - b.at)
+  const wanted = (entry: DueEntry) =>
+    routes.has(entry.route) && !excepted.has(entry.name) && (name === undefined || entry.name === name)
+  return Iterable.filter(entries, wanted)[Symbol.iterator]()
 }
 
 const reserve = (store: Store, request: ClaimRequest, entry: DueEntry, stream: StreamFile | undefined) =>
@@ -40,6 +41,7 @@ const reserve = (store: Store, request: ClaimRequest, entry: DueEntry, stream: S
 export const claim = (store: Store, request: ClaimRequest): Effect.Effect<ReadonlyArray<StreamHeader>, PlatformError> =>
   Effect.gen(function* () {
     const entries = candidates(yield* store.agenda.find(request.now, { tidy: true }), request)
+    const remaining = { [Symbol.iterator]: () => entries }
     const deadline = performance.now() + PATIENCE_MS
     const passOver = store.streams.passOver.bind(store.streams)
     const take = (entry: DueEntry) =>
@@ -53,9 +55,9 @@ export const claim = (store: Store, request: ClaimRequest): Effect.Effect<Readon
 
     const claimed: Array<StreamHeader> = []
     let failure: PlatformError | undefined
-    for (let next = 0; next < entries.length && claimed.length < request.limit;) {
-      const batch = entries.slice(next, next + Math.min(request.limit - claimed.length, FAN_OUT))
-      next += batch.length
+    while (claimed.length < request.limit) {
+      const batch = [...Iterable.take(remaining, Math.min(request.limit - claimed.length, FAN_OUT))]
+      if (batch.length === 0) break
       const [failures, headers] = yield* Effect.partition(batch, take, { concurrency: "unbounded" })
       claimed.push(...Arr.filter(headers, (header) => header !== undefined))
       failure ??= failures[0]

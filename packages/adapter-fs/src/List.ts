@@ -18,11 +18,11 @@ export const list = (
   { after, ...filter }: StreamFilter
 ): Effect.Effect<ReadonlyArray<StreamHeader>, PlatformError> =>
   Effect.gen(function* () {
-    const found: ReadonlyArray<Entry> =
+    const found: Iterable<Entry> =
       filter.dueBy === undefined ? yield* catalog.find(filter) : yield* agenda.find(filter.dueBy, { tidy: false })
     const last = after && { createdAt: after.createdAt, stem: stemOf(after.streamId) }
     const slug = slugOf(filter.idPrefix ?? "")
-    const sorted = found
+    const sorted = Arr.fromIterable(found)
       .filter((entry) => entry.stem.startsWith(slug) && (!last || newestFirst(last, entry) < 0))
       .sort(newestFirst)
     // Leftover entries can name a stream twice, or at the place of a removed one with the same id.

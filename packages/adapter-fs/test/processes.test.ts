@@ -36,7 +36,7 @@ it("eight processes make one new store, share a stream and claim from each other
     expect(positions.map((position) => records[position - 1])).toEqual(times(20, (n) => `"p${index}-${n}"`))
   }
   const claims = [...reports.flatMap((report) => report.claimed), ...(await claimed(store, 0))]
-  expect([...claims, "shared"].sort()).toEqual((await listed(store)).sort())
+  expect(new Set(claims)).toEqual(new Set(await listed(store, { idPrefix: "p" })))
   expect(claims).toHaveLength(160)
 })
 

@@ -34,15 +34,11 @@ export class Gate {
     } else if (--this.inside === 0) this.onEmpty?.()
   }
 
-  /** The gate is looked up in the step that joins it, so it cannot empty in between. */
-  static pass<A, E>(gate: () => Gate, effect: Effect.Effect<A, E>): Effect.Effect<A, E> {
-    return Effect.uninterruptibleMask((restore) => {
-      const self = gate()
-      const turn = self.enter()
-      return Effect.ensuring(
-        restore(Effect.zipRight(Deferred.await(turn), effect)),
-        Effect.sync(() => self.leave(turn))
-      )
-    })
+  pass<A, E>(effect: Effect.Effect<A, E>): Effect.Effect<A, E> {
+    return Effect.acquireUseRelease(
+      Effect.sync(() => this.enter()),
+      (turn) => Effect.zipRight(Deferred.await(turn), effect),
+      (turn) => Effect.sync(() => this.leave(turn))
+    )
   }
 }

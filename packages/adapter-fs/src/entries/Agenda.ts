@@ -4,6 +4,8 @@
  */
 import type { PlatformError } from "@effect/platform/Error"
 import * as Effect from "effect/Effect"
+import * as Iterable from "effect/Iterable"
+import * as Option from "effect/Option"
 import { join } from "node:path"
 import { createEmpty, type Disk, hasReason, orMissing, syncFolder } from "../disk/Disk.ts"
 import { layoutOf } from "../Layout.ts"
@@ -69,25 +71,29 @@ export class Agenda {
     return Effect.ignore(this.withHours("exclusive", removeIfEmpty))
   }
 
-  /** The entries at or before `now`, in no order. With `tidy`, removes the empty hours that it meets. */
-  find(now: number, { tidy }: { readonly tidy: boolean }): Effect.Effect<Array<DueEntry>, PlatformError> {
+  /** The entries at or before `now`, earliest first. With `tidy`, removes the empty hours that it meets. */
+  find(now: number, { tidy }: { readonly tidy: boolean }): Effect.Effect<Iterable<DueEntry>, PlatformError> {
+    const { fs } = this.disk
+    const readHour = (hour: string) =>
+      Effect.tap(orMissing(fs.readDirectory(hour)), (fileNames) =>
+        tidy && fileNames?.length === 0 ? this.prune(hour) : Effect.void
+      )
     return Effect.gen(this, function* () {
-      const { fs } = this.disk
-      const entries: Array<DueEntry> = []
+      const found: Array<{ readonly folder: string; readonly fileName: string; readonly at: number }> = []
       const collect = (folder: string, fileNames: ReadonlyArray<string>) => {
         for (const fileName of fileNames) {
-          const entry = timeOfDueEntry(fileName) <= now && parseDueEntry(folder, fileName)
-          if (entry) entries.push(entry)
+          const at = timeOfDueEntry(fileName)
+          if (at <= now) found.push({ folder, fileName, at })
         }
       }
       collect(this.paths.due, yield* fs.readDirectory(this.paths.due))
       const hours = (yield* fs.readDirectory(this.paths.later)).filter((start) => Number(start) <= now)
       for (const hour of hours.map((start) => join(this.paths.later, start))) {
-        const fileNames = yield* orMissing(fs.readDirectory(hour))
-        if (tidy && fileNames?.length === 0) yield* this.prune(hour)
-        collect(hour, fileNames ?? [])
+        collect(hour, (yield* readHour(hour)) ?? [])
       }
-      return entries
+      found.sort((a, b) => a.at - b.at)
+      // Parsed lazily: a claim on a long queue needs only its head.
+      return Iterable.filterMap(found, ({ folder, fileName }) => Option.fromNullable(parseDueEntry(folder, fileName)))
     })
   }
 }

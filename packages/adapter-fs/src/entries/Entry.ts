@@ -22,7 +22,6 @@ export interface ListEntry extends Entry {
 /** A stream has one while a claim could ever take it. The texts are tags. */
 export interface DueEntry extends Entry {
   readonly folder: string
-  readonly at: number
   readonly route: string
   readonly name: string
 }
@@ -45,8 +44,6 @@ export const dueEntryName = (header: StreamHeader | undefined): string | undefin
 export const timeOfDueEntry = (fileName: string): number => Number.parseInt(fileName, 10)
 
 export const parseDueEntry = (folder: string, fileName: string): DueEntry | undefined => {
-  const [at, createdAt, route = "", name = "", stem = ""] = fileName.split(".")
-  return isStem(stem)
-    ? { folder, fileName, at: Number(at), createdAt: Number(createdAt), route, name, stem }
-    : undefined
+  const [, createdAt, route = "", name = "", stem = ""] = fileName.split(".")
+  return isStem(stem) ? { folder, fileName, createdAt: Number(createdAt), route, name, stem } : undefined
 }

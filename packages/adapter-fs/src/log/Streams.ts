@@ -5,7 +5,7 @@ import { StoreCorrupt, StoreUnavailable, type StreamHeader, type UnsupportedForm
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import type * as Scope from "effect/Scope"
-import { join } from "node:path"
+import { basename, join } from "node:path"
 import { type Disk, hasReason, orMissing } from "../disk/Disk.ts"
 import { Gate } from "../disk/Gate.ts"
 import { sleep } from "../disk/RealTime.ts"
@@ -30,6 +30,13 @@ const MAX_MEMOS = 2048
 const MAX_WARNINGS = 1024
 /** A lock is usually held for one sync, so the first retries are quick. */
 const MAX_RETRY_MS = 16
+
+const misplaced = (path: string, header: StreamHeader | undefined): StoreCorrupt | undefined => {
+  const home = header && fileNameOf(stemOf(header.streamId))
+  if (!header || home === basename(path)) return undefined
+  const message = `File ${path} holds stream ${JSON.stringify(header.streamId)}, which belongs in ${home}`
+  return new StoreCorrupt({ message })
+}
 
 export class Streams {
   private readonly folder: string
@@ -66,7 +73,7 @@ export class Streams {
 
   /** Not interruptible: a file must not be closed, and so unlocked, while a write to it is on its way. */
   private withHandles<A, E>(effect: Effect.Effect<A, E, Scope.Scope>): Effect.Effect<A, E> {
-    return Gate.pass(() => this.handles, Effect.uninterruptible(Effect.scoped(effect)))
+    return this.handles.pass(Effect.uninterruptible(Effect.scoped(effect)))
   }
 
   private open(path: string, mode: Mode): Effect.Effect<FileSystem.File | undefined, PlatformError, Scope.Scope> {
@@ -87,6 +94,8 @@ export class Streams {
     use: (stream: StreamFile | undefined) => Effect.Effect<A, E>
   ): Effect.Effect<Option.Option<A>, E | FileError> {
     const path = this.pathOf(stem)
+    const load = (file: FileSystem.File, size: number) =>
+      StreamFile.load({ fs: this.disk.fs, path, file, size, memo: this.memoOf(stem), streamId })
     const attempt = Effect.gen(this, function* () {
       const file = yield* this.open(path, mode)
       if (file === undefined) return Option.some(yield* use(undefined))
@@ -94,10 +103,9 @@ export class Streams {
       const { size, nlink } = yield* file.stat
       // Removed between the open and the lock, which therefore guards nothing.
       if (Option.contains(nlink, 0)) return Option.none()
-      const memo = this.memoOf(stem)
-      const stream = yield* StreamFile.load({ fs: this.disk.fs, path, file, size: Number(size), memo, streamId })
-      const misplaced = this.misplaced(stem, stream.header)
-      return Option.some(yield* misplaced ? Effect.fail(misplaced) : use(stream))
+      const stream = yield* load(file, Number(size))
+      const problem = misplaced(path, stream.header)
+      return problem ? yield* problem : Option.some(yield* use(stream))
     })
     const loop = (waitMs: number): Effect.Effect<Option.Option<A>, E | FileError> =>
       Effect.flatMap(this.withHandles(attempt), (result) =>
@@ -121,17 +129,9 @@ export class Streams {
     return Effect.suspend(() => {
       const attempts = this.tryWith(target, mode, performance.now() + this.lockTimeoutMs, use)
       return Effect.flatMap(
-        Gate.pass(() => this.queueOf(target.stem), attempts),
+        this.queueOf(target.stem).pass(attempts),
         Option.match({ onNone: () => Effect.fail(locked()), onSome: Effect.succeed })
       )
-    })
-  }
-
-  private misplaced(stem: string, header: StreamHeader | undefined): StoreCorrupt | undefined {
-    if (header === undefined || stemOf(header.streamId) === stem) return undefined
-    const home = fileNameOf(stemOf(header.streamId))
-    return new StoreCorrupt({
-      message: `File ${this.pathOf(stem)} holds stream ${JSON.stringify(header.streamId)}, which belongs in ${home}`
     })
   }
 
@@ -146,7 +146,7 @@ export class Streams {
         const file = yield* orMissing(this.disk.fs.open(path))
         if (file === undefined) return undefined
         const { commit, fault } = yield* readTail(file, Number((yield* file.stat).size))
-        const problem = commit ? this.misplaced(stem, commit.header) : fault && faultError(fault, path, undefined)
+        const problem = commit ? misplaced(path, commit.header) : fault && faultError(fault, path, undefined)
         return problem ? yield* this.passOver(problem) : commit?.header
       })
     )

@@ -11,7 +11,7 @@ export const openMetered = async (directory: string) => {
   let open = 0
   const metered = intercept(nodeFs, (file) => ({
     read: (buffer) => Effect.tap(file.read(buffer), (count) => void (used.bytesRead += Number(count))),
-    sync: Effect.tap(file.sync, () => void used.syncs++)
+    sync: Effect.tap(file.sync, () => void (used.syncs += 1))
   }))
   const track = (path: string) =>
     Effect.acquireRelease(
