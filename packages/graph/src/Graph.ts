@@ -1,17 +1,20 @@
 /** From a YAML file to definitions that the engine can run, and what can be told of those. */
-import type { Definition, Deployments, InvalidDefinition, Json } from "@runfold/core"
+import { type Definition, Deployments, type InvalidDefinition, type Json, StepId } from "@runfold/core"
 import * as Data from "effect/Data"
-import type * as Effect from "effect/Effect"
-import type * as Either from "effect/Either"
-import type { InvalidGraph, Problem } from "./format/Problem.ts"
+import * as Effect from "effect/Effect"
+import * as Either from "effect/Either"
+import * as JSONSchema from "effect/JSONSchema"
+import { accessSync, constants } from "node:fs"
+import { delimiter, join, resolve } from "node:path"
+import { type Graph, isAncestor, type Node } from "./compile/Model.ts"
+import { compileDefinition } from "./compile/Stored.ts"
+import { readBundle, type Requirement } from "./format/Bundle.ts"
+import type { InvalidGraph } from "./format/Problem.ts"
+import { Workflow } from "./format/Shape.ts"
+import { type Loaded, load as loadFile } from "./load/Load.ts"
+import { Project } from "./load/Project.ts"
 
-export interface Loaded {
-  /** Its version is a hash of the file and of all that the file reaches. */
-  readonly definition: Definition
-  /** The workflows that its sub-runs start, at any depth. They must be deployed too. */
-  readonly subWorkflows: ReadonlyArray<Definition>
-  readonly warnings: ReadonlyArray<Problem>
-}
+export type { Loaded, Requirement }
 
 export interface LoadOptions {
   /** Resolves a relative path, and is searched for a project folder if there is none above the file. */
@@ -19,37 +22,62 @@ export interface LoadOptions {
 }
 
 /** Reads a file with its includes, commands, scripts and sub-workflows. It fails with all their problems at once. */
-export declare const load: (file: string, options?: LoadOptions) => Effect.Effect<Loaded, InvalidGraph>
+export const load = (file: string, { cwd = "." }: LoadOptions = {}): Effect.Effect<Loaded, InvalidGraph> =>
+  Effect.suspend(() => loadFile(resolve(cwd, file), new Project(resolve(cwd))))
 
 /** The workflows of the project folder at or above `cwd`. */
-export declare const discover: (
-  options?: LoadOptions
-) => Effect.Effect<ReadonlyArray<{ readonly name: string; readonly file: string }>>
+export const discover = ({ cwd = "." }: LoadOptions = {}): Effect.Effect<
+  ReadonlyArray<{ readonly name: string; readonly file: string }>
+> => Effect.sync(() => new Project(resolve(cwd)).workflows(resolve(cwd)))
 
 /** Deploys the sub-workflows, which leaves their active versions as they are, and then the workflow. */
-export declare const deploy: (
-  loaded: Loaded,
+export const deploy = (
+  { definition, subWorkflows }: Loaded,
   options?: { readonly activate?: boolean }
-) => Effect.Effect<void, Effect.Effect.Error<ReturnType<Deployments["Type"]["deploy"]>>, Deployments>
-
-export type Requirement = "agent" | "bash" | "bun" | "uv"
+): Effect.Effect<void, Effect.Effect.Error<ReturnType<Deployments["Type"]["deploy"]>>, Deployments> =>
+  Effect.gen(function* () {
+    const deployments = yield* Deployments
+    for (const child of subWorkflows) yield* deployments.deploy(child, { activate: false })
+    yield* deployments.deploy(definition, options)
+  })
 
 export class MissingRequirements extends Data.TaggedError("MissingRequirements")<{
   readonly missing: ReadonlyArray<Requirement>
   readonly message: string
 }> {}
 
-/** Checks that the programs that the graph and its sub-workflows need are on `PATH`, and that there is an agent if they need one. */
-export declare const preflight: (
+const NEEDS: Readonly<Record<Requirement, string>> = {
+  agent: "an agent for its prompts, and none is set",
+  bash: "bash, which is not on PATH",
+  bun: "bun (https://bun.sh) for its scripts, which is not on PATH",
+  uv: "uv (https://docs.astral.sh/uv) for its scripts, which is not on PATH"
+}
+
+const isOnPath = (program: string): boolean =>
+  (process.env["PATH"] ?? "")
+    .split(delimiter)
+    .some((folder) => Either.isRight(Either.try(() => accessSync(join(folder, program), constants.X_OK))))
+
+/** Checks, for the graph and its sub-workflows, that their programs are on `PATH` and that there is an `agent` if they need one. */
+export const preflight = (
   definition: Definition,
-  options: { readonly agent: boolean }
-) => Effect.Effect<void, MissingRequirements | InvalidDefinition>
+  { agent }: { readonly agent: boolean }
+): Effect.Effect<void, MissingRequirements | InvalidDefinition> =>
+  Effect.flatMap(readBundle(definition), ({ requires }) => {
+    const missing = requires.filter((each) => (each === "agent" ? !agent : !isOnPath(each)))
+    const message = `Workflow ${JSON.stringify(definition.name)} needs ${missing.map((each) => NEEDS[each]).join("; and ")}`
+    return missing.length === 0 ? Effect.void : new MissingRequirements({ missing, message })
+  })
 
 export interface Outline {
   /** In file order, with includes expanded. */
   readonly nodes: ReadonlyArray<OutlineNode>
   /** A `reference` edge is a wait for a node whose output is read and that is no ancestor. */
-  readonly edges: ReadonlyArray<{ readonly from: string; readonly to: string; readonly kind: "dependency" | "reference" }>
+  readonly edges: ReadonlyArray<{
+    readonly from: string
+    readonly to: string
+    readonly kind: "dependency" | "reference"
+  }>
 }
 
 export interface OutlineNode {
@@ -66,8 +94,33 @@ export interface OutlineNode {
   readonly body?: Outline
 }
 
+const outlineNode = ({ key: { id, kind }, description, when, action }: Node): OutlineNode => ({
+  id,
+  stepId: StepId.make(undefined, id),
+  kind,
+  ...(description !== undefined && { description }),
+  ...(when && { when: when.source }),
+  ...(action.kind === "workflow" && { workflow: action.name, fanOut: action.fanOut !== undefined }),
+  ...(action.kind === "group" && { body: outlineGraph(action.body) })
+})
+
+const outlineGraph = ({ nodes }: Graph): Outline => ({
+  nodes: [...nodes.values()].map(outlineNode),
+  edges: [...nodes.values()].flatMap((node) => {
+    const direct = new Set(node.dependsOn)
+    return [...node.waitsFor]
+      .filter((key) => direct.has(key) || !isAncestor(nodes, key, node))
+      .map((key) => ({ from: key.id, to: node.key.id, kind: direct.has(key) ? "dependency" : "reference" }) as const)
+  })
+})
+
 /** The nodes and edges of a definition, for drawing. */
-export declare const outline: (definition: Definition) => Either.Either<Outline, InvalidDefinition>
+export const outline = (definition: Definition): Either.Either<Outline, InvalidDefinition> =>
+  Either.map(compileDefinition(definition), ({ graph }) => outlineGraph(graph))
 
 /** The JSON Schema of the file format, for editors. The package also has it as `schema.json`. */
-export declare const jsonSchema: () => Json
+export const jsonSchema = (): Json =>
+  JSON.parse(
+    // Effect gives every `unknown` the same `$id`, which a validator refuses to see twice.
+    JSON.stringify(JSONSchema.make(Workflow), (key, value: unknown) => (key === "$id" ? undefined : value))
+  ) as Json

@@ -1,9 +1,17 @@
 /** The runner for YAML graphs. */
-import type { RunnerOf } from "@runfold/core"
+import { runnerLayer, type RunnerOf } from "@runfold/core"
+import * as Effect from "effect/Effect"
 import type * as Layer from "effect/Layer"
+import * as Option from "effect/Option"
+import { resolve } from "node:path"
+import { AgentExecutor } from "./AgentExecutor.ts"
+import { compileDefinition } from "./compile/Stored.ts"
+import { RUNNER } from "./format/Bundle.ts"
+import { makeWatchdog } from "./process/Watchdog.ts"
+import { makeProgram } from "./run/Program.ts"
 
 /** The `runner` of a graph's definition. */
-export const kind = "graph"
+export const kind = RUNNER
 
 export interface Options {
   /** Where the nodes of new runs work. Defaults to the process's working directory. */
@@ -15,4 +23,22 @@ export interface Options {
 }
 
 /** Provide it to the engine's layer. It uses the `AgentExecutor` that is provided to it, if there is one. */
-export declare const layer: (options?: Options) => Layer.Layer<RunnerOf<"graph">>
+export const layer = (options: Options = {}): Layer.Layer<RunnerOf<"graph">> =>
+  runnerLayer(
+    kind,
+    Effect.gen(function* () {
+      const { concurrency = 128 } = options
+      if (!(concurrency >= 1)) return yield* Effect.dieMessage(`concurrency must be at least 1, not ${concurrency}`)
+      const cwd = resolve(options.cwd ?? ".")
+      const shared = {
+        cwd,
+        directory: resolve(cwd, options.directory ?? ".runfold"),
+        agent: Option.getOrUndefined(yield* Effect.serviceOption(AgentExecutor)),
+        watchdog: yield* makeWatchdog,
+        slots: yield* Effect.makeSemaphore(concurrency)
+      }
+      return {
+        prepare: (definition) => Effect.map(compileDefinition(definition), (workflow) => makeProgram(workflow, shared))
+      }
+    })
+  )

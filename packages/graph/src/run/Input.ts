@@ -1,3 +1,16 @@
+/** A run's input: what `submit` takes, and what is stored so that every turn, in any process, sees the same. */
+import { InvalidInput, type Json, type Limits, Value, type ValueError } from "@runfold/core"
+import * as Effect from "effect/Effect"
+import * as Either from "effect/Either"
+import * as ParseResult from "effect/ParseResult"
+import * as Predicate from "effect/Predicate"
+import * as Schema from "effect/Schema"
+import { execFile } from "node:child_process"
+import { join, resolve } from "node:path"
+import { matchInputs } from "../compile/Inputs.ts"
+import type { Workflow } from "../compile/Model.ts"
+import { quote } from "../format/Suggest.ts"
+
 /** What `submit` takes for a graph. A string alone stands for `{ arguments }`. */
 export interface GraphInput {
   /** `$ARGUMENTS`. */
@@ -11,3 +24,67 @@ export interface GraphInput {
   /** Where nodes run, in every turn. Defaults to the runner's `cwd`. */
   readonly cwd?: string | undefined
 }
+
+const RunInput = Schema.Struct({
+  arguments: Schema.String,
+  inputs: Schema.Unknown as Schema.Schema<Readonly<Record<string, Json>>>,
+  context: Schema.String,
+  /** Empty if there is none. */
+  baseBranch: Schema.String,
+  cwd: Schema.String,
+  stateDirectory: Schema.String,
+  /** The workflows of the runs above this one. */
+  callers: Schema.Array(Schema.String)
+})
+export type RunInput = typeof RunInput.Type
+
+export const decodeInput = (stored: Json): RunInput => Schema.decodeUnknownSync(RunInput)(Value.decode(stored))
+
+const decodeGiven = ParseResult.decodeUnknownEither(Schema.partial(RunInput), { onExcessProperty: "error" })
+
+const isJson = (value: unknown): boolean =>
+  Array.isArray(value) || (Predicate.isRecord(value) && Object.getPrototypeOf(value) === Object.prototype)
+    ? Object.values(value).every(isJson)
+    : value === null || Number.isFinite(value) || typeof value === "string" || typeof value === "boolean"
+
+/** Asks only the local repository, which remembers the remote's default branch from when it was cloned. */
+const defaultBranch = (cwd: string): Effect.Effect<string> =>
+  Effect.async((resume, signal) => {
+    execFile("git", ["symbolic-ref", "--short", "refs/remotes/origin/HEAD"], { cwd, signal }, (error, stdout) =>
+      resume(Effect.succeed(error ? "" : stdout.trim().replace(/^origin\//, "")))
+    )
+  })
+
+const invalid = (message: string) => new InvalidInput({ message })
+
+export const encodeInput =
+  (workflow: Workflow, defaults: { readonly cwd: string; readonly directory: string }) =>
+  (input: unknown, limits: Limits): Effect.Effect<Json, InvalidInput | ValueError> =>
+    Effect.gen(function* () {
+      // A copy within the limits, so that what follows meets nothing huge or circular.
+      const copy = Value.decode(
+        yield* Value.encode(typeof input === "string" ? { arguments: input } : (input ?? {}), limits)
+      )
+      const given = yield* Either.mapLeft(decodeGiven(copy), (issue) => {
+        const found = ParseResult.ArrayFormatter.formatIssueSync(issue)[0]?.path[0]
+        const form = "text, or an object with arguments, context, baseBranch and cwd as text and inputs as an object"
+        return invalid(`A graph's input is ${form}. ${quote(found ?? copy)} does not fit`)
+      })
+      const inputs = given.inputs ?? {}
+      if (!Predicate.isRecord(inputs) || !isJson(inputs))
+        return yield* invalid("The inputs must be an object of JSON values")
+      const matched = matchInputs(workflow.name, workflow.inputs, Object.keys(inputs))
+      if (matched.refusals.length > 0) return yield* invalid(matched.refusals.join("\n"))
+      if (given.cwd?.includes("\0")) return yield* invalid("The working directory has a NUL character")
+      const cwd = resolve(defaults.cwd, given.cwd ?? ".")
+      const stored: RunInput = {
+        arguments: given.arguments ?? "",
+        inputs: { ...Object.fromEntries(matched.defaults), ...inputs },
+        context: given.context ?? "",
+        baseBranch: given.baseBranch ?? (yield* defaultBranch(cwd)),
+        cwd,
+        stateDirectory: given.stateDirectory ?? join(defaults.directory, "state"),
+        callers: given.callers ?? []
+      }
+      return yield* Value.encode(stored, limits)
+    })

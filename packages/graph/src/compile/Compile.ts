@@ -1,0 +1,143 @@
+/** From a file's data to a graph that can run. It goes on past errors, which it reports to the file's `Source`. */
+import type { Json } from "@runfold/core"
+import * as Predicate from "effect/Predicate"
+import { type TriggerRule, workflowSettings } from "../format/Shape.ts"
+import { didYouMean, quote } from "../format/Suggest.ts"
+import { actionOf, checkKeys, requiresBoolean } from "./Actions.ts"
+import { type Block, Declarations, type Entry, type File } from "./Block.ts"
+import { matchInputs } from "./Inputs.ts"
+import { type Draft, link } from "./Link.ts"
+import { type Bindings, type Expr, type Graph, type Guard, literal, type NodeKey, type Workflow } from "./Model.ts"
+import { type Names, type Read, Reader } from "./Reader.ts"
+import type { Place, Source } from "./Source.ts"
+
+/** What a block takes over from the file, include or loop around it. */
+interface Surroundings {
+  readonly names: Names
+  readonly settings: Bindings
+  readonly inLoop: boolean
+  /** For the nodes that have no dependencies of their own. */
+  readonly entrance: { readonly dependsOn: ReadonlyArray<NodeKey>; readonly rule: TriggerRule } | undefined
+  readonly guards: ReadonlyArray<Guard>
+  readonly guardReads: ReadonlyArray<Read>
+  readonly onOutputFormat: (schema: Json, place: Place) => void
+}
+
+const isEntrance = ({ raw }: Entry): boolean => (raw.depends_on ?? []).length === 0
+
+const entranceRules = ({ entries }: Block, inherited: TriggerRule): Array<TriggerRule> =>
+  entries.filter(isEntrance).flatMap(({ raw, included }) => {
+    const rule = raw.trigger_rule ?? inherited
+    return included ? entranceRules(included.block, rule) : [rule]
+  })
+
+const dependenciesOf = ({ raw, place }: Entry, block: Block, { file, loops }: Names): Array<NodeKey> => {
+  const keys = (raw.depends_on ?? []).flatMap((id, index) => {
+    const found = id === undefined ? undefined : block.names.get(id)
+    if (found || id === undefined) return found?.sinks ?? []
+    const why = [file, ...loops].some(({ names }) => names.has(id))
+      ? "is outside the loop. Put it under the loop_group's own depends_on"
+      : `does not exist${didYouMean(id, block.names.keys())}`
+    return place.at("depends_on", index).error(`Node ${quote(raw.id)} depends on ${quote(id)}, which ${why}`) ?? []
+  })
+  return [...new Set(keys)]
+}
+
+const fileSettings = ({ raw, place }: File): Array<[string, Expr]> => {
+  for (const key of ["worktree", "container"] as const) {
+    const value = raw[key]
+    if (Predicate.isRecord(value) ? value["enabled"] !== false : value) place.at(key).warn(`Runfold makes no ${key}s`)
+  }
+  return Object.entries(raw as Readonly<Record<string, Json>>)
+    .filter(([key]) => key in workflowSettings)
+    .map(([key, value]) => [key, literal(value)])
+}
+
+const expand = ({ raw, place }: Entry, file: File, guard: Guard, reads: ReadonlyArray<Read>, around: Surroundings) => {
+  const given = new Reader(around.names).bindings(raw.with, place.at("with"))
+  const { refusals, defaults } = matchInputs(raw.include ?? "", file.inputs, given.keys())
+  for (const refusal of refusals) place.at("with").error(refusal)
+  const inputs = new Map([...defaults.map(([name, value]) => [name, literal(value)] as const), ...given])
+  const [rule = "all_success"] = guard.rules
+  return drafts(file.block, {
+    ...around,
+    names: { file: file.block, loops: [], inputs },
+    settings: new Map([...around.settings, ...fileSettings(file)]),
+    entrance: { dependsOn: guard.dependsOn, rule },
+    guards: [...around.guards, { ...guard, rules: [...new Set(entranceRules(file.block, rule))] }],
+    guardReads: [...around.guardReads, ...reads]
+  })
+}
+
+const loopBody = (block: Block, settings: Bindings, reader: Reader, around: Surroundings): Graph => {
+  const { file, loops } = around.names
+  for (const [name, { place }] of block.names) {
+    if ([file, ...loops].some(({ names }) => names.has(name))) {
+      place.at("id").error(`The id ${quote(name)} is already used outside this loop`)
+    }
+  }
+  const names = { ...around.names, loops: [block, ...loops] }
+  const inside = { ...around, names, settings, inLoop: true, entrance: undefined, guards: [], guardReads: [] }
+  const { graph, outer } = link(drafts(block, inside))
+  for (const read of outer) reader.reads.push(read)
+  return graph
+}
+
+const drafts = (block: Block, around: Surroundings): Array<Draft> =>
+  block.entries.flatMap((entry) => {
+    const { raw, place, included } = entry
+    checkKeys(entry)
+    const entrance = isEntrance(entry) ? around.entrance : undefined
+    const dependsOn = entrance?.dependsOn ?? dependenciesOf(entry, block, around.names)
+    const rule = raw.trigger_rule ?? entrance?.rule ?? "all_success"
+    const reader = new Reader(around.names)
+    const when = reader.condition(raw.when, place.at("when"))
+    const inherited = entrance && around.guards.at(-1)?.when
+    if (when && inherited && when.alternatives.length + inherited.alternatives.length > 2) {
+      place.at("when").error(`This condition is joined to its include's with &&, so neither may use ||`)
+    }
+    if (included) return expand(entry, included, { id: entry.id, dependsOn, rules: [rule], when }, reader.reads, around)
+    const body = (inner: Block, settings: Bindings) => loopBody(inner, settings, reader, around)
+    const action = actionOf({ ...around, entry, reader, body })
+    const node = {
+      key: entry.output,
+      description: raw.description,
+      dependsOn,
+      rule,
+      when,
+      guards: around.guards,
+      alwaysRun: raw.always_run === true && action.kind !== "workflow" && !around.inLoop,
+      savesOutput: raw.output_type !== undefined,
+      action
+    }
+    return [{ node, place, reads: [...around.guardReads, ...reader.reads] }]
+  })
+
+/** The result is of use only if no error was reported. */
+export const compile = (source: Source, onOutputFormat: Surroundings["onOutputFormat"] = () => {}): Workflow => {
+  const declarations = new Declarations()
+  const file = declarations.file(source)
+  const { raw, place, block, returns } = file
+  const around = {
+    names: { file: block, loops: [], inputs: undefined },
+    settings: new Map(fileSettings(file)),
+    inLoop: false,
+    entrance: undefined,
+    guards: [],
+    guardReads: [],
+    onOutputFormat
+  }
+  const producer = [...block.names.values()].find(({ included, output }) => !included && output === returns?.output)
+  if (raw.outcome_field !== undefined && !requiresBoolean(producer?.raw.output_format, raw.outcome_field)) {
+    const what = `must be a required boolean in the output_format of the node that "returns" names`
+    place.at("outcome_field").error(`${quote(raw.outcome_field)} ${what}`)
+  }
+  return {
+    name: raw.name ?? "",
+    graph: link(declarations.isTooLarge ? [] : drafts(block, around)).graph,
+    inputs: file.inputs,
+    returns: returns?.output,
+    outcomeField: raw.outcome_field,
+    needsEvidence: raw.evidence_policy?.required === true
+  }
+}

@@ -1,0 +1,38 @@
+/** Compiles a stored definition. It reads nothing but the definition. */
+import { type Definition, InvalidDefinition } from "@runfold/core"
+import * as Either from "effect/Either"
+import { readBundle } from "../format/Bundle.ts"
+import { quote } from "../format/Suggest.ts"
+import { compile } from "./Compile.ts"
+import type { Workflow } from "./Model.ts"
+import type { Source } from "./Source.ts"
+
+const lookup = <A>(what: string, entries: ReadonlyArray<readonly [string, A]>) => {
+  const values = new Map(entries)
+  return (name: string) =>
+    Either.fromNullable(
+      values.get(name),
+      () => `There was not exactly one ${what} ${quote(name)} when the file was loaded`
+    )
+}
+
+export const compileDefinition = (definition: Definition): Either.Either<Workflow, InvalidDefinition> =>
+  Either.flatMap(readBundle(definition), ({ files }) => {
+    const errors: Array<string> = []
+    const sources: Array<Source> = files.map(({ data, commands, scripts, includes, workflows }) => {
+      const indexOf = lookup("workflow", includes)
+      return {
+        data,
+        report: (severity, _path, message) => void (severity === "error" && errors.push(message)),
+        command: lookup("command", commands),
+        script: lookup("script", scripts),
+        workflow: lookup("workflow", workflows),
+        include: (name) =>
+          Either.flatMap(indexOf(name), (index) => Either.fromNullable(sources[index], () => "An include is missing"))
+      }
+    })
+    const workflow = sources[0] && compile(sources[0])
+    if (workflow && errors.length === 0) return Either.right(workflow)
+    const message = `The stored graph of workflow ${quote(definition.name)} is invalid: ${errors.join("; ") || "it is empty"}`
+    return Either.left(new InvalidDefinition({ workflow: definition.name, message }))
+  })

@@ -1,0 +1,128 @@
+/** A YAML text as data, and the way back from a path in the data to its line. */
+import * as YAML from "yaml"
+import type { Path } from "../compile/Source.ts"
+import { didYouMean, quote } from "../format/Suggest.ts"
+import { MAX_BYTES, SIZE_LIMIT } from "./Files.ts"
+
+export interface Position {
+  readonly line: number
+  readonly column: number
+}
+
+export interface Parsed {
+  /** Absent if there are errors. */
+  readonly data?: unknown
+  readonly errors: ReadonlyArray<Position & { readonly message: string }>
+  readonly locate: (path: Path, near?: string) => Position
+}
+
+const MAX_DEPTH = 100
+/** The library resolves each alias by a search through those before it. */
+const MAX_ALIASES = 20_000
+
+const WORDING: Partial<Record<YAML.ErrorCode, string>> = {
+  MULTIPLE_DOCS: "A file holds one workflow, and a second YAML document begins here",
+  BLOCK_AS_IMPLICIT_KEY: `This does not parse as YAML. Check the indentation, and quote text that has ": " in it`,
+  RESOURCE_EXHAUSTION: `The file nests more than ${MAX_DEPTH} deep`
+}
+
+const startOf = (node: unknown): number => (YAML.isNode(node) ? (node.range?.[0] ?? 0) : 0)
+const keyOf = ({ key }: YAML.Pair): string => String(YAML.isScalar(key) ? (key.source ?? key.value) : key)
+
+/** Measures what the document would come to with its aliases written out, without writing them out. */
+class Audit {
+  readonly errors: Array<{ readonly offset: number; readonly message: string }> = []
+  readonly targets = new Map<YAML.Alias, YAML.Node>()
+  private readonly anchors = new Map<string, YAML.Node>()
+  private readonly sizes = new Map<YAML.Node, number>()
+
+  fail(node: unknown, message: string): number {
+    this.errors.push({ offset: startOf(node), message })
+    return 0
+  }
+
+  private alias(alias: YAML.Alias): number {
+    const { source } = alias
+    const target = this.anchors.get(source)
+    if (target === undefined) {
+      return this.fail(alias, `No anchor &${source} comes before this alias${didYouMean(source, this.anchors.keys())}`)
+    }
+    this.targets.set(alias, target)
+    if (this.targets.size === MAX_ALIASES + 1) this.fail(alias, `A file has at most ${MAX_ALIASES} aliases`)
+    return this.sizes.get(target) ?? this.fail(alias, `The alias *${source} is inside its own anchor`)
+  }
+
+  private content(node: YAML.Node, depth: number): number {
+    if (YAML.isScalar(node)) {
+      if (node.tag?.startsWith("!")) this.fail(node, `Text that begins with "!" must be in quotes`)
+      return String(node.value).length
+    }
+    if (depth > MAX_DEPTH) return this.fail(node, `The file nests more than ${MAX_DEPTH} deep`)
+    const keys = new Set<string>()
+    let size = 0
+    for (const item of YAML.isCollection(node) ? node.items : []) {
+      if (YAML.isPair(item)) {
+        const key = keyOf(item)
+        if (keys.has(key) && key !== "<<") this.fail(item.key, `The key ${quote(key)} is given twice`)
+        keys.add(key)
+        size += this.size(item.key, depth + 1) + this.size(item.value, depth + 1)
+      } else size += this.size(item, depth + 1)
+    }
+    return size
+  }
+
+  size(node: unknown, depth = 0): number {
+    if (YAML.isAlias(node)) return this.alias(node)
+    if (!YAML.isNode(node)) return 0
+    if (node.anchor) this.anchors.set(node.anchor, node)
+    const size = 1 + this.content(node, depth)
+    if (node.anchor) this.sizes.set(node, size)
+    return size
+  }
+}
+
+export const parseYaml = (text: string): Parsed => {
+  const lineCounter = new YAML.LineCounter()
+  // The library's own checks of keys and aliases are quadratic, and refuse an anchor that a hundred nodes share.
+  const document = YAML.parseDocument(text, {
+    lineCounter,
+    merge: true,
+    uniqueKeys: false,
+    prettyErrors: false,
+    resolveKnownTags: false,
+    schema: "core",
+    logLevel: "error"
+  })
+  const positionOf = (offset: number): Position => {
+    const { line, col } = lineCounter.linePos(offset)
+    return { line, column: col }
+  }
+  const audit = new Audit()
+  if (audit.size(document.contents) > MAX_BYTES) {
+    audit.fail(document.contents, `With its aliases written out, the file is past ${SIZE_LIMIT}`)
+  }
+
+  const locate: Parsed["locate"] = (path, near) => {
+    let node: unknown = document.contents
+    let offset = startOf(node)
+    for (const step of path) {
+      if (YAML.isAlias(node)) node = audit.targets.get(node)
+      const pair = YAML.isMap(node) ? node.items.find((item) => keyOf(item) === step) : undefined
+      node = YAML.isSeq(node) ? node.items[Number(step)] : pair?.value
+      if (node === undefined) break
+      offset = startOf(pair?.key ?? node)
+    }
+    const found = near && YAML.isScalar(node) ? text.slice(startOf(node), node.range?.[1]).indexOf(near) : -1
+    return positionOf(found < 0 ? offset : startOf(node) + found)
+  }
+
+  const found = document.errors.map(({ pos, code, message }) => ({ offset: pos[0], message: WORDING[code] ?? message }))
+  const errors = [...found, ...audit.errors].map(({ offset, message }) => ({ ...positionOf(offset), message }))
+  if (errors.length > 0) return { errors, locate }
+  try {
+    // Through JSON, so that what is checked is what is stored.
+    return { data: JSON.parse(JSON.stringify(document.toJS({ maxAliasCount: -1 }))), errors, locate }
+  } catch (error) {
+    return { errors: [{ ...locate([]), message: (error as Error).message }], locate }
+  }
+}

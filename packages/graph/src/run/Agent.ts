@@ -1,0 +1,71 @@
+/** One exchange with the agent: the prompt, the idle timeout, and the check of the reply. */
+import type { Json, StepInfo } from "@runfold/core"
+import * as Clock from "effect/Clock"
+import * as Effect from "effect/Effect"
+import { AgentError } from "../AgentExecutor.ts"
+import type { Agent } from "../compile/Model.ts"
+import { validator } from "../format/OutputFormat.ts"
+import { quote } from "../format/Suggest.ts"
+import { exec, NodeTimedOut } from "./Bodies.ts"
+import { makeEnvironment, nodeVariables } from "./Environment.ts"
+import { readJson, text, values } from "./Evaluate.ts"
+import { NodeError, type Scope } from "./Scope.ts"
+import type { Workspace } from "./Workspace.ts"
+
+const structured = (reply: string, format: Json) =>
+  Effect.gen(function* () {
+    const value = readJson(reply)
+    if (value === undefined) return yield* new AgentError({ message: `The reply is not JSON, but ${quote(reply)}` })
+    const check = yield* Effect.mapError(validator(format), (message) => new NodeError({ message }))
+    const wrong = check(value)
+    return wrong === undefined
+      ? value
+      : yield* new AgentError({ message: `The reply does not fit output_format: ${wrong}` })
+  })
+
+export const ask = (
+  workspace: Workspace,
+  step: StepInfo,
+  nodeId: string,
+  agent: Agent,
+  scope: Scope
+): Effect.Effect<Json, AgentError | NodeError | NodeTimedOut> =>
+  Effect.gen(function* () {
+    const { agent: executor, transcript, input } = workspace
+    const { outputFormat, idleMs } = agent
+    if (executor === undefined) return yield* new NodeError({ message: "This node needs an agent, and none is set" })
+    const locals = yield* values(agent.locals, scope)
+    const context = agent.appendsContext && input.context !== "" ? `\n\n---\n\n${input.context}` : ""
+    const prompt = (yield* text(agent.prompt, scope)) + context
+    const settings = yield* values(agent.settings, scope)
+    const environment = yield* makeEnvironment(workspace, nodeVariables(workspace, scope, locals))
+    const clock = yield* Clock.clockWith(Effect.succeed)
+    const now = () => clock.unsafeCurrentTimeMillis()
+    let heardAt = now()
+    let hasReported = false
+    const report = (chunk: string) => {
+      heardAt = now()
+      hasReported = true
+      transcript.write(step.stepId, chunk)
+    }
+    const silence = Effect.gen(function* () {
+      while (now() < heardAt + idleMs) yield* Effect.sleep(heardAt + idleMs - now())
+      return yield* new NodeTimedOut({ message: `The agent was silent for ${idleMs} ms` })
+    })
+    const reply = yield* Effect.raceFirst(
+      executor.execute({
+        ...step,
+        nodeId,
+        prompt,
+        settings,
+        outputFormat,
+        report,
+        cwd: input.cwd,
+        exec: (command) => exec(workspace, step, command, environment, report)
+      }),
+      silence
+    )
+    if (!hasReported) report(reply)
+    if (reply.trim() === "") return yield* new AgentError({ message: "The agent's reply is blank" })
+    return outputFormat === undefined ? reply : yield* structured(reply, outputFormat)
+  }).pipe(Effect.scoped, workspace.admit)

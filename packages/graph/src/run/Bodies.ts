@@ -1,0 +1,153 @@
+/** What `bash` and `script` nodes and `until_bash` do in one attempt. */
+import type { Json, StepInfo } from "@runfold/core"
+import * as Data from "effect/Data"
+import * as Effect from "effect/Effect"
+import * as Either from "effect/Either"
+import { DEFAULT_TIMEOUT_MS } from "../compile/Actions.ts"
+import type { ActionOf, Process, Shell } from "../compile/Model.ts"
+import { quote } from "../format/Suggest.ts"
+import { type Command, type CommandResult, describeExit, type ProcessError } from "../process/Command.ts"
+import {
+  type Environment,
+  makeEnvironment,
+  MAX_VARIABLE_BYTES,
+  nodeVariables,
+  textVariables,
+  type Variables
+} from "./Environment.ts"
+import { evaluate, type Evaluated, refuse, text, values } from "./Evaluate.ts"
+import { NodeError, type Scope } from "./Scope.ts"
+import type { Workspace } from "./Workspace.ts"
+
+export class NodeTimedOut extends Data.TaggedError("NodeTimedOut")<{ readonly message: string }> {}
+
+export class NonZeroExit extends Data.TaggedError("NonZeroExit")<{
+  readonly message: string
+  readonly exitCode: number
+}> {}
+
+export type ProcessFailure = NodeError | NodeTimedOut | NonZeroExit | ProcessError
+
+/** Runs a command for a step, with its output going to the transcript. */
+export const exec = (
+  { supervisor, transcript, input, scratch, journal }: Workspace,
+  { stepId, attempt, idempotencyKey }: StepInfo,
+  command: Command,
+  environment: Environment,
+  report = (chunk: string) => transcript.write(stepId, chunk)
+): Effect.Effect<CommandResult, ProcessError> =>
+  supervisor.run({
+    ...command,
+    stepId,
+    scratch,
+    report,
+    cwd: input.cwd,
+    maxBytes: journal.limits.maxValueBytes,
+    env: { ...environment.env, STEP_ATTEMPT: String(attempt), STEP_IDEMPOTENCY_KEY: idempotencyKey, ...command.env }
+  })
+
+/** The time limit starts once the node is admitted. */
+const supervised = (
+  workspace: Workspace,
+  step: StepInfo,
+  timeoutMs: number,
+  variables: Variables,
+  commandFor: (filed: ReadonlyArray<string>) => Evaluated<Command>
+) =>
+  Effect.gen(function* () {
+    const environment = yield* makeEnvironment(workspace, variables)
+    const command = yield* commandFor(environment.filed)
+    return yield* Effect.timeoutFail(exec(workspace, step, command, environment), {
+      duration: timeoutMs,
+      onTimeout: () => new NodeTimedOut({ message: `Timed out after ${timeoutMs} ms` })
+    })
+  }).pipe(Effect.scoped, workspace.admit)
+
+const mentions = (source: string, name: string): boolean => new RegExp(String.raw`\b${name}\b`).test(source)
+
+const SOURCE_VARIABLE = "__runfold_source"
+
+const runShell = (
+  workspace: Workspace,
+  step: StepInfo,
+  { source, slots }: Shell,
+  scope: Scope,
+  timeoutMs: number,
+  given: Variables
+) =>
+  Effect.gen(function* () {
+    const variables = { ...given }
+    const written = new Map(slots.map(({ variable, token }) => [variable, token]))
+    for (const { variable, token, value, numeric } of slots) {
+      const found = (variables[variable] = yield* text(value, scope))
+      if (numeric && !/^\s*[-+]?\d+(\.\d+)?\s*$/.test(found)) {
+        return yield* new NodeError({ message: `${token} stands in arithmetic, and ${quote(found)} is not a number` })
+      }
+    }
+    const isLong = Buffer.byteLength(source) > MAX_VARIABLE_BYTES
+    if (isLong) variables[SOURCE_VARIABLE] = source
+    const script = isLong ? `eval "$${SOURCE_VARIABLE}"` : source
+    return yield* supervised(workspace, step, timeoutMs, variables, (filed) => {
+      const needed = filed.filter((name) => mentions(source, name) || name === SOURCE_VARIABLE)
+      const binary = needed.find((name) => variables[name]?.includes("\0"))
+      if (binary) return refuse(`${written.get(binary) ?? `$${binary}`} has a NUL character, which bash cannot hold`)
+      // On the script's first line, so that the line numbers in bash's messages stay right.
+      const prelude = needed.map((name) => `IFS= read -r -d '' ${name} <"$${name}_FILE" || :; `).join("")
+      return Either.right({ program: "bash", args: ["-c", "--", prelude + script] })
+    })
+  })
+
+const variablesOf = (workspace: Workspace, { ambient }: Process, scope: Scope, locals: Record<string, Json> = {}) => {
+  const available = [...ambient].flatMap(([name, expr]) =>
+    Either.match(evaluate(expr, scope), { onLeft: () => [], onRight: (value) => [[name, value] as const] })
+  )
+  return nodeVariables(workspace, scope, { ...Object.fromEntries(available), ...locals })
+}
+
+const stdoutOf = (what: string) => (result: CommandResult) =>
+  result.exitCode === 0
+    ? Effect.succeed(result.stdout.endsWith("\n") ? result.stdout.slice(0, -1) : result.stdout)
+    : new NonZeroExit({ message: `${what} ${describeExit(result)}`, exitCode: result.exitCode })
+
+export const bash = (
+  workspace: Workspace,
+  step: StepInfo,
+  action: ActionOf<"bash">,
+  scope: Scope
+): Effect.Effect<string, ProcessFailure> =>
+  Effect.flatMap(
+    runShell(workspace, step, action.shell, scope, action.timeoutMs, variablesOf(workspace, action, scope)),
+    stdoutOf("bash")
+  )
+
+export const untilBash = (
+  workspace: Workspace,
+  step: StepInfo,
+  shell: Shell,
+  scope: Scope
+): Effect.Effect<boolean, ProcessFailure> =>
+  Effect.map(
+    runShell(workspace, step, shell, scope, DEFAULT_TIMEOUT_MS, textVariables(scope)),
+    ({ exitCode }) => exitCode === 0
+  )
+
+/** The source comes on stdin, so that the pinned text runs, and its imports resolve from the working directory. */
+export const script = (
+  workspace: Workspace,
+  step: StepInfo,
+  action: ActionOf<"script">,
+  scope: Scope
+): Effect.Effect<string, ProcessFailure> =>
+  Effect.gen(function* () {
+    const { runtime, deps, timeoutMs } = action
+    const source = yield* text(action.source, scope)
+    const variables = variablesOf(workspace, action, scope, yield* values(action.locals, scope))
+    const args = runtime === "bun" ? ["--no-env-file", "run", "-"] : ["run", ...deps.map((dep) => `--with=${dep}`), "-"]
+    const result = yield* supervised(workspace, step, timeoutMs, variables, (filed) => {
+      const lost = filed.find((name) => mentions(source, name) && !mentions(source, `${name}_FILE`))
+      return lost === undefined
+        ? Either.right({ program: runtime, args, stdin: source })
+        : refuse(`${lost} does not fit in an environment variable. Read the file that ${lost}_FILE names`)
+    })
+    return yield* stdoutOf("The script")(result)
+  })

@@ -1,0 +1,78 @@
+/** The environment of a node's process. A value that an environment cannot carry goes into a file. */
+import type { Json } from "@runfold/core"
+import * as Effect from "effect/Effect"
+import type * as EffectScope from "effect/Scope"
+import { randomUUID } from "node:crypto"
+import { rmSync, writeFileSync } from "node:fs"
+import { join } from "node:path"
+import type { Variable } from "../compile/Model.ts"
+import { inputVariable } from "../compile/Reader.ts"
+import { asText, type NodeError, type Scope } from "./Scope.ts"
+import { fileSystem, type Workspace } from "./Workspace.ts"
+
+/** Linux takes 128 KiB for one variable or argument, and macOS 1 MiB for all together. */
+export const MAX_VARIABLE_BYTES = 100_000
+const MAX_TOTAL_BYTES = 500_000
+
+export type Variables = Readonly<Record<string, string>>
+
+const pick = ({ variables }: Scope, names: ReadonlyArray<Variable>): Variables =>
+  Object.fromEntries(names.map((name) => [name, variables[name] ?? ""]))
+
+/** All that a loop's `until_bash` gets. */
+export const textVariables = (scope: Scope): Variables =>
+  pick(scope, [
+    "ARGUMENTS",
+    "USER_MESSAGE",
+    "CONTEXT",
+    "EXTERNAL_CONTEXT",
+    "ISSUE_CONTEXT",
+    "REJECTION_REASON",
+    "LOOP_PREV_OUTPUT",
+    "LOOP_USER_INPUT"
+  ])
+
+export const nodeVariables = (
+  { logs }: Workspace,
+  scope: Scope,
+  locals: Readonly<Record<string, Json>>
+): Variables => ({
+  ...pick(scope, ["ARTIFACTS_DIR", "STATE_DIR", "WORKFLOW_ID", "BASE_BRANCH", "DOCS_DIR"]),
+  LOG_DIR: logs,
+  ...textVariables(scope),
+  ...Object.fromEntries(
+    Object.entries({ ...scope.inputs, ...locals }).map(([name, value]) => [inputVariable(name), asText(value)])
+  )
+})
+
+export interface Environment {
+  readonly env: Readonly<Record<string, string | undefined>>
+  /** The variables that are not in it. For each, `NAME_FILE` names a file with the value, until the scope closes. */
+  readonly filed: ReadonlyArray<string>
+}
+
+export const makeEnvironment = (
+  { scratch }: Workspace,
+  variables: Variables
+): Effect.Effect<Environment, NodeError, EffectScope.Scope> =>
+  Effect.gen(function* () {
+    const env: Record<string, string | undefined> = {}
+    const filed: Array<string> = []
+    let total = 0
+    for (const [name, value] of Object.entries(variables).sort(([, a], [, b]) => a.length - b.length)) {
+      const bytes = Buffer.byteLength(value)
+      if (bytes <= MAX_VARIABLE_BYTES && total + bytes <= MAX_TOTAL_BYTES && !value.includes("\0")) {
+        total += bytes
+        env[name] = value
+        continue
+      }
+      const path = join(scratch, randomUUID())
+      yield* Effect.acquireRelease(
+        fileSystem(`write the value of ${name}`, () => writeFileSync(path, value, { mode: 0o600 })),
+        () => Effect.sync(() => rmSync(path, { force: true }))
+      )
+      Object.assign(env, { [name]: undefined, [`${name}_FILE`]: path })
+      filed.push(name)
+    }
+    return { env, filed }
+  })

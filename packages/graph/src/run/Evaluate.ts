@@ -1,0 +1,150 @@
+/** The values of references, and the decisions that follow from them. All is pure. */
+import type { Json } from "@runfold/core"
+import * as Either from "effect/Either"
+import * as Predicate from "effect/Predicate"
+import type { Bindings, Comparison, Condition, Expr, Node, NodeKey, OutputExpr } from "../compile/Model.ts"
+import type { TriggerRule } from "../format/Shape.ts"
+import { didYouMean, quote } from "../format/Suggest.ts"
+import { asText, NodeError, type Scope, type Settled } from "./Scope.ts"
+
+export type Evaluated<A> = Either.Either<A, NodeError>
+
+export const refuse = (message: string): Evaluated<never> => Either.left(new NodeError({ message }))
+
+const parse = (text: string): Json | undefined => Either.getOrUndefined(Either.try(() => JSON.parse(text) as Json))
+
+/** The JSON that a text is, or else that its first fenced code block is. */
+export const readJson = (text: string): Json | undefined => {
+  const whole = parse(text)
+  const [open, close] = [text.indexOf("```"), text.lastIndexOf("```")]
+  if (whole !== undefined || close <= open) return whole
+  const inside = (end: number) => parse(text.slice(open + 3, end).replace(/^json/i, ""))
+  // The JSON's own strings may hold fences.
+  return inside(text.indexOf("```", open + 3)) ?? inside(close)
+}
+
+const find = (scope: Scope | undefined, kind: OutputExpr["kind"], node: NodeKey): Settled | undefined =>
+  scope && ((kind === "output" ? scope.results : scope.previous)?.get(node) ?? find(scope.outer, kind, node))
+
+const output = ({ kind, node, field }: OutputExpr, scope: Scope): Evaluated<Json> => {
+  const result = find(scope, kind, node)
+  const cannot = (why: string) =>
+    refuse(
+      `Cannot read $${kind === "previous" ? "LOOP_PREV." : ""}${node.id}.output${field ? `.${field}` : ""}: ${why}`
+    )
+  if (result?.status === "failed") return cannot("that node failed")
+  if (result?.status !== "completed") {
+    return field === undefined || kind === "previous" ? Either.right("") : cannot("that node was skipped")
+  }
+  if (field === undefined) return Either.right(result.output)
+  if (node.fields && !node.fields.includes(field)) {
+    return cannot(`its output_format declares no such field${didYouMean(field, node.fields)}`)
+  }
+  const isText = typeof result.output === "string"
+  const object = isText ? readJson(result.output) : result.output
+  if (!Predicate.isRecord(object)) return cannot(`the output is not a JSON object, but ${quote(result.output)}`)
+  const value = Object.hasOwn(object, field) ? (object[field] as Json) : undefined
+  if (node.fields) return Either.right(value ?? "")
+  if (value !== undefined) return Either.right(value)
+  return isText ? cannot(`the output has no such field${didYouMean(field, Object.keys(object))}`) : Either.right("")
+}
+
+/** What could end a string or start an interpolation, in JavaScript or Python. */
+const ACTIVE = /['"`\\${}\p{Cc}\u2028\u2029]/u
+
+export const evaluate = (expr: Expr, scope: Scope): Evaluated<Json> => {
+  switch (expr.kind) {
+    case "literal":
+      return Either.right(expr.value)
+    case "output":
+    case "previous":
+      return output(expr, scope)
+    case "text":
+      return Either.map(Either.all(expr.parts.map((part) => text(part, scope))), (parts) => parts.join(""))
+    case "fields":
+      return values(expr.fields, scope)
+    case "from":
+      if (find(scope, "output", expr.output.node)?.status !== "skipped") return output(expr.output, scope)
+      return expr.ifSkipped === undefined
+        ? refuse(
+            `Node ${quote(expr.output.node.id)} was skipped, and the input that is taken from it has no "if_skipped"`
+          )
+        : Either.right(expr.ifSkipped)
+    case "input":
+      return Object.hasOwn(scope.inputs, expr.name)
+        ? Either.right(scope.inputs[expr.name] ?? null)
+        : refuse(`The run has no input ${quote(expr.name)}${didYouMean(expr.name, Object.keys(scope.inputs))}`)
+    case "variable": {
+      const { name, inSource } = expr
+      const value = scope.variables[name] ?? ""
+      if (name === "BASE_BRANCH" && value === "") {
+        return refuse("$BASE_BRANCH has no value: the git remote has no default branch, and the run was given none")
+      }
+      return inSource && ACTIVE.test(value)
+        ? refuse(
+            `$${name} is ${quote(value)}, which is not safe inside a script. Read the environment variable ${name}`
+          )
+        : Either.right(value)
+    }
+  }
+}
+
+export const text = (expr: Expr, scope: Scope): Evaluated<string> => Either.map(evaluate(expr, scope), asText)
+
+export const values = (bindings: Bindings, scope: Scope): Evaluated<Record<string, Json>> =>
+  Either.map(
+    Either.all(
+      [...bindings].map(([name, expr]) => Either.map(evaluate(expr, scope), (value) => [name, value] as const))
+    ),
+    (entries) => Object.fromEntries(entries)
+  )
+
+/** `undefined` when an ordering is asked of what is no number. */
+const compare = (left: string, { operator, right }: Comparison): boolean | undefined => {
+  if (operator === "==" || operator === "!=") return (left === right) === (operator === "==")
+  const [a, b] = [Number.parseFloat(left), Number.parseFloat(right)]
+  if (!Number.isFinite(a) || !Number.isFinite(b)) return undefined
+  return { "<": a < b, "<=": a <= b, ">": a > b, ">=": a >= b }[operator]
+}
+
+/** Why the condition does not hold, if it does not. */
+const unmet = (condition: Condition | undefined, scope: Scope): Evaluated<string | undefined> =>
+  Either.gen(function* () {
+    if (condition === undefined) return undefined
+    for (const comparisons of condition.alternatives) {
+      let holds: boolean | undefined = true
+      for (const comparison of comparisons) {
+        const left = yield* text(comparison.left, scope)
+        holds = compare(left, comparison)
+        if (holds === undefined) {
+          return `warning: ${quote(left)} ${comparison.operator} ${quote(comparison.right)} does not compare two numbers`
+        }
+        if (!holds) break
+      }
+      if (holds) return undefined
+    }
+    return `${condition.source.trim()} is false`
+  })
+
+/** Why the rule keeps a node with these dependencies from running, if it does. */
+const barred = (rule: TriggerRule, dependsOn: ReadonlyArray<NodeKey>, { results }: Scope): string | undefined => {
+  const first = (status: Settled["status"]) => dependsOn.find((key) => results.get(key)?.status === status)
+  const [failed, skipped] = [first("failed"), first("skipped")]
+  if (rule === "all_done" || !(failed ?? skipped)) return undefined
+  if (failed && rule !== "one_success") return `${quote(failed.id)} failed`
+  if (skipped && rule === "all_success") return `${quote(skipped.id)} was skipped`
+  return first("completed") ? undefined : "no dependency completed"
+}
+
+/** Why a node whose dependencies have settled is skipped, if it is. */
+export const reasonToSkip = (node: Node, scope: Scope): Evaluated<string | undefined> =>
+  Either.gen(function* () {
+    const own = barred(node.rule, node.dependsOn, scope)
+    if (own !== undefined) return own
+    for (const { id, dependsOn, rules, when } of node.guards) {
+      const reasons = rules.map((rule) => barred(rule, dependsOn, scope))
+      const closed = reasons.includes(undefined) ? yield* unmet(when, scope) : reasons[0]
+      if (closed !== undefined) return `the include ${quote(id)} is skipped: ${closed}`
+    }
+    return yield* unmet(node.when, scope)
+  })

@@ -1,0 +1,92 @@
+/** What `loop` and `loop_group` share: the iterations, their end conditions, and the gate between them. */
+import type { Json } from "@runfold/core"
+import * as Either from "effect/Either"
+import * as Predicate from "effect/Predicate"
+import type { Node, Repetition } from "../compile/Model.ts"
+import { APPROVE_OR_REJECT, commentOf, rejection } from "./Approval.ts"
+import { untilBash } from "./Bodies.ts"
+import { text } from "./Evaluate.ts"
+import { asText, type Results, type Scope } from "./Scope.ts"
+import { beside, failure, type Site, type Steps, type Verdict, verdictOf, within } from "./Steps.ts"
+import type { Task } from "./Tasks.ts"
+import { signals, withoutSignals } from "./Until.ts"
+
+export interface Iteration {
+  readonly verdict: Verdict
+  /** Of a group's body. */
+  readonly results: Results
+  /** The steps that it consists of. */
+  readonly stepIds: ReadonlyArray<string>
+}
+
+const isMet = ({ until, untilField }: Repetition, output: Json): boolean =>
+  (until !== undefined && signals(asText(output), until)) ||
+  (untilField !== undefined && Predicate.isRecord(output) && output[untilField] === true)
+
+export function* repeat(
+  steps: Steps,
+  site: Site,
+  { key }: Node,
+  loop: Repetition,
+  outer: Scope,
+  iterate: (site: Site, scope: Scope) => Task<Iteration>
+): Task<Verdict> {
+  const { state, tasks, workspace } = steps
+  const { gate, untilBash: shell, maxIterations } = loop
+  let before: { output: string; comment: string; results?: Results } = { output: "", comment: "" }
+  let mayRepeatLast = !workspace.journal.dry
+  for (let iteration = 1; ;) {
+    const here = within(site, String(iteration), { iteration })
+    const [untilSite, gateSite] = [beside(here, "until"), beside(here, "gate")]
+    const userInput = gate || key.kind === "loop" ? { LOOP_USER_INPUT: before.comment } : {}
+    const variables = { ...outer.variables, ...userInput }
+    const withPrevious = { ...variables, LOOP_PREV_OUTPUT: before.output }
+    const scope = { ...outer, outer, previous: before.results, results: new Map() }
+    const { verdict, results, stepIds } = yield* iterate(here, {
+      ...scope,
+      variables: key.kind === "loop" ? withPrevious : variables
+    })
+    if (Either.isLeft(verdict)) return verdict
+    const output = typeof verdict.right === "string" ? withoutSignals(verdict.right, loop.until) : verdict.right
+    const after: Scope = {
+      ...scope,
+      variables: withPrevious,
+      results: new Map(results).set(key, { status: "completed", output })
+    }
+
+    let met = isMet(loop, verdict.right)
+    if (!met && shell) {
+      const checked = verdictOf(yield* steps.work(untilSite, (step) => untilBash(workspace, step, shell, after)))
+      if (Either.isLeft(checked)) return checked
+      met = checked.right === true
+    }
+
+    const isLast = iteration === maxIterations
+    let comment = ""
+    if (gate && (met ? iteration === 1 && !gate.signalCompletes : !isLast)) {
+      const message = text(gate.message, after)
+      if (Either.isLeft(message)) return failure(message.left.message)
+      const answer = yield* steps.ask(gateSite, {
+        nodeId: key.id,
+        message: message.right,
+        decisions: APPROVE_OR_REJECT
+      })
+      if (answer.decision === "reject") return yield* tasks.cancel(rejection(site, answer))
+      comment = commentOf(answer)
+    }
+    if (met && comment === "") return Either.right(output)
+
+    if (!isLast) {
+      before = { output: asText(output), comment, results }
+      iteration++
+      continue
+    }
+    // A resume of an exhausted loop tries its last iteration again. Replaying it would only fail the same way.
+    const parts = [...stepIds, untilSite.stepId, gateSite.stepId]
+    if (!mayRepeatLast || parts.some((stepId) => state.steps.get(stepId)?.epoch === state.epoch)) {
+      return failure(`The loop did not end within max_iterations (${maxIterations})`)
+    }
+    mayRepeatLast = false
+    yield* tasks.forget(parts)
+  }
+}

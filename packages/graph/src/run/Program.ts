@@ -1,0 +1,95 @@
+/** A compiled workflow as the engine's `Program`. */
+import { type Outcome, type Program, serializeError, StepId, Value } from "@runfold/core"
+import * as Effect from "effect/Effect"
+import * as Either from "effect/Either"
+import { statSync } from "node:fs"
+import { join } from "node:path"
+import type { Workflow } from "../compile/Model.ts"
+import { evaluate } from "./Evaluate.ts"
+import { basisOf, fingerprint } from "./Fingerprint.ts"
+import { decodeInput, encodeInput } from "./Input.ts"
+import { Scheduler } from "./Schedule.ts"
+import { failureOf, firstOutput, type Scope } from "./Scope.ts"
+import { type Site, Steps } from "./Steps.ts"
+import type { Task } from "./Tasks.ts"
+import { fileSystem, makeWorkspace, type Shared, transcriptPath, type Workspace } from "./Workspace.ts"
+
+const topScope = ({ input, artifacts, journal }: Workspace): Omit<Scope, "results"> => ({
+  inputs: input.inputs,
+  previous: undefined,
+  outer: undefined,
+  variables: {
+    ARGUMENTS: input.arguments,
+    USER_MESSAGE: input.arguments,
+    CONTEXT: input.context,
+    EXTERNAL_CONTEXT: input.context,
+    ISSUE_CONTEXT: input.context,
+    ARTIFACTS_DIR: artifacts,
+    STATE_DIR: input.stateDirectory,
+    WORKFLOW_ID: journal.run.created.runId,
+    BASE_BRANCH: input.baseBranch,
+    DOCS_DIR: "docs/"
+  }
+})
+
+/** A step of the run itself. No node's id begins with a bare `#`. */
+const own = (name: string): Site => ({ stepId: `#${name}`, nodeId: name, nodeName: name })
+
+/** A resume reconsiders skipped nodes. The scheduler would forget them one commit at a time, down a chain. */
+function* forgetSkipped({ state, tasks, workspace }: Steps, { graph }: Workflow): Task<void> {
+  if (state.epoch === 1 || workspace.journal.dry) return
+  const stepIds = [...graph.nodes.keys()]
+    .map(({ id }) => StepId.make(undefined, id))
+    .filter((stepId) => {
+      const step = state.steps.get(stepId)
+      return step?.status === "skipped" && step.epoch < state.epoch
+    })
+  yield* tasks.forget(stepIds)
+}
+
+function* recordOutcome(steps: Steps, { returns: node, outcomeField: field }: Workflow, scope: Scope): Task<void> {
+  if (node === undefined || field === undefined) return
+  const verdict = Either.getOrUndefined(evaluate({ kind: "output", node, field }, scope))
+  const basis = typeof verdict === "boolean" ? fingerprint(verdict) : undefined
+  const site = { ...own("outcome"), meta: { basis: basis ?? null } }
+  const recorded = steps.state.steps.get(site.stepId)
+  if (recorded && basisOf(recorded) !== basis) yield* steps.tasks.forget([site.stepId])
+  if (basis !== undefined) yield* steps.record(site, Either.right(verdict ? "succeeded" : "failed"))
+}
+
+function* main(steps: Steps, workflow: Workflow): Task<Outcome> {
+  const { workspace } = steps
+  const { graph, returns } = workflow
+  const scheduler = new Scheduler(steps)
+  const around = topScope(workspace)
+  yield* forgetSkipped(steps, workflow)
+  const results = yield* scheduler.graph(graph, around)
+  yield* recordOutcome(steps, workflow, { ...around, results })
+  const failed = failureOf(graph, results)
+  if (failed) return { _tag: "Failed", ...failed }
+  if (![...results.values()].some(({ status }) => status === "completed")) {
+    return { _tag: "Failed", error: { name: "NothingCompleted", message: "Every node was skipped" }, blame: [] }
+  }
+  if (workflow.needsEvidence) {
+    const path = join(workspace.artifacts, "evidence.json")
+    const look = fileSystem("find the evidence that evidence_policy requires", () => statSync(path))
+    const evidence = yield* steps.work(own("evidence"), () => Effect.as(look, path))
+    if (evidence.status === "failed") return { _tag: "Failed", error: evidence.error, blame: [evidence.stepId] }
+  }
+  const returned = returns && results.get(returns)
+  const output = returned ? ("output" in returned ? returned.output : "") : firstOutput(graph, results)
+  return Either.match(Value.encode(output, workspace.journal.limits), {
+    onLeft: (error): Outcome => ({ _tag: "Defect", error: serializeError(error), blame: [] }),
+    onRight: (stored): Outcome => ({ _tag: "Completed", output: stored })
+  })
+}
+
+export const makeProgram = (workflow: Workflow, shared: Shared): Program => ({
+  encodeInput: encodeInput(workflow, shared),
+  transcriptPath: (runId) => transcriptPath(shared.directory, runId),
+  execute: (journal) =>
+    Effect.flatMap(makeWorkspace(shared, journal, decodeInput(journal.run.created.input)), (workspace) => {
+      const steps = new Steps(workspace)
+      return steps.tasks.run(main(steps, workflow))
+    })
+})

@@ -1,0 +1,198 @@
+/** Runs a graph: each node once those it waits for have settled, from its record if that still stands. */
+import { type RunState, StepId, type StepKind, type StepState } from "@runfold/core"
+import * as Effect from "effect/Effect"
+import * as Either from "effect/Either"
+import { mkdirSync, writeFileSync } from "node:fs"
+import { join } from "node:path"
+import type { Agent, Graph, Node, NodeKey } from "../compile/Model.ts"
+import { ask } from "./Agent.ts"
+import { approval } from "./Approval.ts"
+import { bash, script } from "./Bodies.ts"
+import { reasonToSkip, text } from "./Evaluate.ts"
+import { basisOf, fingerprint } from "./Fingerprint.ts"
+import { type Iteration, repeat } from "./Loop.ts"
+import { asText, failureOf, firstOutput, type Results, type Scope, type Settled } from "./Scope.ts"
+import { failure, settle, type Site, type Steps, verdictOf } from "./Steps.ts"
+import { child, childInput, fanOut } from "./SubRun.ts"
+import { type Task, wait } from "./Tasks.ts"
+import { fileSystem } from "./Workspace.ts"
+
+/** What a node is to do, and the kind of step that records it. */
+interface Plan {
+  readonly kind: StepKind | "skip"
+  readonly run: () => Task<Settled>
+}
+
+const isSameKind = ({ status, ref }: StepState, { kind }: Plan): boolean =>
+  status === "skipped" ? kind === "skip" : ref.kind === kind
+
+/**
+ * `always_run` applies to results from before this position. A pause counts if it was for a gate or a sub-run, and not
+ * if it only sat out the delay of a retry.
+ */
+const resumedFrom = ({ openSteps, steps, pausedPosition }: RunState): number =>
+  [...openSteps].some((stepId) => ["signal", "child"].includes(steps.get(stepId)?.wait?.kind ?? ""))
+    ? pausedPosition
+    : 0
+
+export class Scheduler {
+  private readonly resumedFrom: number
+
+  constructor(private readonly steps: Steps) {
+    this.resumedFrom = resumedFrom(steps.state)
+  }
+
+  /** `iteration` is the site of the loop iteration that the graph is the body of. */
+  *graph({ nodes }: Graph, around: Omit<Scope, "results">, iteration?: Site): Task<Results> {
+    const results = new Map<NodeKey, Settled>()
+    const scope = { ...around, results }
+    const digests = new Map<NodeKey, string>()
+    const unsettled = new Map([...nodes.values()].map((node) => [node, node.waitsFor.size]))
+    const waiters = new Map([...nodes.keys()].map((key): [NodeKey, Array<Node>] => [key, []]))
+    for (const node of nodes.values()) for (const key of node.waitsFor) waiters.get(key)?.push(node)
+    return yield* wait<Results>((resume) => {
+      const start = (node: Node) => {
+        const { key, dependsOn } = node
+        const basis = dependsOn.length > 0 && { basis: fingerprint(dependsOn.map((each) => digests.get(each) ?? "")) }
+        const site: Site = {
+          stepId: StepId.make(iteration?.stepId, key.id),
+          nodeId: key.id,
+          nodeName: iteration ? `${iteration.nodeName}.${key.id}` : key.id,
+          parent: iteration?.parent,
+          meta: { kind: key.kind, ...iteration?.meta, ...basis }
+        }
+        this.steps.tasks.spawn(this.node(node, site, scope), (settled) => {
+          results.set(key, settled)
+          digests.set(key, this.digest(settled))
+          for (const waiter of waiters.get(key) ?? []) {
+            const left = (unsettled.get(waiter) ?? 0) - 1
+            unsettled.set(waiter, left)
+            if (left === 0) start(waiter)
+          }
+          if (results.size === nodes.size) resume(results)
+        })
+      }
+      for (const node of nodes.values()) if (node.waitsFor.size === 0) start(node)
+    })
+  }
+
+  /** Each failure is a new one, so a node that cleans up after it runs each time. */
+  private digest(settled: Settled): string {
+    if (settled.status === "completed") return fingerprint(settled.output)
+    return settled.status === "failed"
+      ? `failed ${this.steps.state.steps.get(settled.stepId)?.lastPosition}`
+      : "skipped"
+  }
+
+  private isDueAgain({ alwaysRun }: Node, { epoch, lastPosition }: StepState): boolean {
+    const { state, workspace } = this.steps
+    return alwaysRun && !workspace.journal.dry && (epoch < state.epoch || lastPosition < this.resumedFrom)
+  }
+
+  private *node(node: Node, site: Site, scope: Scope): Task<Settled> {
+    const settled = yield* this.perform(node, site, scope)
+    if (settled.status !== "completed") return settled
+    if (node.savesOutput) {
+      const saved = yield* this.save(site, asText(settled.output))
+      if (saved.status === "failed") return saved
+    }
+    return node.action.kind === "cancel" ? yield* this.steps.tasks.cancel(asText(settled.output)) : settled
+  }
+
+  private *perform(node: Node, site: Site, scope: Scope): Task<Settled> {
+    const { state, tasks } = this.steps
+    const recorded = state.steps.get(site.stepId)
+    const isCurrent = recorded !== undefined && basisOf(recorded) === site.meta?.["basis"]
+    if (
+      isCurrent &&
+      (recorded.status === "failed" || (recorded.status === "completed" && !this.isDueAgain(node, recorded)))
+    ) {
+      return yield* this.replay(node, site, recorded)
+    }
+    const plan = this.plan(node, site, scope)
+    // An unfinished node carries on with its iterations, its question or its children.
+    const carriesOn = recorded && ["skipped", "pending", "running", "waiting"].includes(recorded.status)
+    if (recorded && !(carriesOn && isSameKind(recorded, plan))) yield* tasks.forget([site.stepId])
+    return yield* plan.run()
+  }
+
+  /** Asks for a recorded result, and evaluates nothing: the node's condition and references may no longer hold. */
+  private *replay({ action }: Node, site: Site, { ref }: StepState): Task<Settled> {
+    if (ref.kind !== "child" || action.kind !== "workflow") return yield* this.steps.record(site, Either.right(""))
+    const request = { ...site, kind: "child", workflow: action.name, input: { value: undefined } } as const
+    return settle(site.stepId, yield* this.steps.tasks.request(request))
+  }
+
+  private save(site: Site, output: string): Task<Settled> {
+    const { workspace } = this.steps
+    const folder = join(workspace.artifacts, "nodes")
+    const write = fileSystem("save the output", () => {
+      mkdirSync(folder, { recursive: true })
+      writeFileSync(join(folder, `${StepId.make(undefined, site.nodeName)}.md`), output)
+    })
+    const saving = {
+      ...site,
+      stepId: `${site.stepId}/#artifact`,
+      nodeName: `${site.nodeName}:artifact`,
+      meta: undefined
+    }
+    return this.steps.work(saving, () => Effect.as(write, ""))
+  }
+
+  private agent(site: Site, agent: Agent, scope: Scope): Task<Settled> {
+    return this.steps.work(site, (step) => ask(this.steps.workspace, step, site.nodeId, agent, scope), agent.retry)
+  }
+
+  private *prompt(agent: Agent, site: Site, scope: Scope): Task<Iteration> {
+    return { verdict: verdictOf(yield* this.agent(site, agent, scope)), results: new Map(), stepIds: [site.stepId] }
+  }
+
+  private *body(graph: Graph, site: Site, scope: Scope): Task<Iteration> {
+    const results = yield* this.graph(graph, scope, site)
+    const failed = failureOf(graph, results)
+    return {
+      verdict: failed ? Either.left(failed) : Either.right(firstOutput(graph, results)),
+      results,
+      stepIds: [...graph.nodes.keys()].map(({ id }) => StepId.make(site.stepId, id))
+    }
+  }
+
+  private plan(node: Node, site: Site, scope: Scope): Plan {
+    const { steps } = this
+    const { workspace } = steps
+    const { action } = node
+    const step = (run: Plan["run"]): Plan => ({ kind: "step", run })
+    const fail = ({ message }: { readonly message: string }) => step(() => steps.record(site, failure(message)))
+    const composite = (inside: Parameters<Steps["composite"]>[1]) => step(() => steps.composite(site, inside))
+    const skipped = reasonToSkip(node, scope)
+    if (Either.isLeft(skipped)) return fail(skipped.left)
+    const reason = skipped.right
+    if (reason !== undefined) return { kind: "skip", run: () => steps.skip(site, reason) }
+    switch (action.kind) {
+      case "bash":
+        return step(() => steps.work(site, (info) => bash(workspace, info, action, scope), action.retry))
+      case "script":
+        return step(() => steps.work(site, (info) => script(workspace, info, action, scope), action.retry))
+      case "agent":
+        return step(() => this.agent(site, action.agent, scope))
+      case "cancel":
+        return step(() => steps.work(site, () => text(action.reason, scope)))
+      case "fail":
+        return fail(action)
+      case "approval":
+        return composite(() => approval(steps, site, action, scope))
+      case "loop":
+        return composite(() => repeat(steps, site, node, action, scope, this.prompt.bind(this, action.agent)))
+      case "group":
+        return composite(() => repeat(steps, site, node, action, scope, this.body.bind(this, action.body)))
+      case "workflow": {
+        const { fanOut: fan } = action
+        if (fan) return composite(() => fanOut(steps, site, action, fan, scope))
+        return Either.match(childInput(steps, action, scope), {
+          onLeft: fail,
+          onRight: (input) => ({ kind: "child", run: () => child(steps, site, action, input) })
+        })
+      }
+    }
+  }
+}

@@ -1,0 +1,54 @@
+/** What a node can see while it runs, and how it ended. */
+import type { Json, SerializedError } from "@runfold/core"
+import * as Data from "effect/Data"
+import type { Graph, NodeKey, Variable } from "../compile/Model.ts"
+
+/** An output that is a string is plain text; any other is a structured result. */
+export type Settled =
+  | { readonly status: "completed"; readonly output: Json }
+  | { readonly status: "skipped" }
+  /** `stepId` is the step that a resume runs again. */
+  | { readonly status: "failed"; readonly stepId: string; readonly error: SerializedError }
+
+export type Failed = Extract<Settled, { readonly status: "failed" }>
+export type Results = ReadonlyMap<NodeKey, Settled>
+
+/** The top of a run, or one iteration of a loop. */
+export interface Scope {
+  readonly inputs: Readonly<Record<string, Json>>
+  readonly variables: Readonly<Partial<Record<Variable, string>>>
+  readonly results: Results
+  /** Of the iteration before. */
+  readonly previous: Results | undefined
+  readonly outer: Scope | undefined
+}
+
+export class NodeError extends Data.TaggedError("NodeError")<{ readonly message: string }> {}
+
+export const asText = (value: Json): string => (typeof value === "string" ? value : JSON.stringify(value))
+
+/** What a graph yields when no node is named for it. */
+export const firstOutput = ({ sinks }: Graph, results: Results): Json =>
+  sinks.flatMap((key) => {
+    const result = results.get(key)
+    return result?.status === "completed" && asText(result.output).trim() !== "" ? [result.output] : []
+  })[0] ?? ""
+
+const MAX_NAMED = 5
+
+/** The failures among the nodes of a graph, as one, or nothing if there are none. */
+export const failureOf = ({ nodes }: Graph, results: Results) => {
+  const failures = [...nodes.keys()].flatMap((key) => {
+    const result = results.get(key)
+    return result?.status === "failed"
+      ? [{ ...result, text: `Node ${JSON.stringify(key.id)} failed: ${result.error.message}` }]
+      : []
+  })
+  return failures.length === 0 ? undefined : summarize(failures)
+}
+
+export const summarize = (failures: ReadonlyArray<{ readonly stepId: string; readonly text: string }>) => {
+  const more = failures.length > MAX_NAMED ? [`and ${failures.length - MAX_NAMED} more`] : []
+  const message = [...failures.slice(0, MAX_NAMED).map(({ text }) => text), ...more].join("\n")
+  return { error: { name: "NodeFailed", message }, blame: failures.map(({ stepId }) => stepId) }
+}

@@ -1,0 +1,137 @@
+/** The journal's steps, in the forms that nodes are made of. */
+import { type AttemptResult, type Json, type RequestBase, type RunState, serializeError, StepId } from "@runfold/core"
+import { type StepFailure, type StepInfo, type StepResult, Value } from "@runfold/core"
+import * as Deferred from "effect/Deferred"
+import * as Effect from "effect/Effect"
+import * as Either from "effect/Either"
+import * as FiberId from "effect/FiberId"
+import * as Schema from "effect/Schema"
+import type { AgentError } from "../AgentExecutor.ts"
+import type { Retry } from "../compile/Model.ts"
+import { Answer, GATE_SIGNAL, type Question, refusal } from "../format/Gate.ts"
+import type { ProcessFailure } from "./Bodies.ts"
+import type { Settled } from "./Scope.ts"
+import { type Task, Tasks, wait } from "./Tasks.ts"
+import type { Workspace } from "./Workspace.ts"
+
+/** How a step is named and shown. */
+export interface Site extends RequestBase {
+  readonly nodeName: string
+  readonly meta?: Readonly<Record<string, Json>> | undefined
+}
+
+/** A step that is part of the node at `site`. */
+export const within = (site: Site, name: string, meta?: Site["meta"]): Site => ({
+  ...site,
+  stepId: StepId.make(site.stepId, name),
+  parent: site.stepId,
+  meta
+})
+
+/** A further step for the same node, with an id that no node can have. */
+export const beside = (site: Site, suffix: string): Site => ({
+  ...site,
+  stepId: `${site.stepId}#${suffix}`,
+  nodeName: `${site.nodeName}:${suffix}`
+})
+
+/** How the steps inside a node came out. `blame` are those that a resume runs again. */
+export type Verdict = Either.Either<Json, Pick<StepFailure, "error" | "blame">>
+
+export const verdictOf = (settled: Settled): Verdict =>
+  settled.status === "failed"
+    ? Either.left({ error: settled.error, blame: [settled.stepId] })
+    : Either.right(settled.status === "completed" ? settled.output : "")
+
+export const failure = (message: string): Verdict => Either.left({ error: { name: "NodeError", message } })
+
+export const settle = (stepId: string, result: StepResult): Settled => {
+  if (result._tag === "Failed") return { status: "failed", stepId, error: result.error }
+  if (result.skipped !== undefined) return { status: "skipped" }
+  return { status: "completed", output: Value.decode(result.output) as Json }
+}
+
+type Failure = AgentError | ProcessFailure
+
+const isRetried = (error: Failure, retry: Retry | undefined): boolean => {
+  const errorClass = error._tag === "AgentError" ? error.class : error._tag === "NodeError" ? "permanent" : undefined
+  return errorClass === undefined ? retry?.onAll === true : errorClass === "transient"
+}
+
+export class Steps {
+  readonly tasks: Tasks
+  readonly state: RunState
+
+  constructor(readonly workspace: Workspace) {
+    this.tasks = new Tasks(workspace.journal)
+    this.state = workspace.journal.run
+  }
+
+  private resultOf(verdict: Verdict): AttemptResult {
+    const stored = Either.flatMap(verdict, (output) =>
+      Either.mapLeft(Value.encode(output, this.workspace.journal.limits), (error) => ({ error: serializeError(error) }))
+    )
+    return Either.match(stored, {
+      onLeft: (why) => ({ _tag: "Failed", reason: "error", final: true, ...why }),
+      onRight: (output) => ({ _tag: "Completed", output })
+    })
+  }
+
+  private *step(site: Site, run: (step: StepInfo) => Effect.Effect<AttemptResult>, retry?: Retry): Task<Settled> {
+    return settle(site.stepId, yield* this.tasks.request({ ...site, kind: "step", run, retry: retry?.policy }))
+  }
+
+  work(site: Site, body: (step: StepInfo) => Effect.Effect<Json, Failure>, retry?: Retry): Task<Settled> {
+    const failed = (error: Failure): AttemptResult => {
+      // The stack is the runner's, and says nothing about the node.
+      const { stack: _stack, ...serialized } = serializeError(error)
+      const reason = error._tag === "NodeTimedOut" ? "timeout" : "error"
+      return { _tag: "Failed", reason, error: serialized, final: !isRetried(error, retry) }
+    }
+    const completed = (output: Json) => this.resultOf(Either.right(output))
+    return this.step(site, (step) => Effect.match(body(step), { onFailure: failed, onSuccess: completed }), retry)
+  }
+
+  /** Records what is already known. */
+  record(site: Site, verdict: Verdict): Task<Settled> {
+    return this.step(site, () => Effect.sync(() => this.resultOf(verdict)))
+  }
+
+  skip(site: Site, reason: string): Task<Settled> {
+    return this.step(site, () => Effect.succeed({ _tag: "Completed", output: "", skipped: reason }))
+  }
+
+  /**
+   * A step made of other steps. Its body only waits for `inside`, which runs with the rest of the graph's logic, so that
+   * it too can forget steps, and is checked by a replay.
+   */
+  *composite(site: Site, inside: () => Task<Verdict>): Task<Settled> {
+    if (this.state.steps.get(site.stepId)?.result) return yield* this.record(site, Either.right(""))
+    const done = Deferred.unsafeMake<AttemptResult>(FiberId.none)
+    let isDone = false
+    const result = yield* wait<StepResult>((resume) => {
+      this.tasks.send({ ...site, kind: "step", run: () => Deferred.await(done), idle: () => !isDone }, resume)
+      this.tasks.spawn(inside(), (verdict) => {
+        isDone = true
+        Deferred.unsafeDone(done, Effect.succeed(this.resultOf(verdict)))
+      })
+    })
+    return settle(site.stepId, result)
+  }
+
+  /** Waits for a person. A step that was forgotten asks anew, under another key. */
+  *ask(site: Site, question: Question): Task<Answer> {
+    const decode = Schema.decodeUnknownEither(Answer)
+    const reject = (payload: Json) => {
+      const message = Either.match(decode(payload), {
+        onLeft: () => "The answer to a gate is { decision, text }",
+        onRight: ({ decision }) => refusal(question, decision)
+      })
+      return message === undefined ? undefined : { name: "GateError", message }
+    }
+    const key = `${site.stepId}@${this.state.generations.get(site.stepId) ?? 0}`
+    const request = { ...site, kind: "signal", signal: GATE_SIGNAL, key, payload: question, reject } as const
+    const result = yield* this.tasks.request(request)
+    return Either.getOrThrow(decode(result._tag === "Completed" ? result.output : undefined))
+  }
+}

@@ -1,0 +1,90 @@
+/** The `workflow` node: one child run, or one for each item. */
+import type { Json } from "@runfold/core"
+import * as Either from "effect/Either"
+import * as Predicate from "effect/Predicate"
+import type { ActionOf, FanOut } from "../compile/Model.ts"
+import { quote } from "../format/Suggest.ts"
+import { evaluate, type Evaluated, readJson, refuse, text, values } from "./Evaluate.ts"
+import { basisOf, fingerprint } from "./Fingerprint.ts"
+import type { RunInput } from "./Input.ts"
+import { asText, type Failed, type Scope, type Settled, summarize } from "./Scope.ts"
+import { failure, settle, type Site, type Steps, type Verdict, within } from "./Steps.ts"
+import { type Task, wait } from "./Tasks.ts"
+
+const MAX_CHAIN = 5
+
+type SubRun = ActionOf<"workflow">
+
+export const childInput = ({ workspace, state }: Steps, action: SubRun, scope: Scope): Evaluated<RunInput> =>
+  Either.gen(function* () {
+    const callers = [...workspace.input.callers, state.created.workflow]
+    const chain = [...callers, action.name].join(" → ")
+    if (callers.includes(action.name)) return yield* refuse(`A workflow cannot start itself: ${chain}`)
+    if (callers.length >= MAX_CHAIN) return yield* refuse(`A chain has at most ${MAX_CHAIN} runs: ${chain}`)
+    const given = { arguments: yield* text(action.input, scope), inputs: yield* values(action.inputs, scope) }
+    return { ...workspace.input, ...given, callers }
+  })
+
+export function* child(steps: Steps, site: Site, { name, version }: SubRun, value: RunInput): Task<Settled> {
+  const result = yield* steps.tasks.request({ ...site, kind: "child", workflow: name, version, input: { value } })
+  return settle(site.stepId, result)
+}
+
+const itemsOf = ({ items }: FanOut, scope: Scope): Evaluated<ReadonlyArray<Json>> =>
+  Either.flatMap(evaluate(items, scope), (value) => {
+    const list = typeof value === "string" ? readJson(value) : value
+    return Array.isArray(list) ? Either.right(list) : refuse(`"items" must be a JSON array, not ${quote(value)}`)
+  })
+
+const unsuccessful = ({ error }: Failed) => {
+  const { status, reason } = error.name === "ChildStopped" ? (error.data ?? {}) : {}
+  return {
+    archon_failed: true,
+    error: Predicate.isString(reason) ? reason : error.message,
+    status: Predicate.isString(status) ? status : "failed"
+  }
+}
+
+export function* fanOut(steps: Steps, site: Site, action: SubRun, fan: FanOut, scope: Scope): Task<Verdict> {
+  const given = Either.all({ shared: childInput(steps, action, scope), items: itemsOf(fan, scope) })
+  if (Either.isLeft(given)) return failure(given.left.message)
+  const { shared, items } = given.right
+  const slots = items.map((item, index) => ({
+    item,
+    site: {
+      ...within(site, String(index), { index, basis: fingerprint(item) }),
+      nodeName: `${site.nodeName}[${index}]`
+    }
+  }))
+  // After a resume the items may be others, and the child of one item must not stand in for another.
+  const stale = slots.filter(({ site: { stepId, meta } }) => {
+    const recorded = steps.state.steps.get(stepId)
+    return recorded !== undefined && basisOf(recorded) !== meta?.["basis"]
+  })
+  if (stale.length > 0) yield* steps.tasks.forget(stale.map((slot) => slot.site.stepId))
+
+  const results = new Array<Settled>(slots.length)
+  const queue = slots.entries()
+  function* lane(): Task<void> {
+    for (const [index, { item, site: slot }] of queue) {
+      const inputs = fan.as === undefined ? shared.inputs : { ...shared.inputs, [fan.as]: item }
+      results[index] = yield* child(steps, slot, action, { ...shared, arguments: asText(item), inputs })
+    }
+  }
+  yield* wait<void>((resume) => {
+    let open = fan.maxParallel
+    for (let count = open; count > 0; count--) steps.tasks.spawn(lane(), () => --open === 0 && resume())
+  })
+
+  const failures = results.flatMap((result, index) =>
+    result.status === "failed"
+      ? [{ ...result, text: `Item ${index}, ${quote(items[index])}: ${result.error.message}` }]
+      : []
+  )
+  if (fan.allMustComplete && failures.length > 0) return Either.left(summarize(failures))
+  return Either.right(
+    results.map((result) =>
+      result.status === "failed" ? unsuccessful(result) : "output" in result ? result.output : ""
+    )
+  )
+}

@@ -1,0 +1,44 @@
+/** A run's transcript: what its nodes write, as they write it, each line under its step's id. */
+import * as Effect from "effect/Effect"
+import * as Either from "effect/Either"
+import type * as Scope from "effect/Scope"
+import { appendFileSync, closeSync, openSync } from "node:fs"
+
+export interface Transcript {
+  readonly write: (stepId: string, text: string) => void
+}
+
+/** The file is opened at the first write. Writes are synchronous, so a flood of output waits and does not pile up. */
+export const makeTranscript = (path: string): Effect.Effect<Transcript, never, Scope.Scope> =>
+  Effect.gen(function* () {
+    let descriptor: number | undefined
+    let isClosed = false
+    /** The step whose last line has no end yet. */
+    let midLine: string | undefined
+    let failure: unknown
+
+    // The log has every result, so a full disk here is no reason to fail a node.
+    const append = (text: string) => {
+      const written = Either.try(() => appendFileSync((descriptor ??= openSync(path, "a")), text))
+      if (Either.isLeft(written)) failure ??= written.left
+    }
+
+    yield* Effect.addFinalizer(() =>
+      Effect.suspend(() => {
+        isClosed = true
+        if (midLine !== undefined) append("\n")
+        if (descriptor !== undefined) closeSync(descriptor)
+        return failure === undefined ? Effect.void : Effect.logWarning(`The transcript ${path} is incomplete`, failure)
+      })
+    )
+
+    return {
+      write: (stepId, text) => {
+        if (isClosed || text === "") return
+        const label = `[${stepId}] `
+        const start = midLine === stepId ? "" : `${midLine === undefined ? "" : "\n"}${label}`
+        midLine = text.endsWith("\n") ? undefined : stepId
+        append(start + text.replace(/\n(?!$)/g, () => `\n${label}`))
+      }
+    }
+  })

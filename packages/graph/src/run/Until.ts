@@ -1,0 +1,27 @@
+/** The word by which an agent says that a loop is done. Searches are linear, since a reply may be megabytes long. */
+import { escape } from "effect/RegExp"
+
+const tagged = (word: string): RegExp =>
+  new RegExp(String.raw`<([a-z][\w-]*)(?:\s[^<>]*)?>\s*${escape(word)}\s*</\1>`, "gi")
+
+const isTrailing = (character: string | undefined): boolean => character !== undefined && /[\s.,;:!?]/.test(character)
+
+const endsWith = (output: string, word: string): boolean => {
+  const start = output.lastIndexOf(word)
+  if (start < 0 || /[\p{L}\p{N}_]/u.test(output[start - 1] ?? "")) return false
+  let end = start + word.length
+  while (isTrailing(output[end])) end++
+  return end === output.length
+}
+
+export const signals = (output: string, word: string): boolean =>
+  tagged(word).test(output) || output.split("\n").some((line) => line.trim() === word) || endsWith(output, word)
+
+const withoutPromises = (output: string): string => {
+  const [head = "", ...rest] = output.split(/(?=<promise>)/i)
+  return head + rest.map((part) => part.replace(/^<promise>[^]*?<\/promise>/i, "")).join("")
+}
+
+/** The output without the signals, which are for the engine. */
+export const withoutSignals = (output: string, word: string | undefined): string =>
+  withoutPromises(word === undefined ? output : output.replace(tagged(word), "")).trim()
