@@ -2,13 +2,15 @@
  * Writes that arrive in one round of the event loop share a transaction, and so one fsync. Each commit starts from
  * `setImmediate`, so timers and I/O get their turn between commits however fast the writers are.
  */
-import type { StoreError } from "@runfold/core"
+import type { AppendRequest, StoreError } from "@runfold/core"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import { type Database, isLockedOut, unavailable, type Work } from "./Database.ts"
+import { appendAll } from "./Streams.ts"
 
 interface Write {
-  readonly work: Work<unknown>
+  /** The appends of a group go through one set of statements. Anything else brings its own. */
+  readonly task: AppendRequest | Work<unknown>
   readonly bytes: number
   readonly answer: (exit: Exit.Exit<unknown, StoreError>) => void
   lockedOutSince?: number
@@ -20,6 +22,16 @@ interface Write {
 const MAX_WRITES = 500
 const MAX_BYTES = 4 * 1024 * 1024
 
+/** Yields an answer for each write. No write of a group was answered when another was asked for, so any order is right. */
+const perform = (db: Database, group: ReadonlyArray<Write>): Work<ReadonlyArray<unknown>> => {
+  const appends = group.map(({ task }) => task).filter((task) => "expect" in task)
+  return Effect.flatMap(appendAll(db, appends), (versions): Work<ReadonlyArray<unknown>> => {
+    if (appends.length === group.length) return Effect.succeed(versions)
+    const next = versions.values()
+    return Effect.forEach(group, ({ task }) => ("expect" in task ? Effect.succeed(next.next().value) : task))
+  })
+}
+
 export class GroupCommit {
   private readonly waiting = new Set<Write>()
   private scheduled = false
@@ -27,11 +39,23 @@ export class GroupCommit {
 
   constructor(private readonly db: Database) {}
 
-  /** Answers once the work is durable. Work that is interrupted before its commit is dropped. */
-  write<A>(work: Work<A>, bytes = 0): Effect.Effect<A, StoreError> {
+  /** Yields the new version, or nothing on a conflict. */
+  append(request: AppendRequest): Effect.Effect<number | undefined, StoreError> {
+    return this.enqueue(
+      request,
+      request.records.reduce((sum, record) => sum + record.length, 0)
+    )
+  }
+
+  write<A>(work: Work<A>): Effect.Effect<A, StoreError> {
+    return this.enqueue(work, 0)
+  }
+
+  /** Answers once the write is durable. One that is interrupted before its commit is dropped. */
+  private enqueue<A>(task: Write["task"], bytes: number): Effect.Effect<A, StoreError> {
     return Effect.async((resume) => {
       if (this.closed) return resume(this.closedError())
-      const write: Write = { work, bytes, answer: (exit) => resume(exit as Exit.Exit<A, StoreError>) }
+      const write: Write = { task, bytes, answer: (exit) => resume(exit as Exit.Exit<A, StoreError>) }
       this.waiting.add(write)
       this.schedule(0)
       return Effect.sync(() => this.waiting.delete(write))
@@ -80,8 +104,7 @@ export class GroupCommit {
 
   /** `false` if another process holds the lock. */
   private commit(group: ReadonlyArray<Write>): boolean {
-    const all = Effect.forEach(group, (write) => write.work)
-    const exit = this.db.now(this.db.transaction("IMMEDIATE", all))
+    const exit = this.db.now(this.db.transaction("IMMEDIATE", perform(this.db, group)))
     if (isLockedOut(exit)) return false
     group.forEach((write, index) => {
       if (Exit.isSuccess(exit)) this.settle(write, Exit.succeed(exit.value[index]))

@@ -5,7 +5,7 @@
 import type { ClaimRequest, StreamFilter, StreamHeader } from "@runfold/core"
 import * as Effect from "effect/Effect"
 import type { Database, Work } from "./Database.ts"
-import { COLUMNS, isBackdated, selectStreams, shelfMayMatch, type StoredStream, updateStream } from "./Rows.ts"
+import { COLUMNS, isBackdated, saveHeaders, selectStreams, shelfMayMatch, type StoredStream } from "./Rows.ts"
 
 /** SQLite plans a statement anew whenever a bare `LIMIT ?` is bound. */
 const LIMIT = "LIMIT CAST(@limit AS INTEGER)"
@@ -53,13 +53,17 @@ export const claimable = (db: Database, request: ClaimRequest): Work<ReadonlyArr
 
 /** Needs the write lock. */
 export const claim = (db: Database, request: ClaimRequest): Work<ReadonlyArray<StreamHeader>> =>
-  Effect.flatMap(
-    claimable(db, request),
-    Effect.forEach((stored) => {
-      const next = { ...stored.header, dueAt: request.until }
-      return Effect.as(updateStream(db, stored, next), next)
-    })
-  )
+  Effect.flatMap(claimable(db, request), (found) => {
+    const changes = found.map(({ key, header }) => ({
+      key,
+      before: header,
+      after: { ...header, dueAt: request.until }
+    }))
+    return Effect.as(
+      saveHeaders(db, changes),
+      changes.map(({ after }) => after)
+    )
+  })
 
 /** No UTF-8 text has this byte. */
 const HAS_PREFIX = "id >= @idPrefix AND id < @idPrefix || x'ff'"

@@ -1,6 +1,8 @@
 /** Headers as rows of `streams`. */
 import { Headers, type StreamFilter, type StreamHeader } from "@runfold/core"
+import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
+import { type Bulk, bulk } from "./Bulk.ts"
 import type { Database, Parameters, Work } from "./Database.ts"
 
 export interface StoredStream {
@@ -88,27 +90,64 @@ const changingValues = (h: StreamHeader): Parameters => [
 export const selectStreams = (db: Database, sql: string, parameters: Parameters): Work<ReadonlyArray<StoredStream>> =>
   Effect.map(db.rows<Row>(sql, parameters), (rows) => rows.map(fromRow))
 
-const FIND = `SELECT ${COLUMNS} FROM streams AS s WHERE id = ?`
+const find = bulk(1, (ids) => `SELECT ${COLUMNS} FROM streams AS s WHERE id IN (${ids})`)
 
-export const findStream = (db: Database, streamId: string): Work<StoredStream | undefined> =>
-  Effect.map(selectStreams(db, FIND, [streamId]), (found) => found[0])
-
-const inserted = [...fixed, ...changing]
-const INSERT = `INSERT INTO streams (${inserted.join(", ")}) VALUES (${inserted.map(() => "?").join(", ")})`
-
-/** Yields the new row's key. */
-export const insertStream = (db: Database, h: StreamHeader): Work<number> =>
+/** Those that exist, in no order. */
+export const findStreams = (db: Database, ids: ReadonlyArray<string>): Work<ReadonlyArray<StoredStream>> =>
   Effect.map(
-    db.run(INSERT, [h.streamId, h.incarnation, h.kind, h.name, h.parent, h.root, h.createdAt, ...changingValues(h)]),
-    (result) => (result as { readonly lastInsertRowid: number }).lastInsertRowid
+    find(ids.map(Arr.of), (sql, parameters) => selectStreams(db, sql, parameters)),
+    Arr.flatten
   )
 
+export const findStream = (db: Database, streamId: string): Work<StoredStream | undefined> =>
+  Effect.map(findStreams(db, [streamId]), (found) => found[0])
+
+export const lastKey = (db: Database): Work<number> =>
+  Effect.map(db.rows<[number | null]>("SELECT max(key) FROM streams"), (rows) => rows[0]?.[0] ?? 0)
+
+export interface HeaderChange {
+  readonly key: number
+  /** Absent for a new stream. */
+  readonly before?: StreamHeader | undefined
+  readonly after: StreamHeader
+}
+
+const inserted = ["key", ...fixed, ...changing]
+const insert = bulk(inserted.length, (rows) => `INSERT INTO streams (${inserted.join(", ")}) VALUES ${rows}`)
+
+/** By a bit for each of `changing` that is set. */
+const updates = new Map<number, Bulk>()
+
+const updateOf = (bits: number): Bulk => {
+  let update = updates.get(bits)
+  if (update === undefined) {
+    const columns = changing.filter((_, index) => bits & (1 << index))
+    const sets = columns.map((column, index) => `${column} = v.column${index + 1}`).join(", ")
+    update = bulk(
+      columns.length + 1,
+      (rows) => `UPDATE streams SET ${sets} FROM (VALUES ${rows}) AS v WHERE key = v.column${columns.length + 1}`,
+      // `UPDATE FROM` builds temporary tables, which cost a lone append more than all its other statements.
+      `UPDATE streams SET ${columns.join(" = ?, ")} = ? WHERE key = ?`
+    )
+    updates.set(bits, update)
+  }
+  return update
+}
+
 /** Sets only the columns that change: SQLite rewrites the index entries of every column that an update names. */
-export const updateStream = (db: Database, { key, header }: StoredStream, next: StreamHeader): Work<unknown> => {
-  const before = changingValues(header)
-  const after = changingValues(next)
-  const differs = (_: unknown, index: number) => before[index] !== after[index]
-  const columns = changing.filter(differs)
-  if (columns.length === 0) return Effect.void
-  return db.run(`UPDATE streams SET ${columns.join(" = ?, ")} = ? WHERE key = ?`, [...after.filter(differs), key])
+export const saveHeaders = (db: Database, changes: Iterable<HeaderChange>): Work<unknown> => {
+  const statements = new Map<Bulk, Array<Parameters>>()
+  const add = (statement: Bulk, row: Parameters) =>
+    statements.get(statement)?.push(row) ?? statements.set(statement, [row])
+  for (const { key, before, after: h } of changes) {
+    const values = changingValues(h)
+    if (before === undefined) {
+      add(insert, [key, h.streamId, h.incarnation, h.kind, h.name, h.parent, h.root, h.createdAt, ...values])
+    } else {
+      const old = changingValues(before)
+      const bits = values.reduce<number>((sum, value, index) => (value === old[index] ? sum : sum | (1 << index)), 0)
+      if (bits !== 0) add(updateOf(bits), [...values.filter((value, index) => value !== old[index]), key])
+    }
+  }
+  return Effect.forEach(statements, ([statement, rows]) => statement(rows, db.run), { discard: true })
 }

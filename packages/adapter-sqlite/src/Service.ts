@@ -18,10 +18,7 @@ export const serviceOn = (db: Database): Effect.Effect<EventStoreService, never,
     const group = new GroupCommit(db)
     yield* Effect.addFinalizer(() => Effect.sync(() => group.close()))
     return withHints({
-      append: (request) => {
-        const bytes = request.records.reduce((sum, record) => sum + record.length, 0)
-        return orConflict(request.streamId, group.write(Streams.append(db, request), bytes))
-      },
+      append: (request) => orConflict(request.streamId, group.append(request)),
       read: (streamId, options) => db.whenUnlocked(Streams.read(db, streamId, options)),
       list: (filter) => db.whenUnlocked(db.transaction("DEFERRED", Queries.list(db, filter))),
       // Most claims find nothing, and those take no write lock.

@@ -1,8 +1,9 @@
 /** A store in one SQLite file, which any number of processes on one machine can share. */
-import { EventStore, type StoreError } from "@runfold/core"
+import { EventStore, InvalidInput, type StoreError } from "@runfold/core"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
+import * as Option from "effect/Option"
 import { mkdirSync, statSync } from "node:fs"
 import { dirname, resolve } from "node:path"
 import * as Database from "./Database.ts"
@@ -34,13 +35,22 @@ const locate = (filename: string, subject: string, create: boolean): Effect.Effe
   })
 
 /** The connection is private: the layer provides no `SqlClient`, and joins no transaction of the application. */
-export const layer = (options: Options): Layer.Layer<EventStore, StoreError> =>
+export const layer = (options: Options): Layer.Layer<EventStore, InvalidInput | StoreError> =>
   Layer.scoped(
     EventStore,
     Effect.gen(function* () {
       const { filename, create = true, fsync = true, lockTimeout = "1 minute" } = options
+      if (typeof filename !== "string") return yield* new InvalidInput({ message: "SqliteStore needs a filename" })
+      const timeout = Duration.decodeUnknown(lockTimeout)
+      if (Option.isNone(timeout)) {
+        return yield* new InvalidInput({ message: 'lockTimeout must be a duration, such as "30 seconds"' })
+      }
       const subject = `SQLite store ${filename}`
-      const db = yield* Database.open(yield* locate(filename, subject, create), subject, Duration.toMillis(lockTimeout))
+      const db = yield* Database.open(
+        yield* locate(filename, subject, create),
+        subject,
+        Duration.toMillis(timeout.value)
+      )
       yield* db.whenUnlocked(Format.prepare(db, { create, fsync }))
       return yield* serviceOn(db)
     })

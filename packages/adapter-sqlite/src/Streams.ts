@@ -1,4 +1,4 @@
-/** The operations on one stream. A write finds its conflict before it changes anything, so it needs no savepoint. */
+/** `append`, `read` and `remove`. A write finds its conflict before it changes anything, so it needs no savepoint. */
 import {
   type AppendRequest,
   type EventStoreService,
@@ -7,48 +7,49 @@ import {
   StoreCorrupt,
   type StreamPage
 } from "@runfold/core"
-import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import { crc32 } from "node:zlib"
+import { bulk } from "./Bulk.ts"
 import type { Database, Work } from "./Database.ts"
-import { findStream, insertStream, type StoredStream, updateStream } from "./Rows.ts"
+import { findStream, findStreams, type HeaderChange, lastKey, saveHeaders, type StoredStream } from "./Rows.ts"
 
 /** SQLite notices damage to its structure, but not to the text in it. The seed ties a record to its position. */
 const checksum = (record: string, position: number): number => crc32(record, position >>> 0) | 0
 
-const ROWS_PER_INSERT = 32
+const insertRecords = bulk(4, (rows) => `INSERT INTO records (stream, position, checksum, record) VALUES ${rows}`)
 
-const inserts = Arr.makeBy(
-  ROWS_PER_INSERT,
-  (last) =>
-    `INSERT INTO records (stream, position, checksum, record) VALUES ${"(?, ?, ?, ?), ".repeat(last)}(?, ?, ?, ?)`
-)
-
-const insertRecords = (
+/**
+ * Applies the requests in order, with one read and a few writes however many there are. Yields each one's new version,
+ * or nothing for a conflict. Needs the write lock.
+ */
+export const appendAll = (
   db: Database,
-  key: number,
-  after: number,
-  records: ReadonlyArray<string>,
-  from = 0
-): Work<unknown> => {
-  const chunk = records.slice(from, from + ROWS_PER_INSERT)
-  const sql = inserts[chunk.length - 1]
-  if (sql === undefined) return Effect.void
-  const values: Array<unknown> = []
-  let position = after + from
-  for (const record of chunk) values.push(key, ++position, checksum(record, position), record)
-  return Effect.flatMap(db.run(sql, values), () => insertRecords(db, key, after, records, from + ROWS_PER_INSERT))
-}
-
-/** Yields the new version, or nothing on a conflict. Needs the write lock. */
-export const append = (db: Database, request: AppendRequest): Work<number | undefined> =>
-  Effect.flatMap(findStream(db, request.streamId), (stored) => {
-    const next = Headers.afterAppend(stored?.header, request)
-    if (next === undefined) return Effect.succeed(undefined)
-    const saved = stored ? Effect.as(updateStream(db, stored, next), stored.key) : insertStream(db, next)
-    const written = Effect.flatMap(saved, (key) => insertRecords(db, key, stored?.header.version ?? 0, request.records))
-    return Effect.as(written, next.version)
+  requests: ReadonlyArray<AppendRequest>
+): Work<ReadonlyArray<number | undefined>> =>
+  Effect.gen(function* () {
+    const streams = new Map<string, HeaderChange>()
+    for (const { key, header } of yield* findStreams(
+      db,
+      requests.map(({ streamId }) => streamId)
+    )) {
+      streams.set(header.streamId, { key, before: header, after: header })
+    }
+    let newest = requests.some(({ expect }) => expect._tag === "New") ? yield* lastKey(db) : 0
+    const rows: Array<[number, number, number, string]> = []
+    const versions = requests.map((request) => {
+      const stream = streams.get(request.streamId)
+      const after = Headers.afterAppend(stream?.after, request)
+      if (after === undefined) return undefined
+      const key = stream?.key ?? ++newest
+      streams.set(request.streamId, { key, before: stream?.before, after })
+      let position = stream?.after.version ?? 0
+      for (const record of request.records) rows.push([key, ++position, checksum(record, position), record])
+      return after.version
+    })
+    yield* saveHeaders(db, streams.values())
+    yield* insertRecords(rows, db.run)
+    return versions
   })
 
 /** Yields nothing on a conflict. Needs the write lock. */

@@ -1,0 +1,108 @@
+import * as Effect from "effect/Effect"
+import * as Fiber from "effect/Fiber"
+import * as Option from "effect/Option"
+import { statSync } from "node:fs"
+import { expect, it } from "vitest"
+import { append, create, range, recordsOf } from "./Requests.ts"
+import { eventLoopRound, newFile, observed, outsider, withStore } from "./Support.ts"
+
+const test = (name, body) => it(name, () => Effect.runPromise(Effect.scoped(Effect.gen(body))))
+
+const commitsIn = (log) => log.filter(({ sql }) => sql === "IMMEDIATE COMMIT").length
+
+test("a hundred runs share each commit, which takes a few statements", function* () {
+  const { store, log } = yield* observed
+  const run = (id) => Effect.zipRight(create(store, `run-${id}`), Effect.replicateEffect(append(store, `run-${id}`), 9))
+  yield* Effect.forEach(range(100), run, { concurrency: "unbounded" })
+  expect(commitsIn(log)).toBe(10)
+  expect(log.length).toBeLessThan(10 * 12)
+})
+
+test("a lone append takes three statements, and writes its header, its record and one index", function* () {
+  const { store, log, filename } = yield* observed
+  yield* create(store, "a", ["1"], { parent: "p", root: "p", dueAt: 1, leaseUntil: 9 })
+  const before = statSync(`${filename}-wal`).size
+  log.length = 0
+  yield* append(store, "a", ["2", "3"], { status: "paused", dueAt: 1, leaseUntil: 9 })
+  expect(log.map(({ sql }) => sql.split(" ")[0])).toEqual(["SELECT", "UPDATE", "INSERT", "IMMEDIATE"])
+  const frameBytes = 24 + 4096
+  expect((statSync(`${filename}-wal`).size - before) / frameBytes).toBe(3)
+})
+
+test("a burst is cut into commits of a bounded size", function* () {
+  const { store, log } = yield* observed
+  yield* Effect.forEach(range(1200), (id) => create(store, `run-${id}`), { concurrency: "unbounded" })
+  expect(commitsIn(log)).toBeGreaterThanOrEqual(3)
+  log.length = 0
+  const large = [`"${"x".repeat(3 * 1024 * 1024)}"`]
+  yield* Effect.forEach(range(4), () => append(store, "run-0", large), { concurrency: "unbounded" })
+  expect(commitsIn(log)).toBe(2)
+  expect(yield* recordsOf(store, "run-0", 1)).toHaveLength(2)
+})
+
+test("a timer fires between two commits of a writer that never rests", function* () {
+  const { store } = yield* observed
+  yield* create(store, "a")
+  let fired = false
+  setTimeout(() => (fired = true))
+  const due = performance.now() + 3
+  while (performance.now() < due) yield* append(store, "a")
+  yield* Effect.replicateEffect(append(store, "a"), 2)
+  expect(fired).toBe(true)
+})
+
+test("while another process holds the lock, writes wait, and reads, empty claims and timers go on", function* () {
+  const { store, filename } = yield* observed
+  yield* create(store, "a")
+  const other = outsider(filename).exec("BEGIN IMMEDIATE")
+  const waiting = yield* Effect.fork(append(store, "a"))
+  yield* Effect.replicateEffect(eventLoopRound, 20)
+  expect(yield* recordsOf(store, "a")).toEqual(["1"])
+  expect(yield* store.claim({ now: 1, until: 2, routes: ["main"], limit: 1 })).toEqual([])
+  expect(Option.isNone(yield* Fiber.poll(waiting))).toBe(true)
+  other.exec("COMMIT")
+  expect(yield* Fiber.join(waiting)).toBe(2)
+})
+
+it("opens once another process lets go of a new file", async () => {
+  const filename = newFile()
+  const other = outsider(filename).exec("BEGIN EXCLUSIVE")
+  const opened = withStore({ filename }, (store) => create(store, "a"))
+  await Effect.runPromise(Effect.replicateEffect(eventLoopRound, 20))
+  other.exec("COMMIT")
+  expect(await opened).toBe(1)
+})
+
+it("gives up on a lock after lockTimeout, and says so", () => {
+  const filename = newFile()
+  return withStore({ filename, lockTimeout: 20 }, (store) =>
+    Effect.gen(function* () {
+      const other = outsider(filename).exec("BEGIN IMMEDIATE")
+      const message = expect.stringContaining("another process has kept it locked for over 20 ms")
+      expect(yield* Effect.flip(create(store, "a"))).toMatchObject({ _tag: "StoreUnavailable", message })
+      other.exec("COMMIT")
+      expect(yield* create(store, "a")).toBe(1)
+    })
+  )
+})
+
+it("commits what is waiting when it closes", async () => {
+  const filename = newFile()
+  const fiber = await withStore({ filename }, (store) => Effect.sync(() => Effect.runFork(create(store, "a"))))
+  expect(await Effect.runPromise(Fiber.join(fiber))).toBe(1)
+  expect(await withStore({ filename }, (store) => recordsOf(store, "a"))).toEqual(["1"])
+})
+
+test("it polls only while someone watches", function* () {
+  const { store, log } = yield* observed
+  yield* Effect.scoped(
+    Effect.gen(function* () {
+      yield* store.watch("a", () => {})
+      yield* Effect.repeat(eventLoopRound, { until: () => log.length >= 4 })
+    })
+  )
+  expect(log.slice(2).map(({ sql }) => sql)).toEqual(log.slice(2).map(() => "PRAGMA data_version"))
+  log.length = 0
+  yield* Effect.replicateEffect(eventLoopRound, 40)
+  expect(log).toEqual([])
+})
