@@ -48,3 +48,33 @@ export const unprovenRules = <Subject>(
   mutants: ReadonlyArray<Mutant<Subject>>
 ): ReadonlyArray<string> =>
   suite.rules.map(({ name }) => name).filter((name) => !mutants.some(({ caughtBy }) => caughtBy.includes(name)))
+
+export interface MutantReport {
+  /** No mutant survived, and every rule has one. */
+  readonly passed: boolean
+  readonly text: string
+}
+
+export const mutantReport = <Subject>(
+  suite: Suite<Subject>,
+  mutants: ReadonlyArray<Mutant<Subject>>
+): Effect.Effect<MutantReport> =>
+  Effect.gen(function* () {
+    const results = yield* Effect.forEach(mutants, (mutant) => tryMutant(suite, mutant))
+    const unproven = unprovenRules(suite, mutants)
+    const caught = results.filter(({ problems }) => problems.length === 0).length
+    const width = Math.max(0, ...results.map(({ name }) => name.length))
+    const rows = (verdict: string, name: string, details: ReadonlyArray<string>) =>
+      details.map(
+        (detail, index) => `  ${(index ? "" : verdict).padEnd(10)}${(index ? "" : name).padEnd(width)}  ${detail}`
+      )
+    const lines = [
+      `${suite.name}: ${caught} of ${results.length} mutants caught, by ${suite.rules.length - unproven.length} rules`,
+      "",
+      ...results.flatMap(({ name, caughtBy, problems }) =>
+        problems.length === 0 ? rows("caught", name, caughtBy) : rows("SURVIVED", name, problems)
+      ),
+      ...unproven.flatMap((rule) => rows("NO MUTANT", "", [rule]))
+    ]
+    return { passed: caught === results.length && unproven.length === 0, text: lines.join("\n") }
+  })

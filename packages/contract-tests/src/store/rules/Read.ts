@@ -19,7 +19,7 @@ const awkwardIds = [
 export const readRules = [
   rule("read: a stream that does not exist is None", function* (s) {
     yield* s.create("ab")
-    for (const limit of [0, 10]) assert.ok(Option.isNone(yield* s.store.read("a", { after: 0, limit })))
+    for (const limit of [0, 10]) assert.equal((yield* s.store.read("a", { after: 0, limit }))._tag, "None")
   }),
 
   rule("read: records come in order, from the position above `after`", function* (s) {
