@@ -10,7 +10,7 @@ import { type Graph, isAncestor, type Node } from "./compile/Model.ts"
 import { compileDefinition } from "./compile/Stored.ts"
 import { readBundle, type Requirement } from "./format/Bundle.ts"
 import type { InvalidGraph } from "./format/Problem.ts"
-import { Workflow } from "./format/Shape.ts"
+import { KINDS, Workflow } from "./format/Shape.ts"
 import { type Loaded, load as loadFile } from "./load/Load.ts"
 import { Project } from "./load/Project.ts"
 
@@ -119,8 +119,16 @@ export const outline = (definition: Definition): Either.Either<Outline, InvalidD
   Either.map(compileDefinition(definition), ({ graph }) => outlineGraph(graph))
 
 /** The JSON Schema of the file format, for editors. The package also has it as `schema.json`. */
-export const jsonSchema = (): Json =>
-  JSON.parse(
-    // Effect gives every `unknown` the same `$id`, which a validator refuses to see twice.
-    JSON.stringify(JSONSchema.make(Workflow), (key, value: unknown) => (key === "$id" ? undefined : value))
-  ) as Json
+export const jsonSchema = (): Json => {
+  const text = JSON.stringify(JSONSchema.make(Workflow), (key, value: unknown) =>
+    // Effect gives every `unknown` the same `$id`, which a validator refuses to see twice, and titles such as "int".
+    key === "$id" || key === "title" ? undefined : value
+  )
+  const { $defs, ...workflow } = JSON.parse(text) as { readonly $defs: { readonly Node: object } }
+  return {
+    title: "Runfold graph workflow",
+    ...workflow,
+    patternProperties: { "^x-": {} },
+    $defs: { Node: { ...$defs.Node, oneOf: KINDS.map((kind) => ({ required: [kind] })) } }
+  }
+}

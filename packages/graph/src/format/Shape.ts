@@ -178,7 +178,7 @@ export const Workflow = Schema.Struct({
   ),
   tags: optional(Schema.Array(Text), "Labels"),
   ...workflowSettings
-}).annotations({ title: "Runfold graph workflow" })
+})
 
 export type WorkflowShape = typeof Workflow.Type
 
