@@ -47,6 +47,7 @@ const schema = [
     record TEXT NOT NULL
   )`,
   "CREATE UNIQUE INDEX records_by_position ON records (stream, position)",
+  "CREATE TABLE removed (key INTEGER PRIMARY KEY)",
   `PRAGMA application_id = ${APPLICATION_ID}`,
   `PRAGMA user_version = ${FORMAT}`
 ]

@@ -22,6 +22,9 @@ interface Write {
 const MAX_WRITES = 500
 const MAX_BYTES = 4 * 1024 * 1024
 
+/** A row takes about as long to change as this much text takes to write. */
+const ROW_BYTES = 500
+
 /** Yields an answer for each write. No write of a group was answered when another was asked for, so any order is right. */
 const perform = (db: Database, group: ReadonlyArray<Write>): Work<ReadonlyArray<unknown>> => {
   const appends = group.map(({ task }) => task).filter((task) => "expect" in task)
@@ -47,8 +50,9 @@ export class GroupCommit {
     )
   }
 
-  write<A>(work: Work<A>): Effect.Effect<A, StoreError> {
-    return this.enqueue(work, 0)
+  /** `rows` is the most that the work changes. */
+  write<A>(work: Work<A>, rows: number): Effect.Effect<A, StoreError> {
+    return this.enqueue(work, rows * ROW_BYTES)
   }
 
   /** Answers once the write is durable. One that is interrupted before its commit is dropped. */

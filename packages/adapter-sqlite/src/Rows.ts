@@ -102,8 +102,11 @@ export const findStreams = (db: Database, ids: ReadonlyArray<string>): Work<Read
 export const findStream = (db: Database, streamId: string): Work<StoredStream | undefined> =>
   Effect.map(findStreams(db, [streamId]), (found) => found[0])
 
+const LAST_KEY = "SELECT max(ifnull((SELECT max(key) FROM streams), 0), ifnull((SELECT max(key) FROM removed), 0))"
+
+/** A removed stream's key stays taken until its records are gone. */
 export const lastKey = (db: Database): Work<number> =>
-  Effect.map(db.rows<[number | null]>("SELECT max(key) FROM streams"), (rows) => rows[0]?.[0] ?? 0)
+  Effect.map(db.rows<[number]>(LAST_KEY), (rows) => rows[0]?.[0] ?? 0)
 
 export interface HeaderChange {
   readonly key: number

@@ -6,6 +6,7 @@ import { changes } from "./Changes.ts"
 import type { Database } from "./Database.ts"
 import { GroupCommit } from "./GroupCommit.ts"
 import * as Queries from "./Queries.ts"
+import { RECORDS_PER_SWEEP, remove, sweep } from "./Removal.ts"
 import * as Streams from "./Streams.ts"
 
 const orConflict = <A>(streamId: string, write: Effect.Effect<A | undefined, StoreError>) =>
@@ -17,6 +18,10 @@ export const serviceOn = (db: Database): Effect.Effect<EventStoreService, never,
   Effect.gen(function* () {
     const group = new GroupCommit(db)
     yield* Effect.addFinalizer(() => Effect.sync(() => group.close()))
+    // The stream is gone by then, so a failure here is none of the removal's.
+    const sweepAll = Effect.ignore(
+      Effect.repeat(group.write(sweep(db), RECORDS_PER_SWEEP), { until: (left) => left === "swept" })
+    )
     return withHints({
       append: (request) => orConflict(request.streamId, group.append(request)),
       read: (streamId, options) => db.whenUnlocked(Streams.read(db, streamId, options)),
@@ -24,9 +29,14 @@ export const serviceOn = (db: Database): Effect.Effect<EventStoreService, never,
       // Most claims find nothing, and those take no write lock.
       claim: (request) =>
         Effect.flatMap(db.whenUnlocked(Queries.claimable(db, { ...request, limit: 1 })), (found) =>
-          found.length === 0 ? Effect.succeed([]) : group.write(Queries.claim(db, request))
+          found.length === 0 ? Effect.succeed([]) : group.write(Queries.claim(db, request), request.limit)
         ),
-      remove: (stream) => Effect.asVoid(orConflict(stream.streamId, group.write(Streams.remove(db, stream)))),
+      remove: (stream) => {
+        const removal = group.write(remove(db, stream), Math.min(stream.version, RECORDS_PER_SWEEP))
+        return Effect.flatMap(orConflict(stream.streamId, removal), (left) =>
+          left === "swept" ? Effect.void : sweepAll
+        )
+      },
       ...changes(db)
     })
   })

@@ -1,12 +1,5 @@
-/** `append`, `read` and `remove`. A write finds its conflict before it changes anything, so it needs no savepoint. */
-import {
-  type AppendRequest,
-  type EventStoreService,
-  Headers,
-  type ReadOptions,
-  StoreCorrupt,
-  type StreamPage
-} from "@runfold/core"
+/** `append` and `read`. A write finds its conflict before it changes anything, so it needs no savepoint. */
+import { type AppendRequest, Headers, type ReadOptions, StoreCorrupt, type StreamPage } from "@runfold/core"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import { crc32 } from "node:zlib"
@@ -50,16 +43,6 @@ export const appendAll = (
     yield* saveHeaders(db, streams.values())
     yield* insertRecords(rows, db.run)
     return versions
-  })
-
-/** Yields nothing on a conflict. Needs the write lock. */
-export const remove = (db: Database, stream: Parameters<EventStoreService["remove"]>[0]): Work<true | undefined> =>
-  Effect.gen(function* () {
-    const stored = yield* findStream(db, stream.streamId)
-    if (stored?.header.incarnation !== stream.incarnation || stored.header.version !== stream.version) return undefined
-    yield* db.run("DELETE FROM records WHERE stream = ?", [stored.key])
-    yield* db.run("DELETE FROM streams WHERE key = ?", [stored.key])
-    return true
   })
 
 /** Bounds the memory of a page, and how long it holds the event loop. A page has one record however large. */

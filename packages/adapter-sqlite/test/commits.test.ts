@@ -2,6 +2,7 @@ import * as Effect from "effect/Effect"
 import * as Fiber from "effect/Fiber"
 import * as Option from "effect/Option"
 import { statSync } from "node:fs"
+import { setImmediate } from "node:timers/promises"
 import { expect, it } from "vitest"
 import { append, create, range, recordsOf } from "./Requests.ts"
 import { eventLoopRound, newFile, observed, outsider, withStore } from "./Support.ts"
@@ -38,6 +39,27 @@ test("a burst is cut into commits of a bounded size", function* () {
   yield* Effect.forEach(range(4), () => append(store, "run-0", large), { concurrency: "unbounded" })
   expect(commitsIn(log)).toBe(2)
   expect(yield* recordsOf(store, "run-0", 1)).toHaveLength(2)
+})
+
+test("a long stream is removed in pieces, and what an interrupted removal leaves goes with the next", function* () {
+  const { store, log, query } = yield* observed
+  const remove = (streamId, version) => store.remove({ streamId, incarnation: "i", version })
+  const stored = Effect.map(query("SELECT count(*) FROM records"), ([[count]]) => count)
+  yield* create(store, "long", range(9000).map(String))
+  log.length = 0
+  const removal = yield* Effect.fork(remove("long", 9000))
+  yield* Effect.repeat(
+    Effect.promise(() => setImmediate()),
+    { until: () => commitsIn(log) > 0 }
+  )
+  yield* Fiber.interrupt(removal)
+  expect(yield* recordsOf(store, "long")).toBeUndefined()
+  expect(yield* stored).toBeGreaterThan(0)
+
+  yield* create(store, "long", ['"new"'])
+  expect(yield* recordsOf(store, "long")).toEqual(['"new"'])
+  yield* remove("long", 1)
+  expect(yield* stored).toBe(0)
 })
 
 test("a timer fires between two commits of a writer that never rests", function* () {

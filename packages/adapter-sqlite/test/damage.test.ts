@@ -68,7 +68,7 @@ it("on a full disk fails only the append that does not fit, whole, and goes on w
     const { store, query } = yield* observed
     yield* Effect.all([create(store, "small"), create(store, "large")])
     const [[pages]] = yield* query("PRAGMA page_count")
-    yield* query(`PRAGMA max_page_count = ${pages}`)
+    yield* query(`PRAGMA max_page_count = ${Number(pages)}`)
 
     const large = append(store, "large", ["2", `"${"x".repeat(100_000)}"`], { status: "running" })
     const answers = yield* Effect.all([append(store, "small"), Effect.flip(large), append(store, "small")], {

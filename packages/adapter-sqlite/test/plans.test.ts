@@ -4,7 +4,7 @@ import { append, create, range } from "./Requests.ts"
 import { observed, outsider } from "./Support.ts"
 
 /** How the statements of an operation reach the two tables. The store never runs ANALYZE, so size changes no plan. */
-const accessesOf = (operation, prepare = () => Effect.void) =>
+const accessesOf = async (operation, prepare = () => Effect.void) =>
   Effect.gen(function* () {
     const { store, log, filename } = yield* observed
     yield* Effect.all([create(store, "a", ["1", "2"], { dueAt: 1 }), create(store, "b"), prepare(store)])
@@ -51,19 +51,19 @@ it.each([
   [{ idPrefix: "a", name: "order" }, [byKey, byPrefix]],
   [{ dueBy: 5, name: "order" }, [...byLane, "streams_by_due", "streams_by_due (route>?)"]]
 ])("list %j seeks in an index", async (filter, expected) => {
-  expect(await accessesOf((store) => store.list({ kind: "run", limit: 10, ...filter }))).toEqual(expected.toSorted())
+  expect(await accessesOf((store) => store.list({ kind: "run", limit: 10, ...filter }))).toEqual(new Set(expected))
 })
 
 it("list takes a common prefix in list order, and does not sort all that have it", async () => {
   const fill = (store) => Effect.forEach(range(2100), (id) => create(store, `run-${id}`), { concurrency: "unbounded" })
   const list = (store) =>
     Effect.tap(store.list({ kind: "run", idPrefix: "run-", limit: 10 }), (page) => expect(page).toHaveLength(10))
-  expect(await accessesOf(list, fill)).toEqual([byPrefix, ...byShelf].sort())
+  expect(await accessesOf(list, fill)).toEqual(new Set([byPrefix, ...byShelf]))
 })
 
 it.each([{}, { name: "order" }, { exceptNames: ["ship"] }])("claim %j seeks among the due streams", async (names) => {
   const claim = (store) => store.claim({ now: 5, until: 9, routes: ["main", "any"], limit: 10, ...names })
-  expect(await accessesOf(claim)).toEqual(byLane.toSorted())
+  expect(await accessesOf(claim)).toEqual(new Set(byLane))
 })
 
 it("append, read and remove seek their streams", async () => {
@@ -74,5 +74,5 @@ it("append, read and remove seek their streams", async () => {
       store.remove({ streamId: "a", incarnation: "i", version: 3 })
     ])
   const records = ["records_by_position (stream=?)", "records_by_position (stream=? AND position>? AND position<?)"]
-  expect(await accessesOf(operations)).toEqual([byKey, byId, ...records].sort())
+  expect(await accessesOf(operations)).toEqual(new Set([byKey, byId, ...records]))
 })

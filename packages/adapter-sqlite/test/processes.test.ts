@@ -41,7 +41,8 @@ it("eight processes open one new file, append and claim, and meet no error", asy
   )
   for (const name of names) expect(shared.filter(([by]) => by === name).map(([, index]) => index)).toEqual(range(25))
   const streams = names.flatMap((name) => range(25).map((index) => `${name}-${index}`))
-  expect(all.flatMap(({ said }) => said).sort()).toEqual(streams.sort())
+  const claimed = all.flatMap(({ said }) => said)
+  expect([claimed.length, new Set(claimed)]).toEqual([streams.length, new Set(streams)])
 })
 
 it("an outsider gets in beside a process at full speed, and SIGKILL loses nothing acknowledged", async () => {

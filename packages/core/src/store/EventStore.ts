@@ -175,7 +175,7 @@ export interface EventStoreService {
   /**
    * Reserves streams that are not held, whose `dueAt` is at or before `now`, and whose `leaseUntil` is too or is `null`,
    * by moving their `dueAt` to `until`. Takes those first for which the later of the two times is earliest. Concurrent
-   * claims never share a stream. A reservation need not survive a crash.
+   * claims never share a stream. Answers with the headers as changed. A reservation need not survive a crash.
    */
   readonly claim: (request: ClaimRequest) => Effect.Effect<ReadonlyArray<StreamHeader>, StoreError>
 

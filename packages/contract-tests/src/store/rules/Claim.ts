@@ -56,7 +56,7 @@ export const claimRules = [
   }),
 
   rule("claim: by name and exceptNames, before the limit is counted", function* (s) {
-    yield* s.createAll(Object.fromEntries([..."abcd"].map((name, dueAt) => [name, { name, dueAt }])))
+    yield* s.createAll(Object.fromEntries(["a", "b", "c", "d"].map((name, dueAt) => [name, { name, dueAt }])))
     assert.deepEqual(yield* s.claimed({ name: "a", exceptNames: ["a"] }), [])
     assert.deepEqual(yield* s.claimed({ exceptNames: ["a", "b"], limit: 1 }), ["c"])
     assert.deepEqual(yield* s.claimed({ name: "d", limit: 1 }), ["d"])

@@ -20,7 +20,7 @@ export const hintRules = [
 
   rule("watch: hints stop when the scope closes", function* (s) {
     let hints = 0
-    const count = () => void hints++
+    const count = () => hints++
     yield* Effect.scoped(
       Effect.all([s.store.watch?.("a", count) ?? Effect.void, s.store.watchDue?.(count) ?? Effect.void, s.create("a")])
     )

@@ -103,7 +103,7 @@ export const listRules = [
   }),
 
   rule("list: pages have each stream once, also where createdAt is the same", function* (s) {
-    const ids = [..."kbZaYc_d\u00e9\uffff\u{1f600}0123456789"]
+    const ids = Array.from("kbZaYc_d\u00e9\uffff\u{1f600}0123456789")
     yield* Effect.forEach(ids, (id, index) => s.create(id, { createdAt: index % 3, status: `status-${index % 2}` }))
     const whole = idsOf(yield* s.list())
     assert.deepEqual(whole.toSorted(), ids.toSorted())

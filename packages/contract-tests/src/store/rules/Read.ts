@@ -10,11 +10,11 @@ const noise = (length: number): string =>
   createHash("shake256", { outputLength: length }).update("noise").digest("base64url").slice(0, length)
 
 const awkwardIds = [
-  ...["a", "A", "a ", " a", "a.", "a/b", "a%2Fb", "a\\b", "a/", "/a", "a:b", "a\nb", "a.jsonl"],
-  ...[".", "..", "../x", "CON", "nul", "%", "%25", "_", "*", "'", '"', "1", "01", "1.0", "__proto__", "constructor"],
-  ...["\u00e9", "e\u0301", "e", "\u00df", "ss", "\u{1f600}", "\u{1f601}", "\ufeffa"],
-  ...[noise(512), "\u00e9".repeat(512), `${noise(1023)}a`, `${noise(1023)}b`]
-]
+  ["a", "A", "a ", " a", "a.", "a/b", "a%2Fb", "a\\b", "a/", "/a", "a:b", "a\nb", "a.jsonl"],
+  [".", "..", "../x", "CON", "nul", "%", "%25", "_", "*", "'", '"', "1", "01", "1.0", "__proto__", "constructor"],
+  ["\u00e9", "e\u0301", "e", "\u00df", "ss", "\u{1f600}", "\u{1f601}", "\ufeffa"],
+  [noise(512), "\u00e9".repeat(512), `${noise(1023)}a`, `${noise(1023)}b`]
+].flat()
 
 export const readRules = [
   rule("read: a stream that does not exist is None", function* (s) {
@@ -58,7 +58,10 @@ export const readRules = [
       record(`'); DROP TABLE records; -- $1 ? \\ %s`),
       '{"b":1,"a":2,"a":3,"__proto__":{}}',
       '{ "spaces" : [ 1.0, -0, 1e400, 12345678901234567890, "\\u0041\\/" ] }',
-      ...['"text"', "7.0", "null", "[]"]
+      '"text"',
+      "7.0",
+      "null",
+      "[]"
     ]
     yield* s.create("a", {}, { records: texts })
     yield* s.append("a", texts.length, { records: texts })
