@@ -84,7 +84,6 @@ export const atMost = <E, R>(
   ms: number,
   effect: Effect.Effect<unknown, E, R>
 ): Effect.Effect<void, E, R> =>
-  Effect.flatMap(
-    Effect.forkDaemon(Effect.interruptible(Effect.raceFirst(effect, realSleep(host, ms)))),
-    (fiber) => Effect.asVoid(Effect.flatten(fiber.await))
+  Effect.flatMap(Effect.forkDaemon(Effect.interruptible(Effect.raceFirst(effect, realSleep(host, ms)))), (fiber) =>
+    Effect.asVoid(Effect.flatten(fiber.await))
   )

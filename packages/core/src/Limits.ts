@@ -41,3 +41,20 @@ export const checkName = (
     ? Either.left(new InvalidInput({ message: `${subject} ${JSON.stringify(name)} holds NUL or a lone surrogate` }))
     : Either.right(name)
 }
+
+export const checkPositive = (option: string, value: number): Either.Either<number, InvalidInput> =>
+  Number.isSafeInteger(value) && value > 0
+    ? Either.right(value)
+    : Either.left(new InvalidInput({ message: `${option} must be a whole number above 0, and is ${value}` }))
+
+/** Stores take ids of this size, with room for a prefix. */
+export const MAX_NAME_BYTES = 1000
+
+export const checkLimits = (given: Partial<Limits> = {}): Either.Either<Limits, InvalidInput> =>
+  Either.gen(function* () {
+    const limits = { ...defaultLimits }
+    for (const name of Object.keys(limits) as Array<keyof Limits>)
+      limits[name] = yield* checkPositive(name, given[name] ?? limits[name])
+    if (limits.maxNameBytes <= MAX_NAME_BYTES) return limits
+    return yield* Either.left(new InvalidInput({ message: `maxNameBytes can be at most ${MAX_NAME_BYTES}` }))
+  })

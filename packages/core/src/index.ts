@@ -23,3 +23,18 @@ export * from "./ports/Results.ts"
 export * from "./ports/RunControl.ts"
 export * from "./ports/RunQuery.ts"
 export * from "./ports/WorkflowEngine.ts"
+
+export * as Signal from "./authoring/Signal.ts"
+export * as Step from "./authoring/Step.ts"
+export * from "./authoring/StepErrors.ts"
+export * as Workflow from "./authoring/Workflow.ts"
+
+export * as InProcessWorkflowEngine from "./engine/InProcessWorkflowEngine.ts"
+export { RunQueue, type RunQueueService } from "./worker/RunQueue.ts"
+export * as Worker from "./worker/Worker.ts"
+
+export * from "./replay/Replay.ts"
+export { describeDivergence, type Divergence } from "./runner/Playback.ts"
+export { fold } from "./log/Fold.ts"
+export { storedDefinitions } from "./definitions/StoredDefinitions.ts"
+export { Host, type HostService } from "./Host.ts"

@@ -67,7 +67,9 @@ export const storedDefinitions = (
       if (version === undefined || entry === undefined) return yield* missing
       const event = yield* log.eventAt(name, entry.position)
       if (event?._tag !== "VersionDeployed") {
-        return yield* new StoreCorrupt({ message: `The code of workflow ${JSON.stringify(name)} has gone from the store` })
+        return yield* new StoreCorrupt({
+          message: `The code of workflow ${JSON.stringify(name)} has gone from the store`
+        })
       }
       const { runner, code, options } = event
       return { name, version, runner, code, ...(options !== undefined && { options }) }
@@ -82,7 +84,10 @@ export const storedDefinitions = (
       const { name, version, runner, code, options } = definition
       yield* log.transact(name, yield* Clock.currentTimeMillis, (state) => {
         const known = state.all.get(version)
-        if (known && (known.runner !== runner || known.hash !== sha256(code) || known.options !== optionsText(options))) {
+        if (
+          known &&
+          (known.runner !== runner || known.hash !== sha256(code) || known.options !== optionsText(options))
+        ) {
           return Either.left(new DefinitionChanged({ workflow: name, version }))
         }
         const deployed: Array<Body> = known ? [] : [{ _tag: "VersionDeployed", version, runner, code, options }]

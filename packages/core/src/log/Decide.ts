@@ -56,9 +56,9 @@ export const pause = (state: RunState, last: ReadonlyArray<Draft>, now: number):
   }
 }
 
-export const end = (state: RunState, ending: EndingBody, now: number): Change => {
+export const end = (hasParent: boolean, ending: EndingBody, now: number): Change => {
   const status = endedStatus(ending)
-  const dueAt = leavesWork(state, status) ? now + CLEAN_UP_GRACE_MS : null
+  const dueAt = leavesWork(hasParent, status) ? now + CLEAN_UP_GRACE_MS : null
   return {
     events: [{ ...ending, at: now }],
     patch: { status, open: false, held: false, route: ANY_WORKER, dueAt, ...UNOWNED }
@@ -68,7 +68,13 @@ export const end = (state: RunState, ending: EndingBody, now: number): Change =>
 /** The delay before the attempt after `attempt`, or `undefined` if the step has failed for good. */
 export const retryDelay = (
   policy:
-    | { attempts: number; delayMs: number; factor: number; maxDelayMs?: number | undefined; retryTimeouts?: boolean | undefined }
+    | {
+        attempts: number
+        delayMs: number
+        factor: number
+        maxDelayMs?: number | undefined
+        retryTimeouts?: boolean | undefined
+      }
     | undefined,
   attempt: number,
   failure: StepFailure & { readonly final?: boolean },
@@ -94,9 +100,7 @@ export const withNested = (state: RunState, stepIds: ReadonlyArray<string>): Arr
   return [...state.steps.keys()].filter(isChosen)
 }
 
-export type Reopening =
-  | { readonly cause: "resume" | "restart" }
-  | { readonly cause: "evict"; readonly stepId: string }
+export type Reopening = { readonly cause: "resume" | "restart" } | { readonly cause: "evict"; readonly stepId: string }
 
 export const canRetry = (state: RunState): boolean => state.ending?._tag === "RunFailed" && !state.compensation
 
@@ -119,8 +123,10 @@ export const reopen = (
     Either.left(new RunRefused({ runId, reason, message: `Cannot ${cause} run ${JSON.stringify(runId)}: ${why}` }))
   if (state.sealed) return refuse("purging", "it is being purged")
   if (state.status === "terminated") return refuse("terminated", "it was terminated")
-  if (!state.ending && (state.cancel || state.compensation)) return refuse("cancelling", "it is stopping; let it end first")
-  if (state.compensation && cause !== "restart") return refuse("compensated", "its steps were compensated; restart it instead")
+  if (!state.ending && (state.cancel || state.compensation))
+    return refuse("cancelling", "it is stopping; let it end first")
+  if (state.compensation && cause !== "restart")
+    return refuse("compensated", "its steps were compensated; restart it instead")
   const forgotten =
     reopening.cause === "evict"
       ? evicted(state, reopening.stepId)

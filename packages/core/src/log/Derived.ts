@@ -20,7 +20,8 @@ export const rootOf = ({ created }: RunState): string => created.parent?.rootRun
 export const openSteps = (state: RunState): Array<StepState> =>
   [...state.openSteps].flatMap((stepId) => state.steps.get(stepId) ?? [])
 
-export const dueAtOf = (wait: Wait | undefined): number | undefined => (wait && "dueAt" in wait ? wait.dueAt : undefined)
+export const dueAtOf = (wait: Wait | undefined): number | undefined =>
+  wait && "dueAt" in wait ? wait.dueAt : undefined
 
 export const earliestDue = (waits: Iterable<Wait | undefined>): number | undefined => {
   let earliest = Infinity

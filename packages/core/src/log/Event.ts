@@ -11,7 +11,7 @@ const Texts = Schema.Array(Text)
 const event = <Tag extends string, Fields extends Schema.Struct.Fields>(tag: Tag, fields: Fields) =>
   Struct({ _tag: Literal(tag), ...fields })
 
-const Owner = Struct({
+export const Owner = Struct({
   /** One engine instance. */
   id: Text,
   host: Text,

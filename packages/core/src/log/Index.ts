@@ -29,8 +29,8 @@ export const identityOf = (state: RunState): StreamIdentity => ({
 })
 
 /** Whether an ended run has a parent to wake or descendants to end. It stays due until that is done. */
-export const leavesWork = (state: RunState, status: RunState["status"]): boolean =>
-  state.created.parent !== undefined || status === "terminated"
+export const leavesWork = (hasParent: boolean, status: RunState["status"]): boolean =>
+  hasParent || status === "terminated"
 
 /** The header that the log alone implies. It has no lease, and leaves an ended run's idempotent clean-up to do again. */
 export const indexOf = (state: RunState): StreamIndex => ({
@@ -38,7 +38,9 @@ export const indexOf = (state: RunState): StreamIndex => ({
   open: state.ending === undefined,
   held: state.held,
   route: state.ending === undefined && needsCode(state) ? routeOf(state.created) : ANY_WORKER,
-  dueAt: dueAt(state) ?? (state.ending && leavesWork(state, state.status) ? state.updatedAt : null),
+  dueAt:
+    dueAt(state) ??
+    (state.ending && leavesWork(state.created.parent !== undefined, state.status) ? state.updatedAt : null),
   leaseUntil: null,
   owner: state.owner ? JSON.stringify(state.owner) : null
 })

@@ -20,10 +20,14 @@ interface Stored {
 export const encodeRecord = (event: Stored): string =>
   JSON.stringify({ ...event, position: undefined, v: RECORD_FORMAT })
 
-type TaggedStruct = Schema.Schema.AnyNoContext & { readonly fields: { readonly _tag: { readonly literals: ReadonlyArray<string> } } }
+type TaggedStruct = Schema.Schema.AnyNoContext & {
+  readonly fields: { readonly _tag: { readonly literals: ReadonlyArray<string> } }
+}
 
 export const recordDecoder = <A extends Stored>(schemas: ReadonlyArray<TaggedStruct>) => {
-  const validators = new Map(schemas.map((schema) => [schema.fields._tag.literals[0], ParseResult.validateEither(schema)]))
+  const validators = new Map(
+    schemas.map((schema) => [schema.fields._tag.literals[0], ParseResult.validateEither(schema)])
+  )
   return (streamId: string, position: number, record: string): Either.Either<A, RecordError> => {
     const place = () => `Record ${position} of stream ${JSON.stringify(streamId)}`
     const corrupt = (why: string) =>

@@ -25,7 +25,10 @@ export interface ResumeOptions {
    * or nothing to do is answered for as it stands.
    */
   readonly ifDue?: boolean | undefined
-  /** Once this completes the turn starts no more steps, and releases the run when those in flight have finished. */
+  /**
+   * For a worker. Once this completes the turn starts no more steps, and releases the run when those in flight have
+   * finished. A child that ends only wakes its parent, which the worker then claims.
+   */
   readonly drain?: Effect.Effect<void> | undefined
 }
 

@@ -1,5 +1,6 @@
 /** Matches what the code requests with what the log holds: which result comes next, and whether the two have parted. */
 import type { RunState, StepState } from "../log/RunState.ts"
+import { ByPosition } from "./ByPosition.ts"
 import type { Delivery, StepRequest } from "./Journal.ts"
 
 /** The first place where code does not follow a run's history. */
@@ -23,18 +24,11 @@ const KEEP = "Give the changed code a new version and keep the old one for open 
 const describe = ({ kind, stepId }: { readonly kind: string; readonly stepId: string }): string =>
   `${kind} ${JSON.stringify(stepId)}`
 
-interface Ready {
-  readonly stepId: string
-  readonly position: number
-}
-
 export class Playback {
   /** Requested, and neither answered nor abandoned. */
   readonly active = new Map<string, StepRequest>()
   private readonly seen = new Set<string>()
-  /** Results to deliver. When `sorted`, the earliest is last. */
-  private readonly ready: Array<Ready> = []
-  private sorted = true
+  private readonly ready = new ByPosition<{ readonly stepId: string; readonly position: number }>()
   /** The steps that were in the log when the turn began, and how many of them the code has been checked to reach. */
   private readonly recorded: ReadonlyArray<StepState>
   private checked = 0
@@ -66,14 +60,11 @@ export class Playback {
 
   /** A result is in the log. */
   offer(stepId: string, position: number): void {
-    this.sorted &&= position < (this.ready.at(-1)?.position ?? Infinity)
     this.ready.push({ stepId, position })
   }
 
   /** The earliest result among the active requests. */
   take(): Delivery | undefined {
-    if (!this.sorted) this.ready.sort((a, b) => b.position - a.position)
-    this.sorted = true
     for (let next = this.ready.pop(); next && !this.divergence; next = this.ready.pop()) {
       const { stepId, position } = next
       const step = this.state.steps.get(stepId)

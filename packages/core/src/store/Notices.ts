@@ -35,9 +35,16 @@ export const post = (
   patch: HeaderPatch | undefined
 ): Effect.Effect<number | undefined, LogError> => {
   const { streamId, incarnation, version } = header
-  const record = encodeRecord({ ...event, turn, position: 0 } as Draft & { position: number })
+  const record = encodeRecord(Object.assign({ ...event, position: 0 }, { turn }))
   const append = env.store
-    .append({ streamId, incarnation, expect: { _tag: "Open" }, records: [record], ...(patch && { patch }), now: event.at })
+    .append({
+      streamId,
+      incarnation,
+      expect: { _tag: "Open" },
+      records: [record],
+      ...(patch && { patch }),
+      now: event.at
+    })
     .pipe(Effect.catchTag("AppendConflict", () => Effect.succeed(undefined)))
   // An append that failed may have landed all the same.
   const findOrAppend = Effect.suspend(() => {

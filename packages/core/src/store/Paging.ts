@@ -8,7 +8,10 @@ import type { EventStoreService, StoreError, StreamFilter, StreamHeader } from "
 export const READ_PAGE = 2000
 const LIST_PAGE = 500
 
-export const readHeader = (store: EventStoreService, streamId: string): Effect.Effect<StreamHeader | undefined, StoreError> =>
+export const readHeader = (
+  store: EventStoreService,
+  streamId: string
+): Effect.Effect<StreamHeader | undefined, StoreError> =>
   Effect.map(store.read(streamId, { after: 0, limit: 0 }), (page) => Option.getOrUndefined(page)?.header)
 
 export const listAll = (

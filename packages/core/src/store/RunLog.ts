@@ -11,7 +11,13 @@ import { type Accumulator, evolve, fold, initial } from "../log/Fold.ts"
 import { identityOf, indexOf, streamIdOf } from "../log/Index.ts"
 import { decodeEvent, encodeRecord, type RecordError } from "../log/Record.ts"
 import type { RunState } from "../log/RunState.ts"
-import { type AppendRequest, type EventStoreService, StoreCorrupt, type StoreError, type StreamHeader } from "./EventStore.ts"
+import {
+  type AppendRequest,
+  type EventStoreService,
+  StoreCorrupt,
+  type StoreError,
+  type StreamHeader
+} from "./EventStore.ts"
 import { afterAppend } from "./Headers.ts"
 import { readRange, type ReadRange } from "./Paging.ts"
 
@@ -37,7 +43,9 @@ interface Batch {
 /** A blip needs no more. Callers that can wait out an outage retry around this. */
 export const retryBlip = <A, E extends { readonly _tag: string }>(effect: Effect.Effect<A, E>): Effect.Effect<A, E> => {
   const attempt = (left: number): Effect.Effect<A, E> =>
-    Effect.catchAll(effect, (error) => (error._tag === "StoreUnavailable" && left > 0 ? attempt(left - 1) : Effect.fail(error)))
+    Effect.catchAll(effect, (error) =>
+      error._tag === "StoreUnavailable" && left > 0 ? attempt(left - 1) : Effect.fail(error)
+    )
   return attempt(2)
 }
 
@@ -95,7 +103,11 @@ export class RunLog {
   }
 
   /** Starts a stream with these events. If the id is taken, loads that run instead: its `nonce` tells which it is. */
-  static create(env: LogEnv, events: ReadonlyArray<RunEvent>, patch?: Change["patch"]): Effect.Effect<RunLog, LogError> {
+  static create(
+    env: LogEnv,
+    events: ReadonlyArray<RunEvent>,
+    patch?: Change["patch"]
+  ): Effect.Effect<RunLog, LogError> {
     return Effect.suspend(() => {
       const state = fold(events) as Accumulator
       const { runId, nonce } = state.created

@@ -4,7 +4,7 @@ import * as Either from "effect/Either"
 import * as Schema from "effect/Schema"
 import { encodeRecord, recordDecoder } from "../log/Record.ts"
 import type { EventStoreService, Expectation, StoreError } from "./EventStore.ts"
-import { readRange } from "./Paging.ts"
+import { readHeader, readRange } from "./Paging.ts"
 import { retryBlip } from "./RunLog.ts"
 
 export const tagged = <Tag extends string, Fields extends Schema.Struct.Fields>(tag: Tag, fields: Fields) =>
@@ -25,7 +25,9 @@ export class SideLog<Body extends { readonly _tag: string }, State> {
     private readonly kind: string,
     schemas: Parameters<typeof recordDecoder>[0],
     private readonly initial: State,
-    private readonly evolve: (state: State, event: SideEvent<Body>) => State
+    private readonly evolve: (state: State, event: SideEvent<Body>) => State,
+    /** `latest` is for a state that each event replaces whole, so that a long stream need not be read. */
+    private readonly needs: "all" | "latest" = "all"
   ) {
     this.decode = recordDecoder<SideEvent<Body>>(schemas)
   }
@@ -41,8 +43,10 @@ export class SideLog<Body extends { readonly _tag: string }, State> {
   }
 
   private catchUp(name: string) {
-    return Effect.suspend(() => {
+    const last = this.needs === "latest" ? readHeader(this.store, `${this.kind}/${name}`) : Effect.succeed(undefined)
+    return Effect.flatMap(last, (header) => {
       let { version, state } = this.cache.get(name) ?? { version: 0, state: this.initial }
+      version = Math.max(version, (header?.version ?? 0) - 1)
       const read = this.read(name, version, undefined, (event) => {
         state = this.evolve(state, event)
         version = event.position
@@ -62,10 +66,7 @@ export class SideLog<Body extends { readonly _tag: string }, State> {
   eventAt(name: string, position: number): Effect.Effect<SideEvent<Body> | undefined, StoreError> {
     return Effect.suspend(() => {
       let found: SideEvent<Body> | undefined
-      return Effect.map(
-        retryBlip(this.read(name, position - 1, position, (event) => (found = event))),
-        () => found
-      )
+      return Effect.map(retryBlip(this.read(name, position - 1, position, (event) => (found = event))), () => found)
     })
   }
 

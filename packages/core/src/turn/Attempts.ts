@@ -85,7 +85,11 @@ export class Attempts {
 
   /** What a pause records for the bodies that it leaves. */
   held(): Array<EventBody> {
-    return [...this.running.values()].map(({ ref, dueAt }) => ({ _tag: "StepWaiting", ...ref, wait: { kind: "nested", dueAt } }))
+    return [...this.running.values()].map(({ ref, dueAt }) => ({
+      _tag: "StepWaiting",
+      ...ref,
+      wait: { kind: "nested", dueAt }
+    }))
   }
 
   start(request: BodyRequest, now: number): void {
@@ -182,7 +186,9 @@ export class Attempts {
         const failed = { ...ref, reason, error, failure, blame }
         const delay = retryDelay(request.retry, ref.attempt, result, request.atMostOnce === true)
         if (delay === undefined) return outbox.send({ _tag: "StepFailed", ...failed })
-        return outbox.send({ _tag: "StepAttemptFailed", ...failed, retryAt: deadline(now, delay) }, () => requeue(request))
+        return outbox.send({ _tag: "StepAttemptFailed", ...failed, retryAt: deadline(now, delay) }, () =>
+          requeue(request)
+        )
       }
     }
   }

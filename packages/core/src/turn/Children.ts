@@ -11,6 +11,7 @@ import type { RunState } from "../log/RunState.ts"
 import { serializeError } from "../log/SerializedError.ts"
 import type { Json } from "../log/Value.ts"
 import type { ChildRequest } from "../runner/Journal.ts"
+import type { Program } from "../runner/Runner.ts"
 import type { RunLog } from "../store/RunLog.ts"
 import type { Env } from "./Env.ts"
 import { type Outbox, refOf } from "./Outbox.ts"
@@ -20,18 +21,29 @@ export type ChildLink = EventOf<"ChildStarted">
 export interface NewChild {
   readonly pin: Pin
   readonly input: Json
-  readonly transcriptPath: (runId: string) => string | undefined
+  /** Absent when this process lacks the code. */
+  readonly program: Program | undefined
+}
+
+export interface AdvanceOptions {
+  /** How to make the child, should it be missing. */
+  readonly create: Effect.Effect<NewChild, unknown> | undefined
+  /** It was recorded just now, so looking for it first would be a wasted read. */
+  readonly fresh: boolean
+  readonly deep: boolean
 }
 
 /** What a turn needs of the engine for its children. Each call outlasts an outage of the store. */
 export interface Family {
+  /** Makes code that only the parent holds known to the engine. */
+  readonly adopt: (request: ChildRequest) => void
   /** Pins the version, unless it is given, and checks the input. */
   readonly plan: (parent: RunState, request: ChildRequest, pin?: Pin) => Effect.Effect<NewChild, unknown>
   /** Creates the child if it is missing, takes it as far as this process can, and yields its log if it has ended. */
   readonly advance: (
     parent: RunState,
     link: ChildLink,
-    options: { readonly create: Effect.Effect<NewChild, unknown> | undefined; readonly deep: boolean }
+    options: AdvanceOptions
   ) => Effect.Effect<RunLog | undefined, unknown>
   /** Asks the child to stop, or creates it already cancelled. */
   readonly cancel: (parent: RunState, link: ChildLink) => Effect.Effect<void, unknown>
@@ -62,7 +74,10 @@ const resultOf = (ref: StepRef, child: RunState): EventBody => {
 export class Children {
   private readonly fibers = new Set<Fiber.RuntimeFiber<unknown, unknown>>()
   /** The requests that still want a child, by step. */
-  private readonly wanted = new Map<string, { readonly request: ChildRequest; plan?: NewChild; childRunId?: string }>()
+  private readonly wanted = new Map<
+    string,
+    { readonly request: ChildRequest; plan?: NewChild | undefined; childRunId?: string }
+  >()
   /** Children that are being looked at, and whether to look once more afterwards. */
   private readonly looking = new Map<string, boolean>()
   private readonly toLook = new Set<string>()
@@ -102,14 +117,16 @@ export class Children {
     const record = (childRunId: string, child: Pin, after: number) => {
       entry.childRunId = childRunId
       this.ended.delete(childRunId)
-      outbox.send({ _tag: "ChildStarted", ...refOf(request), childRunId, child, after }, () => this.toLook.add(childRunId))
+      outbox.send({ _tag: "ChildStarted", ...refOf(request), childRunId, child, after }, () =>
+        this.toLook.add(childRunId)
+      )
     }
     const step = state.steps.get(stepId)
     const known = step?.childRunId === undefined ? undefined : state.children.get(step.childRunId)
     if (known && step?.status === "waiting" && !known.ended) {
       entry.childRunId = known.started.childRunId
       this.toLook.add(entry.childRunId)
-    } else if (known?.ended && step?.status === "pending") {
+    } else if (known?.ended?.status === "failed" && step?.status === "pending") {
       record(known.started.childRunId, known.started.child, known.ended.childPosition)
     } else {
       this.spawn(family.plan(state, request), (exit) => {
@@ -125,11 +142,9 @@ export class Children {
     }
   }
 
-  /** The child, if there is one yet, is cancelled at the next `look`. */
+  /** The child is cancelled by a `recheck` once the log says that its step was abandoned. */
   stop(stepId: string): void {
-    const childRunId = this.wanted.get(stepId)?.childRunId
     this.wanted.delete(stepId)
-    if (childRunId !== undefined) this.toLook.add(childRunId)
   }
 
   /** Looks again at one child, or deeply at all. */
@@ -152,7 +167,6 @@ export class Children {
     }
   }
 
-  /** `mayCancel` is false while a step that is yet to be requested, by a body entered again, may want its child. */
   look(): void {
     if (this.toLook.size === 0) return
     const { state } = this.turn
@@ -190,7 +204,9 @@ export class Children {
     if (wasLooking) return
     const entry = this.entryOf(link)
     const create = entry && (entry.plan ? Effect.succeed(entry.plan) : family.plan(state, entry.request, link.child))
-    this.spawn(family.advance(state, link, { create, deep: this.deep }), (exit) => {
+    const fresh = entry?.plan !== undefined
+    if (entry) entry.plan = undefined
+    this.spawn(family.advance(state, link, { create, fresh, deep: this.deep }), (exit) => {
       const again = this.looking.get(childRunId)
       this.looking.delete(childRunId)
       this.warnOn(exit, childRunId)
@@ -205,7 +221,7 @@ export class Children {
     const { status, position } = child.state
     this.ended.add(childRunId)
     outbox.send({ _tag: "ChildEnded", childRunId, status, childPosition: position }, () =>
-      this.turn.env.fork(Effect.ignore(family.acknowledge(child)))
+      this.turn.env.background(Effect.ignore(family.acknowledge(child)))
     )
     const entry = this.entryOf(link)
     const step = state.steps.get(stepId)

@@ -18,6 +18,8 @@ export interface Env {
   readonly now: () => number
   /** Starts a fiber on the layer's own runtime, which has nothing of any caller's context. */
   readonly fork: <A, E>(effect: Effect.Effect<A, E>) => Fiber.RuntimeFiber<A, E>
+  /** The same, for a fiber that nothing else stops: closing the layer interrupts it and waits for it. */
+  readonly background: <A, E>(effect: Effect.Effect<A, E>) => Fiber.RuntimeFiber<A, E>
 }
 
 const MAX_BACKOFF_MS = 1000

@@ -24,6 +24,7 @@ export const refOf = (request: StepRequest, attempt = 1, kind: StepKind = reques
 export class Outbox {
   private entries: Array<Entry> = []
   private urgentCount = 0
+  private readonly latest = new Map<string, Draft>()
 
   constructor(
     private readonly now: () => number,
@@ -40,14 +41,25 @@ export class Outbox {
 
   /** To be committed as soon as the turn can. */
   send(body: EventBody, onCommit?: () => void): void {
-    this.entries.push({ event: { ...body, at: this.now() }, onCommit, urgent: true })
+    this.add(body, onCommit, true)
     this.urgentCount++
     this.wake()
   }
 
   /** To go with the next commit, so that a quick step costs one. */
   ride(body: EventBody): void {
-    this.entries.push({ event: { ...body, at: this.now() }, onCommit: undefined, urgent: false })
+    this.add(body, undefined, false)
+  }
+
+  private add(body: EventBody, onCommit: (() => void) | undefined, urgent: boolean): void {
+    const event = { ...body, at: this.now() }
+    this.entries.push({ event, onCommit, urgent })
+    if ("stepId" in event) this.latest.set(event.stepId, event)
+  }
+
+  /** The step's last event that is not in the log yet. */
+  latestOf(stepId: string): Draft | undefined {
+    return this.latest.get(stepId)
   }
 
   /** Puts a step's result, with its earlier events, ahead of every other result. */
@@ -65,9 +77,10 @@ export class Outbox {
       onCommit: () => {
         const done = new Set(taken)
         this.entries = this.entries.filter((entry) => !done.has(entry))
-        for (const entry of taken) {
-          if (entry.urgent) this.urgentCount--
-          entry.onCommit?.()
+        for (const { event, urgent, onCommit } of taken) {
+          if (urgent) this.urgentCount--
+          if ("stepId" in event && this.latest.get(event.stepId) === event) this.latest.delete(event.stepId)
+          onCommit?.()
         }
       }
     }

@@ -45,7 +45,10 @@ export class Timers {
       this.alarm = undefined
       this.wake()
     })
-    this.alarm = { dueAt, fiber: this.env.fork(Effect.zipRight(Effect.sleep(Math.max(1, dueAt - this.env.now())), ring)) }
+    this.alarm = {
+      dueAt,
+      fiber: this.env.fork(Effect.zipRight(Effect.sleep(Math.max(1, dueAt - this.env.now())), ring))
+    }
   }
 
   disarm(): void {

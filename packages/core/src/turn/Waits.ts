@@ -40,7 +40,13 @@ export class Waits {
   private waitOf(request: SleepRequest | SignalRequest, now: number): Wait {
     if (request.kind === "sleep") return { kind: "sleep", dueAt: deadline(now, request.durationMs) }
     const { signal, key, timeoutMs, payload } = request
-    return { kind: "signal", signal, key, payload, dueAt: timeoutMs === undefined ? undefined : deadline(now, timeoutMs) }
+    return {
+      kind: "signal",
+      signal,
+      key,
+      payload,
+      dueAt: timeoutMs === undefined ? undefined : deadline(now, timeoutMs)
+    }
   }
 
   stop(request: SleepRequest | SignalRequest): void {

@@ -1,0 +1,78 @@
+/** Between an Effect's `Cause` and a failure in the log. */
+import * as Cause from "effect/Cause"
+import * as Either from "effect/Either"
+import * as Exit from "effect/Exit"
+import * as Option from "effect/Option"
+import type { StepFailure } from "../log/Event.ts"
+import { type SerializedError, serializeError } from "../log/SerializedError.ts"
+import * as Value from "../log/Value.ts"
+import * as Codec from "./Codec.ts"
+import { ChildStopped, OutcomeUnknown, StepTimedOut } from "./StepErrors.ts"
+
+const ENGINE_ERRORS = { timeout: StepTimedOut, unknown: OutcomeUnknown, stopped: ChildStopped } as const
+
+const engineReason = (error: unknown) =>
+  (["timeout", "unknown", "stopped"] as const).find((reason) => error instanceof ENGINE_ERRORS[reason])
+
+/** The failure that a cause amounts to. A defect outranks an error beside it. `unfit` says why an error has no stored form. */
+export const failureOf = (
+  cause: Cause.Cause<unknown>,
+  schema: Codec.AnySchema,
+  limits: Value.ValueLimits
+): { readonly failure: StepFailure; readonly unfit?: string } => {
+  const found = Cause.failureOption(cause)
+  if (Cause.isDie(cause) || Option.isNone(found)) {
+    const defect = Option.getOrElse(Cause.dieOption(cause), () => new Error("The code interrupted itself"))
+    return { failure: { reason: "defect", error: serializeError(Cause.originalError(defect)) } }
+  }
+  const value = Cause.originalError(found.value)
+  const error = serializeError(value)
+  const reason = engineReason(value)
+  if (reason) return { failure: { reason, error } }
+  return Either.match(Codec.encode("The error", schema, value, limits), {
+    onRight: (failure) => ({ failure: { reason: "error", error, failure } }),
+    onLeft: ({ message }) => ({ failure: { reason: "error", error }, unfit: message })
+  })
+}
+
+const fieldsOf = ({ data, message }: SerializedError) => ({
+  ...(Value.decode({ $: "object", v: data ?? {} }) as object),
+  message
+})
+
+const rebuild = (error: SerializedError): Error =>
+  Object.defineProperties(Object.assign(new Error(error.message), fieldsOf(error)), {
+    name: { value: error.name, configurable: true, writable: true },
+    stack: { value: error.stack, configurable: true, writable: true }
+  })
+
+/** What the code sees of a recorded failure, live and replayed alike. */
+export const exitOf = (
+  { reason, error, failure }: StepFailure,
+  schema: Codec.AnySchema
+): Either.Either<Exit.Exit<never, unknown>, string> => {
+  if (failure !== undefined) return Either.map(Codec.decode(schema, failure), Exit.fail)
+  if (reason === "defect" || reason === "error") return Either.right(Exit.die(rebuild(error)))
+  return Either.right(
+    Exit.fail(new ENGINE_ERRORS[reason](fieldsOf(error) as ConstructorParameters<typeof ChildStopped>[0]))
+  )
+}
+
+/** Which of a scope's failed steps caused its own failure, and so should run again when it does. */
+export class Blame {
+  private readonly failed: Array<{ readonly stepId: string; readonly error: unknown }> = []
+  /** Failures from here on have not been followed by a success. */
+  private trailing = 0
+
+  note(stepId: string, exit: Exit.Exit<unknown, unknown>): void {
+    if (Exit.isSuccess(exit)) this.trailing = this.failed.length
+    else this.failed.push({ stepId, error: Cause.squash(exit.cause) })
+  }
+
+  /** An error that was mapped to another is no longer itself, so the latest failures stand in. */
+  for(cause: Cause.Cause<unknown>): Array<string> {
+    const errors = new Set([...Cause.failures(cause), ...Cause.defects(cause)].map(Cause.originalError))
+    const same = this.failed.filter(({ error }) => errors.has(error))
+    return (same.length > 0 || Cause.isDie(cause) ? same : this.failed.slice(this.trailing)).map(({ stepId }) => stepId)
+  }
+}

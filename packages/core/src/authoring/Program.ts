@@ -1,0 +1,100 @@
+/** The runner of Effect workflows: one turn of a workflow's code over a journal. */
+import * as Effect from "effect/Effect"
+import * as Either from "effect/Either"
+import * as Exit from "effect/Exit"
+import type * as Fiber from "effect/Fiber"
+import * as FiberId from "effect/FiberId"
+import type { Limits } from "../Limits.ts"
+import { serializeError } from "../log/SerializedError.ts"
+import * as Value from "../log/Value.ts"
+import type { Journal, TurnOver } from "../runner/Journal.ts"
+import type { Outcome, Program } from "../runner/Runner.ts"
+import * as Codec from "./Codec.ts"
+import { failureOf } from "./Failures.ts"
+import { type Call, Frame } from "./Frame.ts"
+import { foreignWait, Stage } from "./Stage.ts"
+import type { Declaration, Workflow } from "./Workflow.ts"
+
+type AnyDeclaration = Declaration<any, any, any>
+type AnyWorkflow = Workflow<any, any, any, any>
+
+const defect = (error: unknown): Outcome => ({ _tag: "Defect", error: serializeError(error), blame: [] })
+
+const outcomeOf = (workflow: AnyWorkflow, frame: Frame, exit: Exit.Exit<unknown, unknown>, limits: Limits): Outcome => {
+  if (Exit.isSuccess(exit)) {
+    return Either.match(Codec.encode("The workflow's output", workflow.output, exit.value, limits), {
+      onRight: (output) => ({ _tag: "Completed", output }),
+      onLeft: defect
+    })
+  }
+  const { reason, error, failure } = failureOf(exit.cause, workflow.error, limits).failure
+  return { _tag: reason === "defect" ? "Defect" : "Failed", error, failure, blame: frame.blame.for(exit.cause) }
+}
+
+const execute = (workflow: AnyWorkflow, journal: Journal): Effect.Effect<Outcome, TurnOver> =>
+  Effect.flatMap(Effect.runtime(), (runtime) => {
+    const { created, firstTurn, turn } = journal.run
+    const input = Codec.decode(workflow.input, created.input)
+    if (Either.isLeft(input)) {
+      return Effect.succeed(
+        defect({ name: "InvalidInput", message: `The run's input does not fit its schema: ${input.left}` })
+      )
+    }
+    const parked = new Map<string, Call>()
+    const frame = new Frame({ journal, parked, ordinary: runtime.fiberRefs })
+    const stage = new Stage(firstTurn?.at ?? created.at)
+    // The engine's layer has required the workflow's services, so its runtime holds them.
+    const code = Effect.suspend(() => workflow.run(input.right)) as Effect.Effect<unknown, unknown>
+    let root: Fiber.RuntimeFiber<unknown, unknown> | undefined
+
+    const loop: Effect.Effect<Outcome, TurnOver> = Effect.suspend(() => {
+      const exit = root?.unsafePoll()
+      if (stage.violation) return Effect.succeed(defect(stage.violation))
+      if (exit) return Effect.succeed(outcomeOf(workflow, frame, exit, journal.limits))
+      return frame.isWaiting ? deliverNext : Effect.succeed(defect(foreignWait()))
+    })
+    const deliverNext = Effect.flatMap(journal.next, ({ stepId, result, at, replayed }) => {
+      const call = parked.get(stepId)
+      if (call === undefined) return loop
+      const exit = call.decode(result)
+      if (Either.isLeft(exit)) return journal.diverge(stepId, exit.left)
+      if (call.frame === frame) stage.advance(at, replayed || journal.dry, () => call.resume(exit.right))
+      else call.resume(exit.right)
+      return loop
+    })
+
+    return Effect.gen(function* () {
+      stage.advance(
+        0,
+        journal.dry || firstTurn?.turn !== turn,
+        () => (root = stage.fork(runtime, frame, created.seed, code))
+      )
+      const looping = yield* Effect.fork(loop)
+      stage.onViolation = () => looping.unsafeInterruptAsFork(FiberId.none)
+      const exit = yield* looping.await
+      return stage.violation ? defect(stage.violation) : yield* exit
+    }).pipe(Effect.ensuring(Effect.sync(() => stage.close(journal.dry, () => frame.close(root)))))
+  })
+
+/** A result that no longer fits is still the run's result, and is given as it is stored. */
+const decoder = (schema: Codec.AnySchema) => (json: Value.Json) =>
+  Either.getOrElse(Codec.decode(schema, json), () => Value.decode(json))
+
+export const decodersOf = ({ output, error }: AnyDeclaration): Pick<Program, "decodeOutput" | "decodeFailure"> => ({
+  decodeOutput: decoder(output),
+  decodeFailure: decoder(error)
+})
+
+const inputOf = ({ name }: AnyDeclaration): string => `The input of workflow ${JSON.stringify(name)}`
+
+export const encodeInputOf = (workflow: AnyDeclaration, input: unknown, limits: Limits) =>
+  Codec.encode(inputOf(workflow), workflow.input, input, limits)
+
+export const programOf = (workflow: AnyWorkflow): Program => ({
+  ...decodersOf(workflow),
+  encodeInput: (input, limits) => Codec.encodeUntyped(inputOf(workflow), workflow.input, input, limits),
+  execute: (journal) => execute(workflow, journal)
+})
+
+export const programIfImplemented = (workflow: AnyDeclaration): Program | undefined =>
+  "run" in workflow ? programOf(workflow as AnyWorkflow) : undefined

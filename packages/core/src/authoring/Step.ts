@@ -1,0 +1,170 @@
+/** The units of a workflow whose results are recorded. A name is used once in a scope, and steps nest. */
+import type * as Duration from "effect/Duration"
+import * as Effect from "effect/Effect"
+import * as Either from "effect/Either"
+import * as Exit from "effect/Exit"
+import * as FiberRef from "effect/FiberRef"
+import * as Option from "effect/Option"
+import type * as Schema from "effect/Schema"
+import { checkName } from "../Limits.ts"
+import * as Value from "../log/Value.ts"
+import type { StepInfo } from "../runner/Journal.ts"
+import * as Codec from "./Codec.ts"
+import { currentFrame } from "./Frame.ts"
+import { encodeInputOf, programIfImplemented } from "./Program.ts"
+import { type AnyRunOptions, bodyRequest, call, compensationOf, decoderFor, orThrow } from "./Requests.ts"
+import type { Signal } from "./Signal.ts"
+import type { ChildStopped, OutcomeUnknown, StepError, StepTimedOut } from "./StepErrors.ts"
+import { type CompensateOptions, millis, millisIfGiven, type RunOptions, type SignalOptions } from "./StepOptions.ts"
+import type { Declaration, Workflow } from "./Workflow.ts"
+
+export type { Backoff, CompensateOptions, Retry, RunOptions, SignalOptions } from "./StepOptions.ts"
+
+export type Body<A, E, R> = Effect.Effect<A, E, R> | ((step: StepInfo) => Effect.Effect<A, E, R>)
+
+type TimedOut<Timeout> = Timeout extends undefined ? never : StepTimedOut
+type CutOff<Once> = Once extends true ? OutcomeUnknown : never
+type Covers<Declared, E> = [Exclude<E, StepError>] extends [Declared]
+  ? unknown
+  : { readonly error: "The schema must cover every error of the body" }
+type MaybeDuration = Duration.DurationInput | undefined
+
+/** Runs the body and records how it ended. On later turns the record is used. A body that can fail needs `error`. */
+export const run: {
+  <
+    A,
+    E extends StepError = never,
+    R = never,
+    R2 = never,
+    Timeout extends MaybeDuration = undefined,
+    Once extends boolean | undefined = false
+  >(
+    name: string,
+    body: Body<A, E, R>,
+    options?: RunOptions<A, NoInfer<E | TimedOut<Timeout>>, R2, Timeout, Once> & { readonly error?: undefined }
+  ): Effect.Effect<A, E | TimedOut<Timeout> | CutOff<Once>, R | R2>
+  <
+    A,
+    E,
+    Declared,
+    R = never,
+    R2 = never,
+    Timeout extends MaybeDuration = undefined,
+    Once extends boolean | undefined = false
+  >(
+    name: string,
+    body: Body<A, E, R>,
+    options: RunOptions<A, NoInfer<E | TimedOut<Timeout>>, R2, Timeout, Once> & {
+      readonly error: Schema.Schema<Declared, any>
+    } & NoInfer<Covers<Declared, E>>
+  ): Effect.Effect<A, E | TimedOut<Timeout> | CutOff<Once>, R | R2>
+} = (name: string, body: Body<any, any, any>, options: object = {}) => {
+  // The body runs with the services of the place that called it.
+  const attempt = (Effect.isEffect(body) ? () => body : body) as (step: StepInfo) => Effect.Effect<unknown, unknown>
+  return call(name, (site) => bodyRequest(site, attempt, options as AnyRunOptions), decoderFor(options))
+}
+
+/** What the running step's body can know of itself. Outside a body it is a defect. */
+export const info: Effect.Effect<StepInfo> = Effect.flatMap(FiberRef.get(currentFrame), (frame) =>
+  frame?.step ? Effect.succeed(frame.step) : Effect.dieMessage("Step.info is only for the body of a step")
+)
+
+/** A timer that survives restarts. The run pauses meanwhile, and costs nothing. */
+export const sleep = (name: string, duration: Duration.DurationInput): Effect.Effect<void> =>
+  call(
+    name,
+    ({ base }) => ({ kind: "sleep", ...base, durationMs: millis("duration", duration) }),
+    () => Either.right(Exit.void)
+  ) as Effect.Effect<void>
+
+/** Waits for the next such signal, which may have come already. With a `timeout`, `None` says that none came. */
+export const signal: {
+  <A>(
+    name: string,
+    signal: Signal<A>,
+    options: SignalOptions & { readonly timeout: Duration.DurationInput }
+  ): Effect.Effect<Option.Option<A>>
+  <A>(name: string, signal: Signal<A>, options?: SignalOptions & { readonly timeout?: undefined }): Effect.Effect<A>
+} = (
+  name: string,
+  { name: wanted, schema }: Signal<any>,
+  options: SignalOptions & { readonly timeout?: MaybeDuration } = {}
+) =>
+  call(
+    name,
+    ({ base, frame }) => {
+      const { limits } = frame.calls.journal
+      const { key, payload, timeout } = options
+      return {
+        kind: "signal",
+        ...base,
+        signal: orThrow(checkName("A signal's name", wanted, limits)),
+        key: key === undefined ? key : orThrow(checkName("A signal's key", key, limits)),
+        timeoutMs: millisIfGiven("timeout", timeout),
+        payload: payload === undefined ? payload : orThrow(Value.encode(payload, limits)),
+        reject: (json) =>
+          Either.match(Codec.decode(schema, json), {
+            onRight: () => undefined,
+            onLeft: (message) => ({ name: "InvalidInput", message })
+          })
+      }
+    },
+    (result) => {
+      const timed = options.timeout !== undefined
+      if (result._tag === "Failed") return Either.left("the wait is recorded as failed")
+      if (result.signalPosition === undefined) {
+        return timed
+          ? Either.right(Exit.succeed(Option.none()))
+          : Either.left("the wait timed out, and now has no timeout")
+      }
+      return Either.map(Codec.decode(schema, result.output), (value) =>
+        Exit.succeed(timed ? Option.some(value) : value)
+      )
+    }
+  ) as Effect.Effect<any>
+
+/** Starts a run of another workflow and waits for its end. A name stands for that workflow's active version. */
+export const child: {
+  <I, A, E, R = never, R2 = never>(
+    name: string,
+    workflow: Workflow<I, A, E, R> | Declaration<I, A, E>,
+    input: NoInfer<I>,
+    options?: CompensateOptions<NoInfer<A>, R2>
+  ): Effect.Effect<A, E | ChildStopped, R | R2>
+  <R = never>(
+    name: string,
+    workflow: string,
+    input?: unknown,
+    options?: CompensateOptions<unknown, R>
+  ): Effect.Effect<unknown, unknown, R>
+} = (
+  name: string,
+  workflow: string | Declaration<any, any, any>,
+  input?: unknown,
+  options: CompensateOptions<any, any> = {}
+) => {
+  const schemas = typeof workflow === "string" ? {} : workflow
+  return call(
+    name,
+    (site) => {
+      const { limits } = site.frame.calls.journal
+      const target =
+        typeof workflow === "string"
+          ? { workflow, input: { value: input } }
+          : {
+              workflow: orThrow(checkName("The workflow's name", workflow.name, limits)),
+              version: orThrow(checkName("The workflow's version", workflow.version, limits)),
+              program: programIfImplemented(workflow),
+              input: { encode: Effect.suspend(() => encodeInputOf(workflow, input, limits)) }
+            }
+      const output = typeof workflow === "string" ? undefined : workflow.output
+      return {
+        kind: "child",
+        ...site.base,
+        ...target,
+        compensate: compensationOf(site, output, options as CompensateOptions<any, never>)
+      }
+    },
+    decoderFor(schemas)
+  )
+}

@@ -1,0 +1,39 @@
+/** Workflows written in Effect. */
+import type * as Effect from "effect/Effect"
+import type * as Schema from "effect/Schema"
+import type { StepError } from "./StepErrors.ts"
+
+/** Enough to queue, signal and await a run, with neither the code nor its services. */
+export interface Declaration<I, A, E> {
+  readonly name: string
+  /** A run replays the version that it started on. Change it whenever the steps change. */
+  readonly version: string
+  /** Without a schema, a value may hold JSON, `undefined`, `Date`, `BigInt`, `Map`, `Set` and `Uint8Array`. */
+  readonly input?: Schema.Schema<I, any> | undefined
+  readonly output?: Schema.Schema<A, any> | undefined
+  readonly error?: Schema.Schema<E, any> | undefined
+}
+
+export interface Workflow<I, A, E, R> extends Declaration<I, A, E> {
+  /** Runs from the top on every turn, so whatever has an effect or can differ belongs in a step. */
+  readonly run: (input: I) => Effect.Effect<A, E | StepError, R>
+}
+
+export type Any = Workflow<any, any, any, any>
+
+/** The services that a workflow's code needs. */
+export type Services<W> = W extends Workflow<any, any, any, infer R> ? R : never
+
+export const declare = <I = void, A = unknown, E = never>(declaration: Declaration<I, A, E>): Declaration<I, A, E> => {
+  const { name, version, input, output, error } = declaration
+  return { name, version, input, output, error }
+}
+
+export const implement = <I, A, E, R = never>(
+  declaration: Declaration<I, A, E>,
+  run: (input: NoInfer<I>) => Effect.Effect<NoInfer<A>, NoInfer<E> | StepError, R>
+): Workflow<I, A, E, R> => ({ ...declare(declaration), run })
+
+export const make = <I = void, A = unknown, E = never, R = never>(
+  definition: Declaration<I, A, E> & { readonly run: (input: I) => Effect.Effect<A, NoInfer<E> | StepError, R> }
+): Workflow<I, A, E, R> => ({ ...declare(definition), run: definition.run })

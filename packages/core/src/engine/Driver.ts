@@ -1,0 +1,209 @@
+/** Takes runs as far as this process can: it decides whether a turn may start, starts it, and waits for other owners. */
+import * as Effect from "effect/Effect"
+import * as Either from "effect/Either"
+import { RunRefused, type StepNotFound } from "../Errors.ts"
+import { atMost } from "../Host.ts"
+import { type Change, concat, reopen, type Reopening, startTurn } from "../log/Decide.ts"
+import { dueAt, needsCode } from "../log/Derived.ts"
+import { routeOf } from "../log/Index.ts"
+import type { Owner } from "../log/Event.ts"
+import type { RunState } from "../log/RunState.ts"
+import type { ResumeError } from "../ports/WorkflowEngine.ts"
+import type { Program } from "../runner/Runner.ts"
+import type { HeaderPatch } from "../store/EventStore.ts"
+import { changesOf } from "../store/Hints.ts"
+import { post } from "../store/Notices.ts"
+import { type LogError, placeEvents, RunLog } from "../store/RunLog.ts"
+import type { Family } from "../turn/Children.ts"
+import type { Env } from "../turn/Env.ts"
+import { RELEASE_TIMEOUT_MS, releaseTurn, runTurn } from "../turn/Turn.ts"
+import type { Drain } from "../turn/Work.ts"
+import type { Catalog } from "./Catalog.ts"
+import { addressIn, removeIfOrphan } from "./Lineage.ts"
+import type { Creation } from "./NewRun.ts"
+
+export interface DriveOptions {
+  /** Wants a turn that looks at the run after this call, whether or not the run is due. */
+  readonly force?: boolean
+  /** A held run counts as due. */
+  readonly unhold?: boolean
+  /** Waits for a live owner's turn, rather than leaving the run to it. */
+  readonly wait?: boolean
+  readonly drain?: Drain | undefined
+}
+
+const isDue = (state: RunState, now: number): boolean => (dueAt(state) ?? Infinity) <= now || state.status !== "paused"
+
+export class Driver {
+  /** How many fibers here are starting or running a turn, by incarnation and turn. */
+  private readonly turns = new Map<string, number>()
+
+  constructor(
+    private readonly env: Env,
+    private readonly catalog: Catalog,
+    private readonly familyOf: (driver: Driver, drain: Drain | undefined) => Family
+  ) {}
+
+  /** Whether an owner is known to be gone, whatever its lease says. */
+  isGone(owner: Owner, incarnation: string): boolean {
+    return owner.id === this.env.owner.id ? !this.turns.has(incarnation) : this.env.host.isDead(owner)
+  }
+
+  hasLiveOwner({ state, header }: RunLog): boolean {
+    if (state.owner === undefined) return false
+    if (state.owner.id === this.env.owner.id) return this.turns.has(`${header.incarnation} ${state.turn}`)
+    return (header.leaseUntil ?? 0) > this.env.now() && !this.env.host.isDead(state.owner)
+  }
+
+  /** Marks a turn as ours from before its first event can be seen until it has let go. */
+  private holding<A, E>(incarnation: string, turn: number, effect: Effect.Effect<A, E>): Effect.Effect<A, E> {
+    const count = (by: number) =>
+      Effect.sync(() => {
+        for (const key of [incarnation, `${incarnation} ${turn}`]) {
+          const total = (this.turns.get(key) ?? 0) + by
+          if (total === 0) this.turns.delete(key)
+          else this.turns.set(key, total)
+        }
+      })
+    return Effect.acquireUseRelease(
+      count(1),
+      () => effect,
+      () => count(-1)
+    )
+  }
+
+  private run(log: RunLog, program: Program | undefined, afterCrash: boolean, options: DriveOptions) {
+    const { drain, force = false } = options
+    const { env } = this
+    const { created, steps, turn } = log.state
+    const check = created.parent && steps.size === 0 ? removeIfOrphan(env, log) : Effect.void
+    return Effect.flatMap(
+      Effect.onInterrupt(check, () => releaseTurn(env, log, turn)),
+      () => runTurn(env, log, program, { family: this.familyOf(this, drain), afterCrash, deep: force, drain })
+    )
+  }
+
+  /** Creates a run and, given its program, runs its first turn. Yields `false` beside the log of a run that had the id. */
+  create(
+    created: Creation,
+    program: Program | undefined,
+    options: DriveOptions
+  ): Effect.Effect<readonly [RunLog, boolean], LogError> {
+    const { env } = this
+    const isOurs = (log: RunLog) => log.state.created.nonce === created.nonce
+    if (program === undefined) {
+      return Effect.map(RunLog.create(env, placeEvents([created], 0, 0)), (log) => [log, isOurs(log)])
+    }
+    const { events, patch } = startTurn(env.owner, false, created.at, env.leaseMs)
+    const letGo = Effect.flatMap(RunLog.load(env, created.runId), (log) =>
+      isOurs(log) ? releaseTurn(env, log, 1) : Effect.void
+    )
+    const first = RunLog.create(env, placeEvents([created, ...events], 0, 0), patch).pipe(
+      Effect.onInterrupt(() => atMost(env.host, RELEASE_TIMEOUT_MS, Effect.ignore(letGo))),
+      Effect.tap((log) => (isOurs(log) ? this.run(log, program, false, options) : Effect.void)),
+      Effect.map((log) => [log, isOurs(log)] as const)
+    )
+    return this.holding(created.nonce, 1, first)
+  }
+
+  /** Starts a turn on the state as it is now, after the events `before`. Yields `false` if the log has moved on. */
+  private take(log: RunLog, program: Program | undefined, before: Change, options: DriveOptions) {
+    const { env } = this
+    const { position, turn, owner } = log.state
+    // A turn of our own that could not record its release did not crash.
+    const takeover = owner !== undefined && owner.id !== env.owner.id
+    const start = log.transact((state) =>
+      state.position === position ? concat(before, startTurn(env.owner, takeover, env.now(), env.leaseMs)) : undefined
+    )
+    const whole = start.pipe(
+      Effect.onInterrupt(() => releaseTurn(env, log, turn + 1)),
+      Effect.tap((started) => (started ? this.run(log, program, takeover, options) : Effect.void))
+    )
+    return this.holding(log.header.incarnation, turn + 1, whole)
+  }
+
+  private patch(log: RunLog, patch: HeaderPatch) {
+    const { position } = log.state
+    return log.transact((state) => (state.position === position ? { events: [], patch } : undefined))
+  }
+
+  /** A cancel offers its run to any worker. One that finds that code is needed, and lacks it, hands the run on. */
+  private programFor(log: RunLog): Effect.Effect<Program | undefined, ResumeError> {
+    const { state } = log
+    if (!needsCode(state)) return Effect.succeed(undefined)
+    const route = routeOf(state.created)
+    return Effect.tapErrorTag(this.catalog.programOf(state.created), "WorkflowNotFound", () =>
+      log.header.route === route ? Effect.void : this.patch(log, { route, dueAt: this.env.now() })
+    )
+  }
+
+  private waitForChange(log: RunLog): Effect.Effect<void, LogError> {
+    return Effect.scoped(
+      Effect.gen(this, function* () {
+        const changed = yield* changesOf(this.env, log.header.streamId)
+        yield* log.refresh()
+        while (this.hasLiveOwner(log)) {
+          yield* changed
+          yield* Effect.catchTag(log.refresh(), "StoreUnavailable", () => Effect.void)
+        }
+      })
+    )
+  }
+
+  /** On return the log has the run's state as it is to be answered with. */
+  drive(log: RunLog, options: DriveOptions): Effect.Effect<void, ResumeError> {
+    return Effect.gen(this, function* () {
+      const { env } = this
+      const { state } = log
+      /** A pause after this position satisfies the caller. */
+      let askedAt = options.force ? undefined : 0
+      while (state.ending === undefined) {
+        if (this.hasLiveOwner(log)) {
+          if (askedAt === undefined) {
+            const request = { _tag: "ResumeRequested", id: env.host.uuid(), at: env.now() } as const
+            askedAt = (yield* post(env, addressIn(log), request, { wakeAt: request.at })) ?? 0
+          }
+          if (!options.wait) return
+          yield* this.waitForChange(log)
+          if (state.status === "paused" && state.pausedPosition > askedAt) return
+          continue
+        }
+        if (askedAt !== undefined && state.held && !options.unhold) return
+        if (askedAt !== undefined && !state.held && !isDue(state, env.now())) {
+          // A claim may have moved the time, and would come round again for nothing.
+          const due = dueAt(state) ?? null
+          if (log.header.dueAt === due || (yield* this.patch(log, { dueAt: due }))) return
+          continue
+        }
+        if (options.drain?.draining) return
+        const { position, turn } = state
+        const program = yield* this.programFor(log)
+        if (state.position !== position || !(yield* this.take(log, program, { events: [] }, options))) continue
+        if (state.turn === turn + 1 && state.status !== "running") return
+        askedAt = 0
+      }
+    })
+  }
+
+  /** Follows a turn of ours that another owner has replaced, so that both report the log's outcome. */
+  follow(log: RunLog, options: DriveOptions): Effect.Effect<void, ResumeError> {
+    return log.state.status === "running" ? this.drive(log, { ...options, force: false }) : Effect.void
+  }
+
+  /** Starts an epoch and its first turn in one append. Yields `false` if the log has moved on. */
+  reopen(log: RunLog, reopening: Reopening, options: DriveOptions): Effect.Effect<boolean, ResumeError | StepNotFound> {
+    return Effect.gen(this, function* () {
+      const { runId } = log.state.created
+      if (this.hasLiveOwner(log)) {
+        const message = `Cannot ${reopening.cause} run ${JSON.stringify(runId)}: it is running. Let it pause or end first`
+        return yield* new RunRefused({ runId, reason: "owned", message })
+      }
+      const change = reopen(log.state, reopening, this.env.now())
+      if (Either.isLeft(change)) return yield* Effect.fail(change.left)
+      const program = yield* this.catalog.programOf(log.state.created)
+      if (!(yield* this.take(log, program, change.right, options))) return false
+      yield* this.follow(log, options)
+      return true
+    })
+  }
+}

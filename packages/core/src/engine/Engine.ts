@@ -1,0 +1,79 @@
+/** The parts that the ports of one engine are made of. */
+import * as Effect from "effect/Effect"
+import * as Either from "effect/Either"
+import * as Fiber from "effect/Fiber"
+import * as Option from "effect/Option"
+import { RunNotFound } from "../Errors.ts"
+import { checkName, MAX_NAME_BYTES } from "../Limits.ts"
+import type { WorkflowExecutionResult } from "../ports/Results.ts"
+import { type Decoders, resultOf } from "../query/Views.ts"
+import { type LogError, RunLog } from "../store/RunLog.ts"
+import type { RunState } from "../log/RunState.ts"
+import type { Env } from "../turn/Env.ts"
+import type { Catalog } from "./Catalog.ts"
+import type { Driver } from "./Driver.ts"
+import { tidy } from "./Lineage.ts"
+
+export interface Engine {
+  readonly env: Env
+  readonly catalog: Catalog
+  readonly driver: Driver
+}
+
+/** Runs on the layer's runtime, with the caller's span and nothing else of its context. Interruption reaches it. */
+export const isolated = <A, E>(env: Env, effect: Effect.Effect<A, E>): Effect.Effect<A, E> =>
+  Effect.flatMap(Effect.option(Effect.currentParentSpan), (span) =>
+    Effect.acquireUseRelease(
+      Effect.sync(() => env.background(Option.isSome(span) ? Effect.withParentSpan(effect, span.value) : effect)),
+      (fiber) => Effect.flatten(fiber.await),
+      Fiber.interrupt
+    )
+  )
+
+/** An id that no run can have never reaches the store. */
+export const knownId = (env: Env, runId: string): Effect.Effect<void, RunNotFound> =>
+  Either.isRight(checkName("The run's id", runId, { ...env.limits, maxNameBytes: MAX_NAME_BYTES }))
+    ? Effect.void
+    : Effect.fail(new RunNotFound({ runId }))
+
+export const loadRun = (env: Env, runId: string, upTo?: number): Effect.Effect<RunLog, LogError> =>
+  Effect.zipRight(knownId(env, runId), RunLog.load(env, runId, upTo))
+
+/** Typed by the run's own code, if this process has it. */
+export const answer = (
+  { catalog }: Engine,
+  state: RunState,
+  known?: Decoders
+): Effect.Effect<WorkflowExecutionResult> =>
+  known || !state.ending
+    ? Effect.sync(() => resultOf(state, known))
+    : Effect.map(Effect.option(catalog.programOf(state.created)), (program) =>
+        resultOf(state, Option.getOrUndefined(program))
+      )
+
+/** What the caller asked for is done and its runs are due, so a worker makes up for a failure here. */
+export const bestEffort = <E extends { readonly _tag: string }>(
+  effect: Effect.Effect<unknown, E>
+): Effect.Effect<void> =>
+  Effect.catchAll(Effect.asVoid(effect), (error) =>
+    (error._tag === "WorkflowNotFound" ? Effect.logDebug : Effect.logWarning)("Left to a worker", String(error))
+  )
+
+/** Takes a run that is due as far as it goes here, and then its ancestors. */
+export const carryOn = (engine: Engine, runId: string): Effect.Effect<void> =>
+  bestEffort(
+    RunLog.load(engine.env, runId).pipe(
+      Effect.tap((log) => engine.driver.drive(log, {})),
+      Effect.flatMap((log) => followUp(engine, log))
+    )
+  )
+
+/** If the run has ended, does what that calls for, and continues its parent. */
+export const followUp = (engine: Engine, log: RunLog): Effect.Effect<void> =>
+  log.state.ending === undefined || log.header.dueAt === null
+    ? Effect.void
+    : bestEffort(Effect.flatMap(tidy(engine.env, log), (parent) => (parent ? carryOn(engine, parent) : Effect.void)))
+
+/** The same, leaving the parent's turn to the background. */
+export const followUpLater = (engine: Engine, log: RunLog): Effect.Effect<void, LogError> =>
+  Effect.map(tidy(engine.env, log), (parent) => void (parent && engine.env.background(carryOn(engine, parent))))

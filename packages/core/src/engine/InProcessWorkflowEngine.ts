@@ -1,0 +1,144 @@
+/** The engine. It executes runs in this process, and shares them with other processes through the store alone. */
+import * as Context from "effect/Context"
+import * as Duration from "effect/Duration"
+import * as Effect from "effect/Effect"
+import * as FiberSet from "effect/FiberSet"
+import * as Layer from "effect/Layer"
+import * as Option from "effect/Option"
+import * as Runtime from "effect/Runtime"
+import * as Scope from "effect/Scope"
+import * as Tracer from "effect/Tracer"
+import { programOf } from "../authoring/Program.ts"
+import type * as Workflow from "../authoring/Workflow.ts"
+import { Definitions, Deployments } from "../definitions/Definitions.ts"
+import { checkDefinition, storedDefinitions } from "../definitions/StoredDefinitions.ts"
+import { InvalidInput } from "../Errors.ts"
+import { Host } from "../Host.ts"
+import { checkLimits, checkName, checkPositive, type Limits } from "../Limits.ts"
+import { RunControl } from "../ports/RunControl.ts"
+import { RunQuery } from "../ports/RunQuery.ts"
+import { WorkflowEngine } from "../ports/WorkflowEngine.ts"
+import { Replay } from "../replay/Replay.ts"
+import { makeReplay } from "../replay/Service.ts"
+import { runnersIn } from "../runner/Runner.ts"
+import { EventStore } from "../store/EventStore.ts"
+import { withHints } from "../store/Hints.ts"
+import type { Env } from "../turn/Env.ts"
+import { makeRunQueue, RunQueue } from "../worker/RunQueue.ts"
+import { Catalog } from "./Catalog.ts"
+import { makeRunControl } from "./Control.ts"
+import { Driver } from "./Driver.ts"
+import { isolated } from "./Engine.ts"
+import { makeWorkflowEngine } from "./Execution.ts"
+import { makeFamily } from "./Family.ts"
+import { makeRunQuery } from "./Query.ts"
+
+export interface Options<W extends Workflow.Any = Workflow.Any, P extends Workflow.Any = Workflow.Any> {
+  /** The active version of each name. */
+  readonly workflows?: ReadonlyArray<W> | undefined
+  /** Older versions that open runs still pin. */
+  readonly previous?: ReadonlyArray<P> | undefined
+  readonly limits?: Partial<Limits> | undefined
+  /** How long an owner that has gone silent keeps its runs. It renews at a third of this. Default 30 s. */
+  readonly leaseDuration?: Duration.DurationInput | undefined
+  /** How often owners and subscribers look for news, beneath the store's hints. In real time. Default 250 ms. */
+  readonly pollInterval?: Duration.DurationInput | undefined
+}
+
+/** What the layer provides. Steps can use these too. */
+export type Services = WorkflowEngine | RunControl | RunQuery | Deployments | Replay | RunQueue
+
+const register = (catalog: Catalog, { workflows = [], previous = [] }: Options, limits: Limits) =>
+  Effect.gen(function* () {
+    for (const workflow of [...previous, ...workflows]) {
+      yield* checkName("A workflow's name", workflow.name, limits)
+      yield* checkName(`The version of workflow ${JSON.stringify(workflow.name)}`, workflow.version, limits)
+      if (typeof workflow.run !== "function") {
+        return yield* new InvalidInput({
+          message: `Workflow ${JSON.stringify(workflow.name)} is only declared. Give the engine its implementation`
+        })
+      }
+      catalog.add(workflow.name, workflow.version, programOf(workflow))
+    }
+    for (const workflow of workflows) {
+      if (workflows.find(({ name }) => name === workflow.name) !== workflow) {
+        return yield* new InvalidInput({
+          message: `\`workflows\` has ${JSON.stringify(workflow.name)} twice. Put older versions in \`previous\``
+        })
+      }
+      catalog.activate(workflow.name, workflow.version)
+    }
+  })
+
+const make = (options: Options) =>
+  Effect.gen(function* () {
+    const [host, store, clock, fibers, built] = yield* Effect.all([
+      Host,
+      EventStore,
+      Effect.clock,
+      FiberSet.make<unknown, unknown>(),
+      Effect.runtime()
+    ])
+    const limits = yield* checkLimits(options.limits)
+    const runtimeWith = (services: Context.Context<never>) =>
+      Runtime.make({
+        context: Context.merge(Context.omit(Scope.Scope, Tracer.ParentSpan)(built.context), services),
+        fiberRefs: built.fiberRefs,
+        runtimeFlags: Runtime.defaultRuntimeFlags
+      })
+    let fork = Runtime.runFork(runtimeWith(Context.empty()))
+    const env: Env = {
+      store: withHints(store),
+      host,
+      limits,
+      owner: { id: host.uuid(), ...host.process() },
+      leaseMs: yield* checkPositive("leaseDuration", Math.ceil(Duration.toMillis(options.leaseDuration ?? 30_000))),
+      pollMs: yield* checkPositive("pollInterval", Math.ceil(Duration.toMillis(options.pollInterval ?? 250))),
+      now: () => Math.floor(clock.unsafeCurrentTimeMillis()),
+      fork: (effect) => fork(effect),
+      background: (effect) => {
+        const fiber = fork(effect)
+        FiberSet.unsafeAdd(fibers, fiber)
+        return fiber
+      }
+    }
+
+    const stored = storedDefinitions(env.store, limits)
+    const definitions = Option.getOrElse(yield* Effect.serviceOption(Definitions), () => stored.definitions)
+    const catalog = new Catalog(env, definitions, runnersIn(built.context))
+    yield* register(catalog, options, limits)
+    const engine = {
+      env,
+      catalog,
+      driver: new Driver(env, catalog, (driver, drain) => makeFamily(env, catalog, driver, drain))
+    }
+    const deployments: Deployments["Type"] = {
+      deploy: (definition, how) =>
+        isolated(
+          env,
+          Effect.andThen(checkDefinition(definition, limits), () =>
+            Effect.zipRight(catalog.check(definition), stored.deployments.deploy(definition, how))
+          )
+        ),
+      activate: (name, version) => isolated(env, stored.deployments.activate(name, version)),
+      versions: (name) => isolated(env, stored.deployments.versions(name))
+    }
+    const services = Context.make(WorkflowEngine, makeWorkflowEngine(engine)).pipe(
+      Context.add(RunControl, makeRunControl(engine)),
+      Context.add(RunQuery, makeRunQuery(engine)),
+      Context.add(Deployments, deployments),
+      Context.add(Replay, makeReplay(engine, definitions, stored.deployments)),
+      Context.add(RunQueue, makeRunQueue(engine))
+    )
+    fork = Runtime.runFork(runtimeWith(services))
+    return services
+  })
+
+/**
+ * Requires every service that its workflows need. It also uses any runner, and any `Definitions`, that is provided to it.
+ * A malformed option is a defect. Closing the layer releases the runs that it owns.
+ */
+export const layer = <W extends Workflow.Any = never, P extends Workflow.Any = never>(
+  options: Options<W, P> = {}
+): Layer.Layer<Services, never, EventStore | Exclude<Workflow.Services<W | P>, Services>> =>
+  Layer.scopedContext(Effect.orDie(make(options)))

@@ -1,0 +1,128 @@
+/** Work that crosses streams. Each move is idempotent, and the run that calls for it stays due until it is done. */
+import * as Effect from "effect/Effect"
+import { RunNotFound, RunRefused } from "../Errors.ts"
+import { type Draft, end } from "../log/Decide.ts"
+import { ANY_WORKER, streamIdOf } from "../log/Index.ts"
+import type { RunState } from "../log/RunState.ts"
+import type { StoreError } from "../store/EventStore.ts"
+import { type Address, addressOf, post } from "../store/Notices.ts"
+import { readHeader } from "../store/Paging.ts"
+import { type LogError, placeEvents, retryBlip, RunLog } from "../store/RunLog.ts"
+import type { ChildLink } from "../turn/Children.ts"
+import { type Env, outlastOutage } from "../turn/Env.ts"
+import { creation } from "./NewRun.ts"
+
+export const orMissing = <A, E extends { readonly _tag: string }>(effect: Effect.Effect<A, E | RunNotFound>) =>
+  Effect.catchAll(effect, (error) =>
+    error instanceof RunNotFound ? Effect.succeed(undefined) : Effect.fail(error as Exclude<E, RunNotFound>)
+  )
+
+export const addressIn = ({ state, header }: RunLog): Address => ({
+  runId: state.created.runId,
+  header,
+  turn: state.turn
+})
+
+/** Any worker may take the run, since ending it often needs no code. Yields the position, or nothing if it has ended. */
+export const requestCancel = (env: Env, address: Address, id: string, reason: string | undefined) => {
+  const at = env.now()
+  return post(env, address, { _tag: "CancelRequested", id, reason, at }, { wakeAt: at, held: false, route: ANY_WORKER })
+}
+
+/** A missing child is created already ended, so that a stalled owner cannot start it later. */
+const loadOrBury = (env: Env, parent: RunState, link: ChildLink, ending: ReadonlyArray<Draft>) =>
+  Effect.catchTag(RunLog.load(env, link.childRunId), "RunNotFound", () => {
+    const child = { pin: link.child, input: null, program: undefined }
+    const created = creation(env, link.childRunId, child, { state: parent, stepId: link.stepId })
+    return RunLog.create(env, placeEvents([created, ...ending], 0, 0))
+  })
+
+export const cancelChild = (env: Env, parent: RunState, link: ChildLink): Effect.Effect<void, LogError> =>
+  Effect.gen(function* () {
+    const reason =
+      parent.cancel?.reason ?? (parent.cancel ? "Its parent was cancelled" : "Its parent no longer waits for it")
+    const [id, at] = [env.host.uuid(), env.now()]
+    const child = yield* loadOrBury(env, parent, link, [
+      { _tag: "CancelRequested", id, reason, at },
+      { _tag: "RunCancelled", reason, at }
+    ])
+    if (!child.state.ending && !child.state.cancel) yield* requestCancel(env, addressIn(child), id, reason)
+  })
+
+/** Yields whether this call ended the run. */
+export const postTerminate = (env: Env, address: Address, reason: string | undefined) => {
+  const ending = { _tag: "RunTerminated", id: env.host.uuid(), reason, at: env.now() } as const
+  return Effect.map(
+    post(env, address, ending, end(address.header.parent !== null, ending, ending.at).patch),
+    (position) => position !== undefined
+  )
+}
+
+/** Nobody need come back to the ended run, unless it has changed since it was read. */
+export const markTidy = (log: RunLog): Effect.Effect<unknown, LogError> => {
+  const { position } = log.state
+  return log.transact((state) =>
+    state.position === position && log.header.dueAt !== null ? { events: [], patch: { dueAt: null } } : undefined
+  )
+}
+
+const TREE_CONCURRENCY = 16
+
+/** Through ended children too: one that failed of a defect has left its own running. */
+export const terminateBelow = (env: Env, parent: RunState, reason: string | undefined): Effect.Effect<void, LogError> =>
+  Effect.forEach(
+    [...parent.children.values()],
+    ({ started }) =>
+      Effect.gen(function* () {
+        const ending = { _tag: "RunTerminated", id: env.host.uuid(), reason, at: env.now() } as const
+        const child = yield* loadOrBury(env, parent, started, [ending])
+        if (!child.state.ending) {
+          yield* postTerminate(env, addressIn(child), reason)
+          yield* child.refresh()
+        }
+        yield* terminateBelow(env, child.state, reason)
+        yield* markTidy(child)
+      }),
+    { concurrency: TREE_CONCURRENCY, discard: true }
+  )
+
+/** Does what an ended run has left to do. Yields the id of the parent, if that was woken. */
+export const tidy = (env: Env, log: RunLog): Effect.Effect<string | undefined, LogError> =>
+  Effect.gen(function* () {
+    const { ending, created, sealed } = log.state
+    if (ending === undefined || log.header.dueAt === null || sealed) return undefined
+    if (ending._tag === "RunTerminated") yield* terminateBelow(env, log.state, ending.reason)
+    const parent = created.parent && (yield* orMissing(addressOf(env, created.parent.runId)))
+    let woken: number | undefined
+    if (parent?.header.open && parent.header.incarnation === created.parent?.nonce) {
+      const wake = { _tag: "ResumeRequested", id: env.host.uuid(), childRunId: created.runId, at: env.now() } as const
+      woken = yield* post(env, parent, wake, { wakeAt: wake.at })
+    }
+    yield* markTidy(log)
+    return woken === undefined ? undefined : parent?.runId
+  })
+
+/** An owner that stalled while its tree was terminated and purged can still create a child. That child must not run. */
+export const removeIfOrphan = (env: Env, log: RunLog): Effect.Effect<void, LogError> =>
+  Effect.gen(function* () {
+    const { parent, runId } = log.state.created
+    if (parent === undefined) return
+    const header = yield* outlastOutage(env, readHeader(env.store, streamIdOf(parent.runId)))
+    if (header?.incarnation === parent.nonce) return
+    yield* Effect.catchTag(retryBlip(env.store.remove(log.header)), "AppendConflict", () => Effect.void)
+    yield* Effect.fail(new RunNotFound({ runId }))
+  })
+
+/** Otherwise the parent's log would hold a result that its child no longer has. */
+export const refuseIfRecorded = (
+  env: Env,
+  { created, ending }: RunState
+): Effect.Effect<void, RunRefused | StoreError> =>
+  Effect.gen(function* () {
+    const { runId, parent } = created
+    if (parent === undefined || ending === undefined) return
+    const log = yield* orMissing(RunLog.load(env, parent.runId))
+    if (log?.state.children.get(runId)?.ended === undefined) return
+    const message = `Run ${JSON.stringify(runId)} has given its result to its parent. Resume the parent ${JSON.stringify(parent.runId)}, or evict its step ${JSON.stringify(parent.stepId)}`
+    yield* new RunRefused({ runId, reason: "child", message })
+  })

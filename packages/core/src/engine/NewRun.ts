@@ -1,0 +1,46 @@
+/** The first event of a run. */
+import type * as Effect from "effect/Effect"
+import type { InvalidInput, ValueError } from "../Errors.ts"
+import type { Limits } from "../Limits.ts"
+import type { Draft } from "../log/Decide.ts"
+import { rootOf } from "../log/Derived.ts"
+import type { RunState } from "../log/RunState.ts"
+import * as Value from "../log/Value.ts"
+import type { Program } from "../runner/Runner.ts"
+import type { NewChild } from "../turn/Children.ts"
+import type { Env } from "../turn/Env.ts"
+
+export type Creation = Extract<Draft, { readonly _tag: "RunCreated" }>
+
+export const encodeInput = (
+  program: Program | undefined,
+  input: unknown,
+  limits: Limits
+): Effect.Effect<Value.Json, InvalidInput | ValueError> =>
+  program?.encodeInput?.(input, limits) ?? Value.encode(input, limits)
+
+/** How far below its root a run is. */
+export const depthOf = (state: RunState): number => state.created.parent?.depth ?? 0
+
+export const creation = (
+  env: Env,
+  runId: string,
+  { pin, input, program }: NewChild,
+  parent?: { readonly state: RunState; readonly stepId: string }
+): Creation => ({
+  _tag: "RunCreated",
+  at: env.now(),
+  runId,
+  ...pin,
+  input,
+  seed: env.host.uuid(),
+  nonce: env.host.uuid(),
+  parent: parent && {
+    runId: parent.state.created.runId,
+    stepId: parent.stepId,
+    nonce: parent.state.created.nonce,
+    rootRunId: rootOf(parent.state),
+    depth: depthOf(parent.state) + 1
+  },
+  transcriptPath: program?.transcriptPath?.(runId)
+})

@@ -1,0 +1,88 @@
+/** A turn that only replays: its journal answers from the log, and ends the turn where a live one would start work. */
+import * as Cause from "effect/Cause"
+import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
+import { isDeepStrictEqual } from "node:util"
+import type { Limits } from "../Limits.ts"
+import type { RunState } from "../log/RunState.ts"
+import { serializeError } from "../log/SerializedError.ts"
+import { type Journal, TurnOver } from "../runner/Journal.ts"
+import { type Divergence, Playback } from "../runner/Playback.ts"
+import type { Outcome, Program } from "../runner/Runner.ts"
+import { turnOver } from "../turn/Lease.ts"
+import type { ReplayReport } from "./Replay.ts"
+
+const MAX_SHOWN = 200
+
+const show = (value: unknown): string => {
+  const text = JSON.stringify(value)
+  return text.length > MAX_SHOWN ? `${text.slice(0, MAX_SHOWN)}…` : text
+}
+
+const describeOutcome = (outcome: Outcome): string => {
+  if (outcome._tag === "Completed") return `completed with ${show(outcome.output)}`
+  return outcome._tag === "Cancelled"
+    ? "cancelled the run"
+    : `failed with ${outcome.error.name}: ${outcome.error.message}`
+}
+
+/** A failed run's code may well end otherwise, since that is what mending it means. */
+const compareEnding = ({ ending, position }: RunState, outcome: Outcome): Divergence | undefined => {
+  const attempted = describeOutcome(outcome)
+  if (ending?._tag === "RunCompleted") {
+    if (outcome._tag === "Completed" && isDeepStrictEqual(outcome.output, ending.output)) return undefined
+    const advice =
+      "If the change is meant, give it a new version. If not, look for a clock, counter or random value that is read outside a step."
+    return {
+      cause: "outcome",
+      position: ending.position,
+      recorded: `the output ${show(ending.output)}`,
+      attempted,
+      advice
+    }
+  }
+  return outcome._tag === "Defect" && ending?._tag !== "RunFailed"
+    ? {
+        cause: "outcome",
+        position,
+        recorded: "no failure",
+        attempted,
+        advice: "Mend the code, or keep the old version for open runs."
+      }
+    : undefined
+}
+
+export const dryRun = (state: RunState, program: Program, limits: Limits): Effect.Effect<ReplayReport> =>
+  Effect.gen(function* () {
+    const playback = new Playback(state)
+    let steps = 0
+    const journal: Journal = {
+      run: state,
+      limits,
+      dry: true,
+      request: (request) => void playback.request(request),
+      abandon: (stepId) => void playback.active.delete(stepId),
+      next: Effect.suspend(() => {
+        const delivery = playback.take()
+        if (delivery === undefined) return turnOver
+        steps++
+        return Effect.succeed(delivery)
+      }),
+      diverge: (stepId, why) =>
+        Effect.zipRight(
+          Effect.sync(() => playback.reject(stepId, why)),
+          turnOver
+        ),
+      forget: () => Effect.void,
+      wake: () => {}
+    }
+    const exit = yield* Effect.exit(Effect.scoped(Effect.suspend(() => program.execute(journal))))
+    const outcome = Exit.getOrElse(exit, (cause): Outcome | undefined => {
+      const error = Cause.squash(cause)
+      return error instanceof TurnOver ? undefined : { _tag: "Defect", error: serializeError(error), blame: [] }
+    })
+    if (outcome?._tag !== "Defect") playback.reaches(Infinity)
+    const divergence = playback.divergence ?? (outcome && compareEnding(state, outcome))
+    const { runId, workflow, version } = state.created
+    return { runId, workflow, version, steps, ...(divergence && { divergence }) }
+  })

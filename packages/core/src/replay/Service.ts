@@ -1,0 +1,63 @@
+/** The `Replay` service of an engine. */
+import * as Effect from "effect/Effect"
+import * as Either from "effect/Either"
+import * as Stream from "effect/Stream"
+import { programOf } from "../authoring/Program.ts"
+import type { Definitions, Deployments } from "../definitions/Definitions.ts"
+import { type Engine, isolated, loadRun } from "../engine/Engine.ts"
+import { RUN_KIND, runIdOf } from "../log/Index.ts"
+import { viewOf } from "../query/Views.ts"
+import { listAll } from "../store/Paging.ts"
+import { diff } from "./Diff.ts"
+import { dryRun } from "./DryRun.ts"
+import { parseExport } from "./ExportFile.ts"
+import type { ReplayOptions, ReplayProgress, ReplayService } from "./Replay.ts"
+import { exportTree, importTree } from "./Transfer.ts"
+import { verify } from "./Verify.ts"
+
+export const makeReplay = (
+  { env, catalog }: Engine,
+  definitions: Definitions["Type"],
+  deployments: Deployments["Type"]
+): ReplayService => {
+  const replay = (runId: string, { against }: ReplayOptions = {}) =>
+    isolated(
+      env,
+      Effect.gen(function* () {
+        const { state } = yield* loadRun(env, runId)
+        const candidate = against && ("run" in against ? programOf(against) : yield* catalog.programFrom(against))
+        return yield* dryRun(state, candidate ?? (yield* catalog.programOf(state.created)), env.limits)
+      })
+    )
+
+  const replayAll: ReplayService["replayAll"] = (options = {}) => {
+    const name = options.workflow ?? options.against?.name
+    const open = listAll(env.store, { kind: RUN_KIND, open: true, ...(name !== undefined && { name }) })
+    const runIds = isolated(env, Stream.runCollect(Stream.map(open, ({ streamId }) => runIdOf(streamId))))
+    return Stream.flatMap(runIds, (all) =>
+      Stream.mapEffect(Stream.zipWithIndex(Stream.fromChunk(all)), ([runId, before]) =>
+        Effect.map(Effect.either(replay(runId, options)), (checked): ReplayProgress => ({
+          runId,
+          index: before + 1,
+          total: all.length,
+          ...(Either.isRight(checked) ? { report: checked.right } : { error: checked.left })
+        }))
+      )
+    )
+  }
+
+  const view = (runId: string) => Effect.map(loadRun(env, runId), ({ state }) => viewOf(state))
+
+  return {
+    replay,
+    replayAll,
+    diff: (a, b) => isolated(env, Effect.zipWith(view(a), view(b), diff)),
+    export: (runId) => Stream.fromIterableEffect(isolated(env, exportTree(env, definitions, runId))),
+    import: (text) =>
+      Stream.runCollect(Stream.splitLines(typeof text === "string" ? Stream.succeed(text) : text)).pipe(
+        Effect.flatMap(parseExport),
+        Effect.flatMap((exported) => isolated(env, importTree(env, deployments, exported)))
+      ),
+    verify: ({ rebuild = false } = {}) => isolated(env, verify(env, rebuild))
+  }
+}

@@ -1,0 +1,78 @@
+/** A turn's hold on its run: commits that stop once the run has another owner, the heartbeat, and the watch for news. */
+import * as Effect from "effect/Effect"
+import type * as Scope from "effect/Scope"
+import type { RunState } from "../log/RunState.ts"
+import { TurnOver } from "../runner/Journal.ts"
+import { Bell } from "../store/Hints.ts"
+import type { LogError, RunLog, Transaction } from "../store/RunLog.ts"
+import { type Env, outlastOutage } from "./Env.ts"
+
+export const turnOver: Effect.Effect<never, TurnOver> = Effect.fail(new TurnOver())
+
+export const ownsTurn = (env: Env, state: RunState, turn: number): boolean =>
+  state.status === "running" && state.turn === turn && state.owner?.id === env.owner.id
+
+export class Lease {
+  private until: number
+  /** Why the log cannot be used any more. */
+  failure: LogError | undefined
+  onFailure: (() => void) | undefined
+
+  constructor(
+    private readonly env: Env,
+    private readonly log: RunLog,
+    private readonly turn: number
+  ) {
+    this.until = log.header.leaseUntil ?? 0
+  }
+
+  /** The turn has paused, ended or let go of the run, or was replaced. */
+  get isOver(): boolean {
+    return this.failure !== undefined || !ownsTurn(this.env, this.log.state, this.turn)
+  }
+
+  /** Another process may have taken over, so nothing may start before a renewal has said otherwise. */
+  hasExpired(now: number): boolean {
+    return now >= this.until
+  }
+
+  private readonly fail = (error: LogError): Effect.Effect<never, TurnOver> => {
+    this.failure ??= error
+    this.onFailure?.()
+    return turnOver
+  }
+
+  /** Yields `false` if `decide` chose to append nothing, or the turn is over. */
+  commit(decide: (state: RunState) => Transaction | undefined): Effect.Effect<boolean, TurnOver> {
+    const transact = this.log.transact((state) => (this.isOver ? undefined : decide(state)))
+    return Effect.catchAll(outlastOutage(this.env, transact), this.fail)
+  }
+
+  readonly renew: Effect.Effect<boolean, TurnOver> = Effect.suspend(() =>
+    this.commit(() => {
+      const leaseUntil = this.env.now() + this.env.leaseMs
+      return { events: [], patch: { leaseUntil }, onCommit: () => void (this.until = leaseUntil) }
+    })
+  )
+
+  /** Keeps the lease, and the fold current, until the scope closes. */
+  readonly keep: Effect.Effect<void, never, Scope.Scope> = Effect.suspend(() => {
+    const { env, log } = this
+    const bell = new Bell()
+    const refresh = Effect.catchAll(log.refresh(), (error) =>
+      error._tag === "StoreUnavailable" ? Effect.void : this.fail(error)
+    )
+    const onChange = (version?: number) => {
+      if (version === undefined || version > log.reach) bell.ring()
+    }
+    const repeat = (effect: Effect.Effect<unknown, TurnOver>) =>
+      Effect.forkScoped(Effect.ignore(Effect.forever(effect)))
+    return env.store
+      .watch(log.header.streamId, onChange)
+      .pipe(
+        Effect.zipRight(repeat(Effect.zipRight(bell.waitAtMost(env.host, env.pollMs), refresh))),
+        Effect.zipRight(repeat(Effect.zipRight(Effect.sleep(env.leaseMs / 3), this.renew))),
+        Effect.asVoid
+      )
+  })
+}

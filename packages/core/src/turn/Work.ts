@@ -1,0 +1,248 @@
+/** The loop of a live turn: start what is wanted, commit what has happened, and pause when nothing is left to do. */
+import * as Effect from "effect/Effect"
+import type * as Tracer from "effect/Tracer"
+import { realSleep } from "../Host.ts"
+import { concat, pause, release } from "../log/Decide.ts"
+import type { RunEvent } from "../log/Event.ts"
+import type { RunState } from "../log/RunState.ts"
+import * as StepId from "../log/StepId.ts"
+import type { StepRequest, TurnOver } from "../runner/Journal.ts"
+import { Playback } from "../runner/Playback.ts"
+import { Bell } from "../store/Hints.ts"
+import { Attempts } from "./Attempts.ts"
+import { Children, type Family } from "./Children.ts"
+import type { Env } from "./Env.ts"
+import { type Lease, turnOver } from "./Lease.ts"
+import { Outbox, refOf } from "./Outbox.ts"
+import { Timers } from "./Timers.ts"
+import { Waits } from "./Waits.ts"
+
+/** Set once the process is shutting down. */
+export interface Drain {
+  draining: boolean
+}
+
+export interface WorkOptions {
+  readonly family: Family
+  readonly afterCrash: boolean
+  readonly deep: boolean
+  readonly drain: Drain | undefined
+}
+
+/** How long a step's start waits for a commit to ride with. */
+const RIDE_MS = 5
+/** A store that answers synchronously would otherwise let one run starve the process's timers and sockets. */
+const COMMITS_PER_YIELD = 64
+
+export class Work {
+  private readonly bell = new Bell()
+  readonly wake = this.bell.ring
+  readonly playback: Playback
+  readonly outbox: Outbox
+  readonly children: Children
+  private readonly timers: Timers
+  private readonly waits: Waits
+  private readonly attempts: Attempts
+  private readonly queued = new Map<string, StepRequest>()
+  /** The active requests of each running body. */
+  private readonly nested = new Map<string, Set<string>>()
+  /** Held back until the code next waits: if it ends in a defect instead, its steps stay as they are. */
+  private unwanted: Array<StepRequest> = []
+  /** A body is reacting to something, on the ordinary scheduler, and may be about to make more requests. */
+  private stirred = false
+  private cancelRide: (() => void) | undefined
+  private rideIsOver = false
+  private commits = 0
+
+  constructor(
+    private readonly env: Env,
+    private readonly state: RunState,
+    private readonly lease: Lease,
+    span: Tracer.AnySpan,
+    private readonly options: WorkOptions
+  ) {
+    const { wake } = this
+    this.playback = new Playback(state)
+    const outbox = (this.outbox = new Outbox(env.now, wake))
+    const timers = (this.timers = new Timers(env, wake))
+    const shared = { env, state, outbox, timers, span, wake }
+    this.waits = new Waits(state, outbox, timers)
+    this.children = new Children({ ...shared, family: options.family }, options.deep)
+    this.attempts = new Attempts({
+      ...shared,
+      afterCrash: options.afterCrash,
+      requeue: (request) => {
+        if (this.playback.active.get(request.stepId) === request) this.queued.set(request.stepId, request)
+        wake()
+      },
+      onBodyEnd: (stepId) => this.dropNested(stepId)
+    })
+  }
+
+  /** An event is in the log, this turn's or another's. */
+  observe(event: RunEvent): void {
+    if (event._tag === "StepCompleted" || event._tag === "StepFailed") this.playback.offer(event.stepId, event.position)
+    else if (event._tag === "ResumeRequested") {
+      this.children.recheck(event.childRunId)
+      if (event.childRunId === undefined) this.attempts.resume()
+    }
+    this.wake()
+  }
+
+  want(request: StepRequest): void {
+    const { stepId, parent } = request
+    if (request.kind === "child") this.options.family.adopt(request)
+    if (!this.playback.request(request)) this.queued.set(stepId, request)
+    if (parent === undefined) return
+    this.nested.set(parent, (this.nested.get(parent) ?? new Set()).add(stepId))
+    this.stir()
+  }
+
+  unwant(stepId: string): void {
+    const request = this.playback.active.get(stepId)
+    if (request === undefined) return
+    this.playback.active.delete(stepId)
+    this.queued.delete(stepId)
+    this.unwanted.push(request)
+    if (request.parent !== undefined) this.stir()
+  }
+
+  stir(): void {
+    this.stirred = true
+    this.wake()
+  }
+
+  private dropNested(parent: string): void {
+    const stepIds = this.nested.get(parent)
+    if (stepIds === undefined) return
+    this.nested.delete(parent)
+    for (const stepId of stepIds) this.unwant(stepId)
+    this.dropUnwanted()
+  }
+
+  private dropUnwanted(): void {
+    for (let request = this.unwanted.pop(); request; request = this.unwanted.pop()) {
+      this.stop(request)
+      this.recordAbandoned(request.stepId, request)
+      this.dropNested(request.stepId)
+    }
+  }
+
+  private stop(request: StepRequest): void {
+    if (request.kind === "step") this.attempts.stop(request.stepId)
+    else if (request.kind === "child") this.children.stop(request.stepId)
+    else this.waits.stop(request)
+  }
+
+  private recordAbandoned(stepId: string, request?: StepRequest): void {
+    const latest = this.outbox.latestOf(stepId)?._tag
+    const isOpen = latest
+      ? latest !== "StepCompleted" && latest !== "StepFailed" && latest !== "StepAbandoned"
+      : this.state.openSteps.has(stepId)
+    const ref = this.state.steps.get(stepId)?.ref ?? (request && refOf(request))
+    if (!isOpen || ref === undefined) return
+    this.outbox.send({ _tag: "StepAbandoned", ...ref }, () => {
+      const childRunId = this.state.steps.get(stepId)?.childRunId
+      if (childRunId !== undefined) this.children.recheck(childRunId)
+    })
+  }
+
+  /** Abandons what the log has open and nothing wants, such as the nested steps of a body that now goes another way. */
+  sweep(): void {
+    this.dropUnwanted()
+    for (const stepId of this.state.openSteps) {
+      if (!this.playback.active.has(stepId) && !StepId.isCompensation(stepId)) this.recordAbandoned(stepId)
+    }
+    this.children.settled = true
+    this.children.findStrays()
+  }
+
+  private startQueued(now: number): void {
+    const draining = this.options.drain?.draining
+    for (const [stepId, request] of this.queued) {
+      // A nested step is part of one in flight. An earlier attempt's body must end before the next begins.
+      if ((draining && request.parent === undefined) || this.attempts.has(stepId)) continue
+      this.queued.delete(stepId)
+      if (this.state.steps.get(stepId)?.result) continue
+      if (request.kind === "step") this.attempts.start(request, now)
+      else if (request.kind === "child") this.children.start(request)
+      else this.waits.start(request, now)
+    }
+  }
+
+  readonly flush: Effect.Effect<unknown, TurnOver> = Effect.suspend(() => {
+    this.cancelRide?.()
+    this.cancelRide = undefined
+    this.rideIsOver = false
+    const commit = this.lease.commit(() => (this.outbox.isEmpty ? undefined : this.outbox.peek()))
+    return ++this.commits % COMMITS_PER_YIELD === 0 ? Effect.zipRight(commit, realSleep(this.env.host, 0)) : commit
+  })
+
+  private waitForNews(): Effect.Effect<void> {
+    this.timers.arm()
+    if (!this.outbox.isEmpty) {
+      this.cancelRide ??= this.env.host.after(RIDE_MS, () => {
+        this.rideIsOver = true
+        this.wake()
+      })
+    }
+    return this.bell.wait
+  }
+
+  /** At the version that was looked at, so that whatever arrived since is seen first. */
+  private letGo(): Effect.Effect<unknown, TurnOver> {
+    const { position } = this.state
+    return this.lease.commit((state) => {
+      if (state.position !== position) return undefined
+      const now = this.env.now()
+      const { events, onCommit } = this.outbox.peek()
+      const last = [...events, ...this.attempts.held().map((body) => ({ ...body, at: now }))]
+      return { ...(this.queued.size > 0 ? concat({ events: last }, release(now)) : pause(state, last, now)), onCommit }
+    })
+  }
+
+  private act(): Effect.Effect<unknown, TurnOver> {
+    const now = this.env.now()
+    if (this.lease.hasExpired(now)) return this.lease.renew
+    this.startQueued(now)
+    this.attempts.enterCleared(now)
+    // A timer that only queued a retry, or interrupted a body, has left something to look at.
+    const settled = !this.stirred && this.waits.settle(now)
+    this.children.look()
+    if (this.outbox.isUrgent || this.rideIsOver) return this.flush
+    if (settled || this.stirred) return Effect.void
+    if (this.attempts.isBusy || this.children.isBusy) return this.waitForNews()
+    if (this.queued.size === 0) this.sweep()
+    return this.outbox.isUrgent || this.children.isBusy ? Effect.void : this.letGo()
+  }
+
+  /** Works until `ready` has an answer. If nothing can lead to one, the run pauses and the turn is over. */
+  until<A>(ready: () => A | undefined): Effect.Effect<A, TurnOver> {
+    const loop: Effect.Effect<A, TurnOver> = Effect.suspend(() => {
+      if (this.lease.isOver) return turnOver
+      this.bell.clear()
+      if (this.stirred) {
+        this.stirred = false
+        return Effect.flatMap(realSleep(this.env.host, 0), again)
+      }
+      this.dropUnwanted()
+      const answer = ready()
+      return answer === undefined ? Effect.flatMap(this.act(), again) : Effect.succeed(answer)
+    })
+    const again = () => loop
+    return loop
+  }
+
+  /** Stops every body and wait, and records nothing of it. Children that run here go on. */
+  readonly halt: Effect.Effect<void> = Effect.suspend(() => {
+    for (const request of [...this.unwanted, ...this.playback.active.values()]) this.stop(request)
+    this.unwanted = []
+    this.playback.active.clear()
+    this.queued.clear()
+    this.nested.clear()
+    this.timers.disarm()
+    this.cancelRide?.()
+    this.cancelRide = undefined
+    return this.attempts.stopAll
+  })
+}

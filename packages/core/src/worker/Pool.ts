@@ -1,0 +1,89 @@
+/** The runs that a worker is driving, within its bounds. */
+import * as Cause from "effect/Cause"
+import * as Effect from "effect/Effect"
+import * as FiberSet from "effect/FiberSet"
+import type { HostService } from "../Host.ts"
+import { runIdOf } from "../log/Index.ts"
+import type { WorkflowEngineService } from "../ports/WorkflowEngine.ts"
+import type { StoreError, StreamHeader } from "../store/EventStore.ts"
+import { outlastOutage } from "../turn/Env.ts"
+import type { RunQueueService } from "./RunQueue.ts"
+
+export interface PoolParts {
+  readonly host: HostService
+  readonly engine: WorkflowEngineService
+  readonly queue: RunQueueService
+  readonly fibers: FiberSet.FiberSet
+  readonly concurrency: number
+  readonly caps: ReadonlyMap<string, number>
+  readonly drain: Effect.Effect<void>
+  readonly onFree: () => void
+}
+
+const FIRST_BACKOFF_MS = 1000
+const MAX_BACKOFF_MS = 5 * 60_000
+const MAX_REMEMBERED = 10_000
+
+export class Pool {
+  private readonly active = new Set<StreamHeader>()
+  /** Failures in a row, by stream. */
+  private readonly failures = new Map<string, number>()
+  private round = 0
+
+  constructor(private readonly parts: PoolParts) {}
+
+  private room(workflow?: string): number {
+    const free = this.parts.concurrency - this.active.size
+    const cap = workflow === undefined ? undefined : this.parts.caps.get(workflow)
+    return cap === undefined
+      ? free
+      : Math.min(free, cap - [...this.active].filter(({ name }) => name === workflow).length)
+  }
+
+  private backOff(run: StreamHeader, cause: Cause.Cause<unknown>): Effect.Effect<void> {
+    const failures = this.failures.get(run.streamId) ?? 0
+    if (this.failures.size >= MAX_REMEMBERED) this.failures.clear()
+    this.failures.set(run.streamId, failures + 1)
+    const ms = Math.min(FIRST_BACKOFF_MS * 2 ** failures, MAX_BACKOFF_MS)
+    const message = `Run ${JSON.stringify(runIdOf(run.streamId))} cannot go on here; trying again in ${ms / 1000} s`
+    return Effect.zipRight(Effect.logWarning(message, String(Cause.squash(cause))), this.parts.queue.postpone(run, ms))
+  }
+
+  private start(run: StreamHeader): Effect.Effect<unknown> {
+    const { engine, fibers, drain, onFree } = this.parts
+    this.active.add(run)
+    const turn = outlastOutage(this.parts, engine.resume(runIdOf(run.streamId), { ifDue: true, drain })).pipe(
+      Effect.catchTag("RunNotFound", () => Effect.void),
+      Effect.matchCauseEffect({
+        onSuccess: () => Effect.sync(() => this.failures.delete(run.streamId)),
+        onFailure: (cause) => this.backOff(run, cause)
+      }),
+      Effect.ensuring(Effect.sync(() => this.active.delete(run) && onFree()))
+    )
+    return FiberSet.run(fibers, turn)
+  }
+
+  /** Takes due runs while there is room. Capped workflows and the rest take turns at being first. */
+  readonly fill: Effect.Effect<void, StoreError> = Effect.gen(this, function* () {
+    const capped = [...this.parts.caps.keys()]
+    const groups = [undefined, ...capped]
+    const first = this.round++ % groups.length
+    for (const name of [...groups.slice(first), ...groups.slice(0, first)]) {
+      const limit = this.room(name)
+      if (limit <= 0) continue
+      const claimed = yield* this.parts.queue.claim(
+        name === undefined ? { limit, exceptNames: capped } : { limit, name }
+      )
+      for (const run of claimed) yield* this.start(run)
+    }
+  })
+
+  /** Takes over from owners that are gone. One that has failed here waits for its lease and its backoff. */
+  readonly recover: Effect.Effect<void, StoreError> = Effect.gen(this, function* () {
+    for (const run of yield* this.parts.queue.abandoned) {
+      const isKnown =
+        this.failures.has(run.streamId) || [...this.active].some(({ streamId }) => streamId === run.streamId)
+      if (!isKnown && this.room(run.name) > 0) yield* this.start(run)
+    }
+  })
+}

@@ -1,0 +1,99 @@
+/** What a worker needs of its engine beyond the ports: which runs want a turn here. */
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import * as Either from "effect/Either"
+import * as Schema from "effect/Schema"
+import type * as Scope from "effect/Scope"
+import * as Stream from "effect/Stream"
+import type { Engine } from "../engine/Engine.ts"
+import { Owner } from "../log/Event.ts"
+import { RUN_KIND } from "../log/Index.ts"
+import type { ClaimRequest, StoreError, StreamHeader } from "../store/EventStore.ts"
+import { listAll } from "../store/Paging.ts"
+import { SideLog, tagged } from "../store/SideLog.ts"
+
+export interface RunQueueService {
+  /** Reserves due runs that this engine can execute. */
+  readonly claim: (
+    request: Pick<ClaimRequest, "limit" | "name" | "exceptNames">
+  ) => Effect.Effect<ReadonlyArray<StreamHeader>, StoreError>
+  /** Runs that this engine can execute and whose owner is provably gone, so that their lease need not be waited out. */
+  readonly abandoned: Effect.Effect<ReadonlyArray<StreamHeader>, StoreError>
+  /** Some of the due runs whose code this engine lacks. */
+  readonly foreign: Effect.Effect<ReadonlyArray<StreamHeader>, StoreError>
+  /** Puts a claimed run off, unless something has happened to it since. */
+  readonly postpone: (run: StreamHeader, ms: number) => Effect.Effect<void>
+  /** `at` is when a run comes due, if that is known. */
+  readonly watchDue: (onDue: (at?: number) => void) => Effect.Effect<void, never, Scope.Scope>
+  /** The time up to which a schedule's ticks have been dealt with. */
+  readonly scheduledUpTo: (schedule: string) => Effect.Effect<number | undefined, StoreError>
+  readonly advanceSchedule: (schedule: string, upTo: number) => Effect.Effect<void, StoreError>
+}
+
+export class RunQueue extends Context.Tag("@runfold/RunQueue")<RunQueue, RunQueueService>() {}
+
+/** Long enough to load a run and start its turn; short, since a worker that dies in between delays the run by this. */
+const RESERVATION_MS = 5000
+const FOREIGN_SAMPLE = 100
+
+const parseOwner = Schema.decodeEither(Schema.parseJson(Owner))
+const ScheduleAdvanced = tagged("ScheduleAdvanced", { upTo: Schema.Number })
+
+export const makeRunQueue = ({ env, catalog, driver }: Engine): RunQueueService => {
+  const { store, now } = env
+  const schedules = new SideLog<typeof ScheduleAdvanced.Type, number | undefined>(
+    store,
+    "schedule",
+    [ScheduleAdvanced],
+    undefined,
+    (_, { upTo }) => upTo,
+    "latest"
+  )
+  const isAbandoned = ({ owner, incarnation, route }: StreamHeader) =>
+    catalog.routes.includes(route) &&
+    Either.match(parseOwner(owner ?? ""), {
+      onLeft: () => false,
+      onRight: (known) => driver.isGone(known, incarnation)
+    })
+  return {
+    claim: (request) =>
+      Effect.suspend(() => {
+        const at = now()
+        return store.claim({
+          ...request,
+          now: at,
+          until: at + Math.min(RESERVATION_MS, env.leaseMs),
+          routes: catalog.routes
+        })
+      }),
+    abandoned: listAll(store, { kind: RUN_KIND, status: ["running"] }).pipe(
+      Stream.filter(isAbandoned),
+      Stream.runCollect,
+      Effect.map((headers) => [...headers])
+    ),
+    foreign: Effect.suspend(() => store.list({ kind: RUN_KIND, dueBy: now(), limit: FOREIGN_SAMPLE })).pipe(
+      Effect.map((headers) => headers.filter(({ route }) => !catalog.routes.includes(route)))
+    ),
+    postpone: ({ streamId, incarnation, version }, ms) =>
+      Effect.ignore(
+        Effect.suspend(() =>
+          store.append({
+            streamId,
+            incarnation,
+            expect: { _tag: "Exact", version },
+            records: [],
+            patch: { dueAt: now() + ms },
+            now: now()
+          })
+        )
+      ),
+    watchDue: store.watchDue,
+    scheduledUpTo: (schedule) => schedules.load(schedule),
+    advanceSchedule: (schedule, upTo) =>
+      Effect.suspend(() =>
+        schedules.transact(schedule, now(), (last) =>
+          Either.right((last ?? -Infinity) < upTo ? [{ _tag: "ScheduleAdvanced", upTo }] : [])
+        )
+      )
+  }
+}

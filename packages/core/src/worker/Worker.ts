@@ -1,0 +1,160 @@
+/** Drives due runs: timers, signals, queued starts and recovery. Any number of workers can share a store. */
+import * as Cause from "effect/Cause"
+import * as Deferred from "effect/Deferred"
+import * as Duration from "effect/Duration"
+import * as Effect from "effect/Effect"
+import * as FiberSet from "effect/FiberSet"
+import * as Layer from "effect/Layer"
+import type { InvalidInput } from "../Errors.ts"
+import { atMost, Host, realSleep } from "../Host.ts"
+import { checkPositive } from "../Limits.ts"
+import { runIdOf } from "../log/Index.ts"
+import { RunControl } from "../ports/RunControl.ts"
+import { WorkflowEngine } from "../ports/WorkflowEngine.ts"
+import { Bell } from "../store/Hints.ts"
+import { Pool } from "./Pool.ts"
+import { RunQueue } from "./RunQueue.ts"
+import { parseSchedule, type Schedule, startTicks } from "./Schedule.ts"
+
+export type { Schedule } from "./Schedule.ts"
+
+export interface Options {
+  /** Runs driven at once. A child that runs within its parent's turn shares the parent's place. Default 64. */
+  readonly concurrency?: number | undefined
+  /** The same for single workflows, by name, counted for this worker. */
+  readonly workflowConcurrency?: Readonly<Record<string, number>> | undefined
+  /** How often to look for due runs, beneath the store's hints. In real time. Default 250 ms. */
+  readonly pollInterval?: Duration.DurationInput | undefined
+  /** On shutdown, how long steps in flight may take before they are interrupted. In real time. Default 5 s. */
+  readonly drainTimeout?: Duration.DurationInput | undefined
+  /** Purges run trees that ended longer ago than this. By default nothing is purged. */
+  readonly retention?: Duration.DurationInput | undefined
+  readonly schedules?: ReadonlyArray<Schedule> | undefined
+}
+
+/** Polls between two looks for dead owners, and between two looks for runs that no worker may be able to take. */
+const POLLS_PER_RECOVERY = 4
+const POLLS_PER_FOREIGN_CHECK = 40
+/** A timer that is set here and due within this time gets an alarm, and so is not late by a poll. */
+const ALARM_HORIZON_MS = 60_000
+const MAX_ALARMS = 1000
+const MAX_PURGE_INTERVAL_MS = 60_000
+const SCHEDULE_RETRY_MS = 1000
+
+/** Logs the first failure of a series, so that an outage does not fill the log. */
+const surviving = (what: string, effect: Effect.Effect<unknown, unknown>): Effect.Effect<void> => {
+  let failing = false
+  return Effect.matchCauseEffect(effect, {
+    onSuccess: () => Effect.sync(() => void (failing = false)),
+    onFailure: (cause) => {
+      if (failing) return Effect.void
+      failing = true
+      return Effect.logWarning(`The worker cannot ${what}, and will keep trying`, String(Cause.squash(cause)))
+    }
+  })
+}
+
+const make = (options: Options) =>
+  Effect.gen(function* () {
+    const [host, engine, control, queue, clock] = yield* Effect.all([
+      Host,
+      WorkflowEngine,
+      RunControl,
+      RunQueue,
+      Effect.clock
+    ])
+    const now = () => Math.floor(clock.unsafeCurrentTimeMillis())
+    const concurrency = yield* checkPositive("concurrency", options.concurrency ?? 64)
+    const caps = new Map(Object.entries(options.workflowConcurrency ?? {}))
+    for (const [name, cap] of caps) yield* checkPositive(`workflowConcurrency of ${JSON.stringify(name)}`, cap)
+    const pollMs = yield* checkPositive("pollInterval", Math.ceil(Duration.toMillis(options.pollInterval ?? 250)))
+    const schedules = yield* Effect.forEach(options.schedules ?? [], (schedule) =>
+      Effect.map(parseSchedule(schedule), (cron) => ({ schedule, cron }))
+    )
+
+    const bell = new Bell()
+    const draining = yield* Deferred.make<void>()
+    const fibers = yield* FiberSet.make()
+    const pool = new Pool({
+      host,
+      engine,
+      queue,
+      fibers,
+      concurrency,
+      caps,
+      drain: Deferred.await(draining),
+      onFree: bell.ring
+    })
+    const alarms = new Map<number, () => void>()
+    yield* Effect.addFinalizer(() => {
+      for (const cancel of alarms.values()) cancel()
+      const drained = atMost(host, Duration.toMillis(options.drainTimeout ?? 5000), FiberSet.awaitEmpty(fibers))
+      return Effect.zipRight(Deferred.succeed(draining, undefined), drained)
+    })
+    yield* queue.watchDue((at = 0) => {
+      const ms = at - now()
+      if (ms <= 0) bell.ring()
+      else if (ms < ALARM_HORIZON_MS && !alarms.has(at) && alarms.size < MAX_ALARMS) {
+        alarms.set(
+          at,
+          host.after(ms + 1, () => alarms.delete(at) && bell.ring())
+        )
+      }
+    })
+
+    const forever = (effect: Effect.Effect<unknown>) => Effect.forkScoped(Effect.interruptible(Effect.forever(effect)))
+    /** `task` yields the `Clock` time at which it is next due. */
+    const whenDue = (what: string, task: (at: number) => Effect.Effect<number, unknown>) => {
+      let next = -Infinity
+      const attempt = surviving(
+        what,
+        Effect.suspend(() => {
+          next = now() + SCHEDULE_RETRY_MS
+          return Effect.map(task(now()), (time) => (next = time))
+        })
+      )
+      return forever(
+        Effect.suspend(() => (now() >= next ? attempt : realSleep(host, Math.max(1, Math.min(pollMs, next - now())))))
+      )
+    }
+
+    let recoveredAt = -Infinity
+    let polls = 0
+    const warned = new Set<string>()
+    const warnOfForeign = Effect.flatMap(queue.foreign, (runs) =>
+      Effect.forEach(runs, ({ streamId, route }) => {
+        if (warned.has(route)) return Effect.void
+        warned.add(route)
+        return Effect.logWarning(
+          `Run ${JSON.stringify(runIdOf(streamId))} is due, and is left to a worker that has its code (${route})`
+        )
+      })
+    )
+    const round = Effect.gen(function* () {
+      if (polls >= recoveredAt + POLLS_PER_RECOVERY) {
+        recoveredAt = polls
+        yield* pool.recover
+      }
+      yield* pool.fill
+    })
+    yield* forever(Effect.zipRight(surviving("look for due runs", round), bell.wait))
+    yield* forever(Effect.map(realSleep(host, pollMs), () => ++polls && bell.ring()))
+    yield* forever(Effect.zipRight(Effect.ignore(warnOfForeign), realSleep(host, pollMs * POLLS_PER_FOREIGN_CHECK)))
+    for (const { schedule, cron } of schedules) {
+      yield* whenDue(`start schedule ${JSON.stringify(schedule.name)}`, (at) =>
+        startTicks(engine, queue, schedule, cron, at)
+      )
+    }
+    const retentionMs = Duration.toMillis(options.retention ?? Infinity)
+    if (retentionMs < Infinity) {
+      const interval = Math.max(pollMs, Math.min(retentionMs, MAX_PURGE_INTERVAL_MS))
+      yield* whenDue("purge ended runs", (at) =>
+        Effect.as(control.purge({ endedBefore: at - retentionMs }), at + interval)
+      )
+    }
+  })
+
+/** Closing the layer drains it: no more steps start, those in flight may finish, and runs are released, not cancelled. */
+export const layer = (
+  options: Options = {}
+): Layer.Layer<never, InvalidInput, WorkflowEngine | RunControl | RunQueue> => Layer.scopedDiscard(make(options))

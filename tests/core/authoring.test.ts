@@ -1,0 +1,178 @@
+import { describe, expect, it } from "@effect/vitest"
+import { Signal, Step, Workflow } from "@runfold/core"
+import { Clock, Context, Effect, Layer, Logger, Option, Random, Schema, TestClock, Tracer } from "effect"
+import { engineLayer, ports, transcript } from "./support.ts"
+
+class Declined extends Schema.TaggedError()("Declined", { why: Schema.String }) {}
+const Go = Signal.make("go", Schema.Number)
+const make = (run, more = {}) => Workflow.make({ name: "w", version: "1", run, ...more })
+const test = (name, body) =>
+  it.effect(name, () => Effect.flatMap(ports, (all) => Effect.gen(() => body(all))).pipe(Effect.provide(engineLayer())))
+
+describe("an Effect workflow", () => {
+  test("goes through a step, a signal, a timer and a child", function* ({ engine, control }) {
+    const Child = make((n) => Step.run("double", Effect.succeed(n * 2)), { name: "child" })
+    const Order = make(() =>
+      Effect.gen(function* () {
+        const a = yield* Step.run("a", Effect.succeed(1))
+        const b = yield* Step.signal("b", Go)
+        yield* Step.sleep("c", "2 days")
+        return yield* Step.child("d", Child, a + b)
+      })
+    )
+    expect((yield* engine.submit(Order, undefined, { runId: "r" })).pending).toEqual([
+      { stepId: "b", kind: "signal", signal: "go" }
+    ])
+    yield* control.signal("r", Go, 20)
+    expect((yield* engine.resume("r")).pending).toEqual([{ stepId: "c", kind: "sleep", dueAt: 2 * 86_400_000 }])
+    yield* TestClock.adjust("2 days")
+    expect(yield* engine.resume("r")).toEqual({ success: true, workflowRunId: "r", output: 42 })
+    expect(yield* transcript("r")).toEqual([
+      "RunCreated",
+      "TurnStarted",
+      "StepStarted a",
+      "StepCompleted a",
+      "StepWaiting b",
+      "RunPaused",
+      "SignalReceived",
+      "TurnStarted",
+      "StepCompleted b",
+      "StepWaiting c",
+      "RunPaused",
+      "TurnStarted",
+      "StepCompleted c",
+      "ChildStarted d",
+      "ChildEnded",
+      "StepCompleted d",
+      "RunCompleted"
+    ])
+  })
+
+  test("pauses on waits nested under Effect.all and race, and enters the body again", function* ({ engine, control }) {
+    let entered = 0
+    const body = Effect.suspend(() => {
+      entered++
+      const race = Effect.race(Step.signal("y", Go, { key: "y" }), Step.sleep("z", "1 hour"))
+      return Effect.all([Step.signal("x", Go), race], { concurrency: 2 })
+    })
+    const first = yield* engine.submit(
+      make(() => Step.run("outer", body)),
+      undefined,
+      { runId: "r" }
+    )
+    expect(first.pending.map(({ stepId }) => stepId).sort()).toEqual(["outer/x", "outer/y", "outer/z"])
+    yield* control.signal("r", Go, 1)
+    yield* control.signal("r", Go, 2, { key: "y" })
+    expect((yield* engine.resume("r")).output).toEqual([1, 2])
+    expect(entered).toBe(2)
+  })
+
+  test("does not pause while a body also waits for something else", function* ({ engine }) {
+    const real = Effect.promise(() => new Promise((resolve) => setTimeout(resolve, 30, "real")))
+    const result = yield* engine.submit(
+      make(() => Step.run("outer", Effect.race(Step.signal("x", Go), real))),
+      undefined
+    )
+    expect(result.output).toBe("real")
+  })
+
+  test("compensates in reverse on a typed error", function* ({ engine }) {
+    const undone = []
+    const step = (name) =>
+      Step.run(name, Effect.succeed(name), { compensate: (result) => Effect.sync(() => undone.push(result)) })
+    const fail = Step.run("c", Effect.fail(new Declined({ why: "no" })), { error: Declined })
+    const result = yield* engine.submit(
+      make(() => Effect.all([step("a"), step("b"), fail]), { error: Declined }),
+      undefined
+    )
+    expect(result.failure).toBeInstanceOf(Declined)
+    expect(undone).toEqual([Option.some("b"), Option.some("a")])
+  })
+
+  test("retries on resume the step whose error was mapped to the run's", function* ({ engine }) {
+    let calls = 0
+    const flaky = Effect.suspend(() => (++calls < 2 ? Effect.fail("down") : Effect.succeed("up")))
+    const run = () => Effect.mapError(Step.run("a", flaky, { error: Schema.String }), (why) => new Declined({ why }))
+    expect((yield* engine.submit(make(run, { error: Declined }), undefined, { runId: "r" })).status).toBe("failed")
+    expect((yield* engine.resume("r")).output).toBe("up")
+  })
+
+  for (const [what, wait, advice] of [
+    ["Effect.sleep", Effect.sleep("1 second"), "Step.sleep"],
+    ["Effect.timeout", Effect.timeout(Step.signal("s", Go), "1 second"), "Step.sleep"],
+    ["a promise", Effect.promise(async () => 1), "Step.run"],
+    [
+      "a promise beside a wait",
+      Effect.race(
+        Effect.promise(async () => 1),
+        Step.signal("s", Go)
+      ),
+      "Step.run"
+    ],
+    ["nothing at all", Effect.never, "Step.run"]
+  ]) {
+    test(`fails with NonDurableWait when it waits for ${what}`, function* ({ engine }) {
+      const { cause } = yield* engine.submit(
+        make(() => wait),
+        undefined
+      )
+      expect(cause).toMatchObject({ name: "NonDurableWait", message: expect.stringContaining(advice) })
+    })
+  }
+
+  test("reads the same time and chance on every turn, while bodies get the real ones", function* ({ engine }) {
+    const seen = []
+    const run = () =>
+      Effect.gen(function* () {
+        seen.push([yield* Clock.currentTimeMillis, yield* Random.next])
+        yield* Step.sleep("nap", "1 hour")
+        return yield* Step.run("now", Clock.currentTimeMillis)
+      })
+    yield* engine.submit(make(run), undefined, { runId: "r" })
+    yield* TestClock.adjust("3 hours")
+    expect((yield* engine.resume("r")).output).toBe(3 * 3_600_000)
+    expect(seen).toEqual([seen[0], seen[0]])
+  })
+
+  test("gives a body the services provided where it was called", function* ({ engine }) {
+    const Name = Context.GenericTag("Name")
+    const run = () => Effect.provideService(Step.run("a", Name), Name, "here")
+    expect((yield* engine.submit(make(run), undefined)).output).toBe("here")
+  })
+
+  it.effect("logs once and with annotations, and has a span for each turn and step", () => {
+    const logs = []
+    const spans = []
+    const logger = Logger.make(({ message, annotations }) => logs.push([...message, Object.fromEntries(annotations)]))
+    const run = () =>
+      Effect.all([Effect.log("before"), Step.run("a", Effect.log("inside")), Step.sleep("nap", 5), Effect.log("after")])
+    return Effect.gen(function* () {
+      const native = yield* Effect.tracer
+      const tracer = Tracer.make({
+        context: native.context,
+        span: (...args) => spans[spans.push(native.span(...args)) - 1]
+      })
+      const layer = Layer.provide(engineLayer(), [
+        Logger.replace(Logger.defaultLogger, logger),
+        Layer.setTracer(tracer)
+      ])
+      yield* Effect.gen(function* () {
+        const { engine } = yield* ports
+        yield* engine.submit(make(run), undefined, { runId: "r" })
+        yield* TestClock.adjust(5)
+        yield* engine.resume("r")
+      }).pipe(Effect.provide(layer), Effect.withSpan("caller"))
+      const ofRun = { runId: "r", workflow: "w" }
+      expect(logs).toEqual([
+        ["before", ofRun],
+        ["inside", { ...ofRun, stepId: "a", attempt: 1 }],
+        ["after", ofRun]
+      ])
+      expect(spans.map((span) => [span.name, span.parent.value.name])).toEqual([
+        ["runfold.turn", "caller"],
+        ["runfold.step", "runfold.turn"],
+        ["runfold.turn", "caller"]
+      ])
+    })
+  })
+})
