@@ -102,10 +102,10 @@ describe("an Effect workflow", () => {
     ["Effect.timeout", Effect.timeout(Step.signal("s", Go), "1 second"), "Step.sleep"],
     ["a promise", Effect.promise(async () => 1), "Step.run"],
     [
-      "a promise beside a wait",
+      "a promise beside a step",
       Effect.race(
         Effect.promise(async () => 1),
-        Step.signal("s", Go)
+        Step.run("s", Effect.never)
       ),
       "Step.run"
     ],

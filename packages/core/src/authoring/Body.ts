@@ -20,6 +20,8 @@ type AnyFiber = Fiber.RuntimeFiber<any, any>
 
 /** Effect offers these only through messages to the fiber, and the journal asks synchronously. */
 interface FiberInternals {
+  /** Also while a message, such as an interruption, waits for it. */
+  readonly _running: boolean
   readonly _asyncBlockingOn: FiberId.FiberId | null
   readonly _children: ReadonlySet<AnyFiber> | null
 }
@@ -68,7 +70,10 @@ export class BodyFibers extends Supervisor.AbstractSupervisor<void> {
       !internals(parent)._children?.has(fiber) &&
       awaitedBy(parent).join() === String(fiber.id().id) &&
       [...this.parents].some(([other, its]) => its === parent && other !== fiber)
-    return [...this.parents].every(([fiber, parent]) => parked.has(fiber) || joinsOwn(fiber) || gathers(fiber, parent))
+    return [...this.parents].every(
+      ([fiber, parent]) =>
+        !internals(fiber)._running && (parked.has(fiber) || joinsOwn(fiber) || gathers(fiber, parent))
+    )
   }
 }
 
