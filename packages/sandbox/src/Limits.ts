@@ -1,5 +1,5 @@
 /** What one turn of one instance may use. */
-import { LimitExceeded, type SerializedError, serializeError } from "@runfold/core"
+import { LimitExceeded } from "@runfold/core"
 import * as Either from "effect/Either"
 import * as Predicate from "effect/Predicate"
 
@@ -38,7 +38,9 @@ export const checkLimits = (limits: unknown = {}): Either.Either<Partial<Sandbox
   for (const name of Object.keys(limits).sort()) {
     const value = limits[name]
     if (!isLimit(name)) {
-      return Either.left(`There is no limit ${JSON.stringify(name)}. The limits are ${Object.keys(CEILINGS).join(", ")}`)
+      return Either.left(
+        `There is no limit ${JSON.stringify(name)}. The limits are ${Object.keys(CEILINGS).join(", ")}`
+      )
     }
     if (value === undefined) continue
     if (typeof value !== "number" || !(value >= 1 && value <= CEILINGS[name])) {
@@ -54,8 +56,5 @@ export const STACK_KB = 512
 
 export type LimitName = keyof SandboxLimits | "stackKb"
 
-export const breachOf = (limit: LimitName, limits: SandboxLimits): SerializedError => {
-  const max = limit === "stackKb" ? STACK_KB : limits[limit]
-  const { stack: _hostStack, ...error } = serializeError(new LimitExceeded({ limit, max, subject: "The workflow" }))
-  return error
-}
+export const breachOf = (limit: LimitName, limits: SandboxLimits): LimitExceeded =>
+  new LimitExceeded({ limit, max: limit === "stackKb" ? STACK_KB : limits[limit], subject: "The workflow" })

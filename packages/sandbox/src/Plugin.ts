@@ -62,7 +62,9 @@ export const mount = ({ plugins = {}, alias = {} }: ModuleOptions): Either.Eithe
   for (const [specifier, target] of Object.entries(alias)) {
     if (core.has(specifier)) return Either.left(`The alias ${quote(specifier)} collides with a core module`)
     if (![WORKFLOW_MODULE, INTERNAL_MODULE].includes(target)) {
-      return Either.left(`The alias ${quote(specifier)} must name ${WORKFLOW_MODULE} or ${INTERNAL_MODULE}, not ${quote(target)}`)
+      return Either.left(
+        `The alias ${quote(specifier)} must name ${WORKFLOW_MODULE} or ${INTERNAL_MODULE}, not ${quote(target)}`
+      )
     }
     core.set(specifier, target)
   }
@@ -71,9 +73,12 @@ export const mount = ({ plugins = {}, alias = {} }: ModuleOptions): Either.Eithe
   const handlers = new Map<string, DurableHandler>()
   const owners = new Map<string, string>()
   for (const [specifier, plugin] of Object.entries(plugins)) {
-    if (core.has(specifier)) return Either.left(`The plugin specifier ${quote(specifier)} collides with a core module or an alias`)
+    if (core.has(specifier))
+      return Either.left(`The plugin specifier ${quote(specifier)} collides with a core module or an alias`)
     if (typeof plugin?.id !== "string" || typeof plugin.shim !== "string" || !Predicate.isRecord(plugin.handlers)) {
-      return Either.left(`The plugin at ${quote(specifier)} must be { id, shim, handlers }, with the shim as source text`)
+      return Either.left(
+        `The plugin at ${quote(specifier)} must be { id, shim, handlers }, with the shim as source text`
+      )
     }
     shims.set(specifier, plugin.shim)
     for (const [name, handler] of Object.entries(plugin.handlers)) {

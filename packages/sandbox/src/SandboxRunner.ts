@@ -1,38 +1,30 @@
 /** The runner for deployed JavaScript. Provide its layer to the engine's. */
-import { type Definition, InvalidDefinition, InvalidInput, runnerLayer, type RunnerOf } from "@runfold/core"
+import { type Definition, type InvalidDefinition, type InvalidInput, runnerLayer, type RunnerOf } from "@runfold/core"
 import * as Effect from "effect/Effect"
 import type * as Layer from "effect/Layer"
-import { compile } from "./code/Compile.ts"
 import { KIND } from "./Definition.ts"
-import type { SandboxLimits } from "./Limits.ts"
-import { type ModuleOptions, mount } from "./Plugin.ts"
+import { checkOptions, makeSandbox, type SandboxOptions } from "./Sandbox.ts"
 
 export { type FileOptions, fromFile } from "./code/File.ts"
+export type { LogEntry } from "./turn/Guest.ts"
+
+export type Options = SandboxOptions
 
 /** The `runner` of the definitions that this runner executes. */
 export const kind = KIND
 
-export interface LogEntry {
-  readonly instanceId: string
-  readonly run: number
-  readonly stepId?: string
-  readonly level: "debug" | "log" | "info" | "warn" | "error"
-  readonly message: string
-}
+const make = (options: Options) => Effect.flatMap(checkOptions(options), makeSandbox)
 
-export interface Options extends ModuleOptions {
-  readonly sandbox?: { readonly maxIsolates?: number | undefined } | undefined
-  readonly limits?: Partial<SandboxLimits> | undefined
-  /** Gets the workflow's console. By default it goes to Effect's logger. */
-  readonly onLog?: ((entry: LogEntry) => void) | undefined
-}
-
-/** Each line of the error's message starts with `file:line:column`. */
-export const validate = (definition: Definition, options: Options = {}): Effect.Effect<void, InvalidDefinition | InvalidInput> =>
-  Effect.gen(function* () {
-    const mounts = yield* Effect.mapError(mount(options), (message) => new InvalidInput({ message }))
-    yield* Effect.mapError(compile(definition.code, mounts), (message) => new InvalidDefinition({ workflow: definition.name, message }))
-  })
-
+/** No thread starts before the first turn. Colliding specifiers or handler names fail the layer. */
 export const layer = (options: Options = {}): Layer.Layer<RunnerOf<typeof KIND>, InvalidInput> =>
-  runnerLayer(KIND, Effect.succeed({ prepare: (definition) => Effect.as(Effect.orDie(validate(definition, options)), { execute: () => Effect.dieMessage("The sandbox cannot execute yet") }) }))
+  runnerLayer(KIND, make(options))
+
+/**
+ * Compiles the code against the mounted modules, and evaluates its top level in a VM. No step runs. Each line of an
+ * `InvalidDefinition`'s message starts with `file:line:column`.
+ */
+export const validate = (
+  definition: Definition,
+  options: Options = {}
+): Effect.Effect<void, InvalidDefinition | InvalidInput> =>
+  Effect.scoped(Effect.flatMap(make(options), (sandbox) => sandbox.validate(definition)))

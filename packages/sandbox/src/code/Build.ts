@@ -38,7 +38,15 @@ export const build = (options: BuildOptions): Effect.Effect<Built, ReadonlyArray
     // Loaded late, so that a host that runs no JavaScript workflow does not pay for it.
     const esbuild = yield* Effect.promise(() => import("esbuild"))
     const { outputFiles } = yield* Effect.tryPromise({
-      try: () => esbuild.build({ bundle: true, outfile: "out.js", logLevel: "silent", sourcesContent: false, ...options, write: false }),
+      try: () =>
+        esbuild.build({
+          bundle: true,
+          outfile: "out.js",
+          logLevel: "silent",
+          sourcesContent: false,
+          ...options,
+          write: false
+        }),
       catch: (error) =>
         Predicate.hasProperty(error, "errors")
           ? (error.errors as Array<Message>).slice(0, MAX_PROBLEMS).map(problemOf)

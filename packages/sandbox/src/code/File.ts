@@ -2,8 +2,9 @@
 import { type Definition, InvalidDefinition } from "@runfold/core"
 import * as Effect from "effect/Effect"
 import type { Plugin } from "esbuild"
+import { isUtf8 } from "node:buffer"
 import { createHash } from "node:crypto"
-import { access } from "node:fs/promises"
+import { access, readFile } from "node:fs/promises"
 import * as Path from "node:path"
 import { toDefinition } from "../Definition.ts"
 import type { SandboxLimits } from "../Limits.ts"
@@ -32,6 +33,24 @@ const leaveMounts = ({ plugins = {}, alias = {} }: ModuleOptions): Plugin => ({
   }
 })
 
+/** The bundler would replace the bytes that it cannot read, and so change the author's strings. */
+const requireUtf8 = (directory: string): Plugin => ({
+  name: "utf-8",
+  setup(bundler) {
+    bundler.onLoad({ filter: /^/, namespace: "file" }, async ({ path }) => {
+      const bytes = await readFile(path)
+      if (isUtf8(bytes)) return undefined
+      const line =
+        bytes
+          .toString()
+          .split("\n")
+          .findIndex((text) => text.includes("\ufffd")) + 1
+      const location = { file: Path.relative(directory, path), line, column: 0 }
+      return { errors: [{ text: "The file is not UTF-8. Save it as UTF-8", location }] }
+    })
+  }
+})
+
 /**
  * Strips types and bundles the file's own imports. The code carries a source map, so errors keep the author's lines.
  * It reads whatever the file imports: use it on your own files, never on uploaded code.
@@ -52,9 +71,11 @@ export const fromFile = (file: string, options: FileOptions = {}): Effect.Effect
       platform: "neutral",
       mainFields: ["module", "main"],
       sourcemap: "inline",
-      plugins: [leaveMounts(options)]
+      plugins: [leaveMounts(options), requireUtf8(Path.dirname(path))]
     }).pipe(Effect.mapError((problems) => invalid(showProblems(problems))))
     const definition = yield* Effect.mapError(toDefinition({ name, version: "", code, limits }), invalid)
-    const hash = createHash("sha256").update(JSON.stringify([code, definition.options])).digest("hex")
+    const hash = createHash("sha256")
+      .update(JSON.stringify([code, definition.options]))
+      .digest("hex")
     return { ...definition, version: options.version ?? hash.slice(0, 12) }
   })

@@ -11,7 +11,8 @@ export const locator = (map: string): Locate => {
   let parsed: Option.Option<SourceMap> | undefined
   return (line, column) => {
     const entry = Option.getOrUndefined((parsed ??= parse()))?.findEntry(line - 1, column - 1)
-    if (entry === undefined || !("originalSource" in entry) || typeof entry.originalSource !== "string") return undefined
+    if (entry === undefined || !("originalSource" in entry) || typeof entry.originalSource !== "string")
+      return undefined
     if (entry.generatedLine !== line - 1) return undefined
     return { file: entry.originalSource, line: entry.originalLine + 1, column: entry.originalColumn + 1 }
   }

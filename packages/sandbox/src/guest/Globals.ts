@@ -1,0 +1,49 @@
+/** The globals of workflow code: time and randomness that replay, a console, and no way around the compiler. */
+import { define } from "./AsyncContext.ts"
+import { namedError, show } from "./Codec.ts"
+import { currentScope } from "./Scope.ts"
+
+const installClock = (): void => {
+  const NativeDate = Date
+  const now = () => currentScope().now()
+  const ScopedDate = new Proxy(NativeDate, {
+    construct: (target, args, newTarget) => Reflect.construct(target, args.length > 0 ? args : [now()], newTarget),
+    apply: () => new NativeDate(now()).toString()
+  })
+  define(NativeDate, "now", now)
+  define(NativeDate.prototype, "constructor", ScopedDate)
+  define(globalThis, "Date", ScopedDate)
+  for (const name of ["setTimeout", "setInterval"]) {
+    define(globalThis, name, () => {
+      throw namedError("NonDurableWait", `${name} cannot be replayed. Use step.sleep(id, duration)`)
+    })
+  }
+}
+
+/** Code made from text would not be compiled, and a direct `eval` would see the variables of every module. */
+const removeEval = (functions: ReadonlyArray<object>): void => {
+  const refuse = (): never => {
+    throw new EvalError("Workflow code cannot make code from text")
+  }
+  for (const prototype of functions.map((f): object => Object.getPrototypeOf(f))) {
+    const constructor = function Function() {
+      refuse()
+    }
+    constructor.prototype = prototype
+    define(prototype, "constructor", constructor)
+  }
+  define(globalThis, "Function", refuse.constructor)
+  define(globalThis, "eval", refuse)
+}
+
+export const installGlobals = (log: (level: string, message: string) => void): void => {
+  installClock()
+  define(Math, "random", () => currentScope().random())
+  // From text, because this file's own async functions are compiled away.
+  // oxlint-disable-next-line no-eval
+  removeEval(globalThis.eval("[function () {}, function* () {}, async function () {}, async function* () {}]"))
+  // Its call sites would hand out the functions on the stack, a shim's `operation` among them.
+  Reflect.deleteProperty(Error, "prepareStackTrace")
+  const method = (level: string) => [level, (...values: Array<unknown>) => log(level, values.map(show).join(" "))]
+  define(globalThis, "console", Object.fromEntries(["debug", "log", "info", "warn", "error"].map(method)))
+}
