@@ -46,7 +46,7 @@ export interface Options<W extends Workflow.Any = Workflow.Any, P extends Workfl
 }
 
 /** What the layer provides. Steps can use these too. */
-export type Services = WorkflowEngine | RunControl | RunQuery | Deployments | Replay | RunQueue
+export type Services = WorkflowEngine | RunControl | RunQuery | Definitions | Deployments | Replay | RunQueue
 
 const register = (catalog: Catalog, { workflows = [], previous = [] }: Options, limits: Limits) =>
   Effect.gen(function* () {
@@ -126,6 +126,7 @@ const make = (options: Options) =>
     const services = Context.make(WorkflowEngine, makeWorkflowEngine(engine)).pipe(
       Context.add(RunControl, makeRunControl(engine)),
       Context.add(RunQuery, makeRunQuery(engine)),
+      Context.add(Definitions, definitions),
       Context.add(Deployments, deployments),
       Context.add(Replay, makeReplay(engine, definitions, stored.deployments)),
       Context.add(RunQueue, makeRunQueue(engine))
