@@ -1,0 +1,162 @@
+import { SqliteStore } from "@runfold/adapter-sqlite"
+import { spawn, spawnSync } from "node:child_process"
+import { once } from "node:events"
+import { fileURLToPath } from "node:url"
+import { describe, expect, it, onTestFinished } from "vitest"
+import { listFromPs, signal, TAGS_VARIABLE } from "../src/process/Descendants.ts"
+import { project, until } from "./Harness.ts"
+
+const isAlive = (pid: string | number) =>
+  /^[^Z]/.test(spawnSync("ps", ["-o", "state=", "-p", String(pid)], { encoding: "utf8" }).stdout.trim())
+
+/** Leaves its process group, as a daemon does. */
+const DETACH = `"${process.execPath}" -e 'require("child_process").spawn("sh", ["-c", process.argv[1]], { detached: true, stdio: "ignore" }).unref()'`
+const STUBBORN = `'trap "" TERM; echo $$ >> pids; exec sleep 600'`
+
+/** Four processes: the shell, and descendants that ignore SIGTERM, with no environment, and in a session of their own. */
+const TREE = `trap 'echo cleaning; touch cleaned; exit' TERM
+(sh -c ${STUBBORN} &); (env -i sh -c ${STUBBORN} &); ${DETACH} ${STUBBORN}
+echo $$ >> pids; sleep 600 & wait`
+
+const withProcesses = (files, options?) => {
+  const made = project(files, options)
+  const pids = () => made.lines("pids")
+  const alive = () => pids().filter(isAlive)
+  onTestFinished(() => alive().forEach((pid) => signal(Number(pid), "SIGKILL")))
+  return { ...made, pids, alive, up: (count = 4) => until(() => pids().length >= count) }
+}
+
+describe("no descendant remains", () => {
+  it("after a timeout, and a trap can clean up", async () => {
+    const { start, up, advance, alive, has } = withProcesses([{ id: "a", bash: TREE, timeout: 5000 }], {
+      virtualTime: true
+    })
+    const ended = start()
+    await up()
+    expect(alive()).toHaveLength(4)
+    await advance(5000)
+    expect([(await ended).errors.a, alive(), has("cleaned")]).toEqual(["Timed out after 5000 ms", [], true])
+  })
+
+  it("after a cancel, in a sub-run's agent too", async () => {
+    const files = {
+      "main.yaml": [
+        { id: "a", bash: TREE },
+        { id: "b", workflow: "child" }
+      ],
+      "child.yaml": [{ id: "a", prompt: "go" }]
+    }
+    const { start, up, cancel, alive } = withProcesses(files, { agent: TREE })
+    const ended = start()
+    await up(8)
+    await cancel()
+    expect([(await ended).status, alive()]).toEqual(["cancelled", []])
+  })
+
+  it("after a cancel node in another branch", async () => {
+    const { start, alive, pids } = withProcesses([
+      { id: "a", bash: TREE },
+      { id: "b", bash: 'until [ "$(cat pids | wc -l)" -eq 4 ]; do sleep 0.02; done' },
+      { id: "stop", cancel: "Enough", depends_on: ["b"] }
+    ])
+    expect([(await start()).status, pids().length, alive()]).toEqual(["cancelled", 4, []])
+  })
+
+  it("after an interruption, and the run can go on", async () => {
+    const { start, up, alive, resume, write, view } = withProcesses([
+      { id: "a", bash: `[ -e again ] && exit\n${TREE}` }
+    ])
+    const abort = new AbortController()
+    const ended = start(undefined, abort.signal)
+    await up()
+    abort.abort()
+    await expect(ended).rejects.toThrow()
+    await until(async () => (await view()).status === "pending")
+    expect(alive()).toEqual([])
+    write("again")
+    expect((await resume()).status).toBe("completed")
+  })
+
+  it("after a failure", async () => {
+    const { start, alive, pids } = withProcesses([{ id: "a", bash: "sleep 600 & echo $! >> pids; exit 1" }])
+    expect([(await start()).status, pids().length, alive()]).toEqual(["failed", 1, []])
+  })
+})
+
+describe("what a completed node leaves in the background", () => {
+  const daemon = `${DETACH} 'echo $$ >> pids; exec sleep 600'; until [ -s pids ]; do sleep 0.02; done`
+
+  it("serves later nodes, and ends with the turn", async () => {
+    const { start, alive } = withProcesses([
+      { id: "a", bash: "sleep 600 & echo $! >> pids; sleep 600 >/dev/null 2>&1 & echo $! >> pids; echo up" },
+      { id: "b", bash: "for pid in $(cat pids); do kill -0 $pid && echo $a.output; done", depends_on: ["a"] }
+    ])
+    expect([(await start()).output, alive()]).toEqual(["up\nup", []])
+  })
+
+  it("stays if it has left its process group, through later turns too", async () => {
+    const { start, answer, alive } = withProcesses([
+      { id: "a", bash: daemon },
+      { id: "gate", approval: { message: "Go?" }, depends_on: ["a"] },
+      { id: "b", bash: ":", depends_on: ["gate"] }
+    ])
+    await start()
+    expect([(await answer("approve")).status, alive().length]).toEqual(["completed", 1])
+  })
+
+  it("ends all the same if the turn is cancelled", async () => {
+    const { start, alive, pids } = withProcesses([
+      { id: "a", bash: daemon },
+      { id: "stop", cancel: "No", depends_on: ["a"] }
+    ])
+    expect([(await start()).status, pids().length, alive()]).toEqual(["cancelled", 1, []])
+  })
+})
+
+describe("after its owner", () => {
+  /** The second time, it prints the processes of the first that are still running. */
+  const bash = `if [ -e again ]; then ps -o pid=,state= -p "$(paste -sd, pids)" | grep -v Z; echo checked; exit; fi\n${TREE}`
+
+  const owned = async (virtualTime = false) => {
+    const made = withProcesses([{ id: "a", bash }], {
+      virtualTime,
+      store: (root) => SqliteStore.layer({ filename: `${root}/runs.db` })
+    })
+    const script = fileURLToPath(new URL("fixtures/owner.ts", import.meta.url))
+    const owner = spawn(process.execPath, ["--conditions=runfold-source", "--import", "tsx", script, made.root], {
+      stdio: "inherit"
+    })
+    onTestFinished(() => void owner.kill("SIGKILL"))
+    await made.up()
+    made.write("again")
+    return { ...made, owner }
+  }
+
+  it("is killed, a node's process group ends, and a resume ends the rest before it runs the node", async () => {
+    const { owner, alive, resume } = await owned()
+    owner.kill("SIGKILL")
+    await once(owner, "exit")
+    await until(() => alive().length === 1)
+    expect((await resume()).output).toBe("checked")
+  })
+
+  it("stalls, the next owner ends a node's processes before it runs the node", async () => {
+    const { owner, alive, resume, view, advance } = await owned(true)
+    // Its last write is the node's start, so it is not stopped while it holds the database's lock.
+    await until(async () => (await view()).states.a === "running")
+    owner.kill("SIGSTOP")
+    await advance(Date.now() + 2 * 3_600_000)
+    expect(alive()).toHaveLength(4)
+    expect((await resume()).output).toBe("checked")
+  })
+})
+
+it("finds tags with ps, where there is no /proc", async () => {
+  const child = spawn("sleep", ["600"], {
+    detached: true,
+    env: { ...process.env, [TAGS_VARIABLE]: "a.1,b.2", AFTER: "x" }
+  })
+  onTestFinished(() => void child.kill())
+  const found = await until(() => listFromPs().find(({ pid, tags }) => pid === child.pid && tags.length > 0))
+  expect(found).toEqual({ pid: child.pid, parent: process.pid, group: child.pid, tags: ["a.1", "b.2"] })
+})
