@@ -13,7 +13,7 @@ import * as Codec from "./Codec.ts"
 import { failureOf } from "./Failures.ts"
 import { type Call, Frame } from "./Frame.ts"
 import { foreignWait, Stage } from "./Stage.ts"
-import type { Declaration, Workflow } from "./Workflow.ts"
+import type { Any, Declaration, Workflow } from "./Workflow.ts"
 
 type AnyDeclaration = Declaration<any, any, any>
 type AnyWorkflow = Workflow<any, any, any, any>
@@ -90,11 +90,14 @@ const inputOf = ({ name }: AnyDeclaration): string => `The input of workflow ${J
 export const encodeInputOf = (workflow: AnyDeclaration, input: unknown, limits: Limits) =>
   Codec.encode(inputOf(workflow), workflow.input, input, limits)
 
-export const programOf = (workflow: AnyWorkflow): Program => ({
-  ...decodersOf(workflow),
-  encodeInput: (input, limits) => Codec.encodeUntyped(inputOf(workflow), workflow.input, input, limits),
-  execute: (journal) => execute(workflow, journal)
-})
+export const programOf = (given: Any): Program => {
+  const workflow = given as AnyWorkflow
+  return {
+    ...decodersOf(workflow),
+    encodeInput: (input, limits) => Codec.encodeUntyped(inputOf(workflow), workflow.input, input, limits),
+    execute: (journal) => execute(workflow, journal)
+  }
+}
 
 export const programIfImplemented = (workflow: AnyDeclaration): Program | undefined =>
   "run" in workflow ? programOf(workflow as AnyWorkflow) : undefined

@@ -6,6 +6,7 @@ import * as Exit from "effect/Exit"
 import * as FiberRef from "effect/FiberRef"
 import * as Option from "effect/Option"
 import type * as Schema from "effect/Schema"
+import type * as Types from "effect/Types"
 import { checkName } from "../Limits.ts"
 import * as Value from "../log/Value.ts"
 import type { StepInfo } from "../runner/Journal.ts"
@@ -27,6 +28,8 @@ type CutOff<Once> = Once extends true ? OutcomeUnknown : never
 type Covers<Declared, E> = [Exclude<E, StepError>] extends [Declared]
   ? unknown
   : { readonly error: "The schema must cover every error of the body" }
+/** Not inferred from where the step is used. The built-in `NoInfer` would stay in the type, where `Exclude` cannot see into it. */
+type Needs<R> = Types.NoInfer<R>
 type MaybeDuration = Duration.DurationInput | undefined
 
 /** Runs the body and records how it ended. On later turns the record is used. A body that can fail needs `error`. */
@@ -42,11 +45,11 @@ export const run: {
     name: string,
     body: Body<A, E, R>,
     options?: RunOptions<A, NoInfer<E | TimedOut<Timeout>>, R2, Timeout, Once> & { readonly error?: undefined }
-  ): Effect.Effect<A, E | TimedOut<Timeout> | CutOff<Once>, R | R2>
+  ): Effect.Effect<A, E | TimedOut<Timeout> | CutOff<Once>, Needs<R | R2>>
   <
     A,
-    E,
-    Declared,
+    E = never,
+    Declared = never,
     R = never,
     R2 = never,
     Timeout extends MaybeDuration = undefined,
@@ -57,7 +60,7 @@ export const run: {
     options: RunOptions<A, NoInfer<E | TimedOut<Timeout>>, R2, Timeout, Once> & {
       readonly error: Schema.Schema<Declared, any>
     } & NoInfer<Covers<Declared, E>>
-  ): Effect.Effect<A, E | TimedOut<Timeout> | CutOff<Once>, R | R2>
+  ): Effect.Effect<A, E | TimedOut<Timeout> | CutOff<Once>, Needs<R | R2>>
 } = (name: string, body: Body<any, any, any>, options: object = {}) => {
   // The body runs with the services of the place that called it.
   const attempt = (Effect.isEffect(body) ? () => body : body) as (step: StepInfo) => Effect.Effect<unknown, unknown>
@@ -130,13 +133,13 @@ export const child: {
     workflow: Workflow<I, A, E, R> | Declaration<I, A, E>,
     input: NoInfer<I>,
     options?: CompensateOptions<NoInfer<A>, R2>
-  ): Effect.Effect<A, E | ChildStopped, R | R2>
+  ): Effect.Effect<A, E | ChildStopped, Needs<R | R2>>
   <R = never>(
     name: string,
     workflow: string,
     input?: unknown,
     options?: CompensateOptions<unknown, R>
-  ): Effect.Effect<unknown, unknown, R>
+  ): Effect.Effect<unknown, unknown, Needs<R>>
 } = (
   name: string,
   workflow: string | Declaration<any, any, any>,

@@ -19,10 +19,15 @@ export interface Workflow<I, A, E, R> extends Declaration<I, A, E> {
   readonly run: (input: I) => Effect.Effect<A, E | StepError, R>
 }
 
-export type Any = Workflow<any, any, any, any>
+/** Schemas are invariant, so `any` does not stand for `never`: a workflow that cannot fail, or cannot end, is named too. */
+export type Any<R = any> =
+  | Workflow<any, any, any, R>
+  | Workflow<any, any, never, R>
+  | Workflow<any, never, any, R>
+  | Workflow<any, never, never, R>
 
 /** The services that a workflow's code needs. */
-export type Services<W> = W extends Workflow<any, any, any, infer R> ? R : never
+export type Services<W> = W extends { readonly run: (input: any) => Effect.Effect<any, any, infer R> } ? R : never
 
 export const declare = <I = void, A = unknown, E = never>(declaration: Declaration<I, A, E>): Declaration<I, A, E> => {
   const { name, version, input, output, error } = declaration
