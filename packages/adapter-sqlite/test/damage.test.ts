@@ -18,7 +18,9 @@ const editBytes = (filename, edit) => {
 }
 
 const readBoth = (filename) =>
-  withStore({ filename }, (store) => Effect.all([Effect.flip(recordsOf(store, "a")), recordsOf(store, "b")]))
+  withStore({ filename }, (store) =>
+    Effect.all([Effect.flip(Effect.asVoid(recordsOf(store, "a"))), recordsOf(store, "b")])
+  )
 
 it("reports a changed byte by file, stream and position, and other streams work", async () => {
   const filename = await filled()

@@ -16,9 +16,7 @@ const accessesOf = async (operation, prepare = () => Effect.void) =>
       .flatMap(({ sql, parameters = [] }) => db.prepare(`EXPLAIN QUERY PLAN ${sql}`).all(...parameters))
       .map(({ detail }) => detail)
       .filter((line) => /^(SCAN|SEARCH) (s|streams|records)\b/.test(line))
-    return [
-      ...new Set(lines.map((line) => line.replace(/^SEARCH \w+ USING (COVERING INDEX|INDEX|INTEGER) /, "")))
-    ].sort()
+    return new Set(lines.map((line) => line.replace(/^SEARCH \w+ USING (COVERING INDEX|INDEX|INTEGER) /, "")))
   }).pipe(Effect.scoped, Effect.runPromise)
 
 const byKey = "PRIMARY KEY (rowid=?)"
