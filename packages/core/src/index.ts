@@ -1,7 +1,7 @@
 export * from "./Errors.ts"
 export { checkName, defaultLimits, type Limits } from "./Limits.ts"
 
-export { idempotencyKey } from "./log/Derived.ts"
+export { dueAt, endingError, idempotencyKey } from "./log/Derived.ts"
 export type { EventOf, Owner, Pin, RunEvent, RunFailure, StepFailure, StepKind, StepRef, Wait } from "./log/Event.ts"
 export type { EndedStatus, RunState, RunStatus, StepResult, StepState, StepStatus } from "./log/RunState.ts"
 export { type SerializedError, serializeError } from "./log/SerializedError.ts"
@@ -17,7 +17,7 @@ export { fromPromiseStore, type PromiseStore } from "./store/PromiseStore.ts"
 
 export * from "./definitions/Definitions.ts"
 export * from "./runner/Journal.ts"
-export { type Outcome, type Program, type Runner, runnerLayer, type RunnerOf } from "./runner/Runner.ts"
+export { lazyRunnerLayer, type Outcome, type Program, type Runner, runnerLayer, type RunnerOf } from "./runner/Runner.ts"
 
 export * from "./ports/Results.ts"
 export * from "./ports/RunControl.ts"
@@ -35,6 +35,6 @@ export * as Worker from "./worker/Worker.ts"
 
 export * from "./replay/Replay.ts"
 export { describeDivergence, type Divergence } from "./runner/Playback.ts"
-export { fold } from "./log/Fold.ts"
+export { fold, type Folding, folding } from "./log/Fold.ts"
 export { storedDefinitions } from "./definitions/StoredDefinitions.ts"
 export { Host, type HostService } from "./Host.ts"

@@ -300,3 +300,14 @@ export const fold = (events: Iterable<RunEvent>): RunState => {
   if (state === undefined) throw new TypeError("A history starts with RunCreated")
   return state
 }
+
+/** A fold that is still going on, for a reader that follows a run. `state` changes in place. */
+export interface Folding {
+  readonly state: RunState
+  readonly add: (event: RunEvent) => void
+}
+
+export const folding = (created: EventOf<"RunCreated">): Folding => {
+  const state = initial(created)
+  return { state, add: (event) => evolve(state, event) }
+}

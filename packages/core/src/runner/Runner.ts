@@ -1,10 +1,10 @@
 /** How a kind of workflow plugs into the engine: a runner turns a definition into a program, which executes turns. */
 import * as Context from "effect/Context"
-import type * as Effect from "effect/Effect"
+import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import type * as Scope from "effect/Scope"
 import type { Definition } from "../definitions/Definitions.ts"
-import type { InvalidDefinition, InvalidInput, ValueError } from "../Errors.ts"
+import { InvalidDefinition, type InvalidInput, type ValueError } from "../Errors.ts"
 import type { Limits } from "../Limits.ts"
 import type { RunFailure } from "../log/Event.ts"
 import type { Json } from "../log/Value.ts"
@@ -47,12 +47,34 @@ export interface RunnerOf<Kind extends string> {
 
 const KEY_PREFIX = "@runfold/Runner/"
 
+const tagOf = <Kind extends string>(kind: Kind) => Context.GenericTag<RunnerOf<Kind>, Runner>(KEY_PREFIX + kind)
+
 /** Provide this to the engine's layer, and it executes the definitions whose `runner` is `kind`. */
 export const runnerLayer = <const Kind extends string, E, R>(
   kind: Kind,
   make: Effect.Effect<Runner, E, R>
-): Layer.Layer<RunnerOf<Kind>, E, Exclude<R, Scope.Scope>> =>
-  Layer.scoped(Context.GenericTag<RunnerOf<Kind>, Runner>(KEY_PREFIX + kind), make)
+): Layer.Layer<RunnerOf<Kind>, E, Exclude<R, Scope.Scope>> => Layer.scoped(tagOf(kind), make)
+
+/** Loads and builds a runner's layer only when a definition of its kind is first prepared. */
+export const lazyRunnerLayer = <const Kind extends string, R>(
+  kind: Kind,
+  load: Effect.Effect<Layer.Layer<RunnerOf<Kind>, { readonly message: string }>, never, R>
+): Layer.Layer<RunnerOf<Kind>, never, Exclude<R, Scope.Scope>> =>
+  runnerLayer(
+    kind,
+    Effect.gen(function* () {
+      const context = yield* Effect.context<R | Scope.Scope>()
+      // An interruption would be cached too.
+      const built = yield* Effect.cached(Effect.provide(Effect.flatMap(load, Layer.build), context))
+      return {
+        prepare: (definition) =>
+          Effect.uninterruptible(built).pipe(
+            Effect.mapError(({ message }) => new InvalidDefinition({ workflow: definition.name, message })),
+            Effect.flatMap((services) => Context.get(services, tagOf(kind)).prepare(definition))
+          )
+      }
+    })
+  )
 
 /** Each kind has a tag of its own, so that runners' layers merge without replacing each other. */
 export const runnersIn = (context: Context.Context<never>): ReadonlyMap<string, Runner> =>
