@@ -114,6 +114,7 @@ export interface StepRow {
   readonly kind: StepKind
   readonly status: StepStatus
   readonly attempt: number
+  readonly iteration?: number | undefined
   readonly depth: number
   readonly childRunId?: string | undefined
   readonly time: Interval

@@ -3,6 +3,7 @@ import type { RunState } from "@runfold/core"
 import type { Graph as Definition } from "@runfold/graph"
 import type { Graph, GraphNode } from "../Protocol.ts"
 import { line } from "./Shown.ts"
+import { iterationOf } from "./Steps.ts"
 
 /** More than this is slow to lay out, and no help to read. */
 const MAX_NODES = 120
@@ -15,14 +16,11 @@ interface Flat {
   readonly edges: Array<Edge>
 }
 
-/** The highest number that follows each prefix in a step's id: a loop's latest iteration. */
-const iterationsOf = (state: RunState): Map<string, number> => {
-  const iterations = new Map<string, number>()
-  for (const stepId of state.steps.keys()) {
-    for (const { 1: digits, index } of stepId.matchAll(/\/(\d+)(?=\/|$)/g)) {
-      const loop = stepId.slice(0, index)
-      iterations.set(loop, Math.max(iterations.get(loop) ?? 0, Number(digits)))
-    }
+/** The latest iteration of each loop, by the id of its step. */
+const iterationsOf = (state: RunState): Map<string | undefined, number> => {
+  const iterations = new Map<string | undefined, number>()
+  for (const { ref } of state.steps.values()) {
+    iterations.set(ref.parent, Math.max(iterations.get(ref.parent) ?? 1, iterationOf(ref) ?? 1))
   }
   return iterations
 }

@@ -1,6 +1,7 @@
 /** A run's steps as the rows of a waterfall. */
-import { type RunEvent, type RunState, type StepState, Value, type Wait } from "@runfold/core"
+import { type RunEvent, type RunState, type StepRef, type StepState, Value, type Wait } from "@runfold/core"
 import { Gates } from "@runfold/graph"
+import * as Predicate from "effect/Predicate"
 import type { Moment } from "../Logs.ts"
 import type { Gate, Span, StepDetail, StepRow, Waiting } from "../Protocol.ts"
 import { errorNote, waitNote } from "./Events.ts"
@@ -37,9 +38,9 @@ export const outline = (state: RunState, depth: number): Array<PlacedStep> => {
 }
 
 /** The step's events up to the moment, since it was last forgotten. */
-const eventsOf = ({ log }: Moment, step: StepState): Array<RunEvent> =>
+const eventsOf = ({ log, event }: Moment, step: StepState): Array<RunEvent> =>
   (log.stepEvents.get(step.ref.stepId) ?? []).filter(
-    ({ position }) => position >= step.firstPosition && position <= step.lastPosition
+    ({ position }) => position >= step.firstPosition && position <= event.position
   )
 
 type Opening = Pick<Span, "kind" | "note" | "from">
@@ -91,6 +92,10 @@ export const spansOf = (moment: Moment, step: StepState, time: number): Array<Sp
   return spans
 }
 
+/** A graph's loops and gates repeat their steps under one name. */
+export const iterationOf = ({ meta }: StepRef): number | undefined =>
+  Predicate.hasProperty(meta, "iteration") && typeof meta.iteration === "number" ? meta.iteration : undefined
+
 export const stepRow = (moment: Moment, { step, depth }: PlacedStep, time: number): StepRow => {
   const { stepId, nodeName, kind, attempt } = step.ref
   const spans = spansOf(moment, step, time)
@@ -101,6 +106,7 @@ export const stepRow = (moment: Moment, { step, depth }: PlacedStep, time: numbe
     kind,
     status: step.status,
     attempt,
+    iteration: iterationOf(step.ref),
     depth,
     childRunId: step.childRunId,
     time: { from: step.startedAt, to: spans.at(-1)?.to ?? step.updatedAt },

@@ -37,6 +37,7 @@ const Row = ({ view, row, scale }: { readonly view: View; readonly row: StepRow;
         >
           <Name text={row.name} />
         </button>
+        {row.iteration !== undefined && <span class="figure iteration">#{row.iteration}</span>}
         {row.kind === "compensation" && <span class="tag">undo</span>}
         {row.attempt > 1 && (
           <span class="tag" title={`${row.attempt} attempts`}>
