@@ -26,12 +26,8 @@ export const listQuery = (schema: string, filter: StreamFilter): { text: string;
     where.push(`(created_at, ${LISTED_ID}) < (${bind(after.createdAt)}, ${bind(after.streamId)})`)
 
   const page = `ORDER BY created_at DESC, ${LISTED_ID} DESC LIMIT ${bind(filter.limit)}`
-  // Due streams are found first and sorted afterwards, or the search might walk through every newer one that waits.
-  const fence = dueBy === undefined ? "" : "OFFSET 0"
   const select = (...more: Array<string>) =>
-    `SELECT * FROM (
-      SELECT ${HEADER_COLUMNS} FROM ${schema}.runfold_streams WHERE ${[...where, ...more].join(" AND ")} ${fence}
-    ) matching ${page}`
+    `SELECT ${HEADER_COLUMNS} FROM ${schema}.runfold_streams WHERE ${[...where, ...more].join(" AND ")} ${page}`
   if (filter.status === undefined) return { text: select(), values }
   // An index gives the order for one status at a time.
   const branches = [...new Set(filter.status)].map((status) => `(${select(equals("status", status))})`)

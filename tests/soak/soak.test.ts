@@ -1,0 +1,24 @@
+import { spawnSync } from "node:child_process"
+import { fileURLToPath } from "node:url"
+import { describe, expect, it } from "vitest"
+import { hasOwnPostgres } from "../support/postgres.ts"
+
+const main = fileURLToPath(new URL("main.ts", import.meta.url))
+const soak = (flags: string) =>
+  spawnSync(process.execPath, ["--conditions=runfold-source", "--import=tsx", main, ...flags.split(" ")], {
+    encoding: "utf8"
+  })
+
+describe("a tiny soak", () => {
+  it.each(["sqlite", "fs", ...(hasOwnPostgres() ? ["postgres"] : [])])("passes on %s", (store) => {
+    const { stdout, stderr, status } = soak(`--stores ${store} --runs 60 --kills 3 --stalls 1 --restarts 1 --drops 3`)
+    const server = store === "postgres" ? "restarts=1 drops=3" : "restarts=0 drops=0"
+    expect(stdout + stderr).toMatch(`\npassed: runs=60 kills=3 stalls=1 ${server} `)
+    expect(stdout).toMatch(/acknowledged=[1-9].* bodies=[1-9].* lost=0 reran=0 stuck=0 endings=0 /)
+    expect(status).toBe(0)
+  })
+
+  it.each(["--runs many", "--workers 1", "--stores mysql", "--rnus 5"])("refuses %s", (flags) => {
+    expect(soak(flags)).toMatchObject({ status: 2, stderr: expect.stringContaining("Usage: pnpm soak") })
+  })
+})
