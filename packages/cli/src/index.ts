@@ -1,1 +1,1 @@
-export {}
+export { type InspectorOptions, InspectorUnavailable, serveInspector } from "./inspector/index.ts"

@@ -1,0 +1,43 @@
+/** How long the built `runfold list` takes, beside a process that only imports Effect and its SQLite client. */
+import { execFileSync } from "node:child_process"
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs"
+import { tmpdir } from "node:os"
+import { join } from "node:path"
+import { fileURLToPath } from "node:url"
+
+const here = fileURLToPath(new URL(".", import.meta.url))
+const BIN = join(here, "../packages/cli/dist/bin.js")
+const TSC = join(here, "../node_modules/typescript/bin/tsc")
+const BARE_IMPORT = ["--input-type=module", "--eval", 'import "effect"; import "@effect/sql-sqlite-node"']
+
+/** Without the options that run this file from its source. */
+const env = { ...process.env, NODE_OPTIONS: "" }
+
+const timeNode = (args: ReadonlyArray<string>, cwd = here): number => {
+  const start = performance.now()
+  execFileSync(process.execPath, args, { cwd, env, stdio: "pipe" })
+  return performance.now() - start
+}
+
+export default async (): Promise<Array<{ name: string; unit: string; value: number }>> => {
+  timeNode([TSC, "-b", "../packages/cli"])
+  const folder = mkdtempSync(join(tmpdir(), "runfold-startup-"))
+  const runfold = (...args: ReadonlyArray<string>) => timeNode([BIN, "--store", "sqlite:runs.db", ...args], folder)
+  try {
+    writeFileSync(join(folder, "one.yaml"), "{ name: one, description: One node, nodes: [{ id: a, bash: 'true' }] }")
+    // These also warm the file cache for both sides.
+    runfold("run", "one.yaml")
+    timeNode(BARE_IMPORT)
+
+    const bare = timeNode(BARE_IMPORT)
+    const list = runfold("list")
+    return [
+      { name: "start-up: import Effect and its SQLite client", unit: "ms", value: bare },
+      { name: "start-up: runfold list", unit: "ms", value: list },
+      { name: "start-up: runfold list / bare import", unit: "ratio", value: list / bare },
+      { name: "start-up: runfold --help", unit: "ms", value: runfold("--help") }
+    ]
+  } finally {
+    rmSync(folder, { recursive: true })
+  }
+}

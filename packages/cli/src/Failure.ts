@@ -1,0 +1,44 @@
+/** How a command ends. */
+import { type RunStatus, WorkflowNotFound } from "@runfold/core"
+import * as Data from "effect/Data"
+import { ExitCode } from "./program/ExitCode.ts"
+
+/** Bad usage or a bad file. */
+export class UsageError extends Data.TaggedError("UsageError")<{ readonly message: string }> {}
+
+export const usage = (message: string): UsageError => new UsageError({ message })
+
+export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error))
+
+/** Not the caller's mistake: the same command may work later, or after a repair. */
+const OPERATIONAL = new Set([
+  "StoreUnavailable",
+  "StoreCorrupt",
+  "UnsupportedFormat",
+  "ServiceError",
+  "InspectorUnavailable"
+])
+
+/** Something that the command needs could not be started. */
+export class ServiceError extends Data.TaggedError("ServiceError")<{ readonly message: string }> {}
+
+export interface CommandError {
+  readonly _tag: string
+  readonly message: string
+}
+
+/** Core's advice on missing code is for a program that embeds it. */
+export const explain = (error: CommandError): string =>
+  error instanceof WorkflowNotFound && error.hint !== undefined
+    ? new WorkflowNotFound({ workflow: error.workflow, version: error.version, hint: "give its code with --module" })
+        .message
+    : error.message
+
+export const exitCodeOfError = (error: CommandError): number =>
+  OPERATIONAL.has(error._tag) ? ExitCode.failed : ExitCode.usage
+
+export const exitCodeOfStatus = (status: RunStatus): number => {
+  if (status === "completed") return ExitCode.done
+  if (status === "failed") return ExitCode.failed
+  return status === "cancelled" || status === "terminated" ? ExitCode.stopped : ExitCode.paused
+}

@@ -1,0 +1,4 @@
+#!/usr/bin/env node
+import { makeProgram } from "./program/Program.ts"
+
+await makeProgram().parseAsync()

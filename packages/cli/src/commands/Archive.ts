@@ -1,0 +1,67 @@
+/** Moving a run tree between stores, through a file. */
+import { Replay } from "@runfold/core"
+import * as Effect from "effect/Effect"
+import * as Stream from "effect/Stream"
+import { randomUUID } from "node:crypto"
+import { access, open, rename, rm } from "node:fs/promises"
+import { type CommandError, messageOf, usage } from "../Failure.ts"
+import type { Command } from "../Main.ts"
+import { Output } from "../terminal/Output.ts"
+import * as Text from "../terminal/Text.ts"
+import { creating, reading } from "../wiring/Engine.ts"
+import { Settings } from "../wiring/Settings.ts"
+import { needLastingStore } from "../wiring/Store.ts"
+import { findRun } from "./Ids.ts"
+import { cannotRead, textOf } from "./Input.ts"
+
+/** Through a draft beside it, so that a failure leaves an earlier file of that name whole. */
+const writeFile = (file: string, text: Stream.Stream<string, CommandError>) => {
+  const draft = `${file}.${randomUUID()}.tmp`
+  const io = <A>(action: () => Promise<A>) =>
+    Effect.tryPromise({
+      try: action,
+      catch: (error) => usage(`Cannot write ${Text.quote(file)}: ${messageOf(error).replaceAll(draft, file)}`)
+    })
+  return Effect.acquireUseRelease(
+    io(() => open(draft, "wx")),
+    (handle) =>
+      Stream.runForEachChunk(text, (lines) => io(() => handle.appendFile([...lines].join("")))).pipe(
+        Effect.zipRight(io(() => handle.sync()))
+      ),
+    (handle) => Effect.promise(() => handle.close())
+  ).pipe(
+    Effect.zipRight(io(() => rename(draft, file))),
+    Effect.ensuring(Effect.ignore(io(() => rm(draft, { force: true }))))
+  )
+}
+
+export const exportRun = (id: string, { output }: { readonly output?: string }): Command =>
+  Effect.gen(function* () {
+    const printer = yield* Output
+    const runId = yield* findRun(id)
+    const text = (yield* Replay).export(runId)
+    if (output !== undefined && output !== "-") {
+      yield* writeFile(output, text)
+      return yield* printer.result({ runId, file: output }, () => [
+        `Wrote run ${Text.inline(runId)} to ${Text.inline(output)}.`
+      ])
+    }
+    // The bytes are checksummed, so only a terminal gets them escaped.
+    const shown = printer.out.stream.isTTY ? Text.block : (lines: string) => lines
+    return yield* Stream.runForEachChunk(text, (lines) => printer.out.text(shown([...lines].join(""))))
+  }).pipe(Effect.provide(reading))
+
+export const importRun = (file: string): Command =>
+  Effect.gen(function* () {
+    yield* needLastingStore("import")
+    if (file !== "-") yield* Effect.tryPromise({ try: () => access(file), catch: cannotRead(file) })
+    const imported = yield* Effect.provide(
+      Effect.flatMap(Replay, (replay) => replay.import(textOf(file))),
+      creating
+    )
+    const { command } = yield* Settings
+    yield* (yield* Output).result(imported, () => [
+      `Imported ${Text.count(imported.runs, "run")}. Nothing starts until it is resumed.`,
+      `Look at it with: ${command("show", imported.runId)}`
+    ])
+  })

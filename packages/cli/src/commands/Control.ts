@@ -1,0 +1,87 @@
+/** The commands that append one request to a run, or delete runs. */
+import { RunControl, RunQuery, type RunView, WorkflowEngine } from "@runfold/core"
+import * as Effect from "effect/Effect"
+import { type CommandError, usage } from "../Failure.ts"
+import { ownerLabel, ownership } from "../follow/Owners.ts"
+import type { Command } from "../Main.ts"
+import { Output } from "../terminal/Output.ts"
+import * as Text from "../terminal/Text.ts"
+import { acting, reading } from "../wiring/Engine.ts"
+import { Settings } from "../wiring/Settings.ts"
+import { findRun } from "./Ids.ts"
+import { readJson } from "./Input.ts"
+
+export const signal = (
+  id: string,
+  name: string,
+  json: string | undefined,
+  options: { readonly id?: string; readonly key?: string }
+): Command =>
+  Effect.gen(function* () {
+    const payload = yield* readJson("The payload", json)
+    const runId = yield* findRun(id)
+    yield* (yield* RunControl).signal(runId, name, payload, { id: options.id, key: options.key })
+    const { command } = yield* Settings
+    yield* (yield* Output).result({ runId, signal: name }, () => [
+      `Sent ${Text.quote(name)} to run ${Text.inline(runId)}.`,
+      `If no worker is running, continue it with: ${command("resume", runId)}`
+    ])
+  }).pipe(Effect.provide(reading))
+
+/**
+ * A stop leaves turns to the engine's background: the run's compensations, and then its parent's. This process is about
+ * to exit, so it waits for those that it can execute.
+ */
+const seeThrough = (runId: string): Effect.Effect<RunView, CommandError, WorkflowEngine | RunQuery> =>
+  Effect.gen(function* () {
+    const resumed = (yield* WorkflowEngine).resume(runId, { ifDue: true })
+    yield* Effect.catchTag(resumed, "WorkflowNotFound", "RunRefused", () => Effect.void)
+    const run = yield* (yield* RunQuery).get(runId)
+    if (run.owner && (yield* ownership)(run.owner) === "mine")
+      return yield* Effect.delay(seeThrough(runId), "50 millis")
+    if (run.endedAt !== undefined && run.parentRunId !== undefined) yield* seeThrough(run.parentRunId)
+    return run
+  })
+
+export const cancel = (id: string, reason: string | undefined): Command =>
+  Effect.gen(function* () {
+    const runId = yield* findRun(id)
+    const { cancelled } = yield* (yield* WorkflowEngine).cancel(runId, reason)
+    const { endedAt, owner, status } = yield* seeThrough(runId)
+    const { command } = yield* Settings
+    const run = `Run ${Text.inline(runId)}`
+    yield* (yield* Output).result({ runId, cancelled, status }, () => {
+      if (endedAt !== undefined)
+        return [cancelled ? `${run} is ${status}.` : `${run} has already ended: it is ${status}.`]
+      const next = owner
+        ? `${ownerLabel(owner)} is stopping it.`
+        : `A worker that has its code will undo its steps, or add --module to: ${command("resume", runId)}`
+      return [`${run} ${cancelled ? "has been" : "had already been"} asked to stop. ${next}`]
+    })
+  }).pipe(Effect.provide(acting))
+
+export const terminate = (id: string, reason: string | undefined): Command =>
+  Effect.gen(function* () {
+    const runId = yield* findRun(id)
+    const { terminated } = yield* (yield* RunControl).terminate(runId, reason)
+    const { status } = yield* seeThrough(runId)
+    yield* (yield* Output).result({ runId, terminated, status }, () => [
+      `Run ${Text.inline(runId)} ${terminated ? "is" : "has already ended: it is"} ${status}.`
+    ])
+  }).pipe(Effect.provide(acting))
+
+export const purge = (
+  id: string | undefined,
+  options: { readonly olderThan?: number; readonly workflow?: string }
+): Command =>
+  Effect.gen(function* () {
+    const { olderThan, workflow } = options
+    const byAge = id === undefined && olderThan !== undefined
+    const byId = id !== undefined && olderThan === undefined && workflow === undefined
+    if (!byAge && !byId) return yield* usage("Give either a run's id, or --older-than with an age such as 30d")
+    const { purged } = yield* Effect.gen(function* () {
+      const target = id === undefined ? { endedBefore: Date.now() - (olderThan ?? 0), workflow } : yield* findRun(id)
+      return yield* (yield* RunControl).purge(target)
+    }).pipe(Effect.provide(reading))
+    return yield* (yield* Output).result({ purged }, () => [`Purged ${Text.count(purged.length, "run tree")}.`])
+  })

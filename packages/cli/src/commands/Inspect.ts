@@ -1,0 +1,100 @@
+/** The commands that print what the store holds. */
+import {
+  type RunEvent,
+  RunQuery,
+  type RunStatus,
+  type RunSummary,
+  type RunView,
+  StepNotFound,
+  type StepView
+} from "@runfold/core"
+import * as Effect from "effect/Effect"
+import * as Stream from "effect/Stream"
+import { usage } from "../Failure.ts"
+import type { Command } from "../Main.ts"
+import { Output } from "../terminal/Output.ts"
+import * as Text from "../terminal/Text.ts"
+import { eventLine } from "../views/Events.ts"
+import { runLines, runsTable, stepLines } from "../views/Runs.ts"
+import { reading } from "../wiring/Engine.ts"
+import { findRun } from "./Ids.ts"
+
+interface ListOptions {
+  readonly status?: ReadonlyArray<RunStatus>
+  readonly workflow?: string
+  readonly children?: boolean
+  readonly limit: number
+}
+
+const PAGE = 1000
+
+const readRuns = ({ children, limit, status, workflow }: ListOptions) =>
+  Effect.gen(function* () {
+    const query = yield* RunQuery
+    const filter = { status, workflow, parentRunId: children ? undefined : null }
+    const runs: Array<RunSummary> = []
+    let after: string | undefined
+    do {
+      const page = yield* query.list({ ...filter, after, limit: Math.min(PAGE, limit - runs.length) })
+      runs.push(...page.runs)
+      after = page.next
+    } while (after !== undefined && runs.length < limit)
+    const remark = runs.length === 0 ? "No runs." : after && "There are more: raise --limit."
+    return { runs, remark }
+  })
+
+export const list = (options: ListOptions): Command =>
+  Effect.gen(function* () {
+    const printer = yield* Output
+    const { remark, runs } = yield* Effect.provide(readRuns(options), reading).pipe(
+      Effect.catchIf(
+        ({ _tag }) => _tag === "NoStore",
+        ({ message }) => Effect.succeed({ runs: [], remark: message })
+      )
+    )
+    yield* printer.result(runs, (paint) => runsTable(runs, Date.now(), paint))
+    if (remark) printer.note(remark)
+  })
+
+export const show = (id: string, { at, step: stepId }: { readonly at?: number; readonly step?: string }): Command =>
+  Effect.gen(function* () {
+    const printer = yield* Output
+    const runId = yield* findRun(id)
+    const run = yield* (yield* RunQuery).get(runId, { at })
+    if (at !== undefined && run.position < at) {
+      return yield* usage(`Run ${Text.quote(runId)} has only ${Text.count(run.position, "event")}`)
+    }
+    // JSON would drop an absent output, and a reader should find the same keys in every run.
+    const withOutput = <A extends RunView | StepView>(view: A) => ({ ...view, output: view.output ?? null })
+    if (stepId === undefined) {
+      const now = at === undefined ? Date.now() : run.updatedAt
+      return yield* printer.result({ ...withOutput(run), steps: run.steps.map(withOutput) }, (paint) =>
+        runLines(run, now, paint)
+      )
+    }
+    const step = run.steps.find((each) => each.stepId === stepId)
+    if (step === undefined) return yield* new StepNotFound({ runId, stepId })
+    return yield* printer.result(withOutput(step), (paint) => stepLines(step, paint))
+  }).pipe(Effect.provide(reading))
+
+export const history = (id: string, { after }: { readonly after?: number }): Command =>
+  Effect.gen(function* () {
+    const { json, out } = yield* Output
+    const line = (event: RunEvent) => (json ? Text.json(event) : eventLine(event, out.paint))
+    const events = (yield* RunQuery).history(yield* findRun(id), { after })
+    yield* Effect.raceFirst(
+      Stream.runForEachChunk(events, (chunk) => out.lines(Array.from(chunk, line))),
+      out.closed
+    )
+  }).pipe(Effect.provide(reading))
+
+/** A shell inserts a candidate as it is, so an id that would need quotes is left out. */
+export const completeIds = (idPrefix: string): Command =>
+  Effect.gen(function* () {
+    const { runs } = yield* (yield* RunQuery).list({
+      idPrefix,
+      limit: 50,
+      parentRunId: idPrefix === "" ? null : undefined
+    })
+    yield* (yield* Output).out.lines(runs.map(({ runId }) => runId).filter((runId) => Text.shellWord(runId) === runId))
+  }).pipe(Effect.provide(reading))

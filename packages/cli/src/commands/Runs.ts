@@ -1,0 +1,119 @@
+/** The commands that give a run turns and stay with it. */
+import { type ReadError, RunControl, RunIdConflict, RunQuery, type RunView, WorkflowEngine } from "@runfold/core"
+import * as Effect from "effect/Effect"
+import { randomUUID } from "node:crypto"
+import type { CommandError } from "../Failure.ts"
+import { stayWith } from "../follow/Stay.ts"
+import type { Command } from "../Main.ts"
+import { Output } from "../terminal/Output.ts"
+import * as Text from "../terminal/Text.ts"
+import { acting, engineLayer, loadGraph } from "../wiring/Engine.ts"
+import { appModule } from "../wiring/Module.ts"
+import { inputFor, preflight } from "../wiring/Sources.ts"
+import { needLastingStore } from "../wiring/Store.ts"
+import { targetOf } from "../wiring/Targets.ts"
+import { findRun } from "./Ids.ts"
+import { readJson } from "./Input.ts"
+
+/** A child's end continues its parent, so a command answers for the highest run that is still open. */
+const topOf = (run: RunView): Effect.Effect<RunView, ReadError, RunQuery> =>
+  Effect.gen(function* () {
+    if (run.parentRunId === undefined) return run
+    const parent = yield* (yield* RunQuery).get(run.parentRunId).pipe(Effect.catchTag("RunNotFound", () => Effect.void))
+    return parent?.pending.some(({ childRunId }) => childRunId === run.runId) && !parent.endedAt
+      ? yield* topOf(parent)
+      : run
+  })
+
+const asksEachTurn = (run: RunView): Effect.Effect<boolean, ReadError, RunQuery> =>
+  Effect.exists(run.pending, ({ childRunId, kind }) =>
+    childRunId === undefined
+      ? Effect.succeed(kind === "external")
+      : Effect.flatMap(RunQuery, (query) => query.get(childRunId)).pipe(
+          Effect.flatMap(asksEachTurn),
+          Effect.catchTag("RunNotFound", () => Effect.succeed(false))
+        )
+  )
+
+const stayFrom = (run: RunView, start: Effect.Effect<unknown, CommandError>) =>
+  Effect.flatMap(topOf(run), (top) =>
+    stayWith({ runId: run.runId, position: run.position, topRunId: top.runId, start })
+  )
+
+/** Takes a turn only where one can change something, so a run at a gate, or in other hands, is left untouched. */
+const goOn = (run: RunView) =>
+  Effect.gen(function* () {
+    const needsTurn = run.status === "failed" || run.held || (run.status === "paused" && (yield* asksEachTurn(run)))
+    return yield* stayFrom(run, (yield* WorkflowEngine).resume(run.runId, { ifDue: !needsTurn }))
+  })
+
+const getRun = (id: string) => Effect.flatMap(RunQuery, (query) => Effect.flatMap(findRun(id), query.get))
+
+export const resume = (id: string): Command => Effect.provide(Effect.flatMap(getRun(id), goOn), acting)
+
+export const restart = (id: string): Command =>
+  Effect.gen(function* () {
+    const run = yield* getRun(id)
+    return yield* stayFrom(run, (yield* RunControl).restart(run.runId))
+  }).pipe(Effect.provide(acting))
+
+export const evict = (id: string, stepId: string): Command =>
+  Effect.gen(function* () {
+    const run = yield* getRun(id)
+    return yield* stayFrom(run, (yield* RunControl).evict(run.runId, stepId))
+  }).pipe(Effect.provide(acting))
+
+const answer =
+  (verb: string) =>
+  (id: string, text: string | undefined, options: { readonly node?: string; readonly decision?: string }): Command =>
+    Effect.gen(function* () {
+      const runId = yield* findRun(id)
+      const { Gates } = yield* loadGraph
+      const gate = yield* Gates.find(runId, options.node)
+      yield* Gates.answer(gate, { decision: options.decision ?? verb, text })
+      const top = yield* topOf(yield* getRun(gate.runId))
+      // Another process may have taken the answer on already, and a failure that followed is not ours to retry.
+      return yield* stayFrom(top, (yield* WorkflowEngine).resume(top.runId, { ifDue: !top.held }))
+    }).pipe(Effect.provide(acting))
+
+export const approve = answer("approve")
+export const reject = answer("reject")
+
+interface RunOptions {
+  readonly input?: string
+  readonly id?: string
+  readonly version?: string
+  readonly detach?: boolean
+  readonly baseBranch?: string
+  readonly context?: string
+}
+
+export const run = (workflow: string, text: string | undefined, options: RunOptions): Command =>
+  Effect.gen(function* () {
+    const { detach = false, id: runId = randomUUID() } = options
+    const printer = yield* Output
+    if (detach) yield* needLastingStore("--detach")
+    const given = yield* readJson("--input", options.input)
+    const app = yield* appModule
+    const { definition, deploy, name, version, warnings = [] } = yield* targetOf(workflow, app, options.version)
+    const input = yield* inputFor(definition, { ...options, text, input: given })
+    for (const warning of warnings) printer.note(warning)
+
+    return yield* Effect.gen(function* () {
+      const engine = yield* WorkflowEngine
+      const known = yield* Effect.catchTag((yield* RunQuery).get(runId), "RunNotFound", () => Effect.void)
+      if (known && known.workflow !== name) return yield* new RunIdConflict({ runId, workflow: known.workflow })
+      if (known && !detach) return yield* stayFrom(known, engine.resume(runId, { ifDue: true }))
+      if (definition && !detach) yield* preflight(definition)
+      // The run pins this version. Which one a name starts is for `deploy` and `activate` to say.
+      if (deploy) yield* deploy({ activate: false })
+      const start = engine.submit(name, input, { runId, version, detach })
+      if (!detach) return yield* stayWith({ runId, position: 0, topRunId: runId, start })
+      yield* start
+      const queued = yield* getRun(runId)
+      const { status } = queued
+      return yield* printer.result({ runId, workflow: name, version: queued.version, status }, () => [
+        Text.inline(runId)
+      ])
+    }).pipe(Effect.provide(engineLayer(app, true)))
+  })

@@ -1,0 +1,81 @@
+/** The last words of a command that has followed a run: its result, or what would make it go on. */
+import { endingError, type RunState, Value } from "@runfold/core"
+import * as Effect from "effect/Effect"
+import { exitCodeOfStatus } from "../Failure.ts"
+import { Output } from "../terminal/Output.ts"
+import * as Text from "../terminal/Text.ts"
+import { Settings, type SettingsService } from "../wiring/Settings.ts"
+import { pathTo } from "./Describe.ts"
+import { type OpenGate, openGates } from "./Gates.ts"
+import { pendingOf, type Tree, type Waiting } from "./Tree.ts"
+
+type Command = SettingsService["command"]
+
+const gateHint = ({ gate, run }: OpenGate, gates: ReadonlyArray<OpenGate>, command: Command): Array<string> => {
+  const node = gates.length > 1 ? ["--node", gate.stepId] : []
+  const answers = gate.decisions.map(({ id }) =>
+    id === "approve" || id === "reject"
+      ? command(id, gate.runId, ...node)
+      : command("approve", gate.runId, ...node, "--decision", id)
+  )
+  const question = Text.indent(Text.block(gate.message.trim()))
+  return [
+    "",
+    `${pathTo(run)}${Text.inline(gate.stepId)} asks:`,
+    question,
+    "Answer with:",
+    ...answers.map((line) => `  ${line}`)
+  ]
+}
+
+const signalHint = ({ run, step, wait }: Waiting<"signal">, command: Command): Array<string> => [
+  "",
+  `${pathTo(run)}${Text.inline(step.ref.stepId)} waits for a signal. Send it with:`,
+  `  ${command("signal", run.runId, wait.signal, "JSON", ...(wait.key === undefined ? [] : ["--key", wait.key]))}`
+]
+
+/** The commands that would end the tree's waits. */
+export const hints = (tree: Tree) =>
+  Effect.gen(function* () {
+    const { command } = yield* Settings
+    const gates = yield* openGates(tree)
+    const gateSteps = new Set(gates.map(({ step }) => step))
+    const signals = tree.waiting("signal").filter(({ step }) => !gateSteps.has(step))
+    const needsResume = signals.length > 0 || gates.length === 0
+    return [
+      ...gates.flatMap((gate) => gateHint(gate, gates, command)),
+      ...signals.flatMap((signal) => signalHint(signal, command)),
+      ...(needsResume ? ["", "Continue with:", `  ${command("resume", tree.topRunId)}`] : [])
+    ]
+  })
+
+const summary = (tree: Tree, state: RunState) => {
+  const { created, ending, status } = state
+  const { runId, transcriptPath, version, workflow } = created
+  const waits = ending ? [] : [...tree.waiting("signal"), ...tree.waiting("external")]
+  const pending = waits.map((waiting) => ({ runId: waiting.run.runId, ...pendingOf(waiting) }))
+  const output = ending?._tag === "RunCompleted" ? Value.decode(ending.output) : undefined
+  return { runId, workflow, version, status, output, error: endingError(state), pending, transcriptPath }
+}
+
+/** What a person is told once the progress has been shown. */
+export const closingWords = (tree: Tree, state: RunState) =>
+  Effect.gen(function* () {
+    const printer = yield* Output
+    const { error, output } = summary(tree, state)
+    if (state.ending === undefined && state.owner === undefined) yield* printer.progress.lines(yield* hints(tree))
+    if (!printer.json && output !== undefined && output !== "") yield* printer.out.lines(["", Text.value(output)])
+    if (state.status !== "failed" || error === undefined) return
+    const again = (yield* Settings).command(state.compensation ? "restart" : "resume", tree.topRunId)
+    printer.error(`${Text.block(error.message)}\nTry again with: ${again}`)
+  })
+
+/** Yields the exit code. */
+export const report = (tree: Tree) =>
+  Effect.gen(function* () {
+    const state = tree.top?.state
+    if (state === undefined) return yield* Effect.dieMessage("A run that was followed has no events")
+    yield* closingWords(tree, state)
+    yield* (yield* Output).result(summary(tree, state), () => [])
+    return exitCodeOfStatus(state.status)
+  })

@@ -1,0 +1,175 @@
+/** The commands, their flags and their help. A command's code is loaded only when it is chosen, so help is instant. */
+import { Argument, Command, Option } from "commander"
+import type { Command as Action } from "../Main.ts"
+import { duration, type GlobalOptions, STATUSES, wholeNumber, withGlobalOptions, word } from "./Options.ts"
+
+const runs = () => import("../commands/Runs.ts")
+const watch = () => import("../commands/Watch.ts")
+const control = () => import("../commands/Control.ts")
+const definitions = () => import("../commands/Definitions.ts")
+const inspect = () => import("../commands/Inspect.ts")
+const debug = () => import("../commands/Debug.ts")
+const archive = () => import("../commands/Archive.ts")
+const serve = () => import("../commands/Serve.ts")
+
+/** Commander calls an action with the arguments and then the options. */
+const action = <Name extends string, Module extends Record<Name, (...parameters: never) => Action>>(
+  load: () => Promise<Module>,
+  name: Name
+) =>
+  async function (this: Command, ...parameters: Array<unknown>): Promise<void> {
+    const [{ main }, commands] = await Promise.all([import("../Main.ts"), load()])
+    const run = commands[name] as (...parameters: never) => Action
+    await main(Reflect.apply(run, undefined, parameters), {
+      ...this.parent?.opts<GlobalOptions>(),
+      ...this.opts<GlobalOptions>()
+    })
+  }
+
+const id = (name = "<id>") => new Argument(name, "a run's id, or a prefix that only one run has").argParser(word)
+
+export const addCommands = (program: Command): void => {
+  const command = (name: string, summary: string, ...examples: ReadonlyArray<string>) =>
+    program
+      .command(name)
+      .description(summary)
+      .addHelpText("after", `\nExamples:\n${examples.map((example) => `  runfold ${example}`).join("\n")}`)
+
+  program.commandsGroup("Run workflows:")
+  command(
+    "run",
+    "start a run and stay with it",
+    "run release.yaml",
+    'run review.yaml "Fix the flaky test" --agent ./ask-model',
+    `run order --module app.js --input '{"sku":"A1"}' --id order-17`
+  )
+    .argument("<workflow>", "a YAML, JavaScript or TypeScript file, or a workflow's name", word)
+    .argument("[text]", "a graph's $ARGUMENTS; for other workflows, the input as a string")
+    .option("--input <json>", "the input; @FILE reads it from a file and @- from stdin")
+    .option("--id <id>", "the run's id; if that run exists, nothing new starts", word)
+    .option("--version <version>", "with a name, a version other than the active one", word)
+    .option("--detach", "only queue the run, for a worker")
+    .option("--base-branch <branch>", "a graph's $BASE_BRANCH (default: the git remote's default branch)", word)
+    .option("--context <text>", "a graph's $CONTEXT")
+    .action(action(runs, "run"))
+  command("resume", "continue a paused, failed or crashed run", "resume 3f2a")
+    .addArgument(id())
+    .action(action(runs, "resume"))
+  for (const verb of ["approve", "reject"] as const) {
+    command(verb, `${verb} a gate and continue the run`, `${verb} 3f2a`, `${verb} 3f2a "See the notes" --node review`)
+      .addArgument(id())
+      .argument("[text]", verb === "approve" ? "a comment" : "the reason")
+      .option("--node <node>", "which gate, when several wait", word)
+      .option("--decision <decision>", "one of the decisions that the gate declares", word)
+      .action(action(runs, verb))
+  }
+  command("signal", "send a signal to a run", `signal order-17 approval '{"ok":true}'`)
+    .addArgument(id())
+    .argument("<name>", "the signal's name", word)
+    .argument("[json]", "its payload; @FILE reads it from a file and @- from stdin")
+    .option("--key <key>", "only a wait with this key takes it", word)
+    .option("--id <id>", "the signal's own id: sent twice, it counts once", word)
+    .action(action(control, "signal"))
+  command("cancel", "ask a run to stop and undo its steps", 'cancel 3f2a "Wrong branch"')
+    .addArgument(id())
+    .argument("[reason]", "recorded with the request")
+    .action(action(control, "cancel"))
+  command("terminate", "end a run at once, undoing nothing", 'terminate 3f2a "Stuck"')
+    .addArgument(id())
+    .argument("[reason]", "recorded with the run")
+    .action(action(control, "terminate"))
+  command("restart", "forget every step and run again", "restart 3f2a")
+    .addArgument(id())
+    .action(action(runs, "restart"))
+  command("evict", "forget a step and all after it, and run again", "evict 3f2a build")
+    .addArgument(id())
+    .argument("<step>", "a step's id, as `show` prints it", word)
+    .action(action(runs, "evict"))
+  command("worker", "execute queued and due runs until stopped", "worker --module app.js --concurrency 20")
+    .option("--concurrency <n>", "how many runs at a time", wholeNumber(1))
+    .option("--poll-interval <duration>", "how often to look for due runs, such as 500ms", duration)
+    .option("--drain-timeout <duration>", "how long steps in flight get after a signal, such as 30s", duration)
+    .action(action(serve, "worker"))
+
+  program.commandsGroup("Manage definitions:")
+  command("validate", "check workflow files, and run nothing", "validate .runfold/workflows/*.yaml")
+    .argument("<file...>", "YAML, JavaScript or TypeScript files")
+    .action(action(definitions, "validate"))
+  command("deploy", "store a version, and start new runs on it", "deploy release.yaml", "deploy bill.ts --version 2")
+    .argument("<file>", "a YAML, JavaScript or TypeScript file", word)
+    .option("--name <name>", "default: a graph's own name, else the file's", word)
+    .option("--version <version>", "default: a hash of the content", word)
+    .option("--no-activate", "keep new runs on the active version")
+    .action(action(definitions, "deploy"))
+  command("activate", "start new runs on a deployed version", "activate bill 1")
+    .argument("<name>", "the workflow's name", word)
+    .argument("<version>", "one of its versions", word)
+    .action(action(definitions, "activate"))
+  command("versions", "list a workflow's deployed versions", "versions bill")
+    .argument("<name>", "the workflow's name", word)
+    .action(action(definitions, "versions"))
+
+  program.commandsGroup("Look at runs:")
+  command("list", "list runs, newest first", "list", "list --status failed paused --workflow release")
+    .addOption(new Option("--status <status...>", "only runs with one of these").choices(STATUSES))
+    .option("--workflow <name>", "only runs of this workflow", word)
+    .option("--children", "sub-runs too")
+    .option("--limit <n>", "how many", wholeNumber(1), 50)
+    .action(action(inspect, "list"))
+  command("show", "show a run and its steps", "show 3f2a", "show 3f2a --at 12 --json")
+    .addArgument(id())
+    .option("--at <position>", "as it was after this event", wholeNumber(1))
+    .option("--step <step>", "only this step, with its whole value or error", word)
+    .action(action(inspect, "show"))
+  command("history", "print a run's events", "history 3f2a", "history 3f2a --json | jq ._tag")
+    .addArgument(id())
+    .option("--after <position>", "only later events", wholeNumber(0))
+    .action(action(inspect, "history"))
+  command("watch", "follow a run until it ends", "watch 3f2a")
+    .addArgument(id())
+    .option("--no-follow", "show the run so far, and exit")
+    .action(action(watch, "watch"))
+  command("ui", "serve the web inspector", "ui", "ui --port 4000")
+    .option("--port <port>", "on 127.0.0.1; 0 takes a free one", wholeNumber(0, 65535), 0)
+    .action(action(serve, "ui"))
+
+  program.commandsGroup("Debug and maintain:")
+  command(
+    "replay",
+    "check code against recorded runs, with no side effect",
+    "replay 3f2a",
+    "replay --all --against bill.ts"
+  )
+    .addArgument(id("[id]"))
+    .option("--all", "every open run: of the candidate's workflow, or of any")
+    .option("--against <workflow>", "a candidate: a workflow file, or a name for its active version", word)
+    .option("--workflow <name>", "with --all, only runs of this workflow", word)
+    .action(action(debug, "replay"))
+  command("diff", "compare two runs step by step", "diff 3f2a 9c41")
+    .addArgument(id("<a>"))
+    .addArgument(id("<b>"))
+    .action(action(debug, "diff"))
+  command("fork", "copy a run up to an event into a new run", "fork 3f2a --at 12", "fork 3f2a --at 12 --version 2")
+    .addArgument(id())
+    .requiredOption("--at <position>", "the last event to copy, as `history` numbers it", wholeNumber(1))
+    .option("--id <id>", "the new run's id", word)
+    .option("--version <version>", "continue on another version of the workflow", word)
+    .action(action(debug, "fork"))
+  command("export", "write a run tree and its definitions to one file", "export 3f2a --output run.jsonl")
+    .addArgument(id())
+    .option("-o, --output <file>", "default: stdout", word)
+    .action(action(archive, "exportRun"))
+  command("import", "read an exported run tree into the store", "import run.jsonl")
+    .argument("<file>", "an export; - reads stdin", word)
+    .action(action(archive, "importRun"))
+  command("verify", "check every log against its index", "verify", "verify --rebuild")
+    .option("--rebuild", "rebuild the index where it differs")
+    .action(action(debug, "verify"))
+  command("purge", "delete ended run trees", "purge 3f2a", "purge --older-than 30d")
+    .addArgument(id("[id]"))
+    .option("--older-than <duration>", "every tree that ended longer ago, such as 30d", duration)
+    .option("--workflow <name>", "with --older-than, only runs of this workflow", word)
+    .action(action(control, "purge"))
+
+  program.commands.forEach(withGlobalOptions)
+}

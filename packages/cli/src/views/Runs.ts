@@ -1,0 +1,95 @@
+/** Runs and steps as `list` and `show` print them. */
+import type { PendingOperation, RunSummary, RunView, SerializedError, StepView } from "@runfold/core"
+import { stepLabel, waitingFor } from "../follow/Describe.ts"
+import { inColourOf, mark, type Paint } from "../terminal/Style.ts"
+import { table } from "../terminal/Table.ts"
+import * as Text from "../terminal/Text.ts"
+import { duration, timestamp } from "../terminal/Time.ts"
+
+const statusOf = ({ held, status }: RunSummary, paint: Paint): string =>
+  inColourOf(paint, status, held ? `${status} (held)` : status)
+
+export const runsTable = (runs: ReadonlyArray<RunSummary>, now: number, paint: Paint): Array<string> => {
+  const rows = runs.map((run) => [
+    Text.inline(run.runId),
+    Text.inline(run.workflow),
+    statusOf(run, paint),
+    timestamp(run.createdAt),
+    `${duration(now - run.updatedAt)} ago`
+  ])
+  const titles = ["RUN", "WORKFLOW", "STATUS", "STARTED", "UPDATED"].map((title) => paint("dim", title))
+  return rows.length === 0 ? [] : table([titles, ...rows])
+}
+
+export const preview = (value: unknown): string => (value === undefined ? "" : Text.excerpt(Text.json(value), 80))
+
+const section = (title: string, body: string, paint: Paint): Array<string> => [
+  "",
+  paint("bold", title),
+  Text.indent(body)
+]
+
+const errorText = ({ message, name }: SerializedError): string => Text.block(`${name}: ${message}`)
+
+const detailOf = (step: StepView, pending: PendingOperation | undefined): string => {
+  if (pending) return waitingFor(pending, (at) => `at ${timestamp(at)}`)
+  if (step.skipped !== undefined) return Text.excerpt(step.skipped)
+  return step.error && step.status !== "completed" ? Text.excerpt(step.error.message) : preview(step.output)
+}
+
+const facts = (rows: ReadonlyArray<readonly [string, string | false | undefined]>, paint: Paint): Array<string> =>
+  table(rows.flatMap(([title, text]) => (text ? [[paint("dim", title), text]] : [])))
+
+export const runLines = (run: RunView, now: number, paint: Paint): Array<string> => {
+  const { cancelRequested, endedAt, error, owner, parentRunId, transcriptPath } = run
+  const pending = new Map(run.pending.map((operation) => [operation.stepId, operation]))
+  const steps = run.steps.map((step) => [
+    `${mark(paint, step.status)} ${stepLabel(step)}`,
+    step.status + (step.attempt > 1 ? ` (attempt ${step.attempt})` : ""),
+    step.status === "skipped" ? "" : duration((step.endedAt ?? endedAt ?? now) - step.startedAt),
+    detailOf(step, pending.get(step.stepId))
+  ])
+  return [
+    ...facts(
+      [
+        ["Run", Text.inline(run.runId)],
+        ["Workflow", `${Text.inline(run.workflow)}, version ${Text.inline(run.version)}`],
+        ["Status", statusOf(run, paint) + (run.compensated ? ", compensated" : "")],
+        [
+          "Stopping",
+          endedAt === undefined && cancelRequested && Text.excerpt(cancelRequested.reason ?? "no reason given")
+        ],
+        ["Owner", owner && `process ${owner.pid} on ${Text.inline(owner.host)}`],
+        ["Parent", parentRunId && Text.inline(parentRunId)],
+        ["Started", timestamp(run.createdAt)],
+        ["Ended", endedAt !== undefined && `${timestamp(endedAt)}, after ${duration(endedAt - run.createdAt)}`],
+        ["Events", `${run.position} in ${Text.count(run.turn, "turn")}`],
+        ["Transcript", transcriptPath && Text.inline(transcriptPath)],
+        ["Input", run.input !== undefined && Text.excerpt(Text.json(run.input))]
+      ],
+      paint
+    ),
+    ...(steps.length > 0 ? section("Steps", table(steps).join("\n"), paint) : []),
+    ...(run.children.length > 0 ? section("Children", run.children.map(Text.inline).join("\n"), paint) : []),
+    ...(run.output === undefined || run.output === "" ? [] : section("Output", Text.value(run.output), paint)),
+    ...(error ? section(run.status === "failed" ? "Error" : "Reason", errorText(error), paint) : [])
+  ]
+}
+
+export const stepLines = (step: StepView, paint: Paint): Array<string> => [
+  ...facts(
+    [
+      ["Step", stepLabel(step)],
+      ["Kind", step.kind],
+      ["Status", inColourOf(paint, step.status) + (step.skipped === undefined ? "" : `: ${Text.inline(step.skipped)}`)],
+      ["Attempt", String(step.attempt)],
+      ["Started", timestamp(step.startedAt)],
+      ["Took", step.endedAt !== undefined && duration(step.endedAt - step.startedAt)],
+      ["Child", step.childRunId && Text.inline(step.childRunId)]
+    ],
+    paint
+  ),
+  ...(step.output === undefined ? [] : section("Output", Text.value(step.output), paint)),
+  ...(step.error ? section("Error", errorText(step.error), paint) : []),
+  ...(step.error?.stack ? section("Stack", Text.block(step.error.stack), paint) : [])
+]

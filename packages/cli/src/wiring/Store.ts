@@ -1,0 +1,61 @@
+/** From `--store` to a store's layer. Each adapter is loaded only when it is named. */
+import type { EventStore } from "@runfold/core"
+import * as Data from "effect/Data"
+import * as Effect from "effect/Effect"
+import * as Either from "effect/Either"
+import * as Layer from "effect/Layer"
+import { existsSync } from "node:fs"
+import { homedir } from "node:os"
+import { type CommandError, usage, type UsageError } from "../Failure.ts"
+import * as Text from "../terminal/Text.ts"
+import { Settings, withoutPassword } from "./Settings.ts"
+
+export type StoreAddress =
+  | { readonly kind: "memory" }
+  | { readonly kind: "sqlite" | "fs"; readonly path: string }
+  | { readonly kind: "postgres"; readonly url: string }
+
+export class NoStore extends Data.TaggedError("NoStore")<{ readonly path: string }> {
+  override get message(): string {
+    return `There is no store at ${Text.quote(this.path)}. Name another with --store, or start a run to create it`
+  }
+}
+
+export const parseStore = (text: string): Either.Either<StoreAddress, UsageError> => {
+  if (text === "memory") return Either.right({ kind: "memory" })
+  if (/^postgres(ql)?:\/\//.test(text)) return Either.right({ kind: "postgres", url: text })
+  const [, kind, path] = /^(sqlite|fs):(.+)$/s.exec(text) ?? []
+  // A shell does not expand a tilde that follows a colon.
+  if ((kind === "sqlite" || kind === "fs") && path)
+    return Either.right({ kind, path: path.replace(/^~(?=\/)/, homedir) })
+  const forms = "sqlite:FILE, fs:DIR, postgres://USER@HOST/DATABASE or memory"
+  return Either.left(usage(`${Text.quote(withoutPassword(text))} names no store. Give ${forms}`))
+}
+
+const adapter = async (address: StoreAddress, create: boolean): Promise<Layer.Layer<EventStore, CommandError>> => {
+  switch (address.kind) {
+    case "memory":
+      return (await import("@runfold/adapter-memory")).MemoryStore.layer()
+    case "sqlite":
+      return (await import("@runfold/adapter-sqlite")).SqliteStore.layer({ filename: address.path, create })
+    case "fs":
+      return (await import("@runfold/adapter-fs")).FsStore.layer({ directory: address.path, create })
+    case "postgres":
+      return (await import("@runfold/adapter-postgres")).PostgresStore.layer({ url: address.url, create })
+  }
+}
+
+export const storeLayer = (create: boolean): Layer.Layer<EventStore, CommandError, Settings> =>
+  Layer.unwrapEffect(
+    Effect.gen(function* () {
+      const address = yield* parseStore((yield* Settings).store)
+      if (!create && "path" in address && !existsSync(address.path)) return yield* new NoStore({ path: address.path })
+      return yield* Effect.promise(() => adapter(address, create))
+    })
+  )
+
+/** For a command whose whole point is to leave something for a later one. */
+export const needLastingStore = (what: string): Effect.Effect<void, UsageError, Settings> =>
+  Effect.flatMap(Settings, ({ store }) =>
+    store === "memory" ? usage(`${what} needs a store that outlasts the command, which "memory" does not`) : Effect.void
+  )
