@@ -52,7 +52,7 @@ export const answer = (
       )
 
 /** What the caller asked for is done and its runs are due, so a worker makes up for a failure here. */
-export const bestEffort = <E extends { readonly _tag: string }>(
+export const bestEffort = <E extends Error & { readonly _tag: string }>(
   effect: Effect.Effect<unknown, E>
 ): Effect.Effect<void> =>
   Effect.catchAll(Effect.asVoid(effect), (error) =>

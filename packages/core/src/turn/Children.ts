@@ -167,8 +167,9 @@ export class Children {
     }
   }
 
-  look(): void {
-    if (this.toLook.size === 0) return
+  /** Answers whether there was anything to look at. */
+  look(): boolean {
+    if (this.toLook.size === 0) return false
     const { state } = this.turn
     const childRunIds = [...this.toLook]
     this.toLook.clear()
@@ -178,6 +179,7 @@ export class Children {
       if (this.entryOf(link) || this.cancelled.has(childRunId)) this.advance(link)
       else if (this.isStray(link)) this.cancel(link)
     }
+    return true
   }
 
   /** Set once no request can come for the children that have none. Before, only a step's record tells. */

@@ -25,7 +25,7 @@ export interface Env {
 const MAX_BACKOFF_MS = 1000
 
 /** Tries until the store is back. Work that has been done is worth waiting to record, and no run fails for an outage. */
-export const outlastOutage = <A, E extends { readonly _tag: string }>(
+export const outlastOutage = <A, E extends Error & { readonly _tag: string }>(
   env: Pick<Env, "host">,
   effect: Effect.Effect<A, E>
 ): Effect.Effect<A, Exclude<E, StoreUnavailable>> => {

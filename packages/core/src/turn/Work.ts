@@ -193,7 +193,7 @@ export class Work {
   private letGo(): Effect.Effect<unknown, TurnOver> {
     const { position } = this.state
     return this.lease.commit((state) => {
-      if (state.position !== position) return undefined
+      if (state.position !== position || this.outbox.isUrgent || this.attempts.isBusy) return undefined
       const now = this.env.now()
       const { events, onCommit } = this.outbox.peek()
       const last = [...events, ...this.attempts.held().map((body) => ({ ...body, at: now }))]
@@ -208,9 +208,9 @@ export class Work {
     this.attempts.enterCleared(now)
     // A timer that only queued a retry, or interrupted a body, has left something to look at.
     const settled = !this.stirred && this.waits.settle(now)
-    this.children.look()
+    const looked = this.children.look()
     if (this.outbox.isUrgent || this.rideIsOver) return this.flush
-    if (settled || this.stirred) return Effect.void
+    if (settled || looked || this.stirred) return Effect.void
     if (this.attempts.isBusy || this.children.isBusy) return this.waitForNews()
     if (this.queued.size === 0) this.sweep()
     return this.outbox.isUrgent || this.children.isBusy ? Effect.void : this.letGo()

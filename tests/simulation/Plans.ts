@@ -1,0 +1,97 @@
+/** Random workflows: a plan is data, and one workflow interprets it. Bodies report to a witness outside the log. */
+import { Signal, Step, Workflow } from "@runfold/core"
+import { Effect, Schema } from "effect"
+
+export const Go = Signal.make("go")
+
+export const randomPlan = (dice, depth = 0, nested = false) => {
+  const several = (inside = nested) =>
+    Array.from({ length: 2 + dice.int(2) }, () => randomPlan(dice, depth + 1, inside))
+  const leaves = ["step", "step", "step", "step", "sleep", "signal"]
+  const branches = ["seq", "seq", "all", "race", "nest", "child", "child", "catch"]
+  const kind = dice.pick(depth === 0 ? branches : depth >= 3 ? leaves : [...leaves, ...branches.slice(1)])
+  switch (kind) {
+    case "step":
+      return {
+        kind,
+        ms: dice.pick([0, 0, 3, 40, 700]),
+        failures: dice.pick([0, 0, 0, 0, 0, 1, 1, 9]),
+        timeout: dice.chance(0.15) ? 300 : undefined,
+        atMostOnce: dice.chance(0.2),
+        compensable: !nested && dice.chance(0.4)
+      }
+    case "sleep":
+      return { kind, ms: dice.pick([1, 100, 1500]) }
+    case "signal":
+      return { kind, timeout: dice.chance(0.4) ? 800 : undefined }
+    case "nest":
+      return { kind, parts: several(true) }
+    case "child":
+      return { kind, plan: { kind: "seq", parts: several(false) }, compensable: !nested && dice.chance(0.3) }
+    default:
+      return { kind, parts: several() }
+  }
+}
+
+export const makeWorkflow = (witness) => {
+  const compensation = (plan) =>
+    plan.compensable && {
+      compensate: (_, info) =>
+        Effect.zipRight(
+          Effect.sleep(5),
+          Effect.sync(() => witness.undid(info))
+        )
+    }
+
+  const step = (plan, name) => {
+    const body = (info) =>
+      Effect.suspend(() => {
+        const token = witness.entered(info, plan)
+        return Effect.zipRight(
+          plan.ms > 0 ? Effect.sleep(plan.ms) : Effect.void,
+          info.attempt <= plan.failures ? Effect.fail("planned") : Effect.succeed(token)
+        )
+      })
+    const { timeout, atMostOnce } = plan
+    const options = {
+      error: Schema.String,
+      timeout,
+      atMostOnce,
+      retry: { attempts: 2, delay: 50 },
+      ...compensation(plan)
+    }
+    return Effect.tap(Step.run(name, body, options), (token) => witness.saw(token))
+  }
+
+  const interpret = (plan, name) => {
+    const parts = plan.parts?.map((part, index) => Effect.suspend(() => interpret(part, `${name}.${index}`)))
+    switch (plan.kind) {
+      case "step":
+        return step(plan, name)
+      case "sleep":
+        return Step.sleep(name, plan.ms)
+      case "signal":
+        return plan.timeout ? Effect.map(Step.signal(name, Go, plan), (got) => got._tag) : Step.signal(name, Go)
+      case "seq":
+        return Effect.all(parts)
+      case "all":
+        return Effect.all(parts, { concurrency: "unbounded" })
+      case "race":
+        return Effect.raceAll(parts)
+      case "catch":
+        return Effect.orElse(parts[0], () => parts[1])
+      case "nest":
+        return Step.run(name, Effect.all(parts, { concurrency: 2 }), { error: Schema.String })
+      case "child":
+        return Step.child(name, workflow, plan.plan, { ...compensation(plan) })
+    }
+  }
+
+  const workflow = Workflow.make({
+    name: "plan",
+    version: "1",
+    error: Schema.String,
+    run: (plan) => interpret(plan, "n")
+  })
+  return workflow
+}

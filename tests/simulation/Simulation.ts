@@ -1,0 +1,197 @@
+/** Real engines and workers over one store, under faults and operators. Then the faults stop, and every run must end. */
+import { MemoryStore } from "@runfold/adapter-memory"
+import { EventStore, Host, InProcessWorkflowEngine, Replay, RunControl, Worker, WorkflowEngine } from "@runfold/core"
+import { Cause, Effect, Exit, FiberId, Layer, Logger, LogLevel, Runtime } from "effect"
+import { faultyStore } from "./FaultyStore.ts"
+import { Judge } from "./Judge.ts"
+import { Go, makeWorkflow, randomPlan } from "./Plans.ts"
+import { makeDice, Process, World } from "./World.ts"
+
+const PROCESSES = 3
+const ACTIONS = 70
+const LEASE_MS = 1500
+const MAX_SKEW_MS = 400
+
+class Simulation {
+  world = new World()
+  judge = new Judge()
+  store = Effect.runSync(MemoryStore.make)
+  faults = { on: true, downUntil: 0 }
+  all = []
+  counts = { crashes: 0, stalls: 0 }
+
+  constructor(seed, bug) {
+    this.dice = makeDice(seed)
+    this.bug = bug
+    this.slots = Array.from({ length: PROCESSES }, () => this.boot())
+  }
+
+  boot() {
+    const { world, dice, judge, all } = this
+    // Only some deaths can be proved, as with processes on one machine.
+    const isDead = ({ pid }) => pid % 2 === 0 && all[pid].state === "crashed"
+    const process = new Process(world, all.length, dice.int(2 * MAX_SKEW_MS) - MAX_SKEW_MS, isDead)
+    all.push(process)
+    process.workflow = makeWorkflow(judge.witnessFor(process.pid))
+    const engine = InProcessWorkflowEngine.layer({ workflows: [process.workflow], leaseDuration: LEASE_MS })
+    const layer = Worker.layer({ concurrency: 4, drainTimeout: 100 }).pipe(
+      Layer.provideMerge(engine),
+      Layer.provide(Layer.succeed(EventStore, faultyStore(this, process)))
+    )
+    const main = Effect.zipRight(
+      Effect.map(Effect.runtime(), (runtime) => (process.runtime = runtime)),
+      Effect.never
+    ).pipe(
+      Effect.provide(layer),
+      Effect.provideService(Host, process.host),
+      Effect.withClock(process.clock),
+      Logger.withMinimumLogLevel(LogLevel.None)
+    )
+    process.main = Effect.runFork(main, { scheduler: process.scheduler })
+    process.main.addObserver(() => (process.state = "crashed"))
+    return process
+  }
+
+  /** Calls a port in some process. Tagged errors are fair answers; a defect is not. */
+  call(use, onAnswer = () => {}) {
+    const process = this.dice.pick(this.slots)
+    if (process.state !== "up" || !process.runtime) return undefined
+    const ports = Effect.all({ engine: WorkflowEngine, control: RunControl, replay: Replay })
+    const fiber = Runtime.runFork(
+      process.runtime,
+      Effect.flatMap(ports, (all) => use({ ...all, workflow: process.workflow }))
+    )
+    fiber.addObserver((exit) => {
+      if (Exit.isSuccess(exit)) onAnswer(exit.value)
+      else this.judge.require(!Cause.isDie(exit.cause), "a port never dies", Cause.pretty(exit.cause))
+    })
+    return fiber
+  }
+
+  signal(runId) {
+    const id = `signal-${++this.world.ids}`
+    const holds = (events) => events.some((event) => event.id === id)
+    this.call(
+      ({ control }) => control.signal(runId, Go, id, { id }),
+      () => this.judge.promises.push({ runId, what: id, holds })
+    )
+  }
+
+  submit() {
+    const { dice, world, judge } = this
+    const [runId, plan, detach] = [`run-${++world.ids}`, randomPlan(dice), dice.chance(0.5)]
+    const fiber = this.call(
+      ({ engine, workflow }) => engine.submit(workflow, plan, { runId, detach }),
+      (result) => {
+        const tag = "output" in result ? "RunCompleted" : "RunCreated"
+        judge.promises.push({ runId, what: tag, holds: (events) => events.some(({ _tag }) => _tag === tag) })
+      }
+    )
+    if (dice.chance(0.15)) world.at(world.now + dice.int(100), () => fiber?.unsafeInterruptAsFork(FiberId.none))
+  }
+
+  cancel(runId) {
+    const reason = `cancel-${++this.world.ids}`
+    const holds = (events) => {
+      const asked = events.findIndex((event) => event.reason === reason)
+      const ending = events.slice(asked).find(({ _tag }) => /^Run(Completed|Failed|Cancelled|Terminated)/.test(_tag))
+      return asked >= 0 && (ending?._tag === "RunTerminated" || ending?.reason === reason)
+    }
+    this.call(
+      ({ engine }) => engine.cancel(runId, reason),
+      ({ cancelled }) => cancelled && this.judge.promises.push({ runId, what: reason, holds })
+    )
+  }
+
+  operate() {
+    const { dice, judge } = this
+    const open = judge.states.filter(({ ending }) => !ending)
+    const state = dice.pick(open.length > 0 && dice.chance(0.7) ? open : judge.states)
+    const action = dice.pick([
+      "submit",
+      "submit",
+      "submit",
+      "signal",
+      "signal",
+      "signal",
+      "cancel",
+      "resume",
+      "resume",
+      "rare"
+    ])
+    if (state === undefined || action === "submit") return this.submit()
+    const { runId } = state.created
+    if (action === "signal") return this.signal(runId)
+    if (action === "cancel") return this.cancel(runId)
+    if (action === "resume") return this.call(({ engine }) => engine.resume(runId))
+    const stepId = dice.pick([...state.steps.keys()]) ?? "none"
+    const rare = dice.int(3)
+    this.call(({ control }) => [control.terminate(runId), control.evict(runId, stepId), control.restart(runId)][rare])
+  }
+
+  injure() {
+    const { dice, world, slots, counts } = this
+    const slot = dice.int(PROCESSES)
+    const process = slots[slot]
+    const fault = dice.pick(["crash", "crash", "stall", "stall", "shutdown", "outage"])
+    if (fault === "outage") return void (this.faults.downUntil = world.now + dice.int(LEASE_MS))
+    counts[fault === "stall" ? "stalls" : "crashes"]++
+    if (fault === "stall") return process.stall(dice.int(3 * LEASE_MS))
+    if (fault === "crash") process.state = "crashed"
+    else process.main.unsafeInterruptAsFork(FiberId.none)
+    slots[slot] = this.boot()
+  }
+
+  /** Sends only the signals that are missing, so that a lost wake-up is not covered by a second one. */
+  feed() {
+    for (const state of this.judge.states) {
+      const waits = [...state.steps.values()].some(({ wait }) => wait?.kind === "signal" && wait.dueAt === undefined)
+      if (!state.ending && waits && state.inbox.size === 0) this.signal(state.created.runId)
+    }
+  }
+
+  audit() {
+    const { judge, world } = this
+    let done = false
+    const check = ({ replay }) =>
+      Effect.gen(function* () {
+        for (const { streamId, message } of (yield* replay.verify()).problems)
+          judge.require(false, "the index follows the log", `${streamId}: ${message}`)
+        for (const { created, ending, turn } of judge.states) {
+          const { divergence } = turn > 0 && ending ? yield* replay.replay(created.runId) : {}
+          judge.require(!divergence, "replay gives the same run", `${created.runId}: ${JSON.stringify(divergence)}`)
+        }
+      })
+    this.call(check, () => (done = true))
+    world.run(60_000, () => done)
+    judge.require(done, "the audit ends", "it did not")
+  }
+
+  run() {
+    const { world, dice, judge } = this
+    const isBroken = () => judge.violations.length > 0
+    for (let action = 0; action < ACTIONS && !isBroken(); action++) {
+      world.run(dice.pick([0, 2, 10, 50, 300]))
+      if (dice.chance(0.2)) this.injure()
+      else this.operate()
+    }
+    this.faults.on = false
+    world.run(15_000, isBroken)
+    if (!isBroken()) judge.checkCascades()
+    for (let round = 0; round < 120 && !isBroken() && judge.states.some(({ ending }) => !ending); round++) {
+      this.feed()
+      world.run(1000)
+    }
+    if (!isBroken()) judge.checkEnd()
+    if (!isBroken()) this.audit()
+    for (const process of this.all) process.state = "crashed"
+    const events = [...judge.logs.values()].reduce((sum, log) => sum + log.length, 0)
+    return {
+      violations: judge.violations,
+      logs: judge.logs,
+      counts: { runs: judge.logs.size, events, effects: judge.entries.length, ...this.counts }
+    }
+  }
+}
+
+export const simulate = (seed, bug) => new Simulation(seed, bug).run()

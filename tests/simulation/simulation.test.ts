@@ -1,0 +1,25 @@
+import { expect, it } from "vitest"
+import { simulate } from "./Simulation.ts"
+
+const seeds = Array.from({ length: 60 }, (_, seed) => seed)
+
+it.each(seeds)("keeps every guarantee (pnpm simulate --seed %i)", (seed) => {
+  const { violations, counts } = simulate(seed)
+  expect(violations).toEqual([])
+  expect(counts.effects).toBeGreaterThan(0)
+})
+
+it("gives the same logs for the same seed", () => {
+  const logsOf = (seed) =>
+    JSON.stringify([...simulate(seed).logs], (key, value) => (key === "stack" ? undefined : value))
+  expect(logsOf(7)).toBe(logsOf(7))
+  expect(logsOf(7)).not.toBe(logsOf(8))
+})
+
+it.each([
+  ["no fencing", /^(one owner|a cancel wins)/],
+  ["a lost wake-up", /^(every run ends|a stopped run ends)/],
+  ["a skipped cascade", /^(stopping reaches every descendant|a stopped run ends)/]
+])("finds a planted bug: %s", (bug, rule) => {
+  expect(seeds.find((seed) => simulate(seed, bug).violations.some((violation) => rule.test(violation)))).toBeDefined()
+})
