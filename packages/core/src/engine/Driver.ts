@@ -35,7 +35,7 @@ export interface DriveOptions {
 const isDue = (state: RunState, now: number): boolean => (dueAt(state) ?? Infinity) <= now || state.status !== "paused"
 
 export class Driver {
-  /** How many fibers here are starting or running a turn, by incarnation and turn. */
+  /** How many fibers here are starting or running a turn, by its id and by its stream's incarnation. */
   private readonly turns = new Map<string, number>()
 
   constructor(
@@ -51,15 +51,15 @@ export class Driver {
 
   hasLiveOwner({ state, header }: RunLog): boolean {
     if (state.owner === undefined) return false
-    if (state.owner.id === this.env.owner.id) return this.turns.has(`${header.incarnation} ${state.turn}`)
+    if (state.owner.id === this.env.owner.id) return this.turns.has(state.turnId ?? "")
     return (header.leaseUntil ?? 0) > this.env.now() && !this.env.host.isDead(state.owner)
   }
 
   /** Marks a turn as ours from before its first event can be seen until it has let go. */
-  private holding<A, E>(incarnation: string, turn: number, effect: Effect.Effect<A, E>): Effect.Effect<A, E> {
+  private holding<A, E>(incarnation: string, turnId: string, effect: Effect.Effect<A, E>): Effect.Effect<A, E> {
     const count = (by: number) =>
       Effect.sync(() => {
-        for (const key of [incarnation, `${incarnation} ${turn}`]) {
+        for (const key of [incarnation, turnId]) {
           const total = (this.turns.get(key) ?? 0) + by
           if (total === 0) this.turns.delete(key)
           else this.turns.set(key, total)
@@ -72,14 +72,14 @@ export class Driver {
     )
   }
 
-  private run(log: RunLog, program: Program | undefined, afterCrash: boolean, options: DriveOptions) {
+  private run(log: RunLog, turnId: string, program: Program | undefined, afterCrash: boolean, options: DriveOptions) {
     const { drain, force = false } = options
     const { env } = this
-    const { created, steps, turn } = log.state
+    const { created, steps } = log.state
     const check = created.parent && steps.size === 0 ? removeIfOrphan(env, log) : Effect.void
     return Effect.flatMap(
-      Effect.onInterrupt(check, () => releaseTurn(env, log, turn)),
-      () => runTurn(env, log, program, { family: this.familyOf(this, drain), afterCrash, deep: force, drain })
+      Effect.onInterrupt(check, () => releaseTurn(env, log, turnId)),
+      () => runTurn(env, log, program, { turnId, family: this.familyOf(this, drain), afterCrash, deep: force, drain })
     )
   }
 
@@ -94,32 +94,36 @@ export class Driver {
     if (program === undefined) {
       return Effect.map(RunLog.create(env, placeEvents([created], 0, 0)), (log) => [log, isOurs(log)])
     }
-    const { events, patch } = startTurn(env.owner, false, created.at, env.leaseMs)
+    const turnId = env.host.uuid()
+    const { events, patch } = startTurn(turnId, env.owner, false, created.at, env.leaseMs)
     const letGo = Effect.flatMap(RunLog.load(env, created.runId), (log) =>
-      isOurs(log) ? releaseTurn(env, log, 1) : Effect.void
+      isOurs(log) ? releaseTurn(env, log, turnId) : Effect.void
     )
     const first = RunLog.create(env, placeEvents([created, ...events], 0, 0), patch).pipe(
       Effect.onInterrupt(() => atMost(env.host, RELEASE_TIMEOUT_MS, Effect.ignore(letGo))),
-      Effect.tap((log) => (isOurs(log) ? this.run(log, program, false, options) : Effect.void)),
+      Effect.tap((log) => (isOurs(log) ? this.run(log, turnId, program, false, options) : Effect.void)),
       Effect.map((log) => [log, isOurs(log)] as const)
     )
-    return this.holding(created.nonce, 1, first)
+    return this.holding(created.nonce, turnId, first)
   }
 
   /** Starts a turn on the state as it is now, after the events `before`. Yields `false` if the log has moved on. */
   private take(log: RunLog, program: Program | undefined, before: Change, options: DriveOptions) {
     const { env } = this
-    const { position, turn, owner } = log.state
+    const { position, owner } = log.state
+    const turnId = env.host.uuid()
     // A turn of our own that could not record its release did not crash.
     const takeover = owner !== undefined && owner.id !== env.owner.id
     const start = log.transact((state) =>
-      state.position === position ? concat(before, startTurn(env.owner, takeover, env.now(), env.leaseMs)) : undefined
+      state.position === position
+        ? concat(before, startTurn(turnId, env.owner, takeover, env.now(), env.leaseMs))
+        : undefined
     )
     const whole = start.pipe(
-      Effect.onInterrupt(() => releaseTurn(env, log, turn + 1)),
-      Effect.tap((started) => (started ? this.run(log, program, takeover, options) : Effect.void))
+      Effect.onInterrupt(() => releaseTurn(env, log, turnId)),
+      Effect.tap((started) => (started ? this.run(log, turnId, program, takeover, options) : Effect.void))
     )
-    return this.holding(log.header.incarnation, turn + 1, whole)
+    return this.holding(log.header.incarnation, turnId, whole)
   }
 
   private patch(log: RunLog, patch: HeaderPatch) {

@@ -33,8 +33,8 @@ const CLEAN_UP_GRACE_MS = 1000
 const currentRoute = (state: RunState): string => (needsCode(state) ? routeOf(state.created) : ANY_WORKER)
 
 /** A running run stays due, so that it is claimed as soon as its lease expires. */
-export const startTurn = (owner: Owner, takeover: boolean, now: number, leaseMs: number): Change => ({
-  events: [{ _tag: "TurnStarted", at: now, owner, takeover }],
+export const startTurn = (id: string, owner: Owner, takeover: boolean, now: number, leaseMs: number): Change => ({
+  events: [{ _tag: "TurnStarted", id, at: now, owner, takeover }],
   patch: { status: "running", held: false, dueAt: now, leaseUntil: now + leaseMs, owner: JSON.stringify(owner) }
 })
 

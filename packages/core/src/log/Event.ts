@@ -93,8 +93,8 @@ export const eventSchemas = [
   /** The events before this one are a copy of another run's. */
   event("RunForked", { fromRunId: Text, fromPosition: Num }),
   event("RunImported", {}),
-  /** Fences the previous owner. `takeover` says that it had not let go. */
-  event("TurnStarted", { owner: Owner, takeover: Flag }),
+  /** Fences the previous owner. `takeover` says that it had not let go. `id` tells apart two starts that race. */
+  event("TurnStarted", { id: Text, owner: Owner, takeover: Flag }),
   /** The owner let go with work left to do. */
   event("TurnReleased", {}),
   event("RunPaused", {}),

@@ -27,6 +27,7 @@ export const initial = (created: EventOf<"RunCreated">): Accumulator => ({
   status: "pending",
   epoch: 1,
   turn: 0,
+  turnId: undefined,
   owner: undefined,
   firstTurn: undefined,
   pausedPosition: 0,
@@ -228,6 +229,7 @@ export const evolve = (state: Accumulator, event: RunEvent): void => {
       state.status = "running"
       state.owner = event.owner
       state.turn += 1
+      state.turnId = event.id
       state.firstTurn ??= event
       state.takeovers += event.takeover ? 1 : 0
       state.held = false

@@ -57,6 +57,8 @@ export interface RunState {
   /** From 1. */
   readonly epoch: number
   readonly turn: number
+  /** The `id` of the latest `TurnStarted`. */
+  readonly turnId: string | undefined
   readonly owner: Owner | undefined
   /** The first turn since the run was created or restarted. Workflow code's clock starts at its time. */
   readonly firstTurn: EventOf<"TurnStarted"> | undefined

@@ -9,8 +9,8 @@ import { type Env, outlastOutage } from "./Env.ts"
 
 export const turnOver: Effect.Effect<never, TurnOver> = Effect.fail(new TurnOver())
 
-export const ownsTurn = (env: Env, state: RunState, turn: number): boolean =>
-  state.status === "running" && state.turn === turn && state.owner?.id === env.owner.id
+export const ownsTurn = (state: RunState, turnId: string): boolean =>
+  state.status === "running" && state.turnId === turnId
 
 export class Lease {
   private until: number
@@ -21,14 +21,14 @@ export class Lease {
   constructor(
     private readonly env: Env,
     private readonly log: RunLog,
-    private readonly turn: number
+    private readonly turnId: string
   ) {
     this.until = log.header.leaseUntil ?? 0
   }
 
   /** The turn has paused, ended or let go of the run, or was replaced. */
   get isOver(): boolean {
-    return this.failure !== undefined || !ownsTurn(this.env, this.log.state, this.turn)
+    return this.failure !== undefined || !ownsTurn(this.log.state, this.turnId)
   }
 
   /** Another process may have taken over, so nothing may start before a renewal has said otherwise. */

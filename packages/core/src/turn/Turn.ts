@@ -20,17 +20,21 @@ import { defect, LiveJournal } from "./LiveJournal.ts"
 import * as Metrics from "./Metrics.ts"
 import { Work, type WorkOptions } from "./Work.ts"
 
+export interface TurnOptions extends WorkOptions {
+  readonly turnId: string
+}
+
 /** A store that does not answer must not hold up a shutdown. The lease then expires by itself. */
 export const RELEASE_TIMEOUT_MS = 2000
 
 /** Lets go of a turn that is still ours, with the results that it has not committed yet. */
-export const releaseTurn = (env: Env, log: RunLog, turn: number, last?: () => Transaction): Effect.Effect<void> =>
+export const releaseTurn = (env: Env, log: RunLog, turnId: string, last?: () => Transaction): Effect.Effect<void> =>
   atMost(
     env.host,
     RELEASE_TIMEOUT_MS,
     Effect.ignore(
       log.transact((state) =>
-        ownsTurn(env, state, turn) ? concat(last?.() ?? { events: [] }, release(env.now())) : undefined
+        ownsTurn(state, turnId) ? concat(last?.() ?? { events: [] }, release(env.now())) : undefined
       )
     )
   )
@@ -51,12 +55,12 @@ interface Execution {
 
 /** Runs the code, unless there is no point. */
 const execute = (
-  { env, state, work, journal }: TurnParts,
+  { env, state, lease, work, journal }: TurnParts,
   program: Program | undefined,
   execution: Execution
 ): Effect.Effect<Outcome | undefined, TurnOver, Scope.Scope> =>
   Effect.gen(function* () {
-    if (program === undefined || !needsCode(state)) return undefined
+    if (program === undefined || lease.isOver || !needsCode(state)) return undefined
     if (state.takeovers > env.limits.maxTakeovers) {
       const error = takeoverLimit(state, env.limits.maxTakeovers)
       const killer = suspects(state).find((step) => step.ref.kind === "compensation")
@@ -72,11 +76,11 @@ const execute = (
     return journal.verdict(cause instanceof TurnOver || execution.stopped ? undefined : defect(cause))
   })
 
-const live = (env: Env, log: RunLog, program: Program | undefined, options: WorkOptions, span: Tracer.AnySpan) =>
+const live = (env: Env, log: RunLog, program: Program | undefined, options: TurnOptions, span: Tracer.AnySpan) =>
   Effect.gen(function* () {
     const { state } = log
-    const { turn } = state
-    const lease = new Lease(env, log, turn)
+    const { turnId } = options
+    const lease = new Lease(env, log, turnId)
     const work = new Work(env, state, lease, span, options)
     const parts = { env, state, lease, work, journal: new LiveJournal(state, env.limits, work, lease) }
     const execution: Execution = {}
@@ -101,7 +105,7 @@ const live = (env: Env, log: RunLog, program: Program | undefined, options: Work
       if (execution.fiber) yield* Fiber.interrupt(execution.fiber)
       yield* work.halt
       yield* work.children.releaseAll
-      if (!lease.isOver) yield* releaseTurn(env, log, turn, () => work.outbox.peek())
+      if (!lease.isOver) yield* releaseTurn(env, log, turnId, () => work.outbox.peek())
       log.onEvent = undefined
     })
     yield* execute(parts, program, execution).pipe(
@@ -116,7 +120,7 @@ export const runTurn = (
   env: Env,
   log: RunLog,
   program: Program | undefined,
-  options: WorkOptions
+  options: TurnOptions
 ): Effect.Effect<void, LogError> => {
   const { created, turn } = log.state
   const attributes = { runId: created.runId, workflow: created.workflow }
