@@ -1,0 +1,4 @@
+import { atThePorts } from "./AtThePorts.ts"
+import { atTheStore } from "./AtTheStore.ts"
+
+export const engineMutants = [...atThePorts, ...atTheStore]

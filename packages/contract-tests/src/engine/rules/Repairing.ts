@@ -1,0 +1,125 @@
+/** Evict, restart, fork and purge. Only purge takes anything out of the log. */
+import { Step, type WorkflowExecutionResult } from "@runfold/core"
+import * as Effect from "effect/Effect"
+import assert from "node:assert/strict"
+import { rule } from "../Cluster.ts"
+import { Calls, Go, outputOf, Refused, refuses, stopOf, waitsOf, workflow } from "../Fixtures.ts"
+
+const Waiting = workflow("waiting", () => Step.signal("wait", Go))
+const Parent = workflow("parent", () => Step.child("child", Waiting, null))
+const family = [Parent, Waiting]
+
+export const evictTakesSubtree = rule(
+  "evict forgets a step, those nested in it and later ones, and no namesake",
+  function* (cluster) {
+    const calls = new Calls()
+    const a = Step.run("a", Effect.zipRight(calls.step("inner"), calls.note("a")))
+    const Named = workflow("named", () => Effect.all([calls.step("ab"), calls.step("a/b"), a, calls.step("later")]))
+    const { engine, control } = yield* cluster.start({ workflows: [Named] })
+    const output = outputOf(yield* engine.submit(Named, null, { runId: "r" }))
+    calls.log.length = 0
+    assert.deepEqual([outputOf(yield* control.evict("r", "a")), calls.log], [output, ["inner", "a", "later"]])
+  }
+)
+
+export const forgettingAppends = rule(
+  "evict, restart and a purged id give new keys, and the first two drop no event",
+  function* (cluster) {
+    const key = (name: string) =>
+      Step.run(
+        name,
+        Effect.map(Step.info, ({ idempotencyKey }) => idempotencyKey)
+      )
+    const Keys = workflow("keys", () => Effect.all([key("a"), key("b")]))
+    const { engine, control, query, history } = yield* cluster.start({ workflows: [Keys] })
+    const submit = engine.submit(Keys, null, { runId: "r" })
+    const results: Array<WorkflowExecutionResult> = [yield* submit]
+    const before = yield* history("r")
+    results.push(yield* control.evict("r", "b"), yield* control.restart("r"))
+    assert.deepEqual([(yield* history("r")).slice(0, before.length), (yield* query.get("r")).epoch], [before, 3])
+    results.push(yield* Effect.zipRight(control.purge("r"), submit))
+    const keys = results.flatMap(outputOf)
+    assert.deepEqual(
+      keys.map((found) => keys.indexOf(found)),
+      [0, 1, 0, 3, 4, 5, 6, 7]
+    )
+  }
+)
+
+export const evictReplacesChild = rule(
+  "a forgotten step gets a new child, and its signal stays consumed",
+  function* (cluster) {
+    const Both = workflow("both", () => Effect.all([Step.signal("ask", Go), Step.child("child", Waiting, null)]))
+    const { engine, control, query } = yield* cluster.start({ workflows: [Both, Waiting] })
+    const children = Effect.map(query.children("r"), (runs) => runs.map(({ status }) => status))
+    yield* Effect.all([engine.submit(Both, null, { runId: "r" }), control.signal("r", Go, 1), engine.resume("r")])
+    assert.deepEqual(
+      [waitsOf(yield* control.evict("r", "child")), yield* children],
+      [["child"], ["cancelled", "paused"]]
+    )
+    assert.deepEqual(
+      [waitsOf(yield* control.evict("r", "ask")), yield* children],
+      [["ask"], ["cancelled", "cancelled"]]
+    )
+  }
+)
+
+export const refusesUnsafeRepairs = rule(
+  "a compensated run can restart but not evict, and a finished child reopens only through its parent",
+  function* (cluster) {
+    const calls = new Calls()
+    const Child = workflow("child", () => calls.step("child"))
+    const Saga = workflow("saga", () =>
+      Effect.all([calls.undoable("a"), Step.child("child", Child, null), Effect.fail(new Refused({ why: "no" }))])
+    )
+    const { engine, control, query } = yield* cluster.start({ workflows: [Saga, Child] })
+    stopOf(yield* engine.submit(Saga, null, { runId: "r" }), "failed")
+    yield* refuses(control.evict("r", "a"), "RunRefused", /compensated/)
+    yield* refuses(control.restart((yield* query.get("r")).children[0]!), "RunRefused", /parent/)
+    stopOf(yield* control.restart("r"), "failed")
+    assert.deepEqual(calls.log, ["a", "child", "undo a", "a", "child", "undo a"])
+  }
+)
+
+export const forkIsHeld = rule(
+  "a fork is held until resumed, and leaves the original and its children alone",
+  function* (cluster) {
+    const calls = new Calls()
+    const Source = workflow("source", () =>
+      Effect.all([calls.step("a"), calls.step("b"), Step.child("child", Waiting, null)])
+    )
+    const { engine, control, query, history } = yield* cluster.start({ workflows: [Source, Waiting], worker: true })
+    yield* engine.submit(Source, null, { runId: "r" })
+    const events = yield* history("r")
+    yield* control.fork("r", { at: events.find(({ _tag }) => _tag === "StepCompleted")!.position, runId: "early" })
+    yield* control.fork("r", { at: events.length, runId: "late" })
+    yield* Effect.all([cluster.skip("1 hour"), cluster.settled])
+    assert.deepEqual([(yield* query.get("early")).held, calls.log], [true, ["a", "b"]])
+    assert.deepEqual([waitsOf(yield* engine.resume("early")), calls.log], [["child"], ["a", "b", "b"]])
+    for (const runId of ["early", "late"]) yield* Effect.zipRight(engine.cancel(runId), control.purge(runId))
+    assert.deepEqual(
+      [yield* history("r"), (yield* query.children("r")).map(({ status }) => status)],
+      [events, ["paused"]]
+    )
+  }
+)
+
+export const purgeTakesEndedTrees = rule(
+  "purge deletes whole ended trees, and nothing that is open",
+  function* (cluster) {
+    const { engine, control, query } = yield* cluster.start({ workflows: family })
+    for (const runId of ["open", "old", "recent", "named"]) yield* engine.submit(Parent, null, { runId })
+    yield* Effect.all([engine.cancel("old"), cluster.skip("1 hour"), engine.cancel("recent"), engine.cancel("named")])
+    yield* refuses(control.purge("open"), "RunRefused", /open/)
+    yield* refuses(control.purge((yield* query.get("named")).children[0]!), "RunRefused", /named/)
+    assert.deepEqual(yield* control.purge("named"), { purged: ["named"] })
+    assert.deepEqual(yield* control.purge({ endedBefore: cluster.clock.now }), { purged: ["old"] })
+    assert.deepEqual((yield* query.list()).runs.map(({ rootRunId }) => rootRunId).sort(), [
+      "open",
+      "open",
+      "recent",
+      "recent"
+    ])
+    yield* refuses(query.get("old"), "RunNotFound")
+  }
+)

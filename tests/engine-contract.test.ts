@@ -1,0 +1,38 @@
+import { FsStore } from "@runfold/adapter-fs"
+import { MemoryStore } from "@runfold/adapter-memory"
+import { PostgresStore } from "@runfold/adapter-postgres"
+import { SqliteStore } from "@runfold/adapter-sqlite"
+import { runWorkflowEngineContractTests } from "@runfold/contract-tests"
+import { mkdtempSync, readdirSync, rmSync } from "node:fs"
+import { tmpdir } from "node:os"
+import { join } from "node:path"
+import { afterEach, beforeAll, beforeEach, describe, expect } from "vitest"
+import { hasPostgres, startPostgres, type TestPostgres, uniqueName } from "./support/postgres.ts"
+
+runWorkflowEngineContractTests(MemoryStore.layer(), { name: "the engine on memory" })
+
+describe("on disk", () => {
+  let folder: string
+  beforeEach(() => void (folder = mkdtempSync(join(tmpdir(), "runfold-engine-"))))
+  afterEach(() => {
+    const made = readdirSync(folder)
+    rmSync(folder, { recursive: true })
+    expect(made, "nothing is written outside the store").toEqual(["store"])
+  })
+
+  runWorkflowEngineContractTests(() => SqliteStore.layer({ filename: join(folder, "store", "runs.db") }), {
+    name: "the engine on SQLite"
+  })
+  runWorkflowEngineContractTests(() => FsStore.layer({ directory: join(folder, "store") }), {
+    name: "the engine on the filesystem"
+  })
+})
+
+describe.runIf(hasPostgres())("on a server", () => {
+  let postgres: TestPostgres
+  beforeAll(async () => (postgres = await startPostgres()).close)
+
+  runWorkflowEngineContractTests(() => PostgresStore.layer({ url: postgres.url, schema: uniqueName() }), {
+    name: "the engine on PostgreSQL"
+  })
+})
