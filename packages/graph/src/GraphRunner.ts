@@ -7,7 +7,7 @@ import { resolve } from "node:path"
 import { AgentExecutor } from "./AgentExecutor.ts"
 import { compileDefinition } from "./compile/Stored.ts"
 import { RUNNER } from "./format/Bundle.ts"
-import { makeWatchdog } from "./process/Watchdog.ts"
+import { makeLeftovers } from "./process/Leftovers.ts"
 import { makeProgram } from "./run/Program.ts"
 
 /** The `runner` of a graph's definition. */
@@ -34,7 +34,7 @@ export const layer = (options: Options = {}): Layer.Layer<RunnerOf<"graph">> =>
         cwd,
         directory: resolve(cwd, options.directory ?? ".runfold"),
         agent: Option.getOrUndefined(yield* Effect.serviceOption(AgentExecutor)),
-        watchdog: yield* makeWatchdog,
+        leftovers: yield* makeLeftovers,
         slots: yield* Effect.makeSemaphore(concurrency)
       }
       return {

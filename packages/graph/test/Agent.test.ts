@@ -55,6 +55,13 @@ describe("an agent", () => {
     ).toContain(message)
   })
 
+  it("is not asked again if it has a defect", async () => {
+    const { status, errors } = await run([{ id: "a", prompt: "go" }], undefined, {
+      agent: () => Effect.dieMessage("Bug")
+    })
+    expect([status, errors.a]).toEqual(["failed", "Bug"])
+  })
+
   it("is needed", async () => {
     expect((await run([{ id: "a", prompt: "go" }])).errors.a).toContain("needs an agent")
   })

@@ -1,11 +1,11 @@
 import { MemoryStore } from "@runfold/adapter-memory"
-import { InProcessWorkflowEngine, RunControl, RunQuery, WorkflowEngine } from "@runfold/core"
+import { InProcessWorkflowEngine, Replay, RunControl, RunQuery, WorkflowEngine } from "@runfold/core"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import * as ManagedRuntime from "effect/ManagedRuntime"
 import * as TestClock from "effect/TestClock"
 import * as TestContext from "effect/TestContext"
-import { onTestFinished, vi } from "vitest"
+import { expect, onTestFinished, vi } from "vitest"
 import { AgentExecutor, type AgentRequest, Gates, Graph, GraphRunner } from "../src/index.ts"
 import { type Files, folder } from "./Folder.ts"
 
@@ -33,7 +33,7 @@ const agentLayer = (agent: Options["agent"], requests: Array<AgentRequest>) => {
   })
 }
 
-/** A project with an engine. Its run is `run`, of `main.yaml`, and each answer comes with the state of the steps. */
+/** A project with an engine. Its run is `run`, of `main.yaml`, which must replay after every move. */
 export const project = (files: Files | ReadonlyArray<object>, options: Options = {}) => {
   const disk = folder(Array.isArray(files) ? { "main.yaml": files } : files, options.prefix)
   const requests: Array<AgentRequest> = []
@@ -57,8 +57,11 @@ export const project = (files: Files | ReadonlyArray<object>, options: Options =
     const outputs = by((step) => step.output)
     return { ...run, outputs, states: by((step) => step.status), errors: by((step) => step.error?.message) }
   }
+  const replay = (options?) => call(Effect.flatMap(Replay, (each) => each.replay("run", options)))
   const then = async (answer: Promise<unknown>) => {
     await answer
+    const { divergence } = await replay()
+    expect(divergence).toBeUndefined()
     return view()
   }
   const start = async (input?: unknown, signal?: AbortSignal) => {
@@ -66,7 +69,7 @@ export const project = (files: Files | ReadonlyArray<object>, options: Options =
     await call(Graph.deploy(loaded))
     return then(engine((each) => each.submit(loaded.definition.name, input, { runId: "run" }), signal))
   }
-  const resume = (runId = "run") => then(engine((each) => each.resume(runId)))
+  const resume = (runId = "run", signal?: AbortSignal) => then(engine((each) => each.resume(runId), signal))
   const answer = async (decision: string, text?: string, node?: string) => {
     const gate = await call(Gates.find("run", node))
     await call(Gates.answer(gate, { decision, text }))
@@ -79,6 +82,8 @@ export const project = (files: Files | ReadonlyArray<object>, options: Options =
     view,
     start,
     resume,
+    replay,
+    close: () => runtime.dispose(),
     answer,
     gates: () => call(Gates.list("run")),
     cancel: (runId = "run") => engine((each) => each.cancel(runId, "Stop")),

@@ -69,6 +69,14 @@ nodes:
     ["must have at least one node", []],
     ['"INPUTS" is reserved', [{ id: "INPUTS", bash: ":" }]],
     ["it takes one kind", [{ id: "a", bash: ":", prompt: "go" }]],
+    [
+      "an id of ASCII letters",
+      [
+        { id: "café", bash: ":" },
+        { id: "b", bash: "echo $café.output" }
+      ]
+    ],
+    ["maxNameBytes", [{ id: "x".repeat(513), bash: ":" }]],
     ['needs "id"', [{ bash: ":" }]],
     ["must be a list", [...echo, { id: "b", bash: ":", depends_on: "a" }]],
     ['"a" depends on "a"', [{ id: "a", bash: ":", depends_on: ["a"] }]],

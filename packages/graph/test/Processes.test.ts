@@ -94,6 +94,27 @@ describe("what a completed node leaves in the background", () => {
     expect([(await start()).output, alive()]).toEqual(["up\nup", []])
   })
 
+  const retried = [
+    { id: "a", bash: "sleep 600 >/dev/null 2>&1 & echo $! >> pids" },
+    { id: "b", bash: "[ $STEP_ATTEMPT = 2 ]", depends_on: ["a"], retry: { max_attempts: 1, on_error: "all" } }
+  ]
+
+  it("outlasts the delay of a retry", async () => {
+    const { start, advance, resume, alive } = withProcesses(retried, { virtualTime: true })
+    await start()
+    await advance(3000)
+    expect(alive()).toHaveLength(1)
+    expect([(await resume()).status, alive()]).toEqual(["completed", []])
+  })
+
+  it.each(["the retry does not come", "the runner closes"])("ends during that delay if %s", async (what) => {
+    const { start, advance, close, alive } = withProcesses(retried, { virtualTime: true })
+    await start()
+    expect(alive()).toHaveLength(1)
+    await (what === "the runner closes" ? close() : advance(60_000))
+    await until(() => alive().length === 0)
+  })
+
   it("stays if it has left its process group, through later turns too", async () => {
     const { start, answer, alive } = withProcesses([
       { id: "a", bash: daemon },

@@ -1,3 +1,6 @@
+import { RunQuery } from "@runfold/core"
+import * as Effect from "effect/Effect"
+import * as Stream from "effect/Stream"
 import { describe, expect, it } from "vitest"
 import { noted, project, run } from "./Harness.ts"
 
@@ -39,15 +42,6 @@ describe("scheduling", () => {
   it("runs no more nodes at once than its concurrency", async () => {
     const nodes = ["a", "b", "c"].map((id) => ({ id, bash: "mkdir held && sleep 0.05 && rmdir held" }))
     expect((await run(nodes, undefined, { concurrency: 1 })).status).toBe("completed")
-  })
-
-  it("settles a chain of thousands of nodes", async () => {
-    const nodes = Array.from({ length: 3000 }, (_, n) => ({
-      id: `n${n}`,
-      prompt: "go",
-      depends_on: n ? [`n${n - 1}`] : []
-    }))
-    expect((await run(nodes, undefined, { agent: ({ nodeId }) => nodeId })).output).toBe("n2999")
   })
 
   it("fails a run in which nothing completed", async () => {
@@ -231,6 +225,16 @@ describe("resume", () => {
     write("fixed")
     expect(await ranIn(resume)).toBe("last probe use")
     expect(await resume()).toMatchObject({ status: "completed", states: { when: "skipped" } })
+  })
+
+  it("forgets a chain of skipped nodes in one event", async () => {
+    const chain = Array.from({ length: 50 }, (_, n) => ({ id: `n${n + 1}`, prompt: "go", depends_on: [`n${n}`] }))
+    const { start, resume, write, call } = project([flaky("n0"), ...chain], { agent: ({ nodeId }) => nodeId })
+    await start()
+    write("fixed")
+    expect((await resume()).output).toBe("n50")
+    const history = await call(Effect.flatMap(RunQuery, (query) => Stream.runCollect(query.history("run"))))
+    expect([...history].filter(({ _tag }) => _tag === "StepsForgotten")).toHaveLength(1)
   })
 
   it("runs the definition that the run started with", async () => {

@@ -77,11 +77,13 @@ describe("a sub-run", () => {
     expect((await answer("approve", "yes")).output).toBe("yes")
   })
 
-  it("fails its node when it is rejected, also after a resume", async () => {
-    const { start, answer, resume } = project(parent)
+  it("fails its node when it is rejected, also after a resume, until it is evicted", async () => {
+    const { start, answer, resume, control } = project(parent)
     await start()
     expect((await answer("reject")).errors.sub).toContain("was cancelled")
     expect((await resume()).errors.sub).toContain("was cancelled")
+    await control((each) => each.evict("run", "sub"))
+    expect((await answer("approve")).status).toBe("completed")
   })
 
   it("outlasts its parent's `always_run` nodes", async () => {

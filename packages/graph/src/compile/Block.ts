@@ -1,4 +1,5 @@
 /** The first pass: which nodes a file declares, under which names, once its includes are read. */
+import { checkName, defaultLimits } from "@runfold/core"
 import * as Either from "effect/Either"
 import * as Predicate from "effect/Predicate"
 import { type Kind, KINDS, type NodeShape, Workflow, type WorkflowShape } from "../format/Shape.ts"
@@ -141,6 +142,8 @@ export class Declarations {
       const id = raw.id ?? `#${index + 1}`
       if (id === "INPUTS") place.at("id").error(`The id "INPUTS" is reserved for $INPUTS.name`)
       if (/\p{Cc}/u.test(id)) place.at("id").error(`The id ${quote(id)} has a control character`)
+      const checked = checkName("The id", id, defaultLimits)
+      if (Either.isLeft(checked)) place.at("id").error(checked.left.message)
       const entry = this.entry(prefix + id, { ...raw, id }, place)
       entries.push(entry)
       const inner = [...(entry.included?.block.names ?? [])].map(([name, each]) => [`${id}__${name}`, each] as const)

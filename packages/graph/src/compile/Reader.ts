@@ -28,6 +28,8 @@ const ENGINE_VARIABLES = new Set<Variable>(["ARTIFACTS_DIR", "STATE_DIR", "WORKF
 const isEngines = (token: Token): boolean => token.kind !== "variable" || ENGINE_VARIABLES.has(token.name)
 const isLoopInput = (token: Token): boolean => token.kind === "variable" && token.name === "LOOP_USER_INPUT"
 
+const REFERABLE = new RegExp(`^${ID}$`)
+
 const COMPARISON = new RegExp(
   String.raw`\s*(?<text>\$(?:INPUTS\.(?<input>${INPUT_NAME})|(?<id>${ID})\.(?:output(?:\.(?<field>${FIELD}))?|(?<short>${FIELD}))))` +
     String.raw`\s*(?<operator>[=!]=|[<>]=?)\s*(?:'(?<quoted>[^']*)'|(?<bare>-?\d+(?:\.\d+)?|true|false))\s*(?<next>&&|\|\||$)`,
@@ -69,6 +71,19 @@ export class Reader {
     )
   }
 
+  /** An id that a reference cannot spell would otherwise stay in the text unnoticed. */
+  private tokenize(text: string, place: Place, wanted: (token: Token) => boolean): Array<string | Token> {
+    const { file, loops } = this.names
+    for (const [written, id = ""] of text.matchAll(/\$([\p{L}\p{M}\p{N}_-]+)\.output\b/gu)) {
+      if (REFERABLE.test(id) || ![file, ...loops].some(({ names }) => names.has(id))) continue
+      place.error(
+        `${written} needs that node to have an id of ASCII letters, digits, _ and -, with a letter or _ first`,
+        written
+      )
+    }
+    return tokenize(text, wanted)
+  }
+
   /** A lone reference keeps its type. */
   private join(pieces: ReadonlyArray<string | Token>, resolve: (token: Token) => Expr): Expr {
     const parts = pieces.map((piece) => (typeof piece === "string" ? literal(piece) : resolve(piece)))
@@ -76,7 +91,7 @@ export class Reader {
   }
 
   text(text: string, place: Place, options: { locals?: Bindings; mustBeAncestor?: boolean } = {}): Expr {
-    const pieces = tokenize(text, () => true)
+    const pieces = this.tokenize(text, place, () => true)
     const expr = this.join(pieces, (token) => this.resolve(token, place, options.locals))
     return this.use(expr, place, options.mustBeAncestor)
   }
@@ -84,7 +99,7 @@ export class Reader {
   /** A gate's message or a cancel's reason, which take variables only from an include or a loop. */
   message(text: string, place: Place): Expr {
     const { inputs, loops } = this.names
-    const pieces = tokenize(text, (token) => {
+    const pieces = this.tokenize(text, place, (token) => {
       const isVariable = token.kind === "variable" || (token.kind === "input" && inputs === undefined)
       if (!isVariable || (isLoopInput(token) && loops.length > 0)) return true
       place.warn(
@@ -98,7 +113,7 @@ export class Reader {
   }
 
   script(text: string, place: Place, runtime: "bun" | "uv"): Expr {
-    return this.join(tokenize(text, isEngines), (token) => {
+    return this.join(this.tokenize(text, place, isEngines), (token) => {
       if (token.kind === "variable") return { kind: "variable", name: token.name, inSource: true }
       const name = token.kind === "input" ? token.name : (token.field ?? token.id)
       const variable = inputVariable(name)
@@ -109,7 +124,9 @@ export class Reader {
   }
 
   shell(text: string, place: Place): Shell {
-    const { source, slots, errors } = quoteTokens(tokenize(text, (token) => isEngines(token) || isLoopInput(token)))
+    const { source, slots, errors } = quoteTokens(
+      this.tokenize(text, place, (token) => isEngines(token) || isLoopInput(token))
+    )
     if (errors[0] !== undefined) {
       // Without references the script runs as it was written, and bash has the last word.
       place[source === text ? "warn" : "error"](`This is not valid bash: ${errors[0]}`)

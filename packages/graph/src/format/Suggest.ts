@@ -1,7 +1,10 @@
 /** Wording that problems share. */
+import { take } from "effect/Iterable"
 import { distance } from "fastest-levenshtein"
 
 const MAX_SHOWN = 60
+/** Bounds the cost of a huge file in which every name is wrong. */
+const MAX_CANDIDATES = 1000
 
 export const quote = (value: unknown): string => {
   const text = typeof value === "number" ? String(value) : (JSON.stringify(value) ?? "nothing")
@@ -15,7 +18,7 @@ export const didYouMean = (name: string, candidates: Iterable<string>): string =
   const wanted = plain(name)
   let best: string | undefined
   let least = Math.min(3, Math.ceil(wanted.length / 2)) + 1
-  for (const candidate of candidates) {
+  for (const candidate of take(candidates, MAX_CANDIDATES)) {
     if (Math.abs(candidate.length - name.length) > 8) continue
     const edits = distance(wanted, plain(candidate))
     if (edits < least && edits < wanted.length) [best, least] = [candidate, edits]

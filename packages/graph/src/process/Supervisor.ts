@@ -1,16 +1,16 @@
 /** The processes of one turn. None outlives a step that did not complete, and none of an earlier turn runs beside them. */
-import type { RunState } from "@runfold/core"
+import type { Journal, RunState } from "@runfold/core"
+import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import type * as Scope from "effect/Scope"
-import type { ChildProcess } from "node:child_process"
 import { createHash, randomUUID } from "node:crypto"
 import { closeSync, openSync, unlinkSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { type Command, type CommandResult, ProcessError } from "./Command.ts"
 import { endProcesses, signal, TAGS_VARIABLE } from "./Descendants.ts"
 import { launch } from "./Launch.ts"
-import type { Watchdog } from "./Watchdog.ts"
+import type { Leftovers } from "./Leftovers.ts"
 
 export interface Job extends Omit<Command, "env"> {
   readonly stepId: string
@@ -52,14 +52,27 @@ const withStdin = <A>({ stdin, scratch }: Job, use: (descriptor: number | undefi
   }
 }
 
-/** It does nothing until it is used. */
-export const makeSupervisor = (state: RunState, watchdog: Watchdog): Effect.Effect<Supervisor, never, Scope.Scope> =>
+/** How long after a retry is due its turn may still come to this process. */
+const RETRY_GRACE_MS = 30_000
+
+/** When the run goes on, if it has paused to sit out the delay of a retry. */
+const retryAt = ({ status, openSteps, steps }: RunState): number | undefined => {
+  const times = [...openSteps].flatMap((stepId) => {
+    const wait = steps.get(stepId)?.wait
+    return wait?.kind === "retry" ? [wait.dueAt] : []
+  })
+  return status === "paused" && times.length > 0 ? Math.min(...times) : undefined
+}
+
+/** In a replay it does nothing. */
+export const makeSupervisor = (
+  { run: state, dry }: Journal,
+  leftovers: Leftovers
+): Effect.Effect<Supervisor, never, Scope.Scope> =>
   Effect.gen(function* () {
     const { turn } = state
     const run = digest(state.created.nonce)
     let started = 0
-    /** What completed steps have left in the background. It may serve later nodes, until the turn ends. */
-    const lingering = new Map<string, ChildProcess>()
 
     /** Never a later turn's: this owner may have been replaced. */
     const endTagged = (isChosen: (step: string, itsTurn: number) => boolean, patient?: boolean) =>
@@ -72,21 +85,13 @@ export const makeSupervisor = (state: RunState, watchdog: Watchdog): Effect.Effe
         patient
       )
 
-    const dispose = (child: ChildProcess) => {
-      if (child.pid !== undefined) watchdog.release(child.pid)
-      for (const stream of child.stdio ?? []) stream?.destroy()
-    }
-
-    yield* Effect.addFinalizer(() =>
-      Effect.gen(function* () {
-        if (started > 0 && (state.cancel || state.status === "terminated")) yield* endTagged(() => true)
-        // One that has left its group was meant to stay.
-        else if (lingering.size > 0) {
-          yield* endProcesses(({ tags, group }) => tags.some((tag) => lingering.get(tag)?.pid === group))
-        }
-        lingering.forEach(dispose)
-      })
-    )
+    const finish = Effect.gen(function* () {
+      if (started > 0 && (state.cancel || state.status === "terminated")) yield* endTagged(() => true)
+      const dueAt = retryAt(state)
+      if (dueAt === undefined) return yield* leftovers.end(run)
+      yield* leftovers.endAfter(run, dueAt + RETRY_GRACE_MS - (yield* Clock.currentTimeMillis))
+    })
+    if (!dry) yield* Effect.acquireRelease(leftovers.hold(run), () => finish)
 
     let isRecovered = turn === 1
     const recovering = yield* Effect.makeSemaphore(1)
@@ -110,15 +115,15 @@ export const makeSupervisor = (state: RunState, watchdog: Watchdog): Effect.Effe
           return Effect.acquireUseRelease(
             start,
             ({ child, result }) => {
-              if (child.pid !== undefined) watchdog.watch(child.pid)
+              leftovers.watch(child)
               return result
             },
             ({ child }, exit) =>
               Effect.gen(function* () {
                 const succeeded = Exit.isSuccess(exit) && exit.value.exitCode === 0
                 if (!succeeded) yield* endProcesses(({ tags, group }) => tags.includes(tag) || group === child.pid)
-                if (succeeded && child.pid !== undefined && signal(-child.pid, 0)) lingering.set(tag, child)
-                else dispose(child)
+                if (succeeded && child.pid !== undefined && signal(-child.pid, 0)) leftovers.keep(run, tag, child)
+                else leftovers.dispose(child)
               })
           )
         })

@@ -37,7 +37,7 @@ export const nodeVariables = (
   scope: Scope,
   locals: Readonly<Record<string, Json>>
 ): Variables => ({
-  ...pick(scope, ["ARTIFACTS_DIR", "STATE_DIR", "WORKFLOW_ID", "BASE_BRANCH", "DOCS_DIR"]),
+  ...pick(scope, ["ARTIFACTS_DIR", "STATE_DIR", "WORKFLOW_ID", "BASE_BRANCH"]),
   LOG_DIR: logs,
   ...textVariables(scope),
   ...Object.fromEntries(

@@ -38,8 +38,7 @@ export function* repeat(
   for (let iteration = 1; ;) {
     const here = within(site, String(iteration), { iteration })
     const [untilSite, gateSite] = [beside(here, "until"), beside(here, "gate")]
-    const userInput = gate || key.kind === "loop" ? { LOOP_USER_INPUT: before.comment } : {}
-    const variables = { ...outer.variables, ...userInput }
+    const variables = { ...outer.variables, ...(gate && { LOOP_USER_INPUT: before.comment }) }
     const withPrevious = { ...variables, LOOP_PREV_OUTPUT: before.output }
     const scope = { ...outer, outer, previous: before.results, results: new Map() }
     const { verdict, results, stepIds } = yield* iterate(here, {

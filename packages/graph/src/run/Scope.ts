@@ -47,8 +47,11 @@ export const failureOf = ({ nodes }: Graph, results: Results) => {
   return failures.length === 0 ? undefined : summarize(failures)
 }
 
-export const summarize = (failures: ReadonlyArray<{ readonly stepId: string; readonly text: string }>) => {
+/** The engine would give the step of a cancelled child a new one. Somebody stopped it, so that takes an evict. */
+const isRetriable = ({ error }: Failed): boolean => error.name !== "ChildStopped" || error.data?.["status"] === "failed"
+
+export const summarize = (failures: ReadonlyArray<Failed & { readonly text: string }>) => {
   const more = failures.length > MAX_NAMED ? [`and ${failures.length - MAX_NAMED} more`] : []
   const message = [...failures.slice(0, MAX_NAMED).map(({ text }) => text), ...more].join("\n")
-  return { error: { name: "NodeFailed", message }, blame: failures.map(({ stepId }) => stepId) }
+  return { error: { name: "NodeFailed", message }, blame: failures.filter(isRetriable).map(({ stepId }) => stepId) }
 }

@@ -10,6 +10,7 @@ import type { AgentError } from "../AgentExecutor.ts"
 import type { Retry } from "../compile/Model.ts"
 import { Answer, GATE_SIGNAL, type Question, refusal } from "../format/Gate.ts"
 import type { ProcessFailure } from "./Bodies.ts"
+import { fingerprint } from "./Fingerprint.ts"
 import type { Settled } from "./Scope.ts"
 import { type Task, Tasks, wait } from "./Tasks.ts"
 import type { Workspace } from "./Workspace.ts"
@@ -89,7 +90,11 @@ export class Steps {
       return { _tag: "Failed", reason, error: serialized, final: !isRetried(error, retry) }
     }
     const completed = (output: Json) => this.resultOf(Either.right(output))
-    return this.step(site, (step) => Effect.match(body(step), { onFailure: failed, onSuccess: completed }), retry)
+    const broken = (defect: unknown) =>
+      Effect.succeed<AttemptResult>({ _tag: "Failed", reason: "defect", error: serializeError(defect), final: true })
+    const run = (step: StepInfo) =>
+      Effect.catchAllDefect(Effect.match(body(step), { onFailure: failed, onSuccess: completed }), broken)
+    return this.step(site, run, retry)
   }
 
   /** Records what is already known. */
@@ -129,7 +134,7 @@ export class Steps {
       })
       return message === undefined ? undefined : { name: "GateError", message }
     }
-    const key = `${site.stepId}@${this.state.generations.get(site.stepId) ?? 0}`
+    const key = fingerprint([site.stepId, this.state.generations.get(site.stepId) ?? 0])
     const request = { ...site, kind: "signal", signal: GATE_SIGNAL, key, payload: question, reject } as const
     const result = yield* this.tasks.request(request)
     return Either.getOrThrow(decode(result._tag === "Completed" ? result.output : undefined))

@@ -63,7 +63,7 @@ export function* fanOut(steps: Steps, site: Site, action: SubRun, fan: FanOut, s
   })
   if (stale.length > 0) yield* steps.tasks.forget(stale.map((slot) => slot.site.stepId))
 
-  const results = new Array<Settled>(slots.length)
+  const results: Array<Settled> = []
   const queue = slots.entries()
   function* lane(): Task<void> {
     for (const [index, { item, site: slot }] of queue) {

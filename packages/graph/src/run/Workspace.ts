@@ -3,11 +3,11 @@ import type { Journal } from "@runfold/core"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import { createHash, randomBytes } from "node:crypto"
-import { mkdirSync, statSync } from "node:fs"
+import { appendFileSync, mkdirSync, statSync } from "node:fs"
 import { dirname, join } from "node:path"
 import type { AgentExecutor } from "../AgentExecutor.ts"
 import { makeSupervisor, type Supervisor } from "../process/Supervisor.ts"
-import type { Watchdog } from "../process/Watchdog.ts"
+import type { Leftovers } from "../process/Leftovers.ts"
 import type { RunInput } from "./Input.ts"
 import { NodeError } from "./Scope.ts"
 import { makeTranscript, type Transcript } from "./Transcript.ts"
@@ -17,7 +17,7 @@ export interface Shared {
   readonly cwd: string
   readonly directory: string
   readonly agent: AgentExecutor["Type"] | undefined
-  readonly watchdog: Watchdog
+  readonly leftovers: Leftovers
   readonly slots: Effect.Semaphore
 }
 
@@ -53,12 +53,14 @@ export const makeWorkspace = (
     const scratch = dirname(path)
     const [artifacts, logs] = [join(scratch, "artifacts"), join(scratch, "logs")]
     const transcript = yield* makeTranscript(path)
-    const supervisor = yield* makeSupervisor(journal.run, shared.watchdog)
+    const supervisor = yield* makeSupervisor(journal, shared.leftovers)
     const prepare = Effect.all([
       supervisor.recover,
       fileSystem("use the run's working directory", () => statSync(`${input.cwd}/`)),
       fileSystem("make the run's folders", () => {
         for (const folder of [artifacts, logs, input.stateDirectory]) mkdirSync(folder, { recursive: true })
+        // So that it can be followed before anything is written.
+        appendFileSync(path, "")
       })
     ])
     const admit: Workspace["admit"] = (work) => shared.slots.withPermits(1)(Effect.zipRight(prepare, work))
