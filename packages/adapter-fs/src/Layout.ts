@@ -9,6 +9,7 @@ export const layoutOf = (directory: string) => ({
   /** Exists once every stream is in the index. */
   indexComplete: join(directory, "index", "complete"),
   all: join(directory, "index", "all"),
+  status: join(directory, "index", "status"),
   due: join(directory, "index", "due"),
   later: join(directory, "index", "later"),
   laterLock: join(directory, "index", "later.lock")
@@ -19,6 +20,8 @@ const digest = (text: string, digits: number): string =>
 
 /** Stands for a header's text in a file name. */
 export const tagOf = (text: string | null): string => (text === null ? "none" : digest(text, 12))
+
+export const isTag = (text: string): boolean => /^[0-9a-f]{12}$/.test(text)
 
 /** The readable start of a stream's name. That of an id's prefix is a prefix of that of the id. */
 export const slugOf = (streamId: string): string =>

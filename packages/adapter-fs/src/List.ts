@@ -9,17 +9,23 @@ import type { Entry } from "./entries/Entry.ts"
 import { slugOf, stemOf } from "./Layout.ts"
 import type { Store } from "./Store.ts"
 
-type Key = Pick<Entry, "createdAt" | "stem">
+const newestFirst = (a: Entry, b: Entry): number => b.createdAt - a.createdAt || Order.string(b.stem, a.stem)
 
-const newestFirst = (a: Key, b: Key): number => b.createdAt - a.createdAt || Order.string(b.stem, a.stem)
+/** From the index that leaves the fewest. */
+const candidates = (
+  { catalog, statuses, agenda }: Store,
+  filter: StreamFilter
+): Effect.Effect<Iterable<Entry>, PlatformError> => {
+  if (filter.dueBy !== undefined) return agenda.find(filter.dueBy, { tidy: false })
+  return filter.root === undefined && statuses.serves(filter) ? statuses.find(filter) : catalog.find(filter)
+}
 
 export const list = (
-  { catalog, agenda, streams }: Store,
+  store: Store,
   { after, ...filter }: StreamFilter
 ): Effect.Effect<ReadonlyArray<StreamHeader>, PlatformError> =>
   Effect.gen(function* () {
-    const found: Iterable<Entry> =
-      filter.dueBy === undefined ? yield* catalog.find(filter) : yield* agenda.find(filter.dueBy, { tidy: false })
+    const found = yield* candidates(store, filter)
     const last = after && { createdAt: after.createdAt, stem: stemOf(after.streamId) }
     const slug = slugOf(filter.idPrefix ?? "")
     const sorted = Arr.fromIterable(found)
@@ -28,7 +34,7 @@ export const list = (
     // Leftover entries can name a stream twice, or at the place of a removed one with the same id.
     const entries = Arr.dedupeAdjacentWith(sorted, (a, b) => newestFirst(a, b) === 0)
     const matching = ({ stem, createdAt }: Entry) =>
-      Effect.map(streams.peek(stem), (header) =>
+      Effect.map(store.streams.peek(stem), (header) =>
         header?.createdAt === createdAt && Headers.matchesFilter(header, filter) ? [header] : []
       )
 

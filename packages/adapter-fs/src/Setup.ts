@@ -80,7 +80,7 @@ export const setUp = (store: Store, create: boolean): Effect.Effect<void, Platfo
     if (exists && (yield* fs.exists(paths.indexComplete))) return
     if (!exists && !create) return yield* new StoreUnavailable({ message: `There is no store at ${directory}` })
 
-    for (const folder of [paths.streams, paths.due, paths.later, ...catalog.shards]) {
+    for (const folder of [paths.streams, paths.status, paths.due, paths.later, ...catalog.shards]) {
       yield* fs.makeDirectory(folder, { recursive: true })
     }
     if (!exists) yield* writeManifest(disk)

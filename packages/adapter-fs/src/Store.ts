@@ -9,6 +9,7 @@ import type { Disk } from "./disk/Disk.ts"
 import { Agenda } from "./entries/Agenda.ts"
 import { Catalog } from "./entries/Catalog.ts"
 import { dueEntryName } from "./entries/Entry.ts"
+import { Statuses, statusEntryPath } from "./entries/Statuses.ts"
 import type { StreamFile } from "./log/StreamFile.ts"
 import { Streams } from "./log/Streams.ts"
 
@@ -16,6 +17,7 @@ export interface Store {
   readonly disk: Disk
   readonly streams: Streams
   readonly catalog: Catalog
+  readonly statuses: Statuses
   readonly agenda: Agenda
 }
 
@@ -23,25 +25,40 @@ export const makeStore = (disk: Disk, lockTimeoutMs: number): Store => ({
   disk,
   streams: new Streams(disk, lockTimeoutMs),
   catalog: new Catalog(disk),
+  statuses: new Statuses(disk),
   agenda: new Agenda(disk)
 })
 
 type Header = StreamHeader | undefined
 
-export const addEntries = ({ catalog, agenda }: Store, before: Header, after: StreamHeader, now: number) =>
-  Effect.gen(function* () {
-    const due = dueEntryName(after)
-    if (before === undefined) yield* catalog.add(after)
-    if (due !== undefined && due !== dueEntryName(before)) yield* agenda.add(due, now)
-  })
+/** The entry that one header has and another lacks. */
+const onlyIn = (entryOf: (header: Header) => string | undefined, one: Header, other: Header): Array<string> => {
+  const entry = entryOf(one)
+  return entry === undefined || entry === entryOf(other) ? [] : [entry]
+}
+
+/** At the same time, since a journalling file system then makes one commit for all. */
+export const addEntries = ({ catalog, statuses, agenda }: Store, before: Header, after: StreamHeader, now: number) =>
+  Effect.all(
+    [
+      ...(before ? [] : [catalog.add(after)]),
+      ...onlyIn(statusEntryPath, after, before).map((entry) => statuses.add(entry)),
+      ...onlyIn(dueEntryName, after, before).map((entry) => agenda.add(entry, now))
+    ],
+    { concurrency: "unbounded", discard: true }
+  )
 
 /** Cannot fail: the change is already durable, and a leftover entry is harmless. */
-const dropEntries = ({ catalog, agenda }: Store, before: Header, after: Header): Effect.Effect<void> =>
-  Effect.gen(function* () {
-    const due = dueEntryName(before)
-    if (due !== undefined && due !== dueEntryName(after)) yield* Effect.ignore(agenda.drop(due))
-    if (before !== undefined && after === undefined) yield* Effect.ignore(catalog.drop(before))
-  })
+const dropEntries = ({ catalog, statuses, agenda }: Store, before: Header, after: Header): Effect.Effect<void> =>
+  Effect.forEach(
+    [
+      ...onlyIn(dueEntryName, before, after).map((entry) => agenda.drop(entry)),
+      ...onlyIn(statusEntryPath, before, after).map((entry) => statuses.drop(entry)),
+      ...(before && !after ? [catalog.drop(before)] : [])
+    ],
+    Effect.ignore,
+    { discard: true }
+  )
 
 export const commit = (
   store: Store,

@@ -143,6 +143,25 @@ describe("among many streams", () => {
     expect(await cost({ dueBy: HOUR })).toMatchObject({ opened: [], namesListed: 0 })
   })
 
+  it("a look for running streams, or for those that ended long ago, opens no others", async () => {
+    const { store, measure } = await openMetered(temporaryFolder())
+    const fates = [{ status: "running" }, { status: "paused" }, { status: "completed", open: false }]
+    await appendAll(
+      store,
+      times(60, (n) => creation(`run-${n}`, ["1"], { status: "running" }))
+    )
+    await appendAll(
+      store,
+      times(60, (n) => ({ ...addition(`run-${n}`, ["2"], fates[n % 3]), now: n }))
+    )
+
+    expect(await measure(() => listed(store, { status: ["running"] }))).toMatchObject({
+      streamsOpened: 20,
+      namesListed: 23
+    })
+    expect((await measure(() => listed(store, { open: false, updatedBefore: 9 }))).streamsOpened).toBe(3)
+  })
+
   it("a burst of appends keeps few files open, and none afterwards", async () => {
     const { store, measure } = await openMetered(temporaryFolder())
     const used = await measure(() =>
@@ -151,7 +170,7 @@ describe("among many streams", () => {
         times(300, (n) => creation(`run-${n}`, ["1"], { dueAt: HOUR }))
       )
     )
-    expect(used.mostOpen).toBeLessThanOrEqual(96)
+    expect(used.mostOpen).toBeLessThanOrEqual(160)
     expect(used.stillOpen).toBe(0)
   })
 })

@@ -23,7 +23,7 @@ describe("what is on disk", () => {
     const store = await open(directory)
     await run(store.append(creation("run/Order 42", ['{"_tag":"One"}', '{"_tag":"Two"}'], { dueAt: 5 })))
     await run(store.append(creation("run/sleeper", ['"é"'])))
-    await run(store.append(addition("run/sleeper", [], { dueAt: 9_000_000 })))
+    await run(store.append(addition("run/sleeper", [], { dueAt: 9_000_000, status: "completed", open: false })))
     await expect(contentsOf(directory).join("")).toMatchFileSnapshot("fixtures/format-1.txt")
   })
 
@@ -75,11 +75,12 @@ describe("what is on disk", () => {
     await run((await open(directory)).append(creation("a", ["1"], { dueAt: 1 })))
     cpSync(fileOf(directory, "a"), `${fileOf(directory, "a")}~`)
     rmSync(join(directory, "index/complete"))
-    for (const folder of ["", "streams", "index/due", "index/later", "index/all/0"]) {
+    for (const folder of ["", "streams", "index/due", "index/status", "index/later", "index/all/0"]) {
       writeFileSync(join(directory, folder, ".DS_Store"), "junk")
     }
     const store = await open(directory)
-    expect([await listed(store), await claimed(store, 1)]).toEqual([["a"], ["a"]])
+    expect([await listed(store), await listed(store, { open: false })]).toEqual([["a"], []])
+    expect(await claimed(store, 1)).toEqual(["a"])
   })
 })
 

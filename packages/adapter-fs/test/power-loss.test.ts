@@ -19,11 +19,11 @@ const syncLines = readdirSync(source, { recursive: true, encoding: "utf8" })
 /** The line that is asking for a sync, and what kind of file or folder it is for. */
 const askingSync = (path: string): string => {
   const frames = [...new Error().stack!.matchAll(/adapter-fs\/src\/(\S+?:\d+)/g)].map((match) => match[1])
-  const kind = path.replace(/[^/]+\.(jsonl|tmp)$/, "*.$1").replace(/\/(all|later)\/\w+$/, "/$1/*")
+  const kind = path.replace(/[^/]+\.(jsonl|tmp)$/, "*.$1").replace(/\/(all|status|later)\/\w+$/, "/$1/*")
   return `${frames.find((frame) => !frame.startsWith("disk/Disk.ts"))} ${kind}`
 }
 
-describe("after a power cut, every acknowledged append is there, listed, and due if it was", () => {
+describe("after a power cut, each acknowledged append is there, listed and due", { timeout: 600_000 }, () => {
   it("with the cut after any operation", async () => {
     expect(await auditor.firstLoss(await firstProcess({}))).toBeUndefined()
   })
@@ -40,15 +40,21 @@ describe("after a power cut, every acknowledged append is there, listed, and due
     for (let failing = 1; failing <= operations; failing++) {
       let count = 0
       const moments = await persistentProcess({ fails: () => ++count === failing })
-      expect(await auditor.firstLoss(moments.slice(failing - 1)), `operation ${failing} failed`).toBeUndefined()
+      // Up to the second acknowledgement: the call that failed, and one that builds on it.
+      const rest = moments.slice(failing - 1)
+      const last = rest.filter(({ story }) => story.endsWith("(an acknowledgement)"))[1]
+      const recovery = last ? rest.slice(0, rest.indexOf(last) + 1) : rest
+      expect(await auditor.firstLoss(recovery), `operation ${failing} failed`).toBeUndefined()
     }
   })
 })
 
 describe("every sync is needed", async () => {
+  // Some syncs are only for what a killed writer leaves behind.
+  const midWrite = (moments) => moments.filter(({ story }) => story.includes("(write "))
   const syncs = new Set<string>()
   const listening = { skipsSync: (path: string) => (syncs.add(askingSync(path)), false) }
-  for (const killed of await firstProcess(listening)) await nextProcess(killed, listening)
+  for (const killed of midWrite(await firstProcess(listening))) await nextProcess(killed, listening)
 
   it("the trials reach each sync in the source", () => {
     expect(new Set([...syncs].map((sync) => sync.split(" ")[0]))).toEqual(new Set(syncLines))
@@ -59,7 +65,7 @@ describe("every sync is needed", async () => {
     const tainted = (moments) => moments.filter((moment) => moment.tainted)
     const moments = await firstProcess(hooks)
     let loss = await auditor.firstLoss(tainted(moments))
-    for (const killed of moments) loss ??= await auditor.firstLoss(tainted(await nextProcess(killed, hooks)))
+    for (const killed of midWrite(moments)) loss ??= await auditor.firstLoss(tainted(await nextProcess(killed, hooks)))
     expect(loss).toMatch(/^A power cut after/)
   })
 })

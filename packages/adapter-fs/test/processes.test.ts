@@ -1,17 +1,32 @@
 import * as Effect from "effect/Effect"
 import * as Fiber from "effect/Fiber"
 import * as TestContext from "effect/TestContext"
+import { build } from "esbuild"
 import { fork } from "node:child_process"
 import { once } from "node:events"
+import { rmSync } from "node:fs"
 import { join } from "node:path"
-import { describe, expect, it, onTestFinished, vi } from "vitest"
+import { beforeAll, describe, expect, it, onTestFinished, vi } from "vitest"
 import { claimed, failure, fileOf, listed, open, recordsOf, run, temporaryFolder } from "./support/kit.ts"
 import { addition, creation } from "./support/requests.ts"
 
-const spawn = async (task: string, directory: string, name: string) => {
-  const child = fork(join(import.meta.dirname, "support/process.ts"), [task, directory, name], {
-    execArgv: ["--conditions=runfold-source", "--import", "tsx"]
+// Bundled once, since each of a dozen processes would otherwise compile all of the sources.
+const script = join(import.meta.dirname, `../node_modules/.cache/process-${process.pid}.mjs`)
+beforeAll(async () => {
+  await build({
+    entryPoints: [join(import.meta.dirname, "support/process.ts")],
+    outfile: script,
+    bundle: true,
+    format: "esm",
+    platform: "node",
+    conditions: ["runfold-source"],
+    external: ["fs-native-extensions"]
   })
+  return () => rmSync(script)
+})
+
+const spawn = async (task: string, directory: string, name: string) => {
+  const child = fork(script, [task, directory, name], { execArgv: [] })
   const closed = once(child, "close")
   const kill = () => (child.kill("SIGKILL"), closed)
   onTestFinished(kill)

@@ -72,8 +72,8 @@ it("leftover entries neither repeat a stream nor wake it early", async () => {
   for (const path of entries) writeFileSync(join(directory, "index", path), "")
   const before = readFileSync(fileOf(directory, "a"))
 
-  expect(entries).toHaveLength(2)
-  expect([await listed(store), await listed(store, { dueBy: 5 })]).toEqual([["a"], ["a"]])
+  expect(entries).toHaveLength(3)
+  for (const filter of [{}, { dueBy: 5 }, { status: ["pending"] }]) expect(await listed(store, filter)).toEqual(["a"])
   expect([await listed(store, { dueBy: 4 }), await claimed(store, 4)]).toEqual([[], []])
   expect(readFileSync(fileOf(directory, "a"))).toEqual(before)
   expect(readdirSync(join(directory, "index/due"))).toHaveLength(1)

@@ -5,7 +5,7 @@ import * as Effect from "effect/Effect"
 import { join } from "node:path"
 import { createEmpty, type Disk, syncFolder } from "../disk/Disk.ts"
 import { layoutOf, tagOf } from "../Layout.ts"
-import { type ListEntry, listEntryName, parseListEntry } from "./Entry.ts"
+import { type Entry, listEntryName, selectListEntries } from "./Entry.ts"
 
 export class Catalog {
   private readonly folder: string
@@ -31,19 +31,9 @@ export class Catalog {
   }
 
   /** The entries that the filter's fixed fields admit, in no order. */
-  find(filter: StreamFilter): Effect.Effect<ReadonlyArray<ListEntry>, PlatformError> {
-    const tests = (["kind", "name", "parent", "root"] as const).flatMap((field) => {
-      const text = filter[field]
-      return text === undefined ? [] : [{ field, tag: tagOf(text) }]
-    })
+  find(filter: StreamFilter): Effect.Effect<ReadonlyArray<Entry>, PlatformError> {
     const search = (shard: string) =>
-      Effect.map(this.disk.fs.readDirectory(shard), (fileNames) =>
-        fileNames
-          // Much cheaper than parsing, and leaves few names when the filter is narrow.
-          .filter((fileName) => tests.every(({ tag }) => fileName.includes(tag)))
-          .flatMap((fileName) => parseListEntry(fileName) ?? [])
-          .filter((entry) => tests.every(({ field, tag }) => entry[field] === tag))
-      )
+      Effect.map(this.disk.fs.readDirectory(shard), (fileNames) => selectListEntries(fileNames, filter))
     const shards = filter.root === undefined ? this.shards : [this.shardOf(filter.root)]
     return Effect.map(Effect.forEach(shards, search, { concurrency: 2 }), (found) => found.flat())
   }

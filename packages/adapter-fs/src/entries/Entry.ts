@@ -2,36 +2,36 @@
  * Index entries: empty files whose names say enough about a stream to choose it without opening it. A name is a pure
  * function of the stream's header, so an entry that the header does not imply is a leftover.
  */
-import { Headers, type StreamHeader } from "@runfold/core"
+import { Headers, type StreamFilter, type StreamHeader } from "@runfold/core"
 import { isStem, stemOf, tagOf } from "../Layout.ts"
 
 export interface Entry {
-  readonly fileName: string
   readonly createdAt: number
   readonly stem: string
-}
-
-/** Every stream has one, which never changes. The texts are tags. */
-export interface ListEntry extends Entry {
-  readonly kind: string
-  readonly name: string
-  readonly parent: string
-  readonly root: string
 }
 
 /** A stream has one while a claim could ever take it. The texts are tags. */
 export interface DueEntry extends Entry {
   readonly folder: string
+  readonly fileName: string
   readonly route: string
   readonly name: string
 }
 
-export const listEntryName = ({ createdAt, kind, name, parent, root, streamId }: StreamHeader): string =>
-  [createdAt, tagOf(kind), tagOf(name), tagOf(parent), tagOf(root), stemOf(streamId)].join(".")
+const FIXED_FIELDS = ["kind", "name", "parent", "root"] as const
 
-export const parseListEntry = (fileName: string): ListEntry | undefined => {
-  const [createdAt, kind = "", name = "", parent = "", root = "", stem = ""] = fileName.split(".")
-  return isStem(stem) ? { fileName, createdAt: Number(createdAt), kind, name, parent, root, stem } : undefined
+/** Every stream has one, which never changes. */
+export const listEntryName = (header: StreamHeader): string =>
+  [header.createdAt, ...FIXED_FIELDS.map((field) => tagOf(header[field])), stemOf(header.streamId)].join(".")
+
+/** The list entries that a filter's fixed fields admit. */
+export const selectListEntries = (fileNames: ReadonlyArray<string>, filter: StreamFilter): Array<Entry> => {
+  const tags = FIXED_FIELDS.map((field) => (filter[field] === undefined ? "[^.]+" : tagOf(filter[field])))
+  const pattern = new RegExp(`^(-?\\d+)\\.${tags.join("\\.")}\\.(.+)$`)
+  return fileNames.flatMap((fileName) => {
+    const [, createdAt, stem = ""] = pattern.exec(fileName) ?? []
+    return isStem(stem) ? { createdAt: Number(createdAt), stem } : []
+  })
 }
 
 export const dueEntryName = (header: StreamHeader | undefined): string | undefined => {

@@ -23,7 +23,7 @@ export interface Target {
 
 export const targetOf = (streamId: string): Target => ({ stem: stemOf(streamId), streamId })
 
-/** An operation opens up to three index files beside its stream's, so this stays under macOS's default of 256. */
+/** An operation opens up to four index files beside its stream's, so this stays under macOS's default of 256. */
 const MAX_OPEN_STREAMS = 32
 /** Forgetting a file costs one more sync when it is next used. */
 const MAX_MEMOS = 2048

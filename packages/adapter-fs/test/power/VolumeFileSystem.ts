@@ -18,6 +18,17 @@ export interface Hooks {
 const error = (reason, path: string, description = reason) =>
   new SystemError({ module: "FileSystem", method: "volume", reason, pathOrDescriptor: path, description })
 
+const holders = new WeakMap<Node, Map<object, "shared" | "exclusive">>()
+
+/** As the kernel's: held by a handle until it is closed. */
+export const volumeLock = (file, mode: "shared" | "exclusive") =>
+  Effect.sync(() => {
+    const held = holders.get(file.node) ?? new Map()
+    if (held.size > 0 && [mode, ...held.values()].includes("exclusive")) return false
+    holders.set(file.node, held.set(file, mode))
+    return true
+  })
+
 export const volumeFileSystem = (root: FolderNode, hooks: Hooks = {}): FileSystem.FileSystem => {
   const find = (path: string): Node | undefined =>
     path === "/" ? root : (find(dirname(path)) as FolderNode | undefined)?.cached.get(basename(path))
@@ -61,6 +72,7 @@ export const volumeFileSystem = (root: FolderNode, hooks: Hooks = {}): FileSyste
       if (node.type === "File") node.pending = node.pending.filter((pending) => "size" in pending)
     }
     return {
+      node,
       stat: Effect.sync(() => info(node)),
       get sync() {
         const skips = node.type === "File" ? hooks.skipsSync?.(path) : skipsFolderSync
@@ -99,7 +111,10 @@ export const volumeFileSystem = (root: FolderNode, hooks: Hooks = {}): FileSyste
       return Effect.gen(function* () {
         if (find(path) && flag.includes("x")) return yield* error("AlreadyExists", path)
         if (!find(path) && !flag.startsWith("r")) yield* relink("create", path, newFile())
-        return handle(path, yield* get<FileNode>(path), skipsFolderSync)
+        const node = yield* get<FileNode>(path)
+        const file = handle(path, node, skipsFolderSync)
+        yield* Effect.addFinalizer(() => Effect.sync(() => holders.get(node)?.delete(file)))
+        return file
       })
     },
     rename: (from, to) =>

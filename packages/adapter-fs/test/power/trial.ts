@@ -6,11 +6,12 @@ import * as Option from "effect/Option"
 import * as Random from "effect/Random"
 import assert from "node:assert/strict"
 import { hash } from "node:crypto"
+import { setImmediate } from "node:timers/promises"
 import { isDeepStrictEqual } from "node:util"
 import { everything, layerOn, numbered, run } from "../support/kit.ts"
 import { addition, creation } from "../support/requests.ts"
 import { afterKill, afterPowerCut, type Fate, fingerprint, type FolderNode, link, newFolder, sync } from "./Volume.ts"
-import { type Hooks, volumeFileSystem } from "./VolumeFileSystem.ts"
+import { type Hooks, volumeFileSystem, volumeLock } from "./VolumeFileSystem.ts"
 
 const HOUR = 3_600_000
 const NEVER = Number.MAX_SAFE_INTEGER
@@ -76,7 +77,7 @@ const goOn = (streamId: string, state: State): Step =>
 const withStore = <A, E>(volume: FolderNode, hooks: Hooks, use: (store: EventStoreService) => Effect.Effect<A, E>) =>
   Effect.provide(
     Effect.flatMap(EventStore, use),
-    layerOn(volumeFileSystem(volume, hooks), { directory: "/data/store", tryLock: () => Effect.succeed(true) })
+    layerOn(volumeFileSystem(volume, hooks), { directory: "/data/store", tryLock: volumeLock })
   )
 
 const observe = (store: EventStoreService, streamId: string, allowed: Allowed) =>
@@ -97,6 +98,12 @@ const audit = (volume: FolderNode, allowed: Allowed) =>
       const states = yield* Effect.forEach(streamIds, (streamId) => observe(store, streamId, allowed))
       const headers = states.flatMap((state) => state?.header ?? [])
       assert.deepEqual(byId(yield* store.list({ kind: "run", limit: 10 })), headers)
+      for (const status of new Set(headers.map((header) => header.status))) {
+        assert.deepEqual(
+          byId(yield* store.list({ kind: "run", status: [status], limit: 10 })),
+          headers.filter((header) => header.status === status)
+        )
+      }
       assert.deepEqual(
         byId(yield* store.claim({ now: NEVER - 1, until: NEVER, routes: ["any"], limit: 10 })),
         headers.filter(({ dueAt }) => dueAt !== null).map((header) => ({ ...header, dueAt: NEVER }))
@@ -147,6 +154,8 @@ const beginning: Moment = {
   streamId: "a"
 }
 
+const storeFolder = (volume: FolderNode) => volume.cached.get("data").cached.get("store")
+
 /** Runs one process from a moment on, and yields each moment that it passes through. */
 const record = async (from: Moment, hooks: Hooks, program): Promise<Array<Moment>> => {
   const volume = afterKill(from.volume)
@@ -171,7 +180,11 @@ const record = async (from: Moment, hooks: Hooks, program): Promise<Array<Moment
       const after = step.next(before)
       allowed = new Map(allowed).set(streamId, [before, after])
       const answer = yield* Effect.either(step.perform(store, before))
-      if (Either.isRight(answer)) return settle(after, "an acknowledgement")
+      if (Either.isRight(answer)) {
+        settle(after, "an acknowledgement")
+        // The system stores `index/complete` in time. Until then a start rebuilds the index, which would hide its faults.
+        return sync(storeFolder(volume).cached.get("index"))
+      }
       assert.equal(answer.left._tag, "StoreUnavailable")
       return isDeepStrictEqual(yield* look(store), after) || (yield* play(store, step))
     })
@@ -185,7 +198,7 @@ export const firstProcess = (hooks: Hooks) =>
   record(beginning, hooks, ({ session, play, volume }) =>
     Effect.gen(function* () {
       yield* session((store) => Effect.forEach(workload, (step) => play(store, step)))
-      const folder = volume.cached.get("data").cached.get("store")
+      const folder = storeFolder(volume)
       link(folder, "index", undefined)
       sync(folder)
       yield* session(() => Effect.void)
@@ -217,6 +230,8 @@ export class Auditor {
   /** Yields what went wrong at the first moment where a power cut breaks a promise. */
   async firstLoss(moments: ReadonlyArray<Moment>): Promise<string | undefined> {
     for (const { story, volume, allowed } of moments) {
+      // The simulated disk never waits, and would starve the test runner's own messages.
+      await setImmediate()
       const promised = JSON.stringify([...allowed])
       for (const [kept, fate] of Object.entries(fatesOf(story.replace(/ \(.*?\)/g, "")))) {
         const disk = afterPowerCut(volume, fate)
