@@ -1,0 +1,61 @@
+/**
+ * One measurement, in a process of its own and on built code. A subject's `open(store, last)` yields `run(id, steps)`,
+ * and perhaps `hold(id, steps)`, `recover(id)` and `cancel(id)`. A held run's final step calls `last(abortSignal)`.
+ */
+import { once } from "node:events"
+
+const { subject, store, job, ...size } = JSON.parse(process.argv[2])
+const module = await import(subject)
+const wallClock = () => performance.timeOrigin + performance.now()
+const tell = (message) => new Promise((resolve) => process.send(message, resolve))
+
+const inParallel = async (count, width, task) => {
+  let next = 0
+  const lane = async () => {
+    while (next < count) await task(next++)
+  }
+  await Promise.all(Array.from({ length: width }, lane))
+}
+
+const jobs = {
+  async throughput({ runs, steps, width }) {
+    const engine = await module.open(store)
+    await inParallel(Math.min(runs, 100), width, (n) => engine.run(`warm-${n}`, Math.min(steps, 500)))
+    const start = performance.now()
+    await inParallel(runs, width, (n) => engine.run(`run-${n}`, steps))
+    const rate = (runs * steps * 1000) / (performance.now() - start)
+    return { rate, peakMb: process.resourceUsage().maxRSS / 1024 }
+  },
+
+  /** Says when the run has reached its final step, and then when that step is interrupted. */
+  hold: ({ steps }) =>
+    new Promise((resolve) => {
+      const last = (signal) => {
+        void tell({ held: true })
+        return once(signal, "abort").then(() => resolve({ at: wallClock() }))
+      }
+      void module.open(store, last).then((engine) => engine.hold("held", steps))
+    }),
+
+  async recover() {
+    await module.beforeRecovery?.(store)
+    const start = performance.now()
+    return new Promise((resolve) => {
+      void module
+        .open(store, async () => resolve({ ms: performance.now() - start }))
+        .then((engine) => engine.recover?.("held"))
+    })
+  },
+
+  async cancel() {
+    const client = await module.client(store)
+    // A peer that polls is met at a random point of its interval.
+    await new Promise((resolve) => setTimeout(resolve, 200 + Math.random() * 1000))
+    const at = wallClock()
+    await client.cancel("held")
+    return { at }
+  }
+}
+
+await tell({ result: await (jobs[job] ?? module[job])(size, store) })
+process.exit(0)

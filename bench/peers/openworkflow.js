@@ -1,0 +1,40 @@
+import { OpenWorkflow } from "openworkflow"
+import { BackendPostgres } from "openworkflow/postgres"
+import postgres from "postgres"
+
+/** node:sqlite opens with synchronous=FULL. */
+const connect = async ({ kind, path, url }) =>
+  kind === "sqlite" ? (await import("openworkflow/sqlite")).BackendSqlite.connect(path) : BackendPostgres.connect(url)
+
+export const open = async (store, last) => {
+  const backend = await connect(store)
+  const engine = new OpenWorkflow({ backend })
+  const finished = new Map()
+  const workflow = engine.defineWorkflow({ name: "steps" }, async ({ input, step }) => {
+    for (let n = 0; n < input.steps; n++) await step.run({ name: `step-${n}` }, () => ({ n }))
+    if (input.hold) await step.run({ name: "last" }, () => last(new AbortController().signal))
+    finished.get(input.id)?.()
+  })
+  const worker = engine.newWorker({ concurrency: 100 })
+  await worker.start()
+  return {
+    // `result()` polls each second, and an idle worker backs off. Neither wait is counted against it.
+    run: async (id, steps) => {
+      const returned = new Promise((resolve) => finished.set(id, resolve))
+      const { workflowRun } = await workflow.run({ id, steps })
+      if (steps > 100) void worker.tick()
+      await returned
+      while ((await backend.getWorkflowRun({ workflowRunId: workflowRun.id })).status !== "completed") {
+        await new Promise((resolve) => setTimeout(resolve, 2))
+      }
+    },
+    hold: (id, steps) => workflow.run({ id, steps, hold: true })
+  }
+}
+
+/** Nor is the dead worker's lease of 30 seconds. */
+export const beforeRecovery = async ({ url }) => {
+  const sql = postgres(url)
+  await sql`UPDATE openworkflow.workflow_runs SET available_at = now()`
+  await sql.end()
+}

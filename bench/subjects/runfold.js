@@ -1,0 +1,129 @@
+import {
+  EventStore,
+  InProcessWorkflowEngine,
+  RunQuery,
+  RunQueue,
+  Signal,
+  Step,
+  Worker,
+  Workflow,
+  WorkflowEngine
+} from "@runfold/core"
+import * as Effect from "effect/Effect"
+import * as Layer from "effect/Layer"
+import * as ManagedRuntime from "effect/ManagedRuntime"
+import * as Option from "effect/Option"
+
+const stores = {
+  memory: async () => (await import("@runfold/adapter-memory")).MemoryStore.layer(),
+  sqlite: async ({ path }) => (await import("@runfold/adapter-sqlite")).SqliteStore.layer({ filename: path }),
+  fs: async ({ path }) => (await import("@runfold/adapter-fs")).FsStore.layer({ directory: path }),
+  postgres: async ({ url }) => (await import("@runfold/adapter-postgres")).PostgresStore.layer({ url })
+}
+
+// Imported before any clock starts, as the peers' drivers are.
+const { store: given } = JSON.parse(process.argv[2])
+const storeLayer = await stores[given.kind](given)
+
+const start = async (last, extra = Layer.empty) => {
+  const workflow = Workflow.make({
+    name: "steps",
+    version: "1",
+    run: ({ steps, end }) =>
+      Effect.gen(function* () {
+        for (let n = 0; n < steps; n++)
+          yield* Step.run(
+            `step-${n}`,
+            Effect.sync(() => ({ n }))
+          )
+        if (end === "hold")
+          yield* Step.run(
+            "last",
+            Effect.promise((signal) => last(signal))
+          )
+        if (end === "pause") yield* Step.signal("go", Signal.make("go"), { timeout: "365 days" })
+      })
+  })
+  const layer = Layer.provideMerge(InProcessWorkflowEngine.layer({ workflows: [workflow] }), storeLayer)
+  const { runPromise } = ManagedRuntime.make(Layer.provideMerge(extra, layer))
+  const engine = await runPromise(WorkflowEngine)
+  const submit = async (runId, steps, end) => {
+    const result = await runPromise(engine.submit(workflow, { steps, end }, { runId }))
+    if (!result.success) throw new Error(result.error)
+  }
+  return { runPromise, engine, submit }
+}
+
+export const open = async (_store, last) => {
+  const { runPromise, engine, submit } = await start(last)
+  return {
+    run: (id, steps) => submit(id, steps),
+    hold: (id, steps) => submit(id, steps, "hold").catch(() => {}),
+    recover: (id) => runPromise(engine.resume(id)),
+    cancel: (id) => runPromise(engine.cancel(id))
+  }
+}
+
+export const client = open
+
+const timed = async (task) => {
+  const from = performance.now()
+  await task()
+  return performance.now() - from
+}
+
+/** Microseconds a step, live and then replayed. */
+export const long = async ({ steps }) => {
+  const { runPromise, engine, submit } = await start()
+  await submit("warm", 3000, "pause")
+  await runPromise(engine.resume("warm"))
+  const live = await timed(() => submit("long", steps, "pause"))
+  const replayed = await timed(() => runPromise(engine.resume("long")))
+  return { live: (live * 1000) / steps, replayed: (replayed * 1000) / steps }
+}
+
+/** Copies one really paused run, through the store's own port. */
+export const fill = async ({ runs }) => {
+  const { runPromise, submit } = await start()
+  await submit("model", 0, "pause")
+  const store = await runPromise(EventStore)
+  const { header, records } = Option.getOrThrow(await runPromise(store.read("run/model", { after: 0, limit: 100 })))
+  const copy = (n) => {
+    const runId = `paused-${String(n).padStart(7, "0")}`
+    const streamId = `run/${runId}`
+    const expect = {
+      _tag: "New",
+      header: { ...header, root: streamId, createdAt: header.createdAt - runs + n, dueAt: header.dueAt + n }
+    }
+    const own = records.map((record) => record.replace('"model"', `"${runId}"`))
+    return store.append({ streamId, incarnation: header.incarnation, expect, records: own, now: header.updatedAt })
+  }
+  for (let from = 1; from < runs; from += 1000) {
+    const batch = Array.from({ length: Math.min(1000, runs - from) }, (_, n) => copy(from + n))
+    await runPromise(Effect.all(batch, { concurrency: "unbounded", discard: true }))
+  }
+  return {}
+}
+
+const IDLE_MS = 5000
+
+export const idle = async () => {
+  const { runPromise } = await start(undefined, Worker.layer())
+  const [queue, query] = await runPromise(Effect.all([RunQueue, RunQuery]))
+  const each = async (effect) => {
+    await runPromise(Effect.repeatN(effect, 199))
+    return (await timed(() => runPromise(Effect.repeatN(effect, 499)))) / 500
+  }
+  const claimMs = await each(queue.claim({ limit: 10 }))
+  const listMs = await each(query.list({ status: "paused", limit: 50 }))
+  await new Promise((resolve) => setTimeout(resolve, 1000))
+  const before = process.cpuUsage()
+  await new Promise((resolve) => setTimeout(resolve, IDLE_MS))
+  const { user, system } = process.cpuUsage(before)
+  return {
+    claimMs,
+    listMs,
+    cpuPercent: (user + system) / (IDLE_MS * 10),
+    memoryMb: process.memoryUsage().rss / 2 ** 20
+  }
+}
