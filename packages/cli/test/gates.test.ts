@@ -66,7 +66,7 @@ describe("with no terminal", () => {
     expect(await here.runfold("approve", "r")).toMatchObject({ code: 2, stderr: expect.stringMatching(/legal.*qa/) })
     expect(await here.json("approve", "r", "--node", "qa")).toMatchObject({
       status: "paused",
-      pending: [{ stepId: "legal" }]
+      pending: [{ payload: { nodeId: "legal" } }]
     })
     expect((await here.runfold("approve", "r")).code).toBe(0)
   })
@@ -98,6 +98,35 @@ describe("with no terminal", () => {
     approve.kill("SIGINT")
     expect((await approve.done).code).toBe(130)
     expect([await here.status("r"), isAlive(pid)]).toEqual(["cancelled", false])
+  })
+
+  it("Ctrl-C cancels only the sub-run while another process executes the parent", async () => {
+    const here = project({
+      "child.yaml": graph("child", [
+        { id: "review", approval: { message: "Go?" } },
+        { id: "work", bash: holdAt("work"), depends_on: ["review"] }
+      ]),
+      "parent.yaml": graph("parent", [
+        { id: "sub", workflow: "child" },
+        { id: "busy", bash: holdAt("busy") }
+      ])
+    })
+    const run = here.start("run", "parent.yaml", "--id", "r")
+    const busy = await here.reached("busy")
+    const [child] = await eventually(async () => {
+      const paused = await here.json("list", "--children", "--status", "paused")
+      expect(paused).toHaveLength(1)
+      return paused
+    })
+    // Suspended, or it might be the one to take the answer on.
+    run.kill("SIGSTOP")
+    const approve = here.start("approve", "r")
+    const work = await here.reached("work")
+    run.kill("SIGCONT")
+    approve.kill("SIGINT")
+    expect((await approve.done).code).toBe(130)
+    expect([await here.status(child.runId), isAlive(work), isAlive(busy)]).toEqual(["cancelled", false, true])
+    expect(await here.eventsOf("r", "CancelRequested")).toEqual([])
   })
 
   it("cancelling a waiting child wakes its parent", async () => {

@@ -268,6 +268,16 @@ describe("after kill -9", () => {
     expect(await resume.done).toMatchObject({ code: 0, stdout: expect.stringContaining("recovered") })
   })
 
+  it("a resume that was following the owner, and lacks the code, says so and exits", async () => {
+    const here = project()
+    const run = here.start("run", "booking", "work", "--module", app, "--id", "r")
+    await here.reached("work")
+    const resume = here.start("resume", "r")
+    await resume.says("Following it")
+    run.kill("SIGKILL")
+    expect(await resume.done).toMatchObject({ code: 3, stderr: expect.stringMatching(/cannot go on here.*--module/) })
+  })
+
   it("cancel ends the run, and no process remains", async () => {
     const here = project(slow)
     const run = here.start("run", "slow.yaml", "--id", "r")

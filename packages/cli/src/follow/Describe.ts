@@ -10,6 +10,25 @@ export const stepLabel = ({ nodeId, nodeName, stepId }: Pick<StepRef, "nodeId" |
     ? Text.inline(stepId)
     : `${Text.inline(stepId)} (${Text.excerpt(nodeName, 80)})`
 
+/** Each step before those inside it, with its depth. Steps side by side keep their order. */
+export const outline = <A>(steps: Iterable<A>, idOf: (step: A) => string): Array<readonly [step: A, depth: number]> => {
+  const inside = new Map(Array.from(steps, (step) => [idOf(step), { step, inner: [] as Array<string> }]))
+  const enclosing = (stepId: string): string | undefined => {
+    const outer = stepId.slice(0, Math.max(0, stepId.lastIndexOf("/")))
+    return outer === "" ? undefined : inside.has(outer) ? outer : enclosing(outer)
+  }
+  const tops: Array<string> = []
+  for (const stepId of inside.keys()) (inside.get(enclosing(stepId) ?? "")?.inner ?? tops).push(stepId)
+  const walk = (stepIds: ReadonlyArray<string>, depth: number): Array<readonly [A, number]> =>
+    stepIds.flatMap((stepId) => {
+      const entry = inside.get(stepId)
+      return entry ? [[entry.step, depth] as const, ...walk(entry.inner, depth + 1)] : []
+    })
+  return walk(tops, 0)
+}
+
+const firstLine = (text: string): string => Text.excerpt(text.trim().replace(/\r?\n[^]*/, " …"))
+
 export const runLabel = ({ created }: RunState): string =>
   `${Text.inline(created.workflow)} (run ${Text.inline(created.runId)})`
 
@@ -26,7 +45,7 @@ export const waitingFor = (wait: Wait | PendingOperation, when: (at: number) => 
       return `tries again ${when(wait.dueAt ?? 0)}`
     case "signal": {
       const question = Predicate.hasProperty(wait.payload, "message") && wait.payload.message
-      if (typeof question === "string") return `for an answer: ${Text.excerpt(question.trim())}`
+      if (typeof question === "string") return `for an answer: ${firstLine(question)}`
       const timeout = wait.dueAt === undefined ? "" : `, gives up ${when(wait.dueAt)}`
       return `for signal ${Text.quote(wait.signal ?? "")}${timeout}`
     }

@@ -3,7 +3,7 @@ import type { StepState, StepStatus } from "@runfold/core"
 import { inColourOf, mark, type Paint, type Status } from "../terminal/Style.ts"
 import * as Text from "../terminal/Text.ts"
 import { duration } from "../terminal/Time.ts"
-import { stepLabel, waitingFor } from "./Describe.ts"
+import { outline, stepLabel, waitingFor } from "./Describe.ts"
 import type { RunNode, Tree } from "./Tree.ts"
 
 export interface FrameOptions {
@@ -25,10 +25,10 @@ const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 export const FRAME_MS = 100
 
 const rowsOf = (tree: Tree, run: RunNode, depth: number, rows: Array<Row> = []): Array<Row> => {
-  for (const step of run.state.steps.values()) {
+  for (const [step, level] of outline(run.state.steps.values(), ({ ref }) => ref.stepId)) {
     const child = step.childRunId === undefined ? undefined : tree.get(step.childRunId)
-    rows.push({ run, step, child, depth })
-    if (child) rowsOf(tree, child, depth + 1, rows)
+    rows.push({ run, step, child, depth: depth + level })
+    if (child) rowsOf(tree, child, depth + level + 1, rows)
   }
   return rows
 }

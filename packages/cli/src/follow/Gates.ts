@@ -78,7 +78,7 @@ export const ask = ({ gate, run }: OpenGate) =>
       const more = label.toLowerCase() === id.toLowerCase() ? "" : paint("dim", `  ${Text.inline(label)}`)
       return `  ${paint("cyan", String(index + 1))} ${Text.inline(id)}${more}`
     })
-    const title = `${paint("yellow", "?")} ${paint("bold", pathTo(run) + Text.inline(gate.stepId))}`
+    const title = `${paint("yellow", "?")} ${paint("bold", pathTo(run) + Text.inline(gate.nodeId))}`
     yield* channel.lines(["", title, Text.indent(Text.block(gate.message.trim())), "", ...choices, ""])
     const readLine = yield* lineReader(channel.stream)
     let decision: string | undefined

@@ -12,7 +12,8 @@ import { pendingOf, type Tree, type Waiting } from "./Tree.ts"
 type Command = SettingsService["command"]
 
 const gateHint = ({ gate, run }: OpenGate, gates: ReadonlyArray<OpenGate>, command: Command): Array<string> => {
-  const node = gates.length > 1 ? ["--node", gate.stepId] : []
+  const namesakes = gates.filter((other) => other.run === run && other.gate.nodeId === gate.nodeId)
+  const node = gates.length > 1 ? ["--node", namesakes.length > 1 ? gate.stepId : gate.nodeId] : []
   const answers = gate.decisions.map(({ id }) =>
     id === "approve" || id === "reject"
       ? command(id, gate.runId, ...node)
@@ -21,7 +22,7 @@ const gateHint = ({ gate, run }: OpenGate, gates: ReadonlyArray<OpenGate>, comma
   const question = Text.indent(Text.block(gate.message.trim()))
   return [
     "",
-    `${pathTo(run)}${Text.inline(gate.stepId)} asks:`,
+    `${pathTo(run)}${Text.inline(gate.nodeId)} asks:`,
     question,
     "Answer with:",
     ...answers.map((line) => `  ${line}`)
@@ -35,7 +36,7 @@ const signalHint = ({ run, step, wait }: Waiting<"signal">, command: Command): A
 ]
 
 /** The commands that would end the tree's waits. */
-export const hints = (tree: Tree) =>
+const hints = (tree: Tree) =>
   Effect.gen(function* () {
     const { command } = yield* Settings
     const gates = yield* openGates(tree)

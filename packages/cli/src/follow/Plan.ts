@@ -48,17 +48,18 @@ const endedChildren = ({ state }: RunNode, tree: Tree): Array<RunNode> =>
     : []
 
 export const plan = ({ attempts, busy, unrunnable, now, tree }: Situation): Plan => {
-  const open = tree.open.filter(({ runId, state }) => !state.held && !(unrunnable.has(runId) && !state.owner))
+  const isTried = ({ runId, state }: RunNode) => attempts.get(runId)?.position === state.position
+  const open = tree.open.filter((run) => !run.state.held && !(unrunnable.has(run.runId) && isTried(run)))
   const resume = open
     .flatMap((run) => endedChildren(run, tree))
-    .filter(({ runId, state }) => !busy.has(runId) && attempts.get(runId)?.position !== state.position)
+    .filter((child) => !busy.has(child.runId) && !isTried(child))
     .map(({ runId }) => runId)
   let wakeAt = Infinity
   for (const run of open) {
     if (busy.has(run.runId) || isLeftToParent(run)) continue
-    const { owner, position, status } = run.state
+    const { owner, status } = run.state
     const last = attempts.get(run.runId)
-    const notBefore = last && (owner || last.position === position) ? last.at + RETRY_MS : 0
+    const notBefore = last && (owner || isTried(run)) ? last.at + RETRY_MS : 0
     const at = Math.max(notBefore, status === "paused" ? (dueAt(run.state) ?? Infinity) : 0)
     if (at <= now) resume.push(run.runId)
     else wakeAt = Math.min(wakeAt, at)

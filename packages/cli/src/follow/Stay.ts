@@ -40,7 +40,7 @@ const askAtGates = (tree: Tree, feed: Feed, screen: Display) =>
   Effect.gen(function* () {
     const printer = yield* Output
     while (true) {
-      yield* feed.catchUp
+      if (isAtRest(tree)) yield* feed.catchUp
       const seen = tree.milestones
       const next = isAtRest(tree) ? (yield* openGates(tree)).find(isUnanswered) : undefined
       if (next === undefined) {

@@ -1,6 +1,6 @@
 /** Runs and steps as `list` and `show` print them. */
 import type { PendingOperation, RunSummary, RunView, SerializedError, StepView } from "@runfold/core"
-import { stepLabel, waitingFor } from "../follow/Describe.ts"
+import { outline, stepLabel, waitingFor } from "../follow/Describe.ts"
 import { inColourOf, mark, type Paint } from "../terminal/Style.ts"
 import { table } from "../terminal/Table.ts"
 import * as Text from "../terminal/Text.ts"
@@ -21,7 +21,7 @@ export const runsTable = (runs: ReadonlyArray<RunSummary>, now: number, paint: P
   return rows.length === 0 ? [] : table([titles, ...rows])
 }
 
-export const preview = (value: unknown): string => (value === undefined ? "" : Text.excerpt(Text.json(value), 80))
+const preview = (value: unknown): string => (value === undefined ? "" : Text.excerpt(Text.json(value), 80))
 
 const section = (title: string, body: string, paint: Paint): Array<string> => [
   "",
@@ -43,8 +43,8 @@ const facts = (rows: ReadonlyArray<readonly [string, string | false | undefined]
 export const runLines = (run: RunView, now: number, paint: Paint): Array<string> => {
   const { cancelRequested, endedAt, error, owner, parentRunId, transcriptPath } = run
   const pending = new Map(run.pending.map((operation) => [operation.stepId, operation]))
-  const steps = run.steps.map((step) => [
-    `${mark(paint, step.status)} ${stepLabel(step)}`,
+  const steps = outline(run.steps, ({ stepId }) => stepId).map(([step, depth]) => [
+    `${"  ".repeat(depth)}${mark(paint, step.status)} ${stepLabel(step)}`,
     step.status + (step.attempt > 1 ? ` (attempt ${step.attempt})` : ""),
     step.status === "skipped" ? "" : duration((step.endedAt ?? endedAt ?? now) - step.startedAt),
     detailOf(step, pending.get(step.stepId))
