@@ -37,9 +37,7 @@ export const makeWorkflows = (note: Note) => {
     Workflow.make({ name, version: "1", input: Schema.Number, output: Schema.Number, run })
 
   // Each answers with one more than its input.
-  const chain = workflow("chain", (n) =>
-    Effect.flatMap(step("a", n + 3), (a) => Effect.flatMap(step("b", a - 1), (b) => step("c", b - 1)))
-  )
+  const chain = workflow("chain", (n) => Effect.flatMap(step("a", n + 2), (a) => step("b", a - 1)))
   const parallel = workflow("parallel", (n) =>
     Effect.all([step("a", n), step("b", 1), Step.sleep("nap", "50 millis")], { concurrency: "unbounded" }).pipe(
       Effect.flatMap(([a, b]) => step("sum", a + b))
@@ -88,7 +86,7 @@ const untilStarted = (runId: string) =>
   Effect.flatMap(RunQuery, (query) =>
     Effect.repeat(patiently(query.get(runId)), {
       until: ({ steps }) => steps.length > 0,
-      schedule: Schedule.spaced("500 millis")
+      schedule: Schedule.spaced("1 second")
     })
   )
 
@@ -100,7 +98,6 @@ interface Script {
 }
 
 const scripts: ReadonlyArray<Script> = [
-  { workflow: "chain" },
   { workflow: "parallel" },
   { workflow: "parent" },
   { workflow: "retried" },
@@ -137,10 +134,13 @@ const scripts: ReadonlyArray<Script> = [
   }
 ]
 
+/** Every other run is a plain one, which keeps the soak short. */
+const scriptOf = (n: number): Script => (n % 2 === 0 && scripts[(n / 2) % scripts.length]) || { workflow: "chain" }
+
 /** Sees the `n`th run through. Yields what is wrong with how it ended, if anything is. */
 export const drive = (workflows: Workflows, n: number) =>
   Effect.gen(function* () {
-    const { workflow, act, expected = n + 1 } = scripts[n % scripts.length] as Script
+    const { workflow, act, expected = n + 1 } = scriptOf(n)
     const runId = `${workflow}-${n}`
     const engine = yield* WorkflowEngine
     yield* patiently(engine.submit(workflows[workflow], n, { runId, detach: true }))

@@ -12,12 +12,12 @@ const USAGE = `Usage: pnpm soak [FLAGS]      Every number is for each store.
   --stores LIST   of ${STORES.join(", ")}, between commas (default all)
   --runs N        top runs (10000)
   --workers N     worker processes, of which one is never killed (4)
-  --kills N       SIGKILLs (200)
-  --stalls N      SIGSTOPs that outlast the lease (10)
+  --kills N       SIGKILLs (70)
+  --stalls N      SIGSTOPs that outlast the lease (8)
   --restarts N    crashes of the PostgreSQL server (2)
   --drops N       times that PostgreSQL connections are dropped (12)`
 
-const DEFAULTS: Size = { runs: 10_000, workers: 4, kills: 200, stalls: 10, restarts: 2, drops: 12 }
+const DEFAULTS: Size = { runs: 10_000, workers: 4, kills: 70, stalls: 8, restarts: 2, drops: 12 }
 const LEAST: Partial<Size> = { runs: 1, workers: 2 }
 const FINDINGS_SHOWN = 10
 

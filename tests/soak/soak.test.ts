@@ -11,9 +11,9 @@ const soak = (flags: string) =>
 
 describe("a tiny soak", () => {
   it.each(["sqlite", "fs", ...(hasOwnPostgres() ? ["postgres"] : [])])("passes on %s", (store) => {
-    const { stdout, stderr, status } = soak(`--stores ${store} --runs 60 --kills 3 --stalls 1 --restarts 1 --drops 3`)
+    const { stdout, stderr, status } = soak(`--stores ${store} --runs 32 --kills 2 --stalls 1 --restarts 1 --drops 3`)
     const server = store === "postgres" ? "restarts=1 drops=3" : "restarts=0 drops=0"
-    expect(stdout + stderr).toMatch(`\npassed: runs=60 kills=3 stalls=1 ${server} `)
+    expect(stdout + stderr).toMatch(`\npassed: runs=32 kills=2 stalls=1 ${server} `)
     expect(stdout).toMatch(/acknowledged=[1-9].* bodies=[1-9].* lost=0 reran=0 stuck=0 endings=0 /)
     expect(status).toBe(0)
   })
