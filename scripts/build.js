@@ -1,0 +1,28 @@
+/** Builds each package, then gathers them into the root package's `dist`, so that one git URL installs everything. */
+import { execSync } from "node:child_process"
+import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs"
+import { join, resolve } from "node:path"
+
+const names = readdirSync("packages")
+
+// npm, installing from a git URL, knows nothing of the workspace.
+if (!existsSync("packages/cli/node_modules/@runfold")) {
+  mkdirSync("node_modules/@runfold", { recursive: true })
+  for (const name of names) {
+    rmSync(join("node_modules/@runfold", name), { force: true })
+    symlinkSync(resolve("packages", name), join("node_modules/@runfold", name), "junction")
+  }
+}
+
+execSync("tsc -b packages/cli packages/contract-tests", { stdio: ["ignore", 2, 2] })
+await import("../packages/cli/ui/build.js")
+
+rmSync("dist", { recursive: true, force: true })
+for (const name of names) cpSync(join("packages", name, "dist"), join("dist", name), { recursive: true })
+cpSync("packages/graph/schema.json", "dist/graph/schema.json")
+
+// Only in imports: service keys have the same prefix, and stay the same however Runfold is installed.
+const IMPORT = /(\bfrom |\bimport\(|\bimport )"@runfold\//g
+for (const file of readdirSync("dist", { recursive: true }).filter((path) => /\.(js|ts)$/.test(path))) {
+  writeFileSync(join("dist", file), readFileSync(join("dist", file), "utf8").replace(IMPORT, '$1"runfold/'))
+}

@@ -1,0 +1,70 @@
+import { spawnSync } from "node:child_process"
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs"
+import { basename, dirname, join } from "node:path"
+import { fileURLToPath } from "node:url"
+import { afterAll, expect, it } from "vitest"
+import { blocksOf } from "./support/docs.ts"
+
+const root = fileURLToPath(new URL("..", import.meta.url))
+const pages = [
+  "README.md",
+  "CONTRIBUTING.md",
+  ...readdirSync(join(root, "docs"))
+    .filter((name) => name.endsWith(".md"))
+    .map((name) => `docs/${name}`)
+]
+
+// Inside this package, whose dependencies the examples import.
+mkdirSync(join(root, "tests/temp"), { recursive: true })
+const folder = mkdtempSync(join(root, "tests/temp/docs-"))
+afterAll(() => rmSync(folder, { recursive: true }))
+
+const write = (name, code) => {
+  writeFileSync(join(folder, name), code.replaceAll('"runfold/', '"@runfold/'))
+  return join(folder, name)
+}
+const node = (...args) => spawnSync(process.execPath, args, { cwd: folder, encoding: "utf8" })
+const fromSource = (...args) => node("--conditions=runfold-source", "--import", "tsx", ...args)
+
+it("has TypeScript examples that type-check", () => {
+  const files = pages.flatMap((page) =>
+    blocksOf(page, "ts").map((code, index) => write(`${basename(page, ".md")}-${index + 1}.ts`, `${code}\nexport {}\n`))
+  )
+  expect(files.length).toBeGreaterThan(10)
+  const compilerOptions = {
+    module: "NodeNext",
+    target: "ES2023",
+    types: ["node"],
+    strict: true,
+    skipLibCheck: true,
+    noEmit: true,
+    allowImportingTsExtensions: true,
+    customConditions: ["runfold-source"]
+  }
+  writeFileSync(join(folder, "tsconfig.json"), JSON.stringify({ compilerOptions, files }))
+  expect(node(join(root, "node_modules/typescript/bin/tsc"), "-p", ".")).toMatchObject({ stdout: "", status: 0 })
+})
+
+it("has a README example that prints what it says", () => {
+  const [code] = blocksOf("README.md", "ts")
+  expect(fromSource(write("readme.ts", code))).toMatchObject({
+    stdout: `${/\/\/ Prints: (.*)/.exec(code)[1]}\n`,
+    status: 0
+  })
+})
+
+it("has graphs that validate", () => {
+  const graphs = pages
+    .flatMap((page) => blocksOf(page, "yaml"))
+    .filter((text) => /^name:/m.test(text) && /^nodes:/m.test(text))
+  expect(graphs.length).toBeGreaterThan(0)
+  const files = graphs.map((text, index) => write(`graph-${index}.yaml`, text))
+  expect(fromSource(join(root, "packages/cli/src/bin.ts"), "validate", ...files)).toMatchObject({ status: 0 })
+})
+
+it.each(pages)("%s links only to files that exist", (page) => {
+  const links = [...readFileSync(join(root, page), "utf8").matchAll(/\]\((?!https?:|#)([^)#]+)/g)].map(
+    ([, link]) => link
+  )
+  expect(links.filter((link) => !existsSync(join(root, dirname(page), link)))).toEqual([])
+})
