@@ -347,9 +347,6 @@ importers:
         specifier: workspace:^
         version: link:../adapter-memory
     devDependencies:
-      '@effect/vitest':
-        specifier: ^0.30.0
-        version: 0.30.0(effect@3.22.6)(vitest@3.2.7(@types/node@20.19.43)(tsx@4.23.16)(yaml@2.9.1))
       '@runfold/core':
         specifier: workspace:^
         version: link:../core

@@ -203,6 +203,7 @@ describe("an application's own getDefinition", () => {
   it.each([
     ["other code", async () => ({ version: "1", code: workflow("return 1") }), "other content"],
     ["another version", async () => ({ version: "2", code: "" }), 'answered with version "2"'],
+    ["too much code", async () => ({ version: "1", code: " ".repeat(5 << 20) }), "maxDefinitionBytes"],
     ["nothing", async () => null, 'no workflow "w" at version "1"'],
     ["an error", () => Promise.reject(new Error("registry down")), "registry down"]
   ])("costs an instance nothing when it answers with %s", async (_name, getDefinition, message) => {

@@ -60,7 +60,7 @@ export const engine = (options) => {
 }
 
 /** Deploys `body` as workflow `w`. `start` creates its instance `i`, and `next` continues that. */
-export const setup = (body: string, { store = memoryStore(), functions = {}, own = undefined, ...options } = {}) => {
+export const setup = (body: string, { store = memoryStore(), functions = {}, own, ...options } = {}) => {
   const host = makeHost(functions)
   const events = []
   const workflows = engine({ store, plugins: host.plugins, onEvent: (event) => events.push(event), ...options })

@@ -3,7 +3,6 @@ import {
   Definitions,
   EventStore,
   InProcessWorkflowEngine,
-  InvalidDefinition,
   InvalidInput,
   observeStore,
   RunControl,
@@ -19,7 +18,7 @@ import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Layer from "effect/Layer"
-import { KIND, toDefinition } from "../Definition.ts"
+import { KIND } from "../Definition.ts"
 import type { SandboxLimits } from "../Limits.ts"
 import { checkOptions, makeSandbox, type Sandbox, type SandboxOptions } from "../Sandbox.ts"
 import {
@@ -33,7 +32,7 @@ import {
   workflowEvent
 } from "./Reports.ts"
 import { Resource } from "./Resource.ts"
-import { definitionsOf, type WorkflowStore } from "./WorkflowStore.ts"
+import { checked, definitionsOf, type WorkflowStore } from "./WorkflowStore.ts"
 
 export interface DurableWorkflowsOptions extends Omit<SandboxOptions, "onLog"> {
   readonly store: WorkflowStore
@@ -124,8 +123,7 @@ const refuseStopped = (runId: string) =>
 
 const validate = (code: string, limits: Partial<SandboxLimits> | undefined) =>
   Effect.gen(function* () {
-    const invalid = (message: string) => new InvalidDefinition({ workflow: "", message })
-    const definition = yield* Either.mapLeft(toDefinition({ name: "", version: "", code, limits }), invalid)
+    const definition = yield* checked({ name: "", version: "", code, limits })
     yield* (yield* SharedSandbox).validate(definition)
   })
 

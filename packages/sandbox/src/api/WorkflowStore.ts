@@ -1,11 +1,14 @@
 /** Where `durableWorkflows` keeps its instances and finds its code. */
 import { MemoryStore } from "@runfold/adapter-memory"
 import {
+  defaultLimits,
+  type Definition,
   Definitions,
   Deployments,
   EventStore,
   fromPromiseStore,
   InvalidDefinition,
+  LimitExceeded,
   type PromiseStore,
   storedDefinitions,
   StoreUnavailable,
@@ -59,8 +62,17 @@ const find = (name: string, version: string | undefined) =>
     )
   )
 
-const checked = (definition: WorkflowDefinition) =>
-  Either.mapLeft(toDefinition(definition), (message) => new InvalidDefinition({ workflow: definition.name, message }))
+/** Also for code that never passes through a deploy. */
+export const checked = (
+  definition: WorkflowDefinition
+): Either.Either<Definition, InvalidDefinition | LimitExceeded> => {
+  const invalid = (message: string) => new InvalidDefinition({ workflow: definition.name, message })
+  const max = defaultLimits.maxDefinitionBytes
+  if (typeof definition.code !== "string") return Either.left(invalid("A workflow's code must be a string"))
+  return Buffer.byteLength(definition.code) > max
+    ? Either.left(new LimitExceeded({ limit: "maxDefinitionBytes", max, subject: "The workflow's code" }))
+    : Either.mapLeft(toDefinition(definition), invalid)
+}
 
 /** Takes an adapter's layer, such as `SqliteStore.layer({ filename })`, or a plain object with its operations. */
 export const workflowStore = (adapter: Layer.Layer<EventStore, unknown> | PromiseStore): WorkflowStore => {
@@ -124,12 +136,11 @@ export const definitionsOf = (store: WorkflowStore): Definitions["Type"] => ({
       })
       if (!found) return yield* new WorkflowNotFound({ workflow: name, version })
       const unusable = (hint: string) => new WorkflowNotFound({ workflow: name, version, hint })
-      if (typeof found.version !== "string" || typeof found.code !== "string") {
-        return yield* unusable("getDefinition must answer with a version and code, as strings")
-      }
+      if (typeof found.version !== "string")
+        return yield* unusable("getDefinition must answer with a version, as a string")
       if (found.version !== (version ?? found.version)) {
         return yield* unusable(`getDefinition answered with version ${JSON.stringify(found.version)}`)
       }
-      return yield* Either.mapLeft(toDefinition({ ...found, name }), unusable)
+      return yield* Either.mapLeft(checked({ ...found, name }), ({ message }) => unusable(message))
     })
 })

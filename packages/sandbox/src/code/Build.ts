@@ -26,6 +26,15 @@ export const showPlace = ({ file, line, column }: Place): string => `${file}:${l
 export const showProblems = (problems: ReadonlyArray<Problem>): string =>
   problems.map(({ place, text }) => (place ? `${showPlace(place)}: ${text}` : text)).join("\n")
 
+/** Native `await` does not call `then`, which is where the guest runtime carries a step's scope across it. */
+export const LOWERED: BuildOptions = {
+  format: "iife",
+  platform: "neutral",
+  target: "es2022",
+  supported: { "async-await": false, "async-generator": false, "for-await": false },
+  tsconfigRaw: {}
+}
+
 const MAX_PROBLEMS = 10
 
 const problemOf = ({ text, location }: Message): Problem => ({

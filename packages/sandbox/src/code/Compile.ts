@@ -3,10 +3,11 @@
  * code makes the bundler read no file, and the VM needs no module loader.
  */
 import * as Effect from "effect/Effect"
-import type { BuildOptions, OnResolveArgs, OnResolveResult, Plugin } from "esbuild"
+import type { OnResolveArgs, OnResolveResult, Plugin } from "esbuild"
 import { HANDOVER, SCRIPT } from "../guest/Protocol.ts"
+import { screenInThread } from "../isolate/Screening.ts"
 import { INTERNAL_MODULE, type Mounts, WORKFLOW_MODULE } from "../Plugin.ts"
-import { build, type Place, type Problem, showProblems } from "./Build.ts"
+import { build, LOWERED, type Place, type Problem, showProblems } from "./Build.ts"
 import { authorFrames, inlineLocator, locator } from "./Lines.ts"
 
 export interface Compiled {
@@ -17,17 +18,10 @@ export interface Compiled {
   readonly exportPlace: () => Place
 }
 
-/** Native `await` does not call `then`, which is where the guest runtime carries a step's scope across it. */
-export const LOWERED: BuildOptions = {
-  format: "iife",
-  platform: "neutral",
-  target: "es2022",
-  supported: { "async-await": false, "async-generator": false, "for-await": false },
-  tsconfigRaw: {}
-}
-
 /** The extension makes it an ES module even when it has no import or export. */
 const AUTHOR = { namespace: "author", path: "workflow.mjs" }
+/** What the bundler calls it, and what the author sees. */
+const AUTHOR_ID = `${AUTHOR.namespace}:${AUTHOR.path}`
 const AUTHOR_FILE = "workflow.js"
 
 const GLUE: Readonly<Record<string, string>> = {
@@ -60,21 +54,18 @@ const modules = (code: string, mounts: Mounts): Plugin => ({
   }
 })
 
-const isAuthors = (file: string): boolean => file === `${AUTHOR.namespace}:${AUTHOR.path}`
-
 /** Fails with one line for each problem, which starts with its place. */
 export const compile = (code: string, mounts: Mounts): Effect.Effect<Compiled, string> => {
   const locateInSource = inlineLocator(code)
   const original = (place: Place): Place =>
-    isAuthors(place.file)
+    place.file === AUTHOR_ID
       ? (locateInSource?.(place.line, place.column) ?? { ...place, file: AUTHOR_FILE })
       : { ...place, file: place.file.replace(/^shim:/, "") }
 
   const exportPlace = (): Place => {
     const found = [/\bexport\s+default\b/, /\bdefineWorkflow\s*\(/, /\S/].map((mark) => code.search(mark))
     const lines = code.slice(0, found.find((index) => index >= 0) ?? 0).split("\n")
-    const file = `${AUTHOR.namespace}:${AUTHOR.path}`
-    return original({ file, line: lines.length, column: (lines.at(-1)?.length ?? 0) + 1 })
+    return original({ file: AUTHOR_ID, line: lines.length, column: (lines.at(-1)?.length ?? 0) + 1 })
   }
 
   const explain = ({ text, place }: Problem): Problem => {
@@ -89,7 +80,12 @@ export const compile = (code: string, mounts: Mounts): Effect.Effect<Compiled, s
     }
   }
 
-  return build({ ...LOWERED, entryPoints: ["main"], sourcemap: "external", plugins: [modules(code, mounts)] }).pipe(
+  return screenInThread(code).pipe(
+    Effect.flatMap((finding) =>
+      finding
+        ? Effect.fail([{ text: finding.text, place: { file: AUTHOR_ID, line: finding.line, column: finding.column } }])
+        : build({ ...LOWERED, entryPoints: ["main"], sourcemap: "external", plugins: [modules(code, mounts)] })
+    ),
     Effect.mapBoth({
       onFailure: (problems) => showProblems(problems.map(explain)),
       onSuccess: ({ code: script, map }) => {

@@ -39,7 +39,8 @@ const requireUtf8 = (directory: string): Plugin => ({
   setup(bundler) {
     bundler.onLoad({ filter: /^/, namespace: "file" }, async ({ path }) => {
       const bytes = await readFile(path)
-      if (isUtf8(bytes)) return undefined
+      // Decoding drops a byte order mark, which would shift the source map and so change the version.
+      if (isUtf8(bytes)) return { contents: new TextDecoder().decode(bytes), loader: "default" }
       const line =
         bytes
           .toString()
@@ -70,6 +71,7 @@ export const fromFile = (file: string, options: FileOptions = {}): Effect.Effect
       format: "esm",
       platform: "neutral",
       mainFields: ["module", "main"],
+      supported: { decorators: false },
       sourcemap: "inline",
       plugins: [leaveMounts(options), requireUtf8(Path.dirname(path))]
     }).pipe(Effect.mapError((problems) => invalid(showProblems(problems))))

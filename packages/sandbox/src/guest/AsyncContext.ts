@@ -18,7 +18,7 @@ const adopt = (scope: Scope, value: unknown): unknown => {
   return {
     // oxlint-disable-next-line unicorn/no-thenable
     then: (resolve: Callback, reject: Callback) =>
-      within(scope, () => then.call(value, (next: unknown) => resolve(adopt(scope, next)), reject))
+      within(scope, () => new Promise((...settle) => then.apply(value, settle)).then(resolve, reject))
   }
 }
 
@@ -42,13 +42,26 @@ const fromAsync = async (
   return result
 }
 
-export const installAsyncContext = (): void => {
+/**
+ * Running out of memory passes every `catch` and `finally`, but a promise turns it into a rejection if it happens in the
+ * executor, which is where each `async` function begins. `onExhausted` hears of that.
+ */
+export const installAsyncContext = (onExhausted: () => void): void => {
   const ScopedPromise: PromiseConstructor = new Proxy(NativePromise, {
     construct(target, [executor], newTarget) {
       const scope = currentScope()
-      const scoped = (resolve: Callback, reject: Callback) =>
-        executor((value: unknown) => resolve(adopt(scope, value)), reject)
-      return Reflect.construct(target, [typeof executor === "function" ? scoped : executor], newTarget)
+      let isCutOff = false
+      const scoped = (resolve: Callback, reject: Callback) => {
+        try {
+          isCutOff = true
+          executor((value: unknown) => resolve(adopt(scope, value)), reject)
+        } finally {
+          isCutOff = false
+        }
+      }
+      const promise = Reflect.construct(target, [typeof executor === "function" ? scoped : executor], newTarget)
+      if (isCutOff) onExhausted()
+      return promise
     }
   })
   define(globalThis, "Promise", ScopedPromise)
@@ -63,6 +76,13 @@ export const installAsyncContext = (): void => {
     const scope = currentScope()
     return nativeThen.call(this, bind(scope, onValue), bind(scope, onError))
   })
+  define(
+    NativePromise,
+    "try",
+    function (this: PromiseConstructor, f: (...args: Array<unknown>) => unknown, ...args: Array<unknown>) {
+      return new this((resolve) => resolve(f(...args)))
+    }
+  )
   define(globalThis, "queueMicrotask", (callback: () => void) => void NativePromise.resolve().then(() => callback()))
   // These two await natively.
   define(Array, "fromAsync", fromAsync)

@@ -122,8 +122,9 @@ export const show = (value: unknown): string => {
     return item instanceof Map || item instanceof Set ? [...item] : item
   }
   try {
-    const isData = typeof value === "object" && !(value instanceof Error)
-    return (isData ? JSON.stringify(value, plain) : String(value)).slice(0, MAX_TEXT)
+    const toText: (value: unknown, replacer: typeof plain) => string =
+      typeof value === "object" && !(value instanceof Error) ? JSON.stringify : String
+    return toText(value, plain).slice(0, MAX_TEXT)
   } catch {
     return `[${typeof value}]`
   }

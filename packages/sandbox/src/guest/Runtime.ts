@@ -10,10 +10,10 @@ import { currentScope, Scope, setRootScope } from "./Scope.ts"
 /** `script` evaluates the workflow's modules, and comes with `Start`. `false` says that the code has no such step. */
 export type Dispatch = (command: string, script?: () => void) => boolean
 
-export const boot = (emit: (message: string, counted: boolean) => void): Dispatch => {
+export const boot = (emit: (message: string, counted: boolean) => void, onExhausted: () => void): Dispatch => {
   const { parse, stringify } = JSON
   const send: Send = (message, counted) => emit(stringify(message), counted)
-  installAsyncContext()
+  installAsyncContext(onExhausted)
   installGlobals((level, message) => send({ _tag: "Log", scope: currentScope().id, level, message }, true))
   let calls: Calls
 

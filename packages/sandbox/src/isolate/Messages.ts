@@ -1,5 +1,6 @@
 /** What the host asks of a worker thread, and the answers. */
 import type { Snapshot } from "quickjs-wasi"
+import type { Finding } from "../code/Screen.ts"
 import type { LimitName } from "../Limits.ts"
 
 export interface ThreadData {
@@ -44,6 +45,7 @@ export interface Slices {
 }
 
 export interface Operations {
+  readonly screen: (code: string) => Finding | undefined
   readonly open: (memoryBytes: number, parked?: Image) => Promise<void>
   readonly run: (batch: Batch, budget: Budget) => Slices & { readonly left: Budget; readonly peakBytes: number }
   readonly park: () => Image

@@ -1,5 +1,6 @@
 /** The entry of a worker thread, which holds one VM at a time. An error here ends the thread, and the host reports it. */
 import { parentPort, workerData } from "node:worker_threads"
+import { screen } from "../code/Screen.ts"
 import type { Ask, Image, Operations, ThreadData } from "./Messages.ts"
 import { baseImage, Vm } from "./Vm.ts"
 
@@ -13,6 +14,7 @@ const opened = (): Vm => {
 }
 
 const operations: Operations = {
+  screen,
   open: async (memoryBytes, parked) => {
     vm = await Vm.restore(data, parked ?? (base ??= await baseImage(data)), memoryBytes)
   },

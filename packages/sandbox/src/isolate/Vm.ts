@@ -4,7 +4,9 @@ import { SCRIPT } from "../guest/Protocol.ts"
 import type { LimitName } from "../Limits.ts"
 import type { Batch, Budget, Fault, Image, Operations, ThreadData } from "./Messages.ts"
 
+/** The only functions of the host that a VM has. */
 const EMIT = "emit"
+const EXHAUSTED = "exhausted"
 const SPECULATIVE_BYTES = 1024 * 1024
 
 const optionsOf = ({ wasm, stackBytes }: ThreadData): QuickJSOptions => ({
@@ -19,11 +21,8 @@ const optionsOf = ({ wasm, stackBytes }: ThreadData): QuickJSOptions => ({
 export const baseImage = async (data: ThreadData): Promise<Image> => {
   const vm = await QuickJS.create(optionsOf(data))
   const boot = vm.evalCode(data.runtime, "<runtime>")
-  const dispatch = vm.callFunction(
-    boot,
-    vm.undefined,
-    vm.newFunction(EMIT, () => vm.undefined)
-  )
+  const hostFunctions = [EMIT, EXHAUSTED].map((name) => vm.newFunction(name, () => vm.undefined))
+  const dispatch = vm.callFunction(boot, vm.undefined, ...hostFunctions)
   const image = { dispatch: vm.exportHandle(dispatch), snapshot: vm.snapshot() }
   vm.dispose()
   return image
@@ -44,6 +43,10 @@ export class Vm {
     private readonly memoryBytes: number
   ) {
     this.dispatch = vm.importHandle(token)
+    vm.registerHostCallback(EXHAUSTED, () => {
+      this.breach ??= "memoryMb"
+      return vm.undefined
+    })
     vm.registerHostCallback(EMIT, (message, counted) => {
       this.hear(message.toString(), counted.toNumber() === 1)
       return vm.undefined

@@ -10,9 +10,7 @@ import { placeError, reviveThrown, type SaidOf, type Thrown } from "./Said.ts"
 
 export const thrownError = (thrown: Thrown, { frames }: Compiled, limits: SandboxLimits): SerializedError => {
   const isOverflow = thrown.name === "RangeError" && thrown.message === "Maximum call stack size exceeded"
-  // A promise's executor turns this into a rejection. Anywhere else it ends the VM.
-  const isExhausted = thrown.name === "InternalError" && thrown.message === "out of memory"
-  const error = isOverflow || isExhausted ? breachOf(isOverflow ? "stackKb" : "memoryMb", limits) : reviveThrown(thrown)
+  const error = isOverflow ? breachOf("stackKb", limits) : reviveThrown(thrown)
   return placeError(error, frames(thrown.stack ?? ""))
 }
 

@@ -47,6 +47,8 @@ interface Call {
   /** When the current attempt of its body began. */
   since: number | undefined
   body: Body | undefined
+  /** Its body has failed for good, which the log may not say yet. */
+  failed: boolean
 }
 
 interface Scope {
@@ -137,7 +139,15 @@ export class Guest {
     if ((this.bytes += bytes) > workflow.limits.memoryMb * MB)
       return this.fail(breachOf("memoryMb", workflow.limits), said.site)
     const since = Commands.unfinishedSince(journal.run.steps.get(request.stepId))
-    const call: Call = { request, scope: body ?? this.root, site: said.site, bytes, since, body: undefined }
+    const call: Call = {
+      request,
+      scope: body ?? this.root,
+      site: said.site,
+      bytes,
+      since,
+      body: undefined,
+      failed: false
+    }
     this.calls.set(request.stepId, call)
     call.scope.calls.add(call)
     if (request.kind === "child") this.children++
@@ -179,9 +189,9 @@ export class Guest {
     return {
       ...request,
       kind: "step",
-      // Read as each attempt starts.
+      // Read as each attempt starts. It lets replay enter an unfinished body again, which `atMostOnce` forbids.
       get meta() {
-        return { since: since() }
+        return request.atMostOnce ? undefined : { since: since() }
       },
       run: () => Effect.ensuring(attempt, finish),
       idle: () => call.body !== undefined && call.body.result === undefined && link.isQuiet()
@@ -209,9 +219,8 @@ export class Guest {
 
   /** Steps that failed beside the one that was thrown. Left as they are, each would end the next try at once. */
   private unheard({ calls }: Scope): Array<string> {
-    return [...calls].flatMap(({ request: { stepId }, body }) => {
-      const result = body?.result ?? this.journal.run.steps.get(stepId)?.result
-      if (result?._tag === "Failed") return [stepId]
+    return [...calls].flatMap(({ request: { stepId }, body, failed }) => {
+      if (failed || this.journal.run.steps.get(stepId)?.result?._tag === "Failed") return [stepId]
       return body ? this.unheard(body) : []
     })
   }
@@ -237,6 +246,7 @@ export class Guest {
       const isLast = said.final || thrown.class === "permanent" || body.attempt >= attempts
       body.result = bodyFailure(run, thrown, this.causesOf(said, body, request.stepId), isLast)
     }
+    body.call.failed = body.result._tag === "Failed" && body.result.final === true
     this.leave(body)
     body.onResult?.(body.result)
   }

@@ -96,7 +96,7 @@ class Session {
     this.journal.wake()
   }
 
-  private commandFor(step: StepState): Queued {
+  commandFor(step: StepState): Queued {
     const { run } = this.journal
     const { stepId } = step.ref
     if (step.result) return { command: Commands.settle(run, stepId, step.result, step.updatedAt), replayed: true }
@@ -105,10 +105,10 @@ class Session {
   }
 
   /** Once the code has ended, the journal must not be asked for more: it might start a step. */
-  private readonly next = Effect.suspend(() => (this.isOver ? Effect.never : this.journal.next))
+  readonly next = Effect.suspend(() => (this.isOver ? Effect.never : this.journal.next))
 
   /** Stops at the first step that the code does not wait for. What is left is then delivered one by one. */
-  private replay(steps: ReadonlyArray<StepState>): Effect.Effect<void, TurnOver> {
+  replay(steps: ReadonlyArray<StepState>): Effect.Effect<void, TurnOver> {
     return Effect.gen(this, function* () {
       for (let done = 0; done < steps.length && !this.isOver;) {
         const batch: Array<Queued> = []
