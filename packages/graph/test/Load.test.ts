@@ -165,7 +165,13 @@ nodes:
     ["quote text", `${HEAD}nodes:\n  - id: a\n    bash: echo note: this\n`],
     ['begins with "!"', `${HEAD}nodes:\n  - id: a\n    bash: ! grep x y\n`],
     ["Save it as UTF-8", Buffer.from(`\uFEFF${HEAD}`, "utf16le")],
-    ["must be a mapping", ""],
+    ["The file is empty", "# To do"],
+    ["must be a mapping", "- id: a"],
+    ['"description" needs a value', "name: main\ndescription:\n"],
+    ["Line 5 is indented with a tab", `${HEAD}nodes:\n  - id: a\n\tbash: make\n`],
+    ["Line 1 has a no-break space", "name:\u00A0main\ndescription: A test\n"],
+    ["is a Markdown fence", `\`\`\`yaml\n${HEAD}\`\`\`\n`],
+    ["Take away the quotes", [{ id: "a", bash: ":", timeout: "5000" }]],
     ["at most 10000 nodes", Array.from({ length: 10_001 }, (_, n) => ({ id: `n${n}`, bash: ":" }))]
   ])("is refused as a whole with: %s", async (message, content) => {
     expect(await folder({ "main.yaml": content }).problems()).toContainEqual(expect.stringContaining(message))

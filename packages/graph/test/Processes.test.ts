@@ -4,7 +4,8 @@ import { once } from "node:events"
 import { fileURLToPath } from "node:url"
 import { describe, expect, it, onTestFinished } from "vitest"
 import { listFromPs, signal, TAGS_VARIABLE } from "../src/process/Descendants.ts"
-import { project, until } from "./Harness.ts"
+import { unmark } from "../src/process/Launch.ts"
+import { project, run, until } from "./Harness.ts"
 
 const isAlive = (pid: string | number) =>
   /^[^Z]/.test(spawnSync("ps", ["-o", "state=", "-p", String(pid)], { encoding: "utf8" }).stdout.trim())
@@ -169,6 +170,31 @@ describe("after its owner", () => {
     await advance(Date.now() + 2 * 3_600_000)
     expect(alive()).toHaveLength(4)
     expect((await resume()).output).toBe("checked")
+  })
+})
+
+describe("a process's output", () => {
+  it("is whole however late it is relayed", async () => {
+    const bash = `until [ "$(pgrep -g 0 -x cat | wc -l)" -eq 2 ]; do sleep 0.02; done
+relays=$(pgrep -g 0 -x cat); kill -STOP $relays; (sleep 1.5; kill -CONT $relays) & echo late`
+    expect((await run([{ id: "a", bash }])).output).toBe("late")
+  })
+
+  it("loses its end mark and nothing else, wherever it is cut", () => {
+    const stream = "a\0\0na\0name042b\0x"
+    for (let cut = 0; cut <= stream.length; cut++) {
+      const codes = []
+      const read = unmark("name", (code) => codes.push(code))
+      expect([read(stream.slice(0, cut)) + read(stream.slice(cut)), codes]).toEqual(["a\0\0nab\0x", [42]])
+    }
+  })
+
+  it("comes with the code of a signal that ended it", async () => {
+    const { errors } = await run([
+      { id: "a", bash: "kill $$" },
+      { id: "b", bash: "kill -KILL 0" }
+    ])
+    expect(errors).toEqual({ a: "bash exited with code 143", b: "bash exited with code 137" })
   })
 })
 

@@ -154,7 +154,8 @@ describe("a bash node", () => {
   })
 
   it("streams to the transcript while it runs", async () => {
-    const bash = 'printf "one\\ntw"; until grep -qs tw $ARTIFACTS_DIR/../transcript.log; do sleep 0.02; done; echo o >&2'
+    const bash =
+      'printf "one\\ntw"; until grep -qs tw $ARTIFACTS_DIR/../transcript.log; do sleep 0.02; done; echo o >&2'
     const { transcriptPath } = await run([
       { id: "a", bash },
       { id: "b", bash: "printf end", depends_on: ["a"] }

@@ -38,7 +38,9 @@ const mapping = ({ propertySignatures, indexSignatures }: AST.TypeLiteral, data:
   }
   const kept = Object.fromEntries(entries)
   for (const [key, { isOptional }] of known) {
-    if (!isOptional && !Object.hasOwn(kept, key)) place.error(`${nameOf(place)} needs ${quote(key)}`)
+    if (isOptional || Object.hasOwn(kept, key)) continue
+    if (Object.hasOwn(data, key)) place.at(key).error(`${quote(key)} needs a value`)
+    else place.error(`${nameOf(place)} needs ${quote(key)}`)
   }
   return kept
 }

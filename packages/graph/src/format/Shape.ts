@@ -13,15 +13,18 @@ const expected = (what: string, advise: (actual: unknown) => string = () => "") 
 
 const ifUnquoted = (actual: unknown) => (typeof actual === "string" ? "" : ". If that is text, put it in quotes")
 
+const ifQuoted = (actual: unknown) =>
+  typeof actual === "string" && /^(\d+|true|false)$/.test(actual) ? ". Take away the quotes" : ""
+
 const Text = Schema.String.annotations(expected("text", ifUnquoted))
 const Words = Schema.String.pipe(Schema.pattern(/\S/)).annotations(expected("text that is not blank", ifUnquoted))
-const Flag = Schema.Boolean.annotations(expected("true or false"))
+const Flag = Schema.Boolean.annotations(expected("true or false", ifQuoted))
 const Any = Schema.Unknown as Schema.Schema<Json>
 const Mapping = Schema.Record({ key: Schema.String, value: Any })
 
 const whole = (min: number, max: number) =>
   Schema.Number.pipe(Schema.int(), Schema.between(min, max)).annotations(
-    expected(`a whole number from ${min} to ${max}`)
+    expected(`a whole number from ${min} to ${max}`, ifQuoted)
   )
 
 const oneOf = <const Names extends readonly [string, ...Array<string>]>(...names: Names) =>

@@ -26,6 +26,21 @@ const WORDING: Partial<Record<YAML.ErrorCode, string>> = {
   RESOURCE_EXHAUSTION: `The file nests more than ${MAX_DEPTH} deep`
 }
 
+/** What copying and pasting leaves in a file, and the parser reports only by its effects. */
+const SLIPS: ReadonlyArray<readonly [RegExp, string]> = [
+  [/^ *\t/, "is indented with a tab, and YAML takes only spaces"],
+  [/^[ -]*(?:[\w-]+:)?\u00A0/, "has a no-break space where YAML needs a plain one"],
+  [/^```/, "is a Markdown fence, which is not YAML"]
+]
+
+const slipNear = (lines: ReadonlyArray<string>, line: number): string => {
+  for (const near of [line, line - 1, line + 1]) {
+    const slip = SLIPS.find(([pattern]) => pattern.test(lines[near - 1] ?? ""))
+    if (slip) return `. Line ${near} ${slip[1]}`
+  }
+  return ""
+}
+
 const startOf = (node: unknown): number => (YAML.isNode(node) ? (node.range?.[0] ?? 0) : 0)
 const keyOf = ({ key }: YAML.Pair): string => String(YAML.isScalar(key) ? (key.source ?? key.value) : key)
 
@@ -98,6 +113,7 @@ export const parseYaml = (text: string): Parsed => {
     return { line, column: col }
   }
   const audit = new Audit()
+  if (document.contents === null) audit.fail(undefined, "The file is empty")
   if (audit.size(document.contents) > MAX_BYTES) {
     audit.fail(document.contents, `With its aliases written out, the file is past ${SIZE_LIMIT}`)
   }
@@ -116,7 +132,11 @@ export const parseYaml = (text: string): Parsed => {
     return positionOf(found < 0 ? offset : startOf(node) + found)
   }
 
-  const found = document.errors.map(({ pos, code, message }) => ({ offset: pos[0], message: WORDING[code] ?? message }))
+  const lines = text.split("\n")
+  const found = document.errors.map(({ pos: [offset], code, message }) => ({
+    offset,
+    message: (WORDING[code] ?? message) + slipNear(lines, positionOf(offset).line)
+  }))
   const errors = [...found, ...audit.errors].map(({ offset, message }) => ({ ...positionOf(offset), message }))
   if (errors.length > 0) return { errors, locate }
   try {

@@ -3,21 +3,24 @@ import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
 import * as FiberId from "effect/FiberId"
 import { type ChildProcess, spawn } from "node:child_process"
+import { randomUUID } from "node:crypto"
 import { constants } from "node:os"
-import type { Readable } from "node:stream"
 import { type Command, type CommandResult, ProcessError } from "./Command.ts"
 
 /**
  * Node connects a child by sockets, on which `/dev/stdout` and `/dev/stderr` cannot be opened, so `cat` stands between
- * with real pipes. The wrapper ignores SIGTERM, so that a `trap` in the program can still write, and it tells the exit
- * code on descriptor 3, since a process left in the background may keep the pipes open for long after.
+ * with real pipes. The wrapper ignores SIGTERM, so that a `trap` in the program can still write. A process left in the
+ * background may keep the pipes open, so the end of the program's own output is marked: NUL, `$0`, and the exit code.
  */
-const WRAPPER = `trap '' TERM; exec 5>&2 2>/dev/null
-{ { (trap - TERM; exec "$@" 2>&1 >&4 3>&- 4>&- 5>&-); echo $? >&3; } | cat >&5; } 4>&1 | cat`
+const WRAPPER = String.raw`trap '' TERM; exec 4>&2 2>/dev/null
+{ { (trap - TERM; exec "$@" 2>&1 >&3 3>&- 4>&-); printf '\0%s%03d' "$0" $? >&3; } | cat >&4; } 3>&1 | cat`
+const CODE_DIGITS = 3
 
-/** How long after its exit a program's output is waited for, when something else still holds the pipes. */
+/** How long after the mark more output is waited for, such as that of `> >(tee log)`, if the pipes stay open. */
 const DRAIN_MS = 1000
 const STDERR_TAIL = 2000
+/** With no mark, the whole group was killed. */
+const KILLED = 128 + constants.signals.SIGKILL
 
 export interface Launch extends Pick<Command, "program" | "args"> {
   readonly cwd: string
@@ -34,53 +37,65 @@ export interface Launched {
   readonly result: Effect.Effect<CommandResult, ProcessError>
 }
 
+/** Takes the mark out of a stream of text, wherever its chunks are cut. */
+export const unmark = (name: string, onExit: (code: number) => void) => {
+  const mark = `\0${name}`
+  let held = ""
+  return (chunk: string): string => {
+    const text = held + chunk
+    const found = text.indexOf(mark)
+    const end = found + mark.length + CODE_DIGITS
+    held = ""
+    if (found >= 0 && end <= text.length) {
+      onExit(Number(text.slice(end - CODE_DIGITS, end)))
+      return text.slice(0, found) + text.slice(end)
+    }
+    const start = text.lastIndexOf("\0")
+    if (start >= 0 && mark.startsWith(text.slice(start, start + mark.length))) held = text.slice(start)
+    return text.slice(0, text.length - held.length)
+  }
+}
+
 export const launch = ({ program, args, cwd, env, stdin, maxBytes, report }: Launch): Launched => {
+  const name = `runfold-${randomUUID()}`
   // `-p` keeps BASH_ENV and exported options from changing the wrapper.
-  const child = spawn("bash", ["-p", "-c", WRAPPER, "runfold", program, ...args], {
+  const child = spawn("bash", ["-p", "-c", WRAPPER, name, program, ...args], {
     cwd,
     env,
     detached: true,
-    stdio: [stdin ?? "ignore", "pipe", "pipe", "pipe"]
+    stdio: [stdin ?? "ignore", "pipe", "pipe"]
   })
   const outcome = Deferred.unsafeMake<CommandResult, ProcessError>(FiberId.none)
-  const text = { stdout: "", stderr: "", status: "" }
+  const result = { stdout: "", stderr: "", exitCode: KILLED }
   let bytes = 0
   let timer: NodeJS.Timeout | undefined
   let isOver = false
-  const end = (result: Effect.Effect<CommandResult, ProcessError>) => {
+  const end = (exit: Effect.Effect<CommandResult, ProcessError>) => {
     clearTimeout(timer)
-    Deferred.unsafeDone(outcome, result)
     isOver = true
+    Deferred.unsafeDone(outcome, exit)
   }
-  const finish = () => {
-    const { signalCode } = child
-    // With no word from the wrapper, the whole group was killed.
-    const exitCode = text.status === "" ? 128 + constants.signals[signalCode ?? "SIGKILL"] : Number(text.status)
-    end(Effect.succeed({ exitCode, stdout: text.stdout, stderr: text.stderr }))
-  }
-  // A busy event loop runs timers before it reads, so the pipes get one more look.
-  const drain = () => void (isOver || (timer ??= setTimeout(() => setImmediate(finish), DRAIN_MS)))
-  const listen = (descriptor: number, onText: (chunk: string) => void) =>
-    (child.stdio?.[descriptor] as Readable | undefined)?.setEncoding("utf8").on("data", onText)
-  listen(1, (chunk) => {
-    bytes += Buffer.byteLength(chunk)
-    if (isOver) return bytes > maxBytes ? undefined : report(chunk)
-    if (bytes > maxBytes) {
-      const message = `The output is past the limit maxValueBytes (${maxBytes}). Write it to a file in $ARTIFACTS_DIR`
-      return end(Effect.fail(new ProcessError({ message })))
-    }
-    text.stdout += chunk
-    report(chunk)
-  })
-  listen(2, (chunk) => {
-    text.stderr = (text.stderr + chunk).slice(-STDERR_TAIL)
-    report(chunk)
-  })
-  listen(3, (chunk) => {
-    text.status += chunk
+  const fail = (message: string) => end(Effect.fail(new ProcessError({ message })))
+  const finish = () => end(Effect.succeed({ ...result }))
+  const drain = () => void (isOver || (timer ??= setTimeout(finish, DRAIN_MS)))
+  const withoutMark = unmark(name, (code) => {
+    result.exitCode = code
     drain()
   })
-  child.on("error", (error) => end(Effect.fail(new ProcessError({ message: `Cannot start bash: ${error.message}` }))))
-  child.on("exit", drain).on("close", finish)
+  child.stdout?.setEncoding("utf8").on("data", (chunk: string) => {
+    const text = withoutMark(chunk)
+    bytes += Buffer.byteLength(text)
+    if (bytes > maxBytes) {
+      return fail(`The output is past the limit maxValueBytes (${maxBytes}). Write it to a file in $ARTIFACTS_DIR`)
+    }
+    if (!isOver) result.stdout += text
+    report(text)
+  })
+  child.stderr?.setEncoding("utf8").on("data", (text: string) => {
+    result.stderr = (result.stderr + text).slice(-STDERR_TAIL)
+    report(text)
+  })
+  child.on("error", (error) => fail(`Cannot start bash: ${error.message}`))
+  child.on("exit", (_code, signal) => signal && drain()).on("close", finish)
   return { child, result: Deferred.await(outcome) }
 }
