@@ -51,6 +51,9 @@ const isAbsent = (pid: number): boolean => {
   }
 }
 
+/** About 25 days. Node fires a longer timer at once. */
+const LONGEST_TIMER_MS = 2 ** 31 - 1
+
 const nodeHost = (): HostService => {
   const self = { host: hostname(), pid: process.pid, realm: realm(), birth: linuxProcess(process.pid)?.birth }
   return {
@@ -60,7 +63,7 @@ const nodeHost = (): HostService => {
         const immediate = setImmediate(callback)
         return () => clearImmediate(immediate)
       }
-      const timeout = setTimeout(callback, ms)
+      const timeout = setTimeout(callback, Math.min(ms, LONGEST_TIMER_MS))
       return () => clearTimeout(timeout)
     },
     process: () => self,
