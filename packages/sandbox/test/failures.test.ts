@@ -70,6 +70,39 @@ it("leaves a failure that the code had handled as it is", async () => {
   expect(await next()).toMatchObject({ output: "fallback" })
 })
 
+describe("an operation that was called because of a failure", () => {
+  it("does not answer for another once the failed step has succeeded", async () => {
+    const body = once(`
+      const failing = step.do("s", () => broken(new Error("boom"))).catch(async (error) => { await call("report"); throw error })
+      const beside = call("first").then(() => call("second")).then(() => call("third"))
+      await Promise.allSettled([failing, beside])
+      await failing
+      const results = [await beside, await call("pay")]
+      await approve("k")
+      return results`)
+    const { start, next, names, decisions } = setup(body)
+    expect((await failThenMend(start)).status).toBe("failed")
+    expect((await next()).status).toBe("waiting")
+    decisions.set("k", true)
+    expect((await next()).output).toEqual(["third", "pay"])
+    expect(names().sort()).toEqual(["first", "pay", "report", "second", "third"])
+  })
+
+  it("does not answer for another in the next attempt", async () => {
+    const body = `return step.do("s", async () => {
+      await call("flaky").catch(async (error) => { await call("report"); throw error })
+      const paid = await call("pay")
+      await approve("k")
+      return paid
+    }, { retry: { attempts: 3, delay: 0 } })`
+    const { start, next, names, decisions } = setup(body, { functions: { flaky: flaky(2) } })
+    await start()
+    decisions.set("k", true)
+    expect((await next()).output).toBe("pay")
+    expect(names()).toEqual(["flaky", "report", "flaky", "flaky", "pay"])
+  })
+})
+
 describe("retry", () => {
   it("asks failed handlers again at any depth, keeps finished ones, and keeps its key", async () => {
     const body = `return step.do("s", async ({ attempt, idempotencyKey }) => {

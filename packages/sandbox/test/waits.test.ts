@@ -74,7 +74,6 @@ it("ends when a race is decided, and releases the other wait", async () => {
 })
 
 it("times an attempt out, and gives its code no say in the next", async () => {
-  const first = gate()
   const body = `
     let release
     const released = new Promise((resolve) => (release = resolve))
@@ -83,7 +82,7 @@ it("times an attempt out, and gives its code no say in the next", async () => {
       release()
       return call("second")
     }, { timeout: "1 hour", retry: { attempts: 2, delay: 0 } })`
-  const { start, next, names } = setup(body, { functions: { first: () => first.promise } })
+  const { start, next, names } = setup(body)
   expect((await start()).status).toBe("waiting")
   skip(HOUR)
   expect(await next()).toMatchObject({ output: "second" })

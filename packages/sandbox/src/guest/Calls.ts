@@ -1,7 +1,7 @@
 /** The steps that workflow code has asked the host for, and the bodies that it runs when the host says so. */
-import type { Value } from "@runfold/core"
+import type { Json, Value } from "@runfold/core"
 import { decode, decodeError, encode, encodeError } from "./Codec.ts"
-import type { Command } from "./Protocol.ts"
+import { type Command, fingerprint } from "./Protocol.ts"
 import { currentScope, Scope, within } from "./Scope.ts"
 
 /** `counted` says that workflow code asked for it, so that it counts towards `maxBridgeCalls`. */
@@ -33,6 +33,14 @@ interface Call {
 
 type CommandOf<Tag> = Extract<Command, { readonly _tag: Tag }>
 
+const nextIndex = ({ counts, detours }: Scope, path: string, args: Json): number => {
+  let own: string | undefined
+  for (let index = counts.get(path) ?? 0; ; index++) {
+    const recorded = detours.get(`${path}#${index}`)
+    if (recorded === undefined || recorded === (own ??= fingerprint(args))) return index
+  }
+}
+
 export class Calls {
   private readonly open = new Map<string, Call>()
   private readonly scopes = new Map<number, Scope>()
@@ -54,15 +62,29 @@ export class Calls {
       const { kind, name, options = {} } = request
       if (typeof name !== "string" || name === "") throw new TypeError("A step's id must be a string that is not empty")
       const value = encode(request.value, this.limits)
-      const index = kind === "operation" ? (scope.counts.get(name) ?? 0) : undefined
-      const segment = name.replace(/[%/#]/g, encodeURIComponent) + (index === undefined ? "" : `#${index}`)
-      const stepId = scope.stepId === undefined ? segment : `${scope.stepId}/${segment}`
+      const path = (scope.stepId === undefined ? "" : `${scope.stepId}/`) + name.replace(/[%/#]/g, encodeURIComponent)
+      const index = kind === "operation" ? nextIndex(scope, path, value) : undefined
+      const stepId = index === undefined ? path : `${path}#${index}`
       if (index === undefined && scope.names.has(name)) {
         throw new TypeError(`The step id ${JSON.stringify(stepId)} is used twice. Give each step in a scope its own`)
       }
-      this.send({ _tag: "Request", kind, scope: scope.id, stepId, name, index, options, value, site }, true)
+      this.send(
+        {
+          _tag: "Request",
+          kind,
+          scope: scope.id,
+          stepId,
+          name,
+          index,
+          options,
+          value,
+          site,
+          afterFailure: scope.hasSeenFailure
+        },
+        true
+      )
       if (index === undefined) scope.names.add(name)
-      else scope.counts.set(name, index + 1)
+      else scope.counts.set(path, index + 1)
       scope.failed = []
       this.open.set(stepId, { request, scope, site, resolve, reject })
     })
@@ -86,6 +108,7 @@ export class Calls {
       const error = decodeError(command.error, call.site)
       this.sources.set(error, command.stepId)
       call.scope.failed.push(command.stepId)
+      call.scope.hasSeenFailure = true
       call.reject(error)
     }
     return true

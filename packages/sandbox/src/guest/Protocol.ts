@@ -13,11 +13,22 @@ export const SCRIPT = "<script>"
 /** The scope of code that is in no step's body. */
 export const ROOT_SCOPE = 0
 
-/** Where a scope's `Date` and `Math.random` begin. */
+/** Tells an operation's arguments from others, in the VM and out of it. It is recorded, so it must never change. */
+export const fingerprint = (args: Json): string => {
+  const text = JSON.stringify(args)
+  // 32-bit FNV-1a, over UTF-16 code units.
+  let hash = 0x811c9dc5
+  for (let index = 0; index < text.length; index++) hash = Math.imul(hash ^ text.charCodeAt(index), 0x01000193)
+  return `${text.length}-${(hash >>> 0).toString(16)}`
+}
+
+/** What a scope begins with. */
 export interface Origin {
   readonly now: number
   /** At least 32 hex digits. */
   readonly seed: string
+  /** Recorded operations that only a call with the same arguments may take. See `turn/Detours.ts`. */
+  readonly detours?: ReadonlyArray<readonly [stepId: string, fingerprint: string]>
 }
 
 export interface InstanceInfo {

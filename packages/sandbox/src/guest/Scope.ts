@@ -10,17 +10,20 @@ export class Scope {
   readonly counts = new Map<string, number>()
   /** Steps that have failed since the code last went on to another. */
   failed: Array<string> = []
+  hasSeenFailure = false
+  readonly detours: ReadonlyMap<string, string>
   private ended = false
   private time: number
   private readonly words: [number, number, number, number]
 
   constructor(
     readonly id: number,
-    { now, seed }: Origin,
+    { now, seed, detours }: Origin,
     readonly stepId?: string,
     private readonly parent?: Scope
   ) {
     const word = (index: number) => parseInt(seed.slice(index * 8, index * 8 + 8), 16) | 0
+    this.detours = new Map(detours)
     this.time = now
     this.words = [word(0), word(1), word(2), word(3)]
   }

@@ -4,6 +4,8 @@ import * as Predicate from "effect/Predicate"
 import { createHash } from "node:crypto"
 import type { Command } from "../guest/Protocol.ts"
 
+import type { Detours } from "./Detours.ts"
+
 export type CommandOf<Tag extends Command["_tag"]> = Extract<Command, { readonly _tag: Tag }>
 
 const seedOf = (...parts: ReadonlyArray<string | number>): string =>
@@ -11,23 +13,38 @@ const seedOf = (...parts: ReadonlyArray<string | number>): string =>
 
 export const start = (
   { created, firstTurn }: RunState,
+  detours: Detours,
   { maxValueBytes, maxValueDepth }: Value.ValueLimits
 ): Command => ({
   _tag: "Start",
   // A restart has another first turn, and so other numbers. A fork has the same.
-  origin: { now: firstTurn?.at ?? created.at, seed: seedOf(created.seed, firstTurn?.position ?? 0) },
+  origin: {
+    now: firstTurn?.at ?? created.at,
+    seed: seedOf(created.seed, firstTurn?.position ?? 0),
+    detours: detours.of(undefined)
+  },
   limits: { maxValueBytes, maxValueDepth },
   instance: { instanceId: created.runId, workflow: created.workflow, version: created.version },
   input: created.input
 })
 
 /** `since` is when the attempt was first entered, so a body that is entered again sees the same time and numbers. */
-export const enter = (run: RunState, stepId: string, scope: number, since: number): CommandOf<"Enter"> => {
+export const enter = (
+  run: RunState,
+  detours: Detours,
+  stepId: string,
+  scope: number,
+  since: number
+): CommandOf<"Enter"> => {
   const attempt = (run.steps.get(stepId)?.failedAttempts ?? 0) + 1
   return {
     _tag: "Enter",
     scope,
-    origin: { now: since, seed: seedOf(run.created.seed, stepId, run.generations.get(stepId) ?? 0, attempt, since) },
+    origin: {
+      now: since,
+      seed: seedOf(run.created.seed, stepId, run.generations.get(stepId) ?? 0, attempt, since),
+      detours: detours.of(stepId)
+    },
     info: { instanceId: run.created.runId, stepId, attempt, idempotencyKey: idempotencyKey(run, stepId) }
   }
 }

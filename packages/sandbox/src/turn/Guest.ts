@@ -8,6 +8,7 @@ import { MB } from "../isolate/Isolate.ts"
 import { breachOf, type SandboxLimits } from "../Limits.ts"
 import type { DurableHandler } from "../Plugin.ts"
 import * as Commands from "./Commands.ts"
+import { Detours } from "./Detours.ts"
 import { bodyFailure, loadError, runFailure, thrownError } from "./Failures.ts"
 import { plan, type Planned } from "./Requests.ts"
 import { checkSize, parseSaid, placeError, type SaidOf } from "./Said.ts"
@@ -65,6 +66,7 @@ interface Body extends Scope {
 }
 
 export class Guest {
+  private readonly detours: Detours
   private readonly root: Scope = { id: ROOT_SCOPE, calls: new Set() }
   private readonly calls = new Map<string, Call>()
   /** Those that are running. */
@@ -80,7 +82,9 @@ export class Guest {
     private readonly journal: Journal,
     private readonly workflow: Workflow,
     private readonly link: Link
-  ) {}
+  ) {
+    this.detours = new Detours(journal.run)
+  }
 
   get waitsForChild(): boolean {
     return this.children > 0
@@ -91,8 +95,13 @@ export class Guest {
     return this.calls.size === this.bodies.size && this.timed === 0
   }
 
-  newScope(): number {
-    return ++this.lastScope
+  get start(): Command {
+    return Commands.start(this.journal.run, this.detours, this.journal.limits)
+  }
+
+  /** The command that runs a step's body in a new scope. */
+  enter(stepId: string, since: number): Commands.CommandOf<"Enter"> {
+    return Commands.enter(this.journal.run, this.detours, stepId, ++this.lastScope, since)
   }
 
   /** A bug ends the run whatever the code would catch, and undoes nothing. */
@@ -131,7 +140,7 @@ export class Guest {
 
   private request(said: SaidOf<"Request">, body: Body | undefined, bytes: number): void {
     const { journal, workflow } = this
-    const requester = { journal, handlers: workflow.handlers, frames: workflow.compiled.frames }
+    const requester = { journal, detours: this.detours, handlers: workflow.handlers, frames: workflow.compiled.frames }
     const planned = plan(requester, said, body?.call.request.stepId)
     if (Either.isLeft(planned)) return this.fail(planned.left, said.site)
     const request = planned.right
@@ -166,11 +175,11 @@ export class Guest {
   }
 
   private bodyRequest(call: Call, request: Extract<Planned, { kind: "do" }>): BodyRequest {
-    const { link, journal } = this
+    const { link } = this
     const since = () => (call.since ??= link.now())
     const attempt = Effect.async<AttemptResult>((resume) => {
       if (call.body === undefined) {
-        const command = Commands.enter(journal.run, request.stepId, this.newScope(), since())
+        const command = this.enter(request.stepId, since())
         this.entered(command)
         link.send(command)
       }

@@ -12,11 +12,13 @@ import {
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import { type DurableHandler, SuspendIsolate } from "../Plugin.ts"
+import type { Detours } from "./Detours.ts"
 import { checkSize, placeError, type SaidOf } from "./Said.ts"
 import { bodyOptions, childOptions, signalOptions, sleepOptions } from "./StepOptions.ts"
 
 export interface Requester {
   readonly journal: Journal
+  readonly detours: Detours
   readonly handlers: ReadonlyMap<string, DurableHandler>
   readonly frames: (stack: string) => ReadonlyArray<string>
 }
@@ -80,7 +82,8 @@ export const plan = (
         const handler = requester.handlers.get(name)
         if (handler === undefined)
           return yield* Either.left(new Error(`No plugin has a handler ${JSON.stringify(name)}`))
-        return { ...base, kind: "step", run: () => askHandler(requester, handler, said) }
+        const meta = said.afterFailure ? requester.detours.mark(parent, stepId, value) : undefined
+        return { ...base, kind: "step", meta, run: () => askHandler(requester, handler, said) }
       }
       case "sleep":
         return { ...base, kind, durationMs: (yield* sleepOptions(options)).duration }

@@ -56,7 +56,9 @@ const Said = Schema.Union(
     options: Schema.Unknown,
     value: Stored,
     /** The stack of the call. */
-    site: Text
+    site: Text,
+    /** The scope has been given a failure. */
+    afterFailure: Flag
   }),
   TaggedStruct("Returned", { scope: Int, value: Stored }),
   /** `causes` are the failed steps that led to it. `final` forgoes retries. */

@@ -100,7 +100,7 @@ class Session {
     const { run } = this.journal
     const { stepId } = step.ref
     if (step.result) return { command: Commands.settle(run, stepId, step.result, step.updatedAt), replayed: true }
-    const command = Commands.enter(run, stepId, this.guest.newScope(), Commands.unfinishedSince(step) ?? step.startedAt)
+    const command = this.guest.enter(stepId, Commands.unfinishedSince(step) ?? step.startedAt)
     return { command, replayed: step.status === "waiting" }
   }
 
@@ -140,11 +140,11 @@ class Session {
   }
 
   get drive(): Effect.Effect<never, TurnOver> {
-    const { run, limits, dry } = this.journal
+    const { run, dry } = this.journal
     const tell = (command: Command, replayed: boolean) => Effect.promise(() => this.send({ command, replayed }))
     return Effect.gen(this, function* () {
       const steps = Commands.timeline(run, !dry)
-      yield* tell(Commands.start(run, limits), run.firstTurn?.turn !== run.turn)
+      yield* tell(this.guest.start, run.firstTurn?.turn !== run.turn)
       yield* this.replay(steps)
       for (;;) {
         const { stepId, result, at, replayed } = yield* this.next
