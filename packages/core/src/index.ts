@@ -17,7 +17,14 @@ export { fromPromiseStore, type PromiseStore } from "./store/PromiseStore.ts"
 
 export * from "./definitions/Definitions.ts"
 export * from "./runner/Journal.ts"
-export { lazyRunnerLayer, type Outcome, type Program, type Runner, runnerLayer, type RunnerOf } from "./runner/Runner.ts"
+export {
+  lazyRunnerLayer,
+  type Outcome,
+  type Program,
+  type Runner,
+  runnerLayer,
+  type RunnerOf
+} from "./runner/Runner.ts"
 
 export * from "./ports/Results.ts"
 export * from "./ports/RunControl.ts"

@@ -11,9 +11,9 @@ import * as FiberRefs from "effect/FiberRefs"
 import * as HashMap from "effect/HashMap"
 import * as Option from "effect/Option"
 import * as Random from "effect/Random"
-import * as Runtime from "effect/Runtime"
 import * as Supervisor from "effect/Supervisor"
 import * as Tracer from "effect/Tracer"
+import { withValues } from "../runner/Refs.ts"
 import { currentFrame, type Frame } from "./Frame.ts"
 
 type AnyFiber = Fiber.RuntimeFiber<any, any>
@@ -46,7 +46,11 @@ export class BodyFibers extends Supervisor.AbstractSupervisor<void> {
     parent: Option.Option<AnyFiber>,
     fiber: AnyFiber
   ): void {
-    this.parents.set(fiber, Option.getOrUndefined(parent))
+    this.follow(fiber, Option.getOrUndefined(parent))
+  }
+
+  follow(fiber: AnyFiber, parent: AnyFiber | undefined): void {
+    this.parents.set(fiber, parent)
   }
 
   override onEnd(_: unknown, fiber: AnyFiber): void {
@@ -77,52 +81,46 @@ export class BodyFibers extends Supervisor.AbstractSupervisor<void> {
   }
 }
 
+const ordinaryServices = new WeakMap<object, Context.Context<DefaultServices.DefaultServices>>()
+
 const refsFor = (attempt: AnyFiber, site: FiberRefs.FiberRefs, fibers: BodyFibers): FiberRefs.FiberRefs => {
-  const { ordinary } = fibers.frame.calls
-  const services = FiberRefs.getOrDefault(ordinary, DefaultServices.currentServices)
-  const supervisor = FiberRefs.getOrDefault(ordinary, FiberRef.currentSupervisor)
-  let refs = site
-  const set = <A>(fiberRef: FiberRef.FiberRef<A>, update: (atSite: A) => NoInfer<A>) => {
-    refs = FiberRefs.updateAs(refs, {
-      fiberId: attempt.id(),
-      fiberRef,
-      value: update(FiberRefs.getOrDefault(site, fiberRef))
-    })
-  }
-  set(currentFrame, () => fibers.frame)
-  set(FiberRef.currentScheduler, () => FiberRefs.getOrDefault(ordinary, FiberRef.currentScheduler))
-  set(FiberRef.currentSupervisor, () => (supervisor === Supervisor.none ? fibers : supervisor.zip(fibers)))
-  set(DefaultServices.currentServices, (atSite) =>
-    Context.merge(atSite, Context.pick(Clock.Clock, Random.Random)(services))
-  )
-  set(FiberRef.currentLogAnnotations, (atSite) =>
-    HashMap.union(atSite, attempt.getFiberRef(FiberRef.currentLogAnnotations))
-  )
-  return refs
+  const { currentSpan, currentSupervisor: supervisor } = attempt
+  const context = FiberRefs.getOrDefault(site, FiberRef.currentContext)
+  const atSite = FiberRefs.getOrDefault(site, DefaultServices.currentServices)
+  const services =
+    ordinaryServices.get(atSite) ??
+    Context.merge(atSite, Context.pick(Clock.Clock, Random.Random)(attempt.currentDefaultServices))
+  ordinaryServices.set(atSite, services)
+  const annotations = FiberRefs.getOrDefault(site, FiberRef.currentLogAnnotations)
+  const own = attempt.getFiberRef(FiberRef.currentLogAnnotations)
+  return withValues(site, attempt.id(), [
+    [currentFrame, fibers.frame],
+    [FiberRef.currentContext, currentSpan ? Context.add(context, Tracer.ParentSpan, currentSpan) : context],
+    [FiberRef.currentScheduler, attempt.currentScheduler],
+    [FiberRef.currentSupervisor, supervisor === Supervisor.none ? fibers : supervisor.zip(fibers)],
+    [DefaultServices.currentServices, services],
+    [
+      FiberRef.currentLogAnnotations,
+      annotations === fibers.frame.calls.annotations ? own : HashMap.union(annotations, own)
+    ]
+  ])
 }
 
-/** On a fiber of its own, so that an interruption can also release nested calls that ignore it. */
-export const runBody = <A, E>(
+/** Takes over the attempt's fiber, whose refs are not put back. */
+export const runBody = <A, E, B>(
   site: FiberRefs.FiberRefs,
   fibers: BodyFibers,
-  body: Effect.Effect<A, E>
-): Effect.Effect<Exit.Exit<A, E>> =>
-  Effect.withFiberRuntime((attempt) =>
-    Effect.async((resume) => {
-      const atSite = FiberRefs.getOrDefault(site, FiberRef.currentContext)
-      const runtime = Runtime.make({
-        context: attempt.currentSpan ? Context.add(atSite, Tracer.ParentSpan, attempt.currentSpan) : atSite,
-        fiberRefs: refsFor(attempt, site, fibers),
-        runtimeFlags: Runtime.defaultRuntimeFlags
-      })
-      const fiber = Runtime.runFork(runtime, body)
-      fiber.addObserver((exit) => {
-        fibers.frame.close(undefined)
-        resume(Effect.succeed(exit))
-      })
-      return Effect.suspend(() => {
-        fibers.frame.close(fiber)
-        return Effect.asVoid(fiber.await)
-      })
+  body: () => Effect.Effect<A, E>,
+  conclude: (exit: Exit.Exit<A, E>) => B
+): Effect.Effect<B> =>
+  Effect.withFiberRuntime((attempt) => {
+    fibers.follow(attempt, undefined)
+    const run = Effect.flatMap(
+      Effect.updateFiberRefs(() => refsFor(attempt, site, fibers)),
+      body
+    )
+    return Effect.map(Effect.exit(run), (exit) => {
+      fibers.frame.close(undefined)
+      return conclude(exit)
     })
-  )
+  })

@@ -4,6 +4,8 @@ import * as Either from "effect/Either"
 import * as Exit from "effect/Exit"
 import type * as Fiber from "effect/Fiber"
 import * as FiberId from "effect/FiberId"
+import * as FiberRef from "effect/FiberRef"
+import * as FiberRefs from "effect/FiberRefs"
 import type { Limits } from "../Limits.ts"
 import { serializeError } from "../log/SerializedError.ts"
 import * as Value from "../log/Value.ts"
@@ -41,7 +43,8 @@ const execute = (workflow: AnyWorkflow, journal: Journal): Effect.Effect<Outcome
       )
     }
     const parked = new Map<string, Call>()
-    const frame = new Frame({ journal, parked, ordinary: runtime.fiberRefs })
+    const annotations = FiberRefs.getOrDefault(runtime.fiberRefs, FiberRef.currentLogAnnotations)
+    const frame = new Frame({ journal, parked, annotations })
     const stage = new Stage(firstTurn?.at ?? created.at)
     // The engine's layer has required the workflow's services, so its runtime holds them.
     const code = Effect.suspend(() => workflow.run(input.right)) as Effect.Effect<unknown, unknown>

@@ -67,7 +67,7 @@ export const compensationOf = (
     retry: policyOf(compensateRetry),
     run: (output, step) => {
       const decoded = Option.map(output, (json) => Codec.decode(schema, json))
-      const body = Effect.suspend(() =>
+      const body = () =>
         compensate(
           Option.map(
             decoded,
@@ -75,8 +75,7 @@ export const compensationOf = (
           ),
           step
         )
-      )
-      return Effect.map(runBody(refs, new BodyFibers(new Frame(frame.calls, step, true)), body), (exit) =>
+      return runBody(refs, new BodyFibers(new Frame(frame.calls, step, true)), body, (exit): AttemptResult =>
         Exit.isSuccess(exit)
           ? { _tag: "Completed", output: null }
           : {
@@ -129,7 +128,9 @@ export const bodyRequest = (
   let fibers: BodyFibers | undefined
   return {
     kind: "step",
-    ...base,
+    stepId,
+    nodeId: base.nodeId,
+    parent: base.parent,
     span,
     timeoutMs: millisIfGiven("timeout", options.timeout),
     atMostOnce: options.atMostOnce,
@@ -141,16 +142,17 @@ export const bodyRequest = (
         return retry.while?.(new StepTimedOut({ stepId, message: `Step ${JSON.stringify(stepId)} timed out` }))
       }
     },
+    onInterrupt: () => fibers?.frame.close(undefined),
     idle: () => fibers?.isHeld === true,
     run: (step) => {
       const frame = new Frame(site.frame.calls, step)
       fibers = new BodyFibers(frame)
-      const attempt = runBody(
+      return runBody(
         refs,
         fibers,
-        Effect.suspend(() => body(step))
+        () => body(step),
+        (exit) => attemptResult(frame, stepId, options, exit)
       )
-      return Effect.map(attempt, (exit) => attemptResult(frame, stepId, options, exit))
     }
   }
 }

@@ -13,6 +13,7 @@ import * as Random from "effect/Random"
 import * as Runtime from "effect/Runtime"
 import * as Scheduler from "effect/Scheduler"
 import * as Supervisor from "effect/Supervisor"
+import { withValues } from "../runner/Refs.ts"
 import { currentFrame, type Frame } from "./Frame.ts"
 import { NonDurableWait } from "./StepErrors.ts"
 
@@ -112,24 +113,21 @@ export class Stage extends Supervisor.AbstractSupervisor<void> implements Schedu
   ): Fiber.RuntimeFiber<A, E> {
     return Runtime.runFork(runtime, code, {
       scheduler: this,
-      updateRefs: (initial, fiberId) => {
-        let refs = initial
-        const set = <V>(fiberRef: FiberRef.FiberRef<V>, update: (own: V) => NoInfer<V>) => {
-          refs = FiberRefs.updateAs(refs, { fiberId, fiberRef, value: update(FiberRefs.getOrDefault(refs, fiberRef)) })
-        }
-        set(currentFrame, () => frame)
-        set(FiberRef.currentSupervisor, () => this)
-        set(DefaultServices.currentServices, (services) =>
-          services.pipe(Context.add(Clock.Clock, this.clock()), Context.add(Random.Random, Random.make(seed)))
+      updateRefs: (refs, fiberId) => {
+        const loggers = FiberRefs.getOrDefault(refs, FiberRef.currentLoggers)
+        const unlessQuiet = Logger.make((entry) => {
+          if (!this.quiet) for (const logger of loggers) logger.log(entry)
+        })
+        const services = FiberRefs.getOrDefault(refs, DefaultServices.currentServices).pipe(
+          Context.add(Clock.Clock, this.clock()),
+          Context.add(Random.Random, Random.make(seed))
         )
-        set(FiberRef.currentLoggers, (loggers) =>
-          HashSet.make(
-            Logger.make((entry) => {
-              if (!this.quiet) for (const logger of loggers) logger.log(entry)
-            })
-          )
-        )
-        return refs
+        return withValues(refs, fiberId, [
+          [currentFrame, frame],
+          [FiberRef.currentSupervisor, this],
+          [DefaultServices.currentServices, services],
+          [FiberRef.currentLoggers, HashSet.make(unlessQuiet)]
+        ])
       }
     })
   }

@@ -18,7 +18,7 @@ interface Stored {
 
 /** The position is the record's place in its stream, and is not repeated in it. */
 export const encodeRecord = (event: Stored): string =>
-  JSON.stringify({ ...event, position: undefined, v: RECORD_FORMAT })
+  JSON.stringify(Object.assign({}, event, { position: undefined, v: RECORD_FORMAT }))
 
 type TaggedStruct = Schema.Schema.AnyNoContext & {
   readonly fields: { readonly _tag: { readonly literals: ReadonlyArray<string> } }

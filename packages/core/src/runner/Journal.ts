@@ -69,6 +69,8 @@ export interface BodyRequest extends RequestBase {
   readonly kind: "step"
   /** One attempt. It is interrupted on timeout, abandonment, cancel and release, and awaited until it has ended. */
   readonly run: (step: StepInfo) => Effect.Effect<AttemptResult>
+  /** Called just after an attempt is interrupted, to release what ignores interruption, such as a finalizer's nested request. */
+  readonly onInterrupt?: (() => void) | undefined
   /** Whether the running body is held only by other requests, so that the turn may pause and enter it again later. */
   readonly idle?: (() => boolean) | undefined
   readonly retry?: RetryPolicy | undefined

@@ -9,9 +9,12 @@ export const afterAppend = (header: StreamHeader | undefined, request: AppendReq
   }
   if (header?.incarnation !== incarnation) return undefined
   if (expect._tag === "Exact" ? header.version !== expect.version : !header.open) return undefined
-  const { wakeAt, ...fields } = request.patch ?? {}
-  const next = { ...header, ...fields, version: header.version + records.length }
+  const next = { ...header }
+  next.version += records.length
   if (records.length > 0) next.updatedAt = now
+  if (request.patch === undefined) return next
+  const { wakeAt, ...fields } = request.patch
+  Object.assign(next, fields)
   if (wakeAt !== undefined) next.dueAt = Math.min(wakeAt, header.dueAt ?? wakeAt)
   return next
 }

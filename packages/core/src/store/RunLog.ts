@@ -19,6 +19,7 @@ import {
   type StreamHeader
 } from "./EventStore.ts"
 import { afterAppend } from "./Headers.ts"
+import { Mutex } from "./Mutex.ts"
 import { readRange, type ReadRange } from "./Paging.ts"
 
 export type LogError = RunNotFound | StoreError
@@ -49,8 +50,11 @@ export const retryBlip = <A, E extends { readonly _tag: string }>(effect: Effect
   return attempt(2)
 }
 
+// Here and on the rest of a commit's path, `Object.assign` is several times faster than a spread of mixed shapes.
 export const placeEvents = (drafts: ReadonlyArray<Draft>, position: number, turn: number): Array<RunEvent> =>
-  drafts.map((draft) => ({ ...draft, turn: draft._tag === "TurnStarted" ? ++turn : turn, position: ++position }))
+  drafts.map((draft) =>
+    Object.assign({}, draft, { turn: draft._tag === "TurnStarted" ? ++turn : turn, position: ++position })
+  )
 
 /** Gives a range of a run's events to `onEvent`, and yields the header. */
 export const readEvents = (
@@ -74,7 +78,7 @@ export const readEvents = (
 }
 
 export class RunLog {
-  private readonly lock = Effect.unsafeMakeSemaphore(1).withPermits(1)
+  private readonly lock = new Mutex()
   /** An append whose outcome is not known yet. Nothing else is decided until it is. */
   private pending: Batch | undefined
   /** Sees each event after the fold has. */
@@ -134,6 +138,11 @@ export class RunLog {
     return this.state.position + (this.pending?.events.length ?? 0)
   }
 
+  private get headerAtFold(): StreamHeader {
+    const { position: version } = this.state
+    return this.header.version === version ? this.header : { ...this.header, version }
+  }
+
   private apply(event: RunEvent): void {
     evolve(this.accumulator, event)
     this.onEvent?.(event)
@@ -164,7 +173,7 @@ export class RunLog {
 
   /** Folds what others have appended, up to a position if one is given. */
   refresh(upTo?: number): Effect.Effect<void, LogError> {
-    return this.lock(retryBlip(this.readTail(upTo)))
+    return this.lock.hold(retryBlip(this.readTail(upTo)))
   }
 
   /** Sending a batch again is safe: at an exact version it can land only once. */
@@ -172,7 +181,7 @@ export class RunLog {
     return Effect.matchEffect(this.env.store.append(batch.request), {
       onSuccess: () =>
         Effect.sync(() => {
-          this.header = afterAppend({ ...this.header, version: this.state.position }, batch.request) ?? this.header
+          this.header = afterAppend(this.headerAtFold, batch.request) ?? this.header
           for (const event of batch.events) this.apply(event)
           this.confirm(batch)
         }),
@@ -209,6 +218,6 @@ export class RunLog {
       }
       return Effect.zipRight(this.send(this.pending), loop)
     })
-    return this.lock(retryBlip(loop))
+    return this.lock.hold(retryBlip(loop))
   }
 }

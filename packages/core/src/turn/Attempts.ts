@@ -16,6 +16,7 @@ import type { Env } from "./Env.ts"
 import * as Metrics from "./Metrics.ts"
 import { type Outbox, refOf } from "./Outbox.ts"
 import type { Timers } from "./Timers.ts"
+import { traced } from "./Traced.ts"
 
 export interface AttemptsHost {
   readonly env: Env
@@ -110,7 +111,7 @@ export class Attempts {
     if (afterCrash || request.atMostOnce || request.compensate) {
       outbox.send({ _tag: "StepStarted", ...ref }, () => this.cleared.push(attempt))
     } else {
-      outbox.ride({ _tag: "StepStarted", ...ref })
+      outbox.ride(Object.assign({ _tag: "StepStarted" as const }, ref))
       this.enter(attempt, now)
     }
   }
@@ -131,15 +132,8 @@ export class Attempts {
       attempt.dueAt ??= deadline(now, request.timeoutMs)
       timers.set(stepId, attempt.dueAt, () => this.interrupt(attempt, "timeout"))
     }
-    const attributes = { runId: state.created.runId, workflow: state.created.workflow, stepId, attempt: ref.attempt }
-    const body = Effect.suspend(() => request.run(stepInfo(state, stepId, ref.attempt))).pipe(
-      // Through the error channel, so that the span shows it.
-      Effect.flatMap((result) => (result._tag === "Failed" ? Effect.fail(result) : Effect.succeed(result))),
-      Effect.withSpan("runfold.step", { parent: request.span ?? span, attributes, captureStackTrace: false }),
-      Effect.merge,
-      Effect.annotateLogs(attributes)
-    )
-    attempt.fiber = env.fork(body)
+    const info = stepInfo(state, stepId, ref.attempt)
+    attempt.fiber = env.fork(traced(state.created.workflow, info, request.span ?? span, request.run))
     attempt.fiber.addObserver((exit) => this.ended(attempt, exit, now))
   }
 
@@ -147,6 +141,7 @@ export class Attempts {
     attempt.stopped = why
     if (attempt.fiber) attempt.fiber.unsafeInterruptAsFork(FiberId.none)
     else this.running.delete(attempt.ref.stepId)
+    attempt.request.onInterrupt?.()
   }
 
   private resultOf({ stopped, request }: Attempt, exit: Exit.Exit<AttemptResult>): AttemptResult {
@@ -172,7 +167,9 @@ export class Attempts {
     Metrics.attemptDuration.unsafeUpdate(now - startedAt, [])
     switch (result._tag) {
       case "Completed":
-        return outbox.send({ _tag: "StepCompleted", ...ref, output: result.output, skipped: result.skipped })
+        return outbox.send(
+          Object.assign({ _tag: "StepCompleted" as const }, ref, { output: result.output, skipped: result.skipped })
+        )
       case "Suspended": {
         const { operation, payload } = result
         return outbox.send({ _tag: "StepWaiting", ...ref, wait: { kind: "external", operation, payload } }, () => {

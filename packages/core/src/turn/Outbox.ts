@@ -52,7 +52,7 @@ export class Outbox {
   }
 
   private add(body: EventBody, onCommit: (() => void) | undefined, urgent: boolean): void {
-    const event = { ...body, at: this.now() }
+    const event = Object.assign(body, { at: this.now() })
     this.entries.push({ event, onCommit, urgent })
     if ("stepId" in event) this.latest.set(event.stepId, event)
   }
@@ -75,8 +75,9 @@ export class Outbox {
     return {
       events: taken.map(({ event }) => event),
       onCommit: () => {
-        const done = new Set(taken)
-        this.entries = this.entries.filter((entry) => !done.has(entry))
+        // Entries are only added meanwhile, so the same number means the same ones.
+        const done = taken.length === this.entries.length ? undefined : new Set(taken)
+        this.entries = done ? this.entries.filter((entry) => !done.has(entry)) : []
         for (const { event, urgent, onCommit } of taken) {
           if (urgent) this.urgentCount--
           if ("stepId" in event && this.latest.get(event.stepId) === event) this.latest.delete(event.stepId)
