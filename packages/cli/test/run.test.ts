@@ -1,4 +1,5 @@
-import { describe, expect, it } from "vitest"
+import { describe, expect, it, onTestFinished } from "vitest"
+import { hasPostgres, startPostgres } from "../../../tests/support/postgres.ts"
 import { app } from "./support/binary.ts"
 import { graph, holdAt, project } from "./support/project.ts"
 
@@ -29,6 +30,22 @@ describe("run", () => {
     expect(here.read(/transcript (.*)/.exec(stdout)![1]!.slice(here.cwd.length))).toContain("Hello world !")
     expect((await here.json("list")).length).toBe(store === "memory" ? 0 : 1)
     expect(here.exists(".runfold/runs.db")).toBe(false)
+  })
+
+  it.runIf(hasPostgres())("is followed and cancelled from other processes on PostgreSQL", async () => {
+    const postgres = await startPostgres()
+    onTestFinished(postgres.close)
+    const here = project(
+      { "a.yaml": graph("a", [{ id: "work", bash: holdAt("work") }]) },
+      { env: { RUNFOLD_STORE: await postgres.createDatabase() } }
+    )
+    expect((await here.runfold("list")).code).toBe(1)
+    const run = here.start("run", "a.yaml", "--id", "r")
+    await here.reached("work")
+    const watch = here.start("watch", "r")
+    await watch.says("started   work")
+    await here.runfold("cancel", "r")
+    expect(await watch.done).toEqual({ ...(await run.done), code: 4 })
   })
 
   it("reads the input from a flag, a file with a byte order mark, or stdin", async () => {

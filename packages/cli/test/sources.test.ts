@@ -1,6 +1,6 @@
 import { expect, it } from "vitest"
 import { fixture, fromSources } from "./support/binary.ts"
-import { project } from "./support/project.ts"
+import { graph, project } from "./support/project.ts"
 
 const SHOUT = `import { defineWorkflow, step } from "durable-workflows:workflow"
 import { loud } from "voice"
@@ -28,6 +28,17 @@ it("runs a TypeScript file in the sandbox with a module's plugin, and refuses it
   const { stderr, stdout } = await here.runfold("run", "shout.ts", "hello", "--module", "plugins.mjs", "--json")
   expect(JSON.parse(stdout)).toMatchObject({ workflow: "shout", status: "completed", output: "HELLO" })
   expect(stderr).toContain("\\u001b[5mworking")
+})
+
+it.each(["module", "commonjs"])("loads a TypeScript --module in a package of type %s", async (type) => {
+  const files = {
+    "package.json": JSON.stringify({ type }),
+    "most.ts": "export const most: number = 3",
+    "app.ts": 'import { most } from "./most.ts"\nexport const limits = { maxNameBytes: most }',
+    "a.yaml": graph("long", [{ id: "a", bash: "true" }])
+  }
+  const refused = await project(files).runfold("run", "a.yaml", "--module", "app.ts")
+  expect(refused).toMatchObject({ code: 2, stderr: expect.stringContaining("maxNameBytes (3)") })
 })
 
 it("lists without loading what it does not use, and serves the inspector until a signal", async () => {

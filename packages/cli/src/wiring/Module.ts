@@ -44,8 +44,14 @@ const importFile = (file: string): Effect.Effect<Readonly<Record<string, unknown
   Effect.tryPromise({
     try: async () => {
       if (!existsSync(file)) throw new Error("there is no such file")
-      if (/\.[cm]?tsx?$/.test(file)) (await import("tsx/esm/api")).register()
-      return import(pathToFileURL(file).href)
+      if (/\.[cm]?tsx?$/.test(file)) {
+        ;(await import("tsx/esm/api")).register()
+        // Outside a package of type "module", a `.ts` file is CommonJS.
+        ;(await import("tsx/cjs/api")).register()
+      }
+      // The exports of a CommonJS module arrive as its default export.
+      const namespace = await import(pathToFileURL(file).href)
+      return { ...namespace.default, ...namespace }
     },
     catch: (error) => usage(`Cannot load the module ${Text.quote(file)}: ${messageOf(error)}`)
   })
