@@ -4,7 +4,7 @@
  */
 import type { AppendRequest, EventStoreService } from "@runfold/core"
 import * as Effect from "effect/Effect"
-import { type EventTest, eventsOf, type Moment, type Recorded } from "../rig/Link.ts"
+import { type EventTest, eventsOf, type Moment, type Recorded, runIdOf } from "../rig/Link.ts"
 
 export interface CrashPoint {
   readonly moment: Moment
@@ -35,11 +35,11 @@ export class Commits {
   }
 
   /** Call it on a child's first event before any other of that child's. */
-  private describe(event: Recorded, { streamId }: AppendRequest): string {
+  private describe(event: Recorded, request: AppendRequest): string {
     if (event._tag === "RunCreated" && event.parent) {
       this.paths.set(event.runId, this.pathOf(event.parent.runId, event.parent.stepId))
     }
-    const runId = streamId.slice("run/".length)
+    const runId = runIdOf(request)
     if ("stepId" in event) return `${event._tag} ${JSON.stringify(this.pathOf(runId, event.stepId))}`
     const path = this.paths.get(runId)
     return path === undefined ? event._tag : `${event._tag} in child ${JSON.stringify(path)}`

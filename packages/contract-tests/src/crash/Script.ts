@@ -4,11 +4,12 @@ import {
   type PendingOperation,
   RunControl,
   RunQuery,
-  type Signal,
+  Signal,
   WorkflowEngine
 } from "@runfold/core"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
+import { runIdOf } from "../rig/Link.ts"
 import type { VirtualClock } from "../rig/VirtualClock.ts"
 
 export interface ScriptedSignal {
@@ -29,82 +30,77 @@ const describeWait = ({ stepId, kind, signal, key, operation }: PendingOperation
   return `step ${JSON.stringify(stepId)} waits for ${what}`
 }
 
-export class Script {
-  private readonly start: number
-  private readonly unsent: Set<ScriptedSignal & { readonly id: string }>
-  /** Chosen, and not known to have landed. A crash leaves it here, to be sent again under the same id. */
-  private sending: Effect.Effect<void, unknown, RunControl> | undefined
-  private askings = 0
+type Wait = PendingOperation & { readonly runId: string }
 
-  constructor(
-    private readonly store: EventStoreService,
-    private readonly clock: VirtualClock,
-    signals: ReadonlyArray<ScriptedSignal>
-  ) {
-    this.start = clock.now
-    this.unsent = new Set(signals.map((signal, index) => ({ ...signal, id: `scripted-${index}` })))
-  }
-
-  private readonly finishSending = Effect.suspend(() =>
-    Effect.map(this.sending ?? Effect.void, () => void (this.sending = undefined))
+/** An Effect that takes the tree on until its top run has ended and nothing is due. After a crash, run it again. */
+export const makeScript = (
+  rootRunId: string,
+  store: EventStoreService,
+  clock: VirtualClock,
+  signals: ReadonlyArray<ScriptedSignal>
+): Effect.Effect<void, unknown, WorkflowEngine | RunControl | RunQuery> => {
+  const unsent = new Set(
+    signals.map(({ after = 0, ...scripted }, index) => ({
+      ...scripted,
+      id: `scripted-${index}`,
+      sendAt: clock.now + Math.ceil(Duration.toMillis(after))
+    }))
   )
+  /** Chosen, and not known to have landed. A crash leaves it here, to be sent again under the same id. */
+  let sending: Effect.Effect<void, unknown, RunControl> = Effect.void
+  let askings = 0
 
-  /** Takes the tree on until its top run has ended and nothing is due. */
-  play(rootRunId: string): Effect.Effect<void, unknown, WorkflowEngine | RunControl | RunQuery> {
-    return Effect.gen(this, function* () {
-      const [engine, query] = [yield* WorkflowEngine, yield* RunQuery]
-      for (;;) {
-        yield* this.finishSending
-        const headers = yield* this.store.list({ kind: "run", limit: Number.MAX_SAFE_INTEGER })
-        const runs = headers.map((header) => ({ ...header, runId: header.streamId.slice("run/".length) })).reverse()
-        // An ended run's clean-up is not put off, since skipping to it would change the times that the code reads.
-        const due = runs.filter(({ open, dueAt }) => dueAt !== null && (!open || dueAt <= this.clock.now))
-        const open = runs.filter((run) => run.open)
-        const isOver = !open.some(({ runId }) => runId === rootRunId)
-        if (due[0]) {
-          const resume = engine.resume(due[0].runId, { ifDue: true })
-          // A new process meets the code of children that it was not given by replaying their parents.
-          const viaParents = isOver ? resume : Effect.zipRight(engine.resume(rootRunId), resume)
-          yield* Effect.catchTag(resume, "WorkflowNotFound", () => viaParents)
-          continue
-        }
-        if (isOver) return
+  const endAWait = (waits: ReadonlyArray<Wait>, nextTimer: number) =>
+    Effect.gen(function* () {
+      let next = nextTimer
+      for (const scripted of unsent) {
+        const { signal: given, payload, key, sendAt, id } = scripted
+        const signal = typeof given === "string" ? Signal.make(given) : given
+        const wait = waits.find((found) => found.signal === signal.name && (key === undefined || found.key === key))
+        if (wait === undefined) continue
+        next = Math.min(next, sendAt)
+        if (sendAt > clock.now) continue
+        unsent.delete(scripted)
+        sending = Effect.flatMap(RunControl, (control) =>
+          control.signal(wait.runId, signal, payload, { id, key: wait.key })
+        )
+        return
+      }
+      const external = waits.find(({ kind }) => kind === "external")
+      if (next < Infinity) clock.moveTo(next)
+      else if (external && askings++ < MAX_ASKINGS) yield* (yield* WorkflowEngine).resume(external.runId)
+      else {
+        const stuck = waits.filter(({ kind }) => kind !== "child").map(describeWait)
+        const advice = external ? `It was asked ${MAX_ASKINGS} times` : "Add to `signals`"
+        yield* Effect.fail(new Error(`The run cannot end: ${stuck.join(", and ")}. ${advice}`))
+      }
+    })
+
+  return Effect.gen(function* () {
+    const [engine, query] = [yield* WorkflowEngine, yield* RunQuery]
+    for (;;) {
+      yield* sending
+      sending = Effect.void
+      const headers = yield* store.list({ kind: "run", limit: Number.MAX_SAFE_INTEGER })
+      const runs = headers.map((header) => ({ ...header, runId: runIdOf(header) })).reverse()
+      const open = runs.filter((run) => run.open)
+      const isOver = !open.some(({ runId }) => runId === rootRunId)
+      // An ended run's clean-up is not put off, since skipping to it would change the times that the code reads.
+      const due = runs.find((run) => run.dueAt !== null && (!run.open || run.dueAt <= clock.now))
+      if (due) {
+        const resume = engine.resume(due.runId, { ifDue: true })
+        // A new process meets the code of children that it was not given by replaying their parents.
+        const viaParents = isOver ? resume : Effect.zipRight(engine.resume(rootRunId), resume)
+        yield* Effect.catchTag(resume, "WorkflowNotFound", () => viaParents)
+      } else if (isOver) return
+      else {
         const views = yield* Effect.forEach(open, ({ runId }) => query.get(runId))
         const waits = views.flatMap(({ runId, pending }) => pending.map((wait) => ({ ...wait, runId })))
-        yield* this.endAWait(
+        yield* endAWait(
           waits,
           open.reduce((next, { dueAt }) => Math.min(next, dueAt ?? next), Infinity)
         )
       }
-    })
-  }
-
-  private endAWait(waits: ReadonlyArray<PendingOperation & { readonly runId: string }>, nextTimer: number) {
-    return Effect.gen(this, function* () {
-      let next = nextTimer
-      for (const scripted of this.unsent) {
-        const { signal, payload, key, after = 0, id } = scripted
-        const name = typeof signal === "string" ? signal : signal.name
-        const wait = waits.find((found) => found.signal === name && (key === undefined || found.key === key))
-        if (wait === undefined) continue
-        const sendAt = this.start + Math.ceil(Duration.toMillis(after))
-        next = Math.min(next, sendAt)
-        if (sendAt > this.clock.now) continue
-        this.unsent.delete(scripted)
-        const options = { id, key: wait.key }
-        this.sending = Effect.flatMap(RunControl, (control) =>
-          typeof signal === "string"
-            ? control.signal(wait.runId, signal, payload, options)
-            : control.signal(wait.runId, signal, payload, options)
-        )
-        return
-      }
-      if (next < Infinity) return this.clock.moveTo(next)
-      const external = waits.find(({ kind }) => kind === "external")
-      if (external && this.askings++ < MAX_ASKINGS) return void (yield* (yield* WorkflowEngine).resume(external.runId))
-      const stuck = waits.filter(({ kind }) => kind !== "child").map(describeWait)
-      const advice = external ? `It was asked ${MAX_ASKINGS} times` : "Add to `signals`"
-      return yield* Effect.fail(new Error(`The run cannot end: ${stuck.join(", and ")}. ${advice}`))
-    })
-  }
+    }
+  })
 }

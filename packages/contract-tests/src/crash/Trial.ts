@@ -19,7 +19,7 @@ import * as Tracer from "effect/Tracer"
 import { Machine } from "../rig/Machine.ts"
 import { VirtualClock } from "../rig/VirtualClock.ts"
 import { Commits, type CrashPoint } from "./Commits.ts"
-import { Script, type ScriptedSignal } from "./Script.ts"
+import { makeScript, type ScriptedSignal } from "./Script.ts"
 import { treeOf } from "./Tree.ts"
 
 /** An Effect workflow, or the definition of one that a runner executes. */
@@ -110,14 +110,14 @@ export const runTrial = (setting: Setting, idSeries: number, point?: CrashPoint)
     const engine = InProcessWorkflowEngine.layer({ workflows, leaseDuration: LEASE }).pipe(
       Layer.provide([Layer.succeedContext(world), Layer.setTracer(tracerOf(yield* Effect.tracer, bodies))])
     )
-    const script = new Script(commits.store, clock, setting.signals)
+    const script = makeScript(RUN_ID, commits.store, clock, setting.signals)
     const play = Effect.gen(function* () {
       const { submit } = yield* WorkflowEngine
       const start = isDefinition(workflow)
         ? submit(workflow.name, input, { runId: RUN_ID })
         : submit(workflow as Workflow.Declaration<unknown, unknown, unknown>, input, { runId: RUN_ID })
       // A caller that was cut off submits again. Under a known id that starts nothing, and at the end it gives the result.
-      yield* Effect.zipRight(start, script.play(RUN_ID))
+      yield* Effect.zipRight(start, script)
       return outcomeOf(yield* start)
     })
 

@@ -1,6 +1,9 @@
 /** The small workflows, steps and assertions that rules are made of. */
 import { type RunEvent, Signal, Step, type StepError, Workflow, type WorkflowExecutionResult } from "@runfold/core"
 import * as Effect from "effect/Effect"
+import * as Layer from "effect/Layer"
+import * as Logger from "effect/Logger"
+import * as LogLevel from "effect/LogLevel"
 import * as Schema from "effect/Schema"
 import assert from "node:assert/strict"
 import { inspect } from "node:util"
@@ -40,6 +43,12 @@ export class Calls {
   count(name: string): number {
     return this.log.filter((noted) => noted === name).length
   }
+}
+
+/** A layer that sends an engine's log to `lines`. */
+export const loggingTo = (lines: Array<string>): Layer.Layer<never> => {
+  const logger = Logger.map(Logger.stringLogger, (line) => void lines.push(line))
+  return Layer.merge(Logger.replace(Logger.defaultLogger, logger), Logger.minimumLogLevel(LogLevel.Info))
 }
 
 /** Holds a step's body for as long as the rule wants. */

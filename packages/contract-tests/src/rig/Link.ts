@@ -11,6 +11,8 @@ export const eventOf = (record: string): Recorded => JSON.parse(record) as Recor
 
 export const eventsOf = (request: AppendRequest): ReadonlyArray<Recorded> => request.records.map(eventOf)
 
+export const runIdOf = ({ streamId }: { readonly streamId: string }): string => streamId.slice("run/".length)
+
 /** `before`: the store has not seen the commit. `after`: it is durable, and the process has not been told. */
 export type Moment = "before" | "after"
 

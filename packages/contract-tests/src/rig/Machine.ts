@@ -45,7 +45,9 @@ export class Machine {
     store: EventStoreService,
     layer: Layer.Layer<A, E, EventStore>
   ): Effect.Effect<Process<A>, E, Scope.Scope> {
-    return Effect.gen(this, function* () {
+    const { clock } = this
+    const hostOf = (link: Link) => this.hostOf(link)
+    return Effect.gen(function* () {
       const link = new Link(store)
       const scope = yield* Scope.make()
       const stop = Scope.close(scope, Exit.void)
@@ -56,8 +58,8 @@ export class Machine {
       yield* Effect.addFinalizer(() => kill)
       const context = yield* Layer.buildWithScope(layer, scope).pipe(
         Effect.provideService(EventStore, link.store),
-        Effect.provideService(Host, this.hostOf(link)),
-        Effect.withClock(this.clock)
+        Effect.provideService(Host, hostOf(link)),
+        Effect.withClock(clock)
       )
       return { context, link, stop, kill }
     })

@@ -133,7 +133,13 @@ const submitting = [
 const resuming = [
   mutant(
     "a recorded step runs again",
-    [Replaying.recordedStaysDone, Replaying.raceKeepsWinner, Steps.resumeRetries, Equivalence.sameAsPlainEffect],
+    [
+      Replaying.recordedStaysDone,
+      Replaying.logsOnce,
+      Replaying.raceKeepsWinner,
+      Steps.resumeRetries,
+      Equivalence.sameAsPlainEffect
+    ],
     {
       engine: ({ control }) => ({ resume: (runId) => control.restart(runId) })
     }

@@ -113,7 +113,7 @@ const replaying = [
   ),
   mutant(
     "a pause forgets what is to be compensated",
-    [Steps.compensatesInReverse, Stopping.compensationNeedsCode],
+    [Steps.compensatesInReverse, Steps.compensatesChildren, Stopping.compensationNeedsCode],
     misreads(() => ({ compensable: undefined }))
   ),
   mutant(

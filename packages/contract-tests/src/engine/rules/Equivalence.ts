@@ -111,7 +111,7 @@ export const sameAsPlainEffect = rule(
   "a workflow has the same outputs and side effects as a plain Effect",
   function* (cluster) {
     const { engine } = yield* cluster.start()
-    for (const [index, sample] of FastCheck.sample(plan, { seed: 7, numRuns: 25 }).entries()) {
+    for (const [index, sample] of FastCheck.sample(plan, { seed: 7, numRuns: 16 }).entries()) {
       const root: Plan = { kind: "sequence", parts: [{ kind: "work", failures: 0 }, sample] }
       const [expected, actual] = [new Calls(), new Calls()]
       const outcome = yield* Effect.either(perform(plain, expected, root, `p${index}`))

@@ -2,11 +2,9 @@
 import { type Definition, Definitions, runnerLayer, Step } from "@runfold/core"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
-import * as Logger from "effect/Logger"
-import * as LogLevel from "effect/LogLevel"
 import assert from "node:assert/strict"
 import { rule } from "../Cluster.ts"
-import { Go, outputOf, refuses, workflow } from "../Fixtures.ts"
+import { Go, loggingTo, outputOf, refuses, workflow } from "../Fixtures.ts"
 
 const version = (name: string) => workflow("w", () => Effect.as(Step.signal("wait", Go), name), name)
 const [V1, V2] = [version("1"), version("2")]
@@ -47,9 +45,11 @@ export const missingVersionIsLeft = rule(
     yield* Effect.all([old.engine.submit("w", null, { runId: "r" }), old.control.signal("r", Go, 1)])
     const before = yield* old.history("r")
     const logs: Array<string> = []
-    const logger = Logger.map(Logger.stringLogger, (line) => void logs.push(line))
-    const provide = Layer.merge(Logger.replace(Logger.defaultLogger, logger), Logger.minimumLogLevel(LogLevel.Info))
-    const { engine, history, status } = yield* cluster.start({ workflows: [V2], worker: true, provide })
+    const { engine, history, status } = yield* cluster.start({
+      workflows: [V2],
+      worker: true,
+      provide: loggingTo(logs)
+    })
     yield* refuses(engine.resume("r"), "WorkflowNotFound", /version "1"/)
     const later = Effect.zipRight(cluster.skip("1 minute"), Effect.succeed(logs))
     yield* cluster.until("the worker to name the version", later, () => logs.some((line) => /\bw\b.*\b1\b/.test(line)))

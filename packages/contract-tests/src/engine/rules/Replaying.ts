@@ -6,7 +6,7 @@ import * as Fiber from "effect/Fiber"
 import * as Random from "effect/Random"
 import assert from "node:assert/strict"
 import { type Cluster, type Node, rule, START } from "../Cluster.ts"
-import { Calls, Gate, Go, outputOf, range, Refused, stopOf, waitsOf, workflow } from "../Fixtures.ts"
+import { Calls, Gate, Go, loggingTo, outputOf, range, Refused, stopOf, waitsOf, workflow } from "../Fixtures.ts"
 
 const goOn = ({ control, engine }: Node) => Effect.zipRight(control.signal("r", Go, 1), engine.resume("r"))
 
@@ -111,19 +111,16 @@ export const valuesSurvive = rule("values and tagged errors are the same live an
   for (const seen of yield* seenTwice(cluster, look)) assert.deepEqual(seen, [values(), [true, "because"]])
 })
 
-export const textSurvives = rule(
-  "NUL and lone surrogates come back in inputs, values, signals and errors",
-  function* (cluster) {
-    const text = "a\0b \ud800 \udfff \u2028\r\n \\u0000 \u{1f600}"
-    const Failing = workflow("failing", (input) =>
-      Effect.flatMap(Step.run("echo", Effect.succeed({ [text]: input })), () => Effect.die(new Error(text)))
-    )
-    const writer = yield* cluster.start({ workflows: [Failing] })
-    yield* writer.engine.submit(Failing, text, { runId: "r" })
-    const run = yield* (yield* cluster.start()).query.get("r")
-    assert.deepEqual([run.input, run.steps[0]?.output, run.error?.message], [text, { [text]: text }, text])
-  }
-)
+export const textSurvives = rule("NUL and lone surrogates come back in inputs, values and errors", function* (cluster) {
+  const text = "a\0b \ud800 \udfff \u2028\r\n \\u0000 \u{1f600}"
+  const Failing = workflow("failing", (input) =>
+    Effect.flatMap(Step.run("echo", Effect.succeed({ [text]: input })), () => Effect.die(new Error(text)))
+  )
+  const writer = yield* cluster.start({ workflows: [Failing] })
+  yield* writer.engine.submit(Failing, text, { runId: "r" })
+  const run = yield* (yield* cluster.start()).query.get("r")
+  assert.deepEqual([run.input, run.steps[0]?.output, run.error?.message], [text, { [text]: text }, text])
+})
 
 export const timeAndChance = rule(
   "the clock and random numbers of workflow code are the same on replay",
@@ -213,3 +210,19 @@ export const linearCost = rule(
     assert.deepEqual(activity.reads, [])
   }
 )
+
+export const logsOnce = rule("what workflow code logs is not logged again on replay", function* (cluster) {
+  const lines: Array<string> = []
+  const Chatty = workflow("chatty", () =>
+    Effect.all([
+      Effect.log("said-first"),
+      Step.run("a", Effect.void),
+      Effect.log("said-next"),
+      Step.signal("s", Go),
+      Effect.log("said-last")
+    ])
+  )
+  const node = yield* cluster.start({ workflows: [Chatty], provide: loggingTo(lines) })
+  yield* Effect.all([node.engine.submit(Chatty, null, { runId: "r" }), node.engine.resume("r"), goOn(node)])
+  assert.deepEqual(lines.join().match(/said-\w+/g), ["said-first", "said-next", "said-last"])
+})

@@ -177,3 +177,21 @@ export const compensatesUncertain = rule(
     }
   }
 )
+
+export const compensatesChildren = rule(
+  "an open child undoes its own steps first, and a completed one is undone only by its parent",
+  function* (cluster) {
+    const calls = new Calls()
+    const Done = workflow("done", () => calls.undoable("done"))
+    const Open = workflow("open", () => Effect.zipRight(calls.undoable("open"), Step.signal("wait", Go)))
+    const child = (name: string, code: typeof Done) =>
+      Step.child(name, code, null, {
+        compensate: (output) => calls.note(`parent undoes ${String(Option.getOrNull(output))}`)
+      })
+    const Parent = workflow("parent", () => Effect.all([child("first", Done), child("second", Open)]))
+    const { engine } = yield* cluster.start({ workflows: [Parent, Done, Open] })
+    yield* Effect.all([engine.submit(Parent, null, { runId: "r" }), engine.cancel("r")])
+    stopOf(yield* engine.resume("r"), "cancelled")
+    assert.deepEqual(calls.log, ["done", "open", "undo open", "parent undoes done"])
+  }
+)

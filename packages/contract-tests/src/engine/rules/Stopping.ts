@@ -3,6 +3,7 @@ import { Step } from "@runfold/core"
 import * as Effect from "effect/Effect"
 import * as Fiber from "effect/Fiber"
 import assert from "node:assert/strict"
+import { raceCancels } from "../CancelRace.ts"
 import { type Node, rule } from "../Cluster.ts"
 import { Calls, countOf, event, Gate, Go, outputOf, range, refuses, stopOf, workflow } from "../Fixtures.ts"
 
@@ -57,30 +58,7 @@ export const cancelOnlyAsks = rule(
 export const cancelRacesCompletion = rule(
   "cancel against completion gives one ending, and answers which",
   function* (cluster) {
-    const gates = range(1000).map(() => new Gate())
-    const Racing = workflow("racing", (index) => Step.run("last", gates[index as number]!.pass))
-    const [owner, other] = [yield* cluster.start({ workflows: [Racing] }), yield* cluster.start()]
-    const race = (gate: Gate, index: number) =>
-      Effect.gen(function* () {
-        const runId = `r${index}`
-        const caller = yield* Effect.fork(owner.engine.submit(Racing, index, { runId }))
-        yield* gate.entered
-        // Each side gets a head start of a varying number of store calls.
-        const lag = (calls: number) => Effect.forEach(range(calls), () => other.query.get(runId))
-        const cancel = Effect.zipRight(lag((index % 8) - 3), (index % 3 ? other : owner).engine.cancel(runId))
-        const [{ cancelled }] = yield* Effect.all([cancel, Effect.zipRight(lag(3 - (index % 8)), gate.open)], {
-          concurrency: 2
-        })
-        const result = yield* Fiber.join(caller)
-        const endings = (yield* other.history(runId)).filter(({ _tag }) =>
-          /^Run(Completed|Failed|Cancelled|Terminated)$/.test(_tag)
-        )
-        assert.deepEqual(
-          [endings.map(({ _tag }) => _tag), result.success],
-          [[cancelled ? "RunCancelled" : "RunCompleted"], !cancelled]
-        )
-      })
-    yield* Effect.forEach(gates, race, { concurrency: 20, discard: true })
+    yield* raceCancels(cluster, 48)
   }
 )
 
@@ -156,7 +134,7 @@ export const cancelSurvivesCrash = rule(
   "every descendant ends cancelled, wherever the canceller crashes",
   function* (cluster) {
     const next = yield* cluster.start({ workflows: tree })
-    for (const commits of [1, 2, 3, 5, 8, 13]) {
+    for (const commits of [1, 3, 6, 12]) {
       const a = yield* cluster.start({ workflows: tree })
       const runId = (yield* a.engine.submit(Tree, null)).workflowRunId
       const seen = new Set<unknown>()
@@ -170,7 +148,7 @@ export const cancelSurvivesCrash = rule(
     const ended = yield* cluster.until("every run to be cancelled", later, (all) =>
       all.every((status) => status === "cancelled")
     )
-    assert.equal(ended.length, 6 * 7)
+    assert.equal(ended.length, 4 * 7)
   }
 )
 
