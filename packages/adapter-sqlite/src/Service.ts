@@ -14,7 +14,7 @@ const orConflict = <A>(streamId: string, write: Effect.Effect<A | undefined, Sto
     answer === undefined ? Effect.fail(new AppendConflict({ streamId })) : Effect.succeed(answer)
   )
 
-export const serviceOn = (db: Database): Effect.Effect<EventStoreService, never, Scope.Scope> =>
+export const serviceOn = (db: Database): Effect.Effect<EventStoreService, StoreError, Scope.Scope> =>
   Effect.gen(function* () {
     const group = new GroupCommit(db)
     yield* Effect.addFinalizer(() => Effect.sync(() => group.close()))
@@ -37,6 +37,6 @@ export const serviceOn = (db: Database): Effect.Effect<EventStoreService, never,
           left === "swept" ? Effect.void : sweepAll
         )
       },
-      ...changes(db)
+      ...(yield* changes(db))
     })
   })

@@ -1,3 +1,4 @@
+import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
 import * as Fiber from "effect/Fiber"
 import * as Option from "effect/Option"
@@ -115,16 +116,32 @@ it("commits what is waiting when it closes", async () => {
   expect(await withStore({ filename }, (store) => recordsOf(store, "a"))).toEqual(["1"])
 })
 
-test("it polls only while someone watches", function* () {
-  const { store, log } = yield* observed
-  yield* Effect.scoped(
-    Effect.gen(function* () {
-      yield* store.watch("a", () => {})
-      yield* Effect.repeat(eventLoopRound, { until: () => log.length >= 4 })
-    })
+/** Ends once twenty rounds of timers in a row, which is several poll intervals, have run no statement. */
+const untilSilent = (log) =>
+  Effect.repeat(
+    Effect.suspend(() => Effect.as(Effect.replicateEffect(eventLoopRound, 20), log.length)),
+    { until: (before) => before === log.length }
   )
-  expect(log.slice(2).map(({ sql }) => sql)).toEqual(log.slice(2).map(() => "PRAGMA data_version"))
+
+test("polls stop when the last watcher leaves", function* () {
+  const { store, log } = yield* observed
+  const polled = Effect.repeat(eventLoopRound, { until: () => log.some(({ sql }) => sql === "PRAGMA data_version") })
+  yield* Effect.scoped(
+    Effect.zipRight(
+      store.watch("a", () => {}),
+      polled
+    )
+  )
   log.length = 0
   yield* Effect.replicateEffect(eventLoopRound, 40)
   expect(log).toEqual([])
+})
+
+test("polls stop while the store is quiet, and the next commit is still noticed", function* () {
+  const { store, log, filename } = yield* observed
+  const heard = yield* Deferred.make()
+  yield* store.watch("a", (version) => Deferred.unsafeDone(heard, Effect.succeed(version)))
+  yield* untilSilent(log)
+  yield* Effect.promise(() => withStore({ filename }, (other) => create(other, "a")))
+  expect(yield* heard).toBe(1)
 })
