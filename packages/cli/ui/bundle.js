@@ -10,7 +10,7 @@ const here = fileURLToPath(new URL(".", import.meta.url))
 const licences = async (inputs) => {
   const folders = new Set(inputs.flatMap((input) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(input)?.[0] ?? []))
   const texts = [...folders].map(
-    async (folder) => `${basename(folder)}\n\n${await readFile(join(here, folder, "LICENSE"))}`
+    async (folder) => `${basename(folder)}\n\n${await readFile(join(here, folder, "LICENSE"), "utf8")}`
   )
   return Buffer.from((await Promise.all(texts)).join("\n"))
 }

@@ -16,7 +16,7 @@ export const ActionSchema: Schema.Schema<Action> = Schema.Union(
   action("Cancel", { reason: Schema.Trim }),
   action("Evict", { stepId: Schema.String }),
   action("Fork", { at: Schema.Int, newRunId: Schema.Trim, version: Schema.Trim }),
-  action("Signal", { signal: Schema.String, key: Schema.String, payload: Schema.Trim }),
+  action("Signal", { signal: Schema.Trim, key: Schema.String, payload: Schema.Trim }),
   action("Decide", { key: Schema.String, decision: Schema.String, text: Schema.Trim })
 )
 

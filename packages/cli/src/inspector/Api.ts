@@ -69,11 +69,10 @@ const get = <Name extends keyof Answers, A, I extends Record<string, string | Re
     HttpServerRequest.schemaSearchParams(parameters).pipe(Effect.mapError(malformed), Effect.flatMap(answer), respond)
   )
 
-const slice = <A, B>(all: ReadonlyArray<A>, from: number, count: number, view: (item: A) => B): Slice<B> => ({
-  total: all.length,
-  from,
-  items: all.slice(from, from + count).map(view)
-})
+const slice = <A, B>(all: ReadonlyArray<A>, wanted: number, count: number, view: (item: A) => B): Slice<B> => {
+  const from = Math.max(0, Math.min(wanted, all.length - count))
+  return { total: all.length, from, items: all.slice(from, from + count).map(view) }
+}
 
 const matching = (text: string) => {
   const wanted = text.trim().toLowerCase()
@@ -110,18 +109,19 @@ export const apiRoutes = Effect.gen(function* () {
   const run = get("run", Struct(place), (place) => Effect.map(look(place), ({ moment, now }) => runView(moment, now)))
 
   const open = optional(Schema.ArrayEnsure(Text).pipe(Schema.maxItems(MAX_UNFOLDED)))
-  const rows = Struct({ ...place, ...range, open, match: optional(Text), find: optional(Text), in: optional(Text) })
-  const steps = get("steps", rows, (asked) =>
+  const sought = { step: optional(Text), in: optional(Text), seen: optional(whole(0)) }
+  const steps = get("steps", Struct({ ...place, ...range, ...sought, open, match: optional(Text) }), (asked) =>
     Effect.gen(function* () {
       const { moment, time } = yield* look(asked)
       const all = yield* waterfall(logs, moment, new Set(asked.open))
       const entries = asked.match === undefined ? all : all.filter(matching(asked.match))
+      const stepId = asked.step ?? (asked.at === undefined ? undefined : eventLine(moment.event).stepId)
       const isSought = ({ step, moment }: Entry) =>
-        step.ref.stepId === asked.find && moment.state.created.runId === (asked.in ?? asked.run)
-      return {
-        ...slice(entries, asked.from, asked.count, (entry) => stepRow(entry.moment, entry, time)),
-        index: Option.getOrUndefined(Arr.findFirstIndex(entries, isSought))
-      }
+        step.ref.stepId === stepId && moment.state.created.runId === (asked.in ?? asked.run)
+      const index = Option.getOrUndefined(Arr.findFirstIndex(entries, isSought))
+      // The page is about to scroll to a row that it has not seen, so it gets the rows around that one.
+      const from = index === undefined || index === asked.seen ? asked.from : index - Math.floor(asked.count / 2)
+      return { ...slice(entries, from, asked.count, (entry) => stepRow(entry.moment, entry, time)), index }
     })
   )
 

@@ -45,6 +45,8 @@ export interface Waiting {
   readonly stepId: string
   readonly name: string
   readonly note: string
+  /** Why the latest signal was turned down. */
+  readonly rejected?: string | undefined
   readonly dueAt?: number | undefined
   readonly signal?: string | undefined
   readonly key?: string | undefined
@@ -128,7 +130,6 @@ export interface StepDetail extends StepRow {
   readonly skipped?: string | undefined
   readonly waiting?: Waiting | undefined
   readonly payload?: Shown | undefined
-  readonly meta?: Shown | undefined
 }
 
 /** Part of a long list. */
@@ -162,7 +163,7 @@ export interface Graph {
 export interface Answers {
   readonly runs: { readonly runs: ReadonlyArray<RunSummary>; readonly next?: string }
   readonly run: Run
-  /** `index` is the row of the step that was asked for with `find`. */
+  /** `index` is the row to keep in view: that of the chosen step, else of the step that the slider has reached. */
   readonly steps: Slice<StepRow> & { readonly index?: number | undefined }
   readonly step: StepDetail | null
   readonly events: Slice<EventLine>

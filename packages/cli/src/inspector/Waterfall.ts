@@ -29,7 +29,7 @@ export const waterfall = (
     const visit = (moment: Moment, depth: number): Effect.Effect<void, ReadError> =>
       Effect.gen(function* () {
         for (const placed of outline(moment.state, depth)) {
-          entries.push({ ...placed, moment })
+          entries.push({ step: placed.step, depth: placed.depth, moment })
           const { childRunId } = placed.step
           if (childRunId === undefined || !unfolded.has(childRunId)) continue
           const child = yield* descendantAt(logs, top, childRunId)

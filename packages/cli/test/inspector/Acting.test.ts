@@ -43,10 +43,11 @@ describeInBrowser("acting on runs", () => {
   })
 
   it("shows why a wait turned a signal down", async () => {
-    const { button, dialog, panel } = await withPausedOrder()
+    const { page, button, dialog, panel } = await withPausedOrder()
     await button("Send signal").click()
     await dialog.getByLabel("Payload").fill('{ "ok": "yes" }')
     await button("Send").click()
+    await textOf(page.getByLabel("Notices")).toContain("The last signal was rejected")
     await button("review").click()
     await textOf(panel).toMatch(/^review waiting.*Latest error.*Expected boolean/)
   })

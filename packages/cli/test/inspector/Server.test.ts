@@ -1,4 +1,6 @@
+import { Workflow } from "@runfold/core"
 import * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
 import { request } from "node:http"
 import { describe, expect, it } from "vitest"
 import { serveInspector } from "../../src/inspector/index.ts"
@@ -89,6 +91,16 @@ describe("the server", () => {
     expect((await state("s")).status).toBe("running")
     await run(world.latch.open)
     await eventually(() => state("s")).toMatchObject({ status: "completed", turn: 1 })
+  })
+
+  it("keeps a signal for a run whose code it lacks, and says who must continue it", async () => {
+    const { engine, post, run, state } = await startInspector()
+    const Elsewhere = Workflow.declare({ name: "elsewhere", version: "1", input: Schema.Void, output: Schema.Void })
+    await run(engine.submit(Elsewhere, undefined, { runId: "e", detach: true }))
+    const { status, body } = await post({ _tag: "Signal", runId: "e", signal: "go", key: "", payload: "1" })
+    expect([status, body.message]).toEqual([200, expect.stringMatching(/^Sent the signal go. A worker must continue/)])
+    expect(await state("e")).toMatchObject({ status: "pending", position: 2 })
+    expect(await post({ _tag: "Resume", runId: "e" })).toMatchObject({ status: 409 })
   })
 
   it("shows the new run when a purged id is used again", async () => {

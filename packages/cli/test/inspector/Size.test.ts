@@ -63,6 +63,8 @@ describeInBrowser("large stores and runs", () => {
     await page.getByRole("slider").fill("10003")
     await isInView("item-5000")
     await eventually(async () => (await stepStates()).at(-1)).toBe("item-5000 running")
+    await page.locator(".rows").evaluate((list) => list.scrollTo(0, 0))
+    await isInView("item-0")
     await page.getByLabel("Find steps").fill("ITEM-4242")
     await eventually(stepStates).toEqual(["item-4242 completed"])
 

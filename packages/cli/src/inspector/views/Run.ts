@@ -17,11 +17,11 @@ const errorOf = ({ ending }: RunState): ShownError | undefined => {
   return { name, message: paragraph(ending.reason ?? "No reason was given") }
 }
 
-/** Those that a person can end come first. A nested wait only repeats the wait inside it. */
+/** The waits that hold a paused run, and at any time those that a person can end, which come first. */
 const waitingSteps = (state: RunState) =>
   [...(state.ending ? [] : state.openSteps)]
     .flatMap((stepId) => state.steps.get(stepId) ?? [])
-    .filter(({ wait }) => wait !== undefined && wait.kind !== "nested")
+    .filter(({ wait }) => wait?.kind === "signal" || (state.status === "paused" && wait && wait.kind !== "nested"))
     .sort((a, b) => Number(b.wait?.kind === "signal") - Number(a.wait?.kind === "signal"))
 
 /** The time up to which a moment's open steps have lasted. */
@@ -56,7 +56,7 @@ export const runView = (moment: Moment, now: number): Run => {
     output: ending?._tag === "RunCompleted" ? show(ending.output, ending.position) : undefined,
     error: errorOf(state),
     blame: ending?._tag === "RunFailed" ? ending.blame[0] : undefined,
-    waiting: waiting.slice(0, MAX_WAITING).flatMap((step) => waitingOf(state, step) ?? []),
+    waiting: waiting.slice(0, MAX_WAITING).flatMap((step) => waitingOf(moment, step) ?? []),
     waitingTotal: waiting.length,
     event: eventLine(event),
     latest: log.events.length,

@@ -5,7 +5,7 @@ import type { Shown, ShownError } from "../Protocol.ts"
 
 const MAX_TEXT = 16_000
 const MAX_LINE = 200
-const NOTATION = { depth: null, maxArrayLength: null, maxStringLength: MAX_TEXT, breakLength: 48, compact: 2 }
+const NOTATION = { depth: null, maxArrayLength: null, maxStringLength: MAX_TEXT, breakLength: 34, compact: 2 }
 
 const cut = (text: string, max: number): string => (text.length > max ? `${text.slice(0, max)}…` : text)
 

@@ -32,9 +32,14 @@ export const outline = (state: RunState, depth: number): Array<PlacedStep> => {
     if (siblings) siblings.push(step)
     else nested.set(parent, [step])
   }
-  const under = (parent: StepState | undefined, depth: number): Array<PlacedStep> =>
-    (nested.get(parent) ?? []).flatMap((step) => [{ step, depth }, ...under(step, depth + 1)])
-  return under(undefined, depth)
+  const placed: Array<PlacedStep> = []
+  const place = (parent: StepState | undefined, depth: number): void =>
+    nested.get(parent)?.forEach((step) => {
+      placed.push({ step, depth })
+      place(step, depth + 1)
+    })
+  place(undefined, depth)
+  return placed
 }
 
 /** The step's events up to the moment, since it was last forgotten. */
@@ -120,21 +125,31 @@ const gateOf = (runId: string, stepId: string, wait: Extract<Wait, { kind: "sign
   return gate && { key: gate.key, message: paragraph(gate.message), decisions: gate.decisions }
 }
 
-export const waitingOf = ({ created }: RunState, { ref, wait }: StepState): Waiting | undefined =>
-  wait && {
-    stepId: ref.stepId,
-    name: line(ref.nodeName),
-    note: waitNote(wait),
-    dueAt: "dueAt" in wait ? wait.dueAt : undefined,
-    childRunId: wait.kind === "child" ? wait.childRunId : undefined,
-    ...(wait.kind === "signal" && { signal: wait.signal, key: wait.key, gate: gateOf(created.runId, ref.stepId, wait) })
-  }
+export const waitingOf = (moment: Moment, step: StepState): Waiting | undefined => {
+  const { ref, wait } = step
+  const last = eventsOf(moment, step).at(-1)
+  return (
+    wait && {
+      stepId: ref.stepId,
+      name: line(ref.nodeName),
+      note: waitNote(wait),
+      rejected: last?._tag === "SignalRejected" ? errorNote(last.error) : undefined,
+      dueAt: "dueAt" in wait ? wait.dueAt : undefined,
+      childRunId: wait.kind === "child" ? wait.childRunId : undefined,
+      ...(wait.kind === "signal" && {
+        signal: wait.signal,
+        key: wait.key,
+        gate: gateOf(moment.state.created.runId, ref.stepId, wait)
+      })
+    }
+  )
+}
 
 export const stepDetail = (moment: Moment, step: StepState, time: number): StepDetail => {
   const { result, wait, lastPosition, ref } = step
   const failure =
     result?._tag === "Completed" ? undefined : eventsOf(moment, step).findLast((event) => "error" in event)
-  const waiting = moment.state.ending ? undefined : waitingOf(moment.state, step)
+  const waiting = moment.state.ending ? undefined : waitingOf(moment, step)
   const payload = wait && "payload" in wait && !waiting?.gate ? wait.payload : undefined
   const skipped = result?._tag === "Completed" ? result.skipped : undefined
   const hasOutput = result?._tag === "Completed" && skipped === undefined && ref.kind !== "sleep"
@@ -144,7 +159,6 @@ export const stepDetail = (moment: Moment, step: StepState, time: number): StepD
     error: failure && showError(failure.error, failure.position),
     skipped: skipped && paragraph(skipped),
     waiting,
-    payload: payload === undefined ? undefined : show(payload, lastPosition),
-    meta: ref.meta === undefined ? undefined : show(ref.meta, lastPosition)
+    payload: payload === undefined ? undefined : show(payload, lastPosition)
   }
 }

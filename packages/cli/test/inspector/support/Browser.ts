@@ -36,7 +36,7 @@ export const linesOf = async (locator: Locator): Promise<Array<string>> =>
 export const textOf = (locator: Locator) => eventually(async () => (await linesOf(locator)).join("\n"))
 
 /** A browser profile of its own. The test fails if the page throws, or asks any other server for anything. */
-export const blankPage = async ({ origin }: Inspector, options?: BrowserContextOptions) => {
+export const blankPage = async ({ origin }: Pick<Inspector, "origin">, options?: BrowserContextOptions) => {
   const context = await browser.newContext({
     viewport: { width: 1280, height: 800 },
     reducedMotion: "reduce",

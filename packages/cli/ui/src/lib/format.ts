@@ -18,9 +18,11 @@ export const ago = (time: number): string => {
 
 const CLOCK = { hour: "2-digit", minute: "2-digit", second: "2-digit", hourCycle: "h23" } as const
 const clockFormat = new Intl.DateTimeFormat(undefined, { ...CLOCK, fractionalSecondDigits: 3 })
+const timeFormat = new Intl.DateTimeFormat(undefined, CLOCK)
 const dateFormat = new Intl.DateTimeFormat(undefined, { year: "numeric", month: "short", day: "numeric", ...CLOCK })
 
 export const clock = (time: number): string => clockFormat.format(time)
+export const timeOfDay = (time: number): string => timeFormat.format(time)
 export const dateTime = (time: number): string => dateFormat.format(time)
 export const number = (value: number): string => value.toLocaleString("en")
 export const percent = (fraction: number): string => `${(fraction * 100).toFixed(3)}%`

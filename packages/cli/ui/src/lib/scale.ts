@@ -1,6 +1,6 @@
 /** Maps times to the width of the waterfall. */
 import type { Axis, Interval } from "../../../src/inspector/Protocol.ts"
-import { clock, duration } from "./format.ts"
+import { duration, timeOfDay } from "./format.ts"
 
 export interface Scale {
   /** From 0 to 1. */
@@ -31,12 +31,11 @@ export const makeScale = (axis: Axis, view: Interval, room: number): Scale => {
   const idle = axis.idle.filter(({ from, to }) => to > view.from && from < view.to)
   const step = STEPS_MS.find((step) => step >= width * room) ?? Math.ceil((width * room) / DAY_MS) * DAY_MS
   const ticks: Array<Scale["ticks"][number]> = []
-  // After a long wait, the time since the start would read the same at every tick.
-  const byClock = axis.idle.length > 0 || view.from > axis.from
+  // Each stretch counts from its own start: after a long wait, the time since the run's would read the same throughout.
   for (const [index, from] of [view.from, ...idle.map(({ to }) => to)].entries()) {
     const end = idle[index]?.from ?? view.to
     for (let time = from; time < end && x(end) - x(time) >= room * 0.85; time += step) {
-      ticks.push({ x: x(time), label: byClock ? clock(time) : duration(time - axis.from) })
+      ticks.push({ x: x(time), label: time === from ? timeOfDay(time) : `+${duration(time - from)}` })
     }
   }
   return { x, ticks, folds: idle.map(({ from, to }) => ({ from: x(from), to: x(to), label: duration(to - from) })) }

@@ -51,7 +51,7 @@ export const Frame = ({ title, trail, error, children }: Props) => {
           <Link to={{}}>Runs</Link>
           {trail}
         </nav>
-        <button class="quiet" onClick={copyLink}>
+        <button class="quiet" aria-label="Copy link" onClick={copyLink}>
           <Icon name="link" />
           <span class="wide-only">Copy link</span>
         </button>

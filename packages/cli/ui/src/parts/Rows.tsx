@@ -44,6 +44,7 @@ export const Rows = <A,>({ label, slice, reveal, onViewport, row }: Props<A>) =>
     const element = scroller.current!
     const top = reveal * ROW_PX
     if (top < element.scrollTop || top + ROW_PX > element.scrollTop + height) element.scrollTop = top - height / 2
+    report()
   }, [reveal, exists])
 
   return (

@@ -9,10 +9,17 @@ import { complain } from "./Toasts.tsx"
 const TOKEN =
   /('(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*"|`(?:[^`\\\n]|\\.)*`|(?<![\w$])(?:-?\d[\w.:+-]*|true|false|null|undefined)(?![\w$:]))/
 
+/** Colouring more would add thousands of elements. */
+const MAX_COLOURED = 4000
+
 const highlight = (text: string) =>
-  text
-    .split(TOKEN)
-    .map((part, index) => (index % 2 ? <span class={/^['"`]/.test(part) ? "string" : "literal"}>{part}</span> : part))
+  text.length > MAX_COLOURED
+    ? text
+    : text
+        .split(TOKEN)
+        .map((part, index) =>
+          index % 2 ? <span class={/^['"`]/.test(part) ? "string" : "literal"}>{part}</span> : part
+        )
 
 export const Section = (props: {
   readonly title: string
@@ -50,7 +57,9 @@ export const Value = ({
   )
   return (
     <Section title={title} tool={download}>
-      <pre>{shown.plain ? visible(shown.text) : highlight(visible(shown.text))}</pre>
+      <pre class={shown.plain ? undefined : "notation"}>
+        {shown.plain ? visible(shown.text) : highlight(visible(shown.text))}
+      </pre>
       {shown.cut && <p class="hint">This is only the start. Download the event for all of it.</p>}
     </Section>
   )

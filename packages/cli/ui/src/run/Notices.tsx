@@ -8,8 +8,8 @@ import { isPresent, type View } from "./View.ts"
 
 const dueNote = ({ run }: View, { dueAt, signal }: Waiting): string => {
   if (dueAt === undefined) return ""
-  if (dueAt > run.time) return `${signal === undefined ? " for" : ", at most"} another ${duration(dueAt - run.time)}`
-  return run.status === "paused" ? `. Due since ${dateTime(dueAt)}: it needs a worker, or Resume` : ""
+  if (dueAt > run.time) return ` · ${signal === undefined ? "due" : "times out"} in ${duration(dueAt - run.time)}`
+  return run.status === "paused" ? ` · due since ${dateTime(dueAt)}. It needs a worker, or Resume` : ""
 }
 
 /** A wait, with the buttons that end it. */
@@ -32,6 +32,7 @@ export const WaitNotice = ({
           <Name text={wait.name} />
         </strong>
         <span>{visible(gate?.message ?? wait.note + dueNote(view, wait))}</span>
+        {wait.rejected && <span class="rejected bad">The last signal was rejected. {visible(wait.rejected)}</span>}
       </p>
       <div class="actions">
         {answerable &&
@@ -59,9 +60,13 @@ export const WaitNotice = ({
   )
 }
 
+/** None in the past, where they would come and go under the slider and make the page jump. */
+export const announcedWaits = (view: View): ReadonlyArray<Waiting> => (isPresent(view) ? view.run.waiting : [])
+
 /** Why the run stopped, or what it waits for. */
 export const Notices = (view: View) => {
-  const { runId, status, error, blame, waiting, waitingTotal } = view.run
+  const { runId, status, error, blame, waitingTotal } = view.run
+  const waiting = announcedWaits(view)
   return (
     <section class="notices" aria-label="Notices">
       {error && (
@@ -79,7 +84,7 @@ export const Notices = (view: View) => {
       {waiting.map((wait) => (
         <WaitNotice key={wait.stepId} view={view} runId={runId} wait={wait} />
       ))}
-      {waitingTotal > waiting.length && (
+      {waiting.length > 0 && waitingTotal > waiting.length && (
         <button class="quiet" onClick={() => adjust({ match: "waiting", tab: undefined })}>
           Show all {number(waitingTotal)} waits
         </button>

@@ -7,7 +7,7 @@ import { Icon } from "../parts/Icon.tsx"
 import { StatusBadge } from "../parts/Status.tsx"
 import { Empty, Name, RunLink } from "../parts/Text.tsx"
 import { Facts, Failure, Section, Value } from "../parts/Values.tsx"
-import { WaitNotice } from "./Notices.tsx"
+import { announcedWaits, WaitNotice } from "./Notices.tsx"
 import * as Questions from "./Questions.ts"
 import { isPresent, moveTo, selectStep, type View } from "./View.ts"
 
@@ -59,7 +59,7 @@ const History = ({ view, step }: { readonly view: View; readonly step: StepDetai
 
 const StepBody = ({ view, step }: { readonly view: View; readonly step: StepDetail }) => {
   const { runId, stepId, waiting } = step
-  const announced = view.inRun === undefined && view.run.waiting.some((wait) => wait.stepId === stepId)
+  const announced = view.inRun === undefined && announcedWaits(view).some((wait) => wait.stepId === stepId)
   return (
     <>
       <div class="panel-body">
@@ -79,7 +79,6 @@ const StepBody = ({ view, step }: { readonly view: View; readonly step: StepDeta
         <Failure title={step.status === "failed" ? "Error" : "Latest error"} runId={runId} error={step.error} />
         <Value title="Payload" runId={runId} shown={step.payload} />
         {step.status !== "skipped" && <History view={view} step={step} />}
-        <Value title="Metadata" runId={runId} shown={step.meta} />
       </div>
       {isPresent(view) && !view.run.compensated && view.run.status !== "terminated" && (
         <footer>

@@ -11,7 +11,7 @@ import { StatusIcon } from "../parts/Status.tsx"
 import { Empty, Name } from "../parts/Text.tsx"
 import { isPresent, selectStep, type View } from "./View.ts"
 
-const TICK_PX = 92
+const TICK_PX = 66
 const MAX_UNFOLDED = 20
 const MAX_INDENT = 8
 
@@ -81,8 +81,8 @@ export const Waterfall = (view: View) => {
   const { run, at, route } = view
   const [viewport, setViewport] = useState(AT_TOP)
   const match = route.get("match") ?? ""
-  // The chosen step stays in view. With none, the step that the slider has reached does.
-  const sought = view.step === undefined ? { find: at && run.event.stepId } : { find: view.step, in: view.inRun }
+  const seen = useRef<number | undefined>(undefined)
+  const sought = { step: view.step, in: view.inRun, seen: seen.current }
   const { value: slice } = useLive("steps", {
     run: run.runId,
     at,
@@ -91,6 +91,7 @@ export const Waterfall = (view: View) => {
     ...sought,
     ...rangeOf(viewport)
   })
+  seen.current = slice?.index
 
   const ruler = useRef<HTMLDivElement>(null)
   const { width } = useSize(ruler)
@@ -113,7 +114,8 @@ export const Waterfall = (view: View) => {
         <input
           type="search"
           aria-label="Find steps"
-          placeholder="Name or status"
+          placeholder="Find steps"
+          title="By name, id or status"
           value={match}
           onInput={(event) => adjust({ match: event.currentTarget.value })}
         />

@@ -1,0 +1,33 @@
+import { expect, it } from "vitest"
+import { fromSources } from "../support/binary.ts"
+import { project } from "../support/project.ts"
+import { blankPage, describeInBrowser, eventually, textOf } from "./support/Browser.ts"
+
+const GREET = `
+import { defineWorkflow, step } from "durable-workflows:workflow"
+export default defineWorkflow({
+  async run({ input }) {
+    const name = await step.do("name", () => input.toUpperCase())
+    return step.do("greet", () => ({ text: "Hello, " + name }))
+  }
+})`
+
+describeInBrowser("runfold ui", () => {
+  it("follows what another process does to a JavaScript workflow, and stops with the page open", async () => {
+    const here = project({ "greet.js": GREET }, { binary: fromSources })
+    await here.runfold("run", "greet.js", "ada", "--id", "g", "--detach")
+    const ui = here.start("ui")
+    await ui.says(/http:\S+\n/)
+    const url = new URL(/http:\S+/.exec(ui.output())[0])
+    const { page, status, stepStates, panel } = await blankPage(url)
+    await page.goto(`${url.href}&run=g&step=greet`)
+    await textOf(status).toBe("pending")
+
+    await here.runfold("resume", "g")
+    await eventually(stepStates).toEqual(["name completed", "greet completed"])
+    await textOf(panel).toContain("Hello, ADA")
+
+    ui.kill("SIGINT")
+    expect((await ui.done).code).toBe(130)
+  })
+})
