@@ -51,8 +51,7 @@ const tools = {
   effect: "^3.22.2",
   typescript: "7.0.2",
   "@types/node": "^20",
-  vitest: "^3.2.4",
-  "@effect/vitest": "^0.30.0"
+  vitest: "^3.2.4"
 }
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(sources)
 
