@@ -15,10 +15,10 @@ export interface Audit {
     readonly epochs: number
     readonly takeovers: number
     /** Bodies begun by an owner that had been replaced and could not know it yet, of steps its successor had recorded. */
-    readonly fenced: number
+    readonly overtaken: number
   }
   /** Each is empty if its guarantee held. */
-  readonly findings: Record<"lost" | "reran" | "stuck" | "endings", Array<string>>
+  readonly findings: Record<"lost" | "reran" | "stuck" | "endings" | "unfenced", Array<string>>
 }
 
 const ENDINGS = new Set(["RunCompleted", "RunFailed", "RunCancelled", "RunTerminated"])
@@ -35,6 +35,15 @@ const endingsByEpoch = (events: ReadonlyArray<RunEvent>): Array<number> => {
   return epochs
 }
 
+/** Only an owner records steps, so each such event is of the latest turn. */
+const byReplacedOwners = (events: ReadonlyArray<RunEvent>): Array<RunEvent> => {
+  let latest = 0
+  return events.filter(({ _tag, turn }) => {
+    if (_tag === "TurnStarted") latest = turn
+    return _tag.startsWith("Step") && turn < latest
+  })
+}
+
 /** Whether the step has a result in the log up to this position that no event has forgotten. */
 const isRecorded = (events: ReadonlyArray<RunEvent>, stepId: string, upTo: number): boolean =>
   events.slice(0, upTo).reduce((recorded, event) => {
@@ -43,8 +52,8 @@ const isRecorded = (events: ReadonlyArray<RunEvent>, stepId: string, upTo: numbe
   }, false)
 
 export const audit = (ledger: Iterable<Line>, runs: ReadonlyArray<StoredRun>): Audit => {
-  const counts = { events: 0, acknowledged: 0, bodies: 0, epochs: 0, takeovers: 0, fenced: 0 }
-  const findings: Audit["findings"] = { lost: [], reran: [], stuck: [], endings: [] }
+  const counts = { events: 0, acknowledged: 0, bodies: 0, epochs: 0, takeovers: 0, overtaken: 0 }
+  const findings: Audit["findings"] = { lost: [], reran: [], stuck: [], endings: [], unfenced: [] }
   const logs = new Map(runs.map((run) => [run.header.streamId, { ...run, events: eventsOf(run) }]))
 
   for (const [streamId, { header, events }] of logs) {
@@ -54,6 +63,7 @@ export const audit = (ledger: Iterable<Line>, runs: ReadonlyArray<StoredRun>): A
     counts.takeovers += events.filter((event) => event._tag === "TurnStarted" && event.takeover).length
     if (header.open) findings.stuck.push(`${streamId} is still ${header.status}`)
     else if (header.dueAt !== null) findings.stuck.push(`${streamId} has ended and is still due`)
+    findings.unfenced.push(...byReplacedOwners(events).map(({ position }) => `event ${position} of ${streamId}`))
     const expected = (epoch: number) => (header.open && epoch === endings.length - 1 ? 0 : 1)
     if (endings.some((count, epoch) => count !== expected(epoch))) {
       findings.endings.push(`${streamId} is ${header.status}, and its epochs have ${endings.join(", ")} endings`)
@@ -83,7 +93,7 @@ export const audit = (ledger: Iterable<Line>, runs: ReadonlyArray<StoredRun>): A
     counts.bodies++
     if (recordedAt(`${line.writer} ${streamId}`)) findings.reran.push(`${line.stepId} of ${streamId} had been recorded`)
     else if (spentKeys.has(line.key)) findings.reran.push(`${line.stepId} of ${streamId} is at most once`)
-    else if (recordedAt(streamId)) counts.fenced++
+    else if (recordedAt(streamId)) counts.overtaken++
     if (line.atMostOnce) spentKeys.add(line.key)
   }
   return { counts, findings }

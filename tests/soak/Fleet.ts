@@ -3,7 +3,7 @@ import { type ChildProcess, fork } from "node:child_process"
 import { EventEmitter, once } from "node:events"
 import { openSync } from "node:fs"
 import { setTimeout as sleep } from "node:timers/promises"
-import type { Place } from "./Node.ts"
+import { LEASE_MS, type Place } from "./Node.ts"
 
 export interface WorkerSetup {
   readonly place: Place
@@ -99,16 +99,20 @@ export class Fleet {
     this.start(false)
   }
 
-  /** Stops a worker, and returns. It goes on after `ms`. One is stopped at a time. */
-  async stall(ms: number, work: Work, signal: AbortSignal): Promise<void> {
+  /**
+   * Stops a worker, one at a time, and returns. It goes on once its lease has expired and others have finished its runs,
+   * or after a few leases, since it may hold a lock that they need.
+   */
+  async stall(work: Work, signal: AbortSignal): Promise<void> {
     await this.untilNoneIsStopped(signal)
     const member = await this.victim(() => true, work, signal)
     if (member === undefined) return
     this.change(member, "stopped")
     member.process.kill("SIGSTOP")
-    setTimeout(() => {
+    const replaced = Promise.allSettled([sleep(1.2 * LEASE_MS), work.untilDone()])
+    void Promise.race([replaced, sleep(3 * LEASE_MS)]).then(() => {
       if (member.state === "stopped" && member.process.kill("SIGCONT")) this.change(member, "ready")
-    }, ms)
+    })
   }
 
   async untilNoneIsStopped(signal: AbortSignal): Promise<void> {

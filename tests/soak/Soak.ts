@@ -14,7 +14,7 @@ import { startProxy } from "../support/proxy.ts"
 import { audit, heapFloors, type StoredRun } from "./Audit.ts"
 import { Fleet, type Work } from "./Fleet.ts"
 import { openLedger, readLedger } from "./Ledger.ts"
-import { engineLayer, LEASE_MS, type Place, storeLayer } from "./Node.ts"
+import { engineLayer, type Place, storeLayer } from "./Node.ts"
 import { drive, makeWorkflows, patiently } from "./Workload.ts"
 
 /** For each store. Only a server can be restarted or have its connections dropped. */
@@ -107,22 +107,26 @@ export const soak = async (store: Place["store"], size: Size, script: string, di
   const progress = new EventEmitter().setMaxListeners(0)
   const wrong: Array<string> = []
   const injected = { kills: 0, stalls: 0, restarts: 0, drops: 0 }
-  let [started, ended] = [0, 0]
+  const open = new Set<number>()
+  let started = 0
 
-  const untilEnded = async (count: number) => {
-    while (ended < count) await once(progress, "ended", { signal })
+  const until = async (holds: () => boolean) => {
+    while (!holds()) await once(progress, "ended", { signal })
   }
+  /** Until the first `count` runs have all ended. */
+  const untilEnded = (count: number) => until(() => started >= count && [...open].every((n) => n >= count))
   const startUpTo = async (total: number) => {
     while (started < total) {
-      await untilEnded(started - WINDOW)
+      await until(() => open.size < WINDOW)
       const n = started++
+      open.add(n)
       void client
         .runPromise(drive(workflows, n))
         .catch((error: unknown) => `the client of run ${n} failed: ${String(error)}`)
         .then((fault) => {
           if (signal.aborted) return
           if (fault !== undefined) wrong.push(fault)
-          ended++
+          open.delete(n)
           watchdog.refresh()
           progress.emit("ended")
         })
@@ -130,7 +134,7 @@ export const soak = async (store: Place["store"], size: Size, script: string, di
   }
   const inject: Record<Fault, (work: Work) => Promise<unknown>> = {
     kills: (work) => fleet.kill(work, signal),
-    stalls: (work) => fleet.stall(1.5 * LEASE_MS, work, signal),
+    stalls: (work) => fleet.stall(work, signal),
     restarts: (work) => work.give().then(server?.restart),
     drops: (work) => work.give().then(server?.drop)
   }
@@ -159,6 +163,7 @@ export const soak = async (store: Place["store"], size: Size, script: string, di
   const runs = await Effect.runPromise(Effect.provide(storedRuns, storeLayer(place)))
   await server?.close()
   const { counts, findings } = audit(readLedger(ledger), runs)
+  const ended = started - open.size
   if (ended < size.runs) findings.stuck.push(`the client saw ${ended} of ${size.runs} runs end`)
   const heapMiB = heapFloors(fleet.heapSamples.map((bytes) => bytes / 2 ** 20))
   const isFlat = heapMiB.late - heapMiB.early <= HEAP_ALLOWANCE_MIB

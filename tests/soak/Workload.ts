@@ -24,13 +24,13 @@ export const patiently = <A, E, R>(effect: Effect.Effect<A, E, R>): Effect.Effec
     schedule: Schedule.spaced("200 millis")
   })
 
-export const makeWorkflows = (note: Note) => {
-  // It takes a while, so that faults land inside it.
+/** `onBody` is called inside each step. If it answers `true` the step lingers, for a fault to land in it. */
+export const makeWorkflows = (note: Note, onBody = () => false) => {
   const effect = ({ runId, stepId, idempotencyKey }: StepInfo, atMostOnce = false) =>
-    Effect.zipRight(
-      Effect.sync(() => note({ _tag: "Ran", runId, stepId, key: idempotencyKey, atMostOnce })),
-      Effect.sleep("5 millis")
-    )
+    Effect.suspend(() => {
+      note({ _tag: "Ran", runId, stepId, key: idempotencyKey, atMostOnce })
+      return Effect.sleep(onBody() ? "500 millis" : "5 millis")
+    })
   const body = (value: number, atMostOnce?: boolean) => (info: StepInfo) => Effect.as(effect(info, atMostOnce), value)
   const step = (name: string, value: number) => Step.run(name, body(value))
   const workflow = (name: string, run: (n: number) => Effect.Effect<number, any>) =>
@@ -90,6 +90,9 @@ const untilStarted = (runId: string) =>
     })
   )
 
+const sendGo = (runId: string) =>
+  Effect.flatMap(RunControl, (control) => patiently(control.signal(runId, Go, 1, { id: "go" })))
+
 interface Script {
   readonly workflow: keyof Workflows
   readonly act?: (runId: string) => Effect.Effect<unknown, unknown, WorkflowEngine | RunControl | RunQuery>
@@ -102,16 +105,20 @@ const scripts: ReadonlyArray<Script> = [
   { workflow: "parent" },
   { workflow: "retried" },
   { workflow: "once" },
-  {
-    workflow: "signalled",
-    act: (runId) => Effect.flatMap(RunControl, (control) => patiently(control.signal(runId, Go, 1, { id: "go" })))
-  },
+  { workflow: "signalled", act: sendGo },
+  { workflow: "signalled", act: (runId) => Effect.zipRight(untilStarted(runId), sendGo(runId)) },
   {
     workflow: "chain",
     act: (runId) =>
       Effect.zipRight(
         outcomeOf(runId),
-        Effect.flatMap(RunControl, (control) => patiently(control.restart(runId)))
+        Effect.flatMap(RunControl, (control) => patiently(control.restart(runId))).pipe(
+          // A try that seemed to fail has restarted it, and a worker has the run by now.
+          Effect.catchIf(
+            (error) => error._tag === "RunRefused" && error.reason === "owned",
+            () => Effect.void
+          )
+        )
       )
   },
   {

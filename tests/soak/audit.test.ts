@@ -46,7 +46,7 @@ describe("the audit of a soak", () => {
   it("counts apart the body that a stalled owner begins before it can know that it was replaced", () => {
     const ledger = [acknowledged("A", 2, turn), ran("B"), acknowledged("B", 4, recorded), ran("A")]
     const runs = stored([created, turn, takeover, recorded, completed])
-    expect(audit(ledger, runs)).toMatchObject({ counts: { fenced: 1 }, findings: { reran: [] } })
+    expect(audit(ledger, runs)).toMatchObject({ counts: { overtaken: 1 }, findings: { reran: [] } })
   })
 
   it("finds an acknowledged event that is missing, or that another has replaced", () => {
@@ -62,6 +62,11 @@ describe("the audit of a soak", () => {
 
   it("finds a step that ran twice though it is at most once", () => {
     expect(found([ran("A", true), ran("B", true)], plain)).toEqual(["reran"])
+  })
+
+  it("finds a step that an owner recorded after it was replaced", () => {
+    const events = [created, { ...turn, turn: 1 }, { ...takeover, turn: 2 }, { ...recorded, turn: 1 }, completed]
+    expect(found([], stored(events))).toEqual(["unfenced"])
   })
 
   it("finds a run that is still open, or has ended with work left", () => {

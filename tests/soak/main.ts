@@ -3,6 +3,7 @@ import { mkdtempSync, rmSync } from "node:fs"
 import { tmpdir } from "node:os"
 import { join } from "node:path"
 import { parseArgs } from "node:util"
+import { hasOwnPostgres } from "../support/postgres.ts"
 import { bundleWorker } from "./Bundle.ts"
 import { STORES } from "./Node.ts"
 import { type Report, type Size, soak } from "./Soak.ts"
@@ -64,6 +65,12 @@ const main = async (): Promise<number> => {
     return 0
   }
 
+  // A soak that left a store out must not pass for a whole one.
+  if (options.stores.has("postgres") && !hasOwnPostgres()) {
+    console.error("Nothing was run. To go without PostgreSQL, pass --stores sqlite,fs")
+    return 2
+  }
+
   const directory = mkdtempSync(join(tmpdir(), "runfold-soak-"))
   const script = await bundleWorker(join(directory, "worker"))
   const reports: Array<Report> = []
@@ -86,5 +93,5 @@ const main = async (): Promise<number> => {
   return passed ? 0 : 1
 }
 
-// Whatever went wrong, leave at once: the workers and the server go when this process does.
+// Timers of faults that were cut short may be left.
 process.exit(await main())

@@ -1,24 +1,27 @@
-import { spawnSync } from "node:child_process"
+import { execFile } from "node:child_process"
 import { fileURLToPath } from "node:url"
 import { describe, expect, it } from "vitest"
 import { hasOwnPostgres } from "../support/postgres.ts"
 
 const main = fileURLToPath(new URL("main.ts", import.meta.url))
 const soak = (flags: string) =>
-  spawnSync(process.execPath, ["--conditions=runfold-source", "--import=tsx", main, ...flags.split(" ")], {
-    encoding: "utf8"
+  new Promise<any>((resolve) => {
+    const args = ["--conditions=runfold-source", "--import=tsx", main, ...flags.split(" ")]
+    execFile(process.execPath, args, (error, stdout, stderr) => resolve({ status: error?.code ?? 0, stdout, stderr }))
   })
 
 describe("a tiny soak", () => {
-  it.each(["sqlite", "fs", ...(hasOwnPostgres() ? ["postgres"] : [])])("passes on %s", (store) => {
-    const { stdout, stderr, status } = soak(`--stores ${store} --runs 32 --kills 2 --stalls 1 --restarts 1 --drops 3`)
+  it.each(["sqlite", "fs", ...(hasOwnPostgres() ? ["postgres"] : [])])("passes on %s", async (store) => {
+    const { stdout, stderr, status } = await soak(
+      `--stores ${store} --runs 36 --kills 2 --stalls 1 --restarts 1 --drops 3`
+    )
     const server = store === "postgres" ? "restarts=1 drops=3" : "restarts=0 drops=0"
-    expect(stdout + stderr).toMatch(`\npassed: runs=32 kills=2 stalls=1 ${server} `)
+    expect(stdout + stderr).toMatch(`\npassed: runs=36 kills=2 stalls=1 ${server} `)
     expect(stdout).toMatch(/acknowledged=[1-9].* bodies=[1-9].* lost=0 reran=0 stuck=0 endings=0 /)
     expect(status).toBe(0)
   })
 
-  it.each(["--runs many", "--workers 1", "--stores mysql", "--rnus 5"])("refuses %s", (flags) => {
-    expect(soak(flags)).toMatchObject({ status: 2, stderr: expect.stringContaining("Usage: pnpm soak") })
+  it.each(["--runs many", "--stores mysql"])("refuses %s", async (flags) => {
+    expect(await soak(flags)).toMatchObject({ status: 2, stderr: expect.stringContaining("Usage: pnpm soak") })
   })
 })

@@ -3,13 +3,13 @@ import { Worker } from "@runfold/core"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import type { WorkerMessage, WorkerSetup } from "./Fleet.ts"
-import { type Note, openLedger } from "./Ledger.ts"
+import { openLedger } from "./Ledger.ts"
 import { engineLayer } from "./Node.ts"
 import { makeWorkflows } from "./Workload.ts"
 
 const { place, ledger, sampleEvery }: WorkerSetup = JSON.parse(process.env["RUNFOLD_SOAK_WORKER"] ?? "")
 const tell = (message: WorkerMessage) => process.send?.(message)
-const write = openLedger(ledger)
+const note = openLedger(ledger)
 
 let asked = false
 let bodies = 0
@@ -18,20 +18,21 @@ process.on("disconnect", () => process.exit())
 
 const sampleHeap = () => {
   globalThis.gc?.()
-  tell({ _tag: "Heap", bytes: process.memoryUsage().heapUsed + process.memoryUsage().external })
+  const { heapUsed, external } = process.memoryUsage()
+  tell({ _tag: "Heap", bytes: heapUsed + external })
 }
 
-const note: Note = (entry) => {
-  write(entry)
-  if (entry._tag !== "Ran") return
-  if (asked) tell({ _tag: "Busy" })
-  asked = false
+const onBody = () => {
   if (sampleEvery !== undefined && ++bodies % sampleEvery === 0) sampleHeap()
+  if (!asked) return false
+  asked = false
+  tell({ _tag: "Busy" })
+  return true
 }
 
 const worker = Layer.provide(
   Worker.layer({ concurrency: 12, pollInterval: "500 millis" }),
-  engineLayer(place, makeWorkflows(note), note)
+  engineLayer(place, makeWorkflows(note, onBody), note)
 )
 const announce = Effect.sync(() => {
   if (sampleEvery !== undefined) sampleHeap()
