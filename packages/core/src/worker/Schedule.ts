@@ -26,11 +26,15 @@ const ON_TIME_MS = 60_000
 /** Bounds one pass over a long downtime. The next pass goes on from there. */
 const MAX_TICKS = 100
 
-export const parseSchedule = ({ name, cron, timeZone = "UTC" }: Schedule): Either.Either<Cron.Cron, InvalidInput> => {
+export const parseSchedule = (schedule: Schedule): Either.Either<Cron.Cron, InvalidInput> => {
+  const { name, cron, timeZone = "UTC", missed = "latest" } = schedule
   const invalid = ({ message }: { readonly message: string }) =>
     new InvalidInput({ message: `Schedule ${JSON.stringify(name)}: ${message}` })
   return Either.gen(function* () {
     yield* Either.mapLeft(checkName("its name", name, defaultLimits), invalid)
+    if (!["latest", "all", "none"].includes(missed)) {
+      yield* Either.left(invalid({ message: `\`missed\` is "latest", "all" or "none", not ${JSON.stringify(missed)}` }))
+    }
     const parsed = yield* Either.mapLeft(Cron.parse(cron, timeZone), ({ message }) =>
       invalid({ message: `${message} in ${JSON.stringify(cron)} (${timeZone})` })
     )
@@ -42,6 +46,25 @@ export const parseSchedule = ({ name, cron, timeZone = "UTC" }: Schedule): Eithe
   })
 }
 
+/** In the hour that repeats when clocks go back, `Cron.next` answers with a time of its first pass, which is over. */
+const tickAfter = (cron: Cron.Cron, time: number): number => {
+  let tick = +Cron.next(cron, time)
+  while (tick <= time) tick = +Cron.next(cron, tick)
+  return tick
+}
+
+/** By bisection, since `Cron.prev` throws, or answers with a later time, around the hour that clocks skip. */
+const latestTick = (cron: Cron.Cron, first: number, now: number): number => {
+  let latest = first
+  for (let end = now; latest < end;) {
+    const middle = Math.floor((latest + end) / 2)
+    const tick = tickAfter(cron, middle)
+    if (tick <= now) latest = tick
+    else end = middle
+  }
+  return latest
+}
+
 /** The ticks in `(after, now]` that are to start a run. */
 export const ticksToStart = (
   cron: Cron.Cron,
@@ -49,13 +72,12 @@ export const ticksToStart = (
   after: number,
   now: number
 ): Array<number> => {
-  const from = missed === "all" ? after : Math.max(after, now - ON_TIME_MS)
+  const first = tickAfter(cron, after)
+  // A tick of the hour that clocks skip is found only from before that hour, so `first` is kept when it is on time.
+  let tick = missed === "all" || first > now - ON_TIME_MS ? first : tickAfter(cron, now - ON_TIME_MS)
   const ticks: Array<number> = []
-  for (let tick = +Cron.next(cron, from); tick <= now && ticks.length < MAX_TICKS; tick = +Cron.next(cron, tick))
-    ticks.push(tick)
-  if (missed === "all" || missed === "none" || ticks.length > 0) return ticks
-  const latest = +Cron.prev(cron, now)
-  return latest > after ? [latest] : []
+  for (; tick <= now && ticks.length < MAX_TICKS; tick = tickAfter(cron, tick)) ticks.push(tick)
+  return ticks.length > 0 || first > now || missed === "none" ? ticks : [latestTick(cron, first, now)]
 }
 
 /** Starts what is due, and yields when to look again. A new schedule begins now. */
@@ -80,5 +102,6 @@ export const startTicks = (
         : engine.submit(workflow, input?.(date), options)
       yield* queue.advanceSchedule(name, tick)
     }
-    return +Cron.next(cron, ticks.at(-1) ?? now)
+    const next = tickAfter(cron, ticks.at(-1) ?? after ?? now)
+    return next > now || missed === "all" ? next : tickAfter(cron, now)
   })
