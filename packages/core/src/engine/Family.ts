@@ -1,15 +1,17 @@
 /** How a turn's children are planned, created and driven in this process. */
 import * as Effect from "effect/Effect"
+import * as Either from "effect/Either"
 import { LimitExceeded } from "../Errors.ts"
-import { canRetry } from "../log/Decide.ts"
+import { canRetry, reopen } from "../log/Decide.ts"
 import type { RunState } from "../log/RunState.ts"
+import { post } from "../store/Notices.ts"
 import { RunLog } from "../store/RunLog.ts"
 import type { AdvanceOptions, ChildLink, Family } from "../turn/Children.ts"
 import { type Env, outlastOutage } from "../turn/Env.ts"
 import type { Drain } from "../turn/Work.ts"
 import type { Catalog } from "./Catalog.ts"
 import type { Driver } from "./Driver.ts"
-import { cancelChild, markTidy, orMissing, terminateBelow } from "./Lineage.ts"
+import { addressIn, cancelChild, markTidy, orMissing, terminateBelow } from "./Lineage.ts"
 import { creation, depthOf, encodeInput } from "./NewRun.ts"
 
 export const makeFamily = (env: Env, catalog: Catalog, driver: Driver, drain: Drain | undefined): Family => {
@@ -21,13 +23,20 @@ export const makeFamily = (env: Env, catalog: Catalog, driver: Driver, drain: Dr
       const version = pin?.version ?? asked
       const code = yield* outlastOutage(
         env,
-        "encode" in input && version !== undefined
+        // A child that is already pinned can be queued for a worker that has its code.
+        ("encode" in input || pin) && version !== undefined
           ? catalog.resolveDeclared(workflow, version)
           : catalog.resolve(workflow, version)
       )
       const encoded = yield* "encode" in input ? input.encode : encodeInput(code.program, input.value, env.limits)
       return { pin: pin ?? code.pin, program: code.program, input: encoded }
     })
+
+  const unhold = (log: RunLog) => {
+    if (!log.state.held) return Effect.void
+    const request = { _tag: "ResumeRequested", id: env.host.uuid(), at: env.now() } as const
+    return Effect.asVoid(post(env, addressIn(log), request, { wakeAt: request.at, held: false }))
+  }
 
   const advance = (parent: RunState, link: ChildLink, { create, fresh, deep }: AdvanceOptions) =>
     Effect.gen(function* () {
@@ -44,11 +53,16 @@ export const makeFamily = (env: Env, catalog: Catalog, driver: Driver, drain: Dr
       const { state } = log
       // The parent is being resumed, and this ending is the failure that it had recorded.
       while (state.ending && state.ending.position <= link.after) {
-        yield* driver.reopen(log, { cause: canRetry(state) ? "resume" : "restart" }, options)
+        const { ending } = state
+        const reopening = { cause: canRetry(state) ? "resume" : "restart" } as const
+        const queue = log.transact(() =>
+          state.ending === ending ? Either.getOrUndefined(reopen(state, reopening, env.now())) : undefined
+        )
+        yield* Effect.catchTag(driver.reopen(log, reopening, options), "WorkflowNotFound", () => queue)
         if (!state.ending) return undefined
       }
       // A worker that has the code will take the child, and wake the parent.
-      yield* Effect.catchTag(driver.drive(log, options), "WorkflowNotFound", () => Effect.void)
+      yield* Effect.catchTag(driver.drive(log, options), "WorkflowNotFound", () => unhold(log))
       return state.ending ? log : undefined
     })
 

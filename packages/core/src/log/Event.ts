@@ -98,7 +98,7 @@ export const eventSchemas = [
   /** The owner let go with work left to do. */
   event("TurnReleased", {}),
   event("RunPaused", {}),
-  /** A wake-up: `resume` was called during a turn, or the named child has ended. */
+  /** A wake-up: the named child has ended, or else a resume could not start a turn itself. */
   event("ResumeRequested", { id: Text, childRunId: optional(Text) }),
   event("SignalReceived", { id: Text, signal: Text, key: optional(Text), payload: Json }),
   event("SignalRejected", { ...step, signalPosition: Num, error: SerializedErrorSchema }),

@@ -243,6 +243,7 @@ export const evolve = (state: Accumulator, event: RunEvent): void => {
       return letGo(state, "paused")
     case "ResumeRequested":
       state.wokenAt ??= event.at
+      if (event.childRunId === undefined) state.held = false
       return
     case "SignalReceived": {
       if (state.signalIds.has(event.id)) return
@@ -274,9 +275,11 @@ export const evolve = (state: Accumulator, event: RunEvent): void => {
     case "RunCancelled":
     case "RunTerminated":
       state.ending = event
+      state.held = false
       return letGo(state, endedStatus(event))
     case "RunReopened":
       state.epoch += 1
+      state.held = false
       state.ending = state.cancel = state.compensation = undefined
       state.takeovers = 0
       retry(state, event.retry, event.position)
