@@ -1,5 +1,7 @@
 /** The bounds that keep one run from exhausting a process or a store. */
+import * as Duration from "effect/Duration"
 import * as Either from "effect/Either"
+import { inspect } from "node:util"
 import { InvalidInput, LimitExceeded } from "./Errors.ts"
 
 export interface Limits {
@@ -46,6 +48,20 @@ export const checkPositive = (option: string, value: number): Either.Either<numb
   Number.isSafeInteger(value) && value > 0
     ? Either.right(value)
     : Either.left(new InvalidInput({ message: `${option} must be a whole number above 0, and is ${value}` }))
+
+/** In milliseconds. Effect would take `NaN` and negative numbers for zero. */
+export const checkDuration = (option: string, input: Duration.DurationInput): Either.Either<number, InvalidInput> => {
+  const duration = Duration.decodeUnknown(input)
+  return duration._tag === "Some" && (typeof input !== "number" || input >= 0)
+    ? Either.right(Duration.toMillis(duration.value))
+    : Either.left(
+        new InvalidInput({ message: `\`${option}\` is not a duration, such as "30 seconds": ${inspect(input)}` })
+      )
+}
+
+/** A duration that something is repeated by, in whole milliseconds. */
+export const checkInterval = (option: string, input: Duration.DurationInput): Either.Either<number, InvalidInput> =>
+  Either.flatMap(checkDuration(option, input), (ms) => checkPositive(option, Math.ceil(ms)))
 
 /** Stores take ids of this size, with room for a prefix. */
 export const MAX_NAME_BYTES = 1000

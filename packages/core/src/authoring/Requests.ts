@@ -137,9 +137,13 @@ export const bodyRequest = (
     compensate: compensationOf(site, options.output, options),
     retry: retry && {
       ...policyOf(retry),
-      // Asked only when an attempt has timed out.
+      // Asked only when an attempt has timed out, and on no fiber, so what it throws would reach the process.
       get retryTimeouts() {
-        return retry.while?.(new StepTimedOut({ stepId, message: `Step ${JSON.stringify(stepId)} timed out` }))
+        const error = new StepTimedOut({ stepId, message: `Step ${JSON.stringify(stepId)} timed out` })
+        return Either.getOrElse(
+          Either.try(() => retry.while?.(error)),
+          () => false
+        )
       }
     },
     onInterrupt: () => fibers?.frame.close(undefined),

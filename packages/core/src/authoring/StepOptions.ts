@@ -1,9 +1,11 @@
 /** The options of steps, and what they become in a request to the journal. */
-import * as Duration from "effect/Duration"
+import type * as Duration from "effect/Duration"
 import type * as Effect from "effect/Effect"
-import * as Option from "effect/Option"
+import * as Either from "effect/Either"
+import type * as Option from "effect/Option"
 import type * as Schema from "effect/Schema"
 import { InvalidInput } from "../Errors.ts"
+import { checkDuration } from "../Limits.ts"
 import type { RetryPolicy, StepInfo } from "../runner/Journal.ts"
 
 export interface Backoff {
@@ -44,13 +46,9 @@ export interface SignalOptions {
   readonly payload?: unknown
 }
 
-/** These throw, since a malformed option is a defect in the workflow's code. */
+/** These throw, since a malformed option is a defect in the workflow's code. A time that is past is no fault. */
 export const millis = (option: string, input: Duration.DurationInput): number =>
-  Option.getOrThrowWith(
-    Option.map(Duration.decodeUnknown(input), Duration.toMillis),
-    () =>
-      new InvalidInput({ message: `\`${option}\` is not a duration, such as "30 seconds": ${JSON.stringify(input)}` })
-  )
+  Either.getOrThrowWith(checkDuration(option, typeof input === "number" ? Math.max(0, input) : input), (error) => error)
 
 export const millisIfGiven = (option: string, input: Duration.DurationInput | undefined): number | undefined =>
   input === undefined ? undefined : millis(option, input)

@@ -11,7 +11,7 @@ import { fold } from "../log/Fold.ts"
 import type { ForkOptions, RunControlService, SignalOptions } from "../ports/RunControl.ts"
 import { addressOf, post } from "../store/Notices.ts"
 import { placeEvents, readEvents, RunLog } from "../store/RunLog.ts"
-import { answer, type Engine, followUp, followUpLater, isolated, knownId, loadRun } from "./Engine.ts"
+import { answer, type Engine, followUp, followUpLater, isolated, knownId, loadRun, reasonOf } from "./Engine.ts"
 import { postTerminate, refuseIfRecorded } from "./Lineage.ts"
 import { purgeMatching, purgeTree } from "./Purge.ts"
 
@@ -89,7 +89,7 @@ export const makeRunControl = (engine: Engine): RunControlService => {
   return {
     signal: (runId: string, target: string | Signal<any>, payload?: unknown, options?: SignalOptions) =>
       isolated(env, signal(engine, runId, target, payload, options)),
-    terminate: (runId, reason) => isolated(env, terminate(engine, runId, reason)),
+    terminate: (runId, reason) => isolated(env, terminate(engine, runId, reasonOf(reason))),
     evict: (runId, stepId) => isolated(env, reopen(engine, runId, { cause: "evict", stepId })),
     restart: (runId) =>
       isolated(env, Effect.catchTag(reopen(engine, runId, { cause: "restart" }), "StepNotFound", Effect.die)),
@@ -97,10 +97,11 @@ export const makeRunControl = (engine: Engine): RunControlService => {
     purge: (target) =>
       isolated(
         env,
-        Effect.map(
-          typeof target === "string" ? Effect.as(purgeTree(env, target), [target]) : purgeMatching(env, target),
-          (purged) => ({ purged })
-        )
+        Effect.gen(function* () {
+          if (typeof target !== "string") return { purged: yield* purgeMatching(env, target) }
+          yield* purgeTree(env, target)
+          return { purged: [target] }
+        })
       )
   }
 }

@@ -9,6 +9,7 @@ import type { WorkflowExecutionResult } from "../ports/Results.ts"
 import { type Decoders, resultOf } from "../query/Views.ts"
 import { type LogError, RunLog } from "../store/RunLog.ts"
 import type { RunState } from "../log/RunState.ts"
+import { serializeError } from "../log/SerializedError.ts"
 import type { Env } from "../turn/Env.ts"
 import type { Catalog } from "./Catalog.ts"
 import type { Driver } from "./Driver.ts"
@@ -35,6 +36,10 @@ export const knownId = (env: Env, runId: string): Effect.Effect<void, RunNotFoun
   Either.isRight(checkName("The run's id", runId, { ...env.limits, maxNameBytes: MAX_NAME_BYTES }))
     ? Effect.void
     : Effect.fail(new RunNotFound({ runId }))
+
+/** A stop is not refused for its reason, which may be an `AbortSignal`'s and so anything. The log takes only text. */
+export const reasonOf = (reason: unknown): string | undefined =>
+  reason === undefined || reason === null ? undefined : serializeError(reason).message
 
 export const loadRun = (env: Env, runId: string, upTo?: number): Effect.Effect<RunLog, LogError> =>
   Effect.zipRight(knownId(env, runId), RunLog.load(env, runId, upTo))

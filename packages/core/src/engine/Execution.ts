@@ -25,7 +25,8 @@ import {
   followUpLater,
   isolated,
   knownId,
-  loadRun
+  loadRun,
+  reasonOf
 } from "./Engine.ts"
 import { orMissing, refuseIfRecorded, requestCancel, tidy } from "./Lineage.ts"
 import { creation, encodeInput } from "./NewRun.ts"
@@ -162,7 +163,7 @@ export const makeWorkflowEngine = (engine: Engine): WorkflowEngineService => {
         env,
         withDrain(signal, (drain) => resume(engine, runId, ifDue, drain))
       ),
-    cancel: (runId, reason) => isolated(env, cancel(engine, runId, reason)),
+    cancel: (runId, reason) => isolated(env, cancel(engine, runId, reasonOf(reason))),
     subscribe: (runId, listener, { after } = {}) =>
       Effect.gen(function* () {
         const cursor = yield* startOf(runId, after)

@@ -1,6 +1,6 @@
 /** The engine. It executes runs in this process, and shares them with other processes through the store alone. */
 import * as Context from "effect/Context"
-import * as Duration from "effect/Duration"
+import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as FiberSet from "effect/FiberSet"
 import * as Layer from "effect/Layer"
@@ -14,7 +14,7 @@ import { Definitions, Deployments } from "../definitions/Definitions.ts"
 import { checkDefinition, storedDefinitions } from "../definitions/StoredDefinitions.ts"
 import { InvalidInput } from "../Errors.ts"
 import { Host } from "../Host.ts"
-import { checkLimits, checkName, checkPositive, type Limits } from "../Limits.ts"
+import { checkInterval, checkLimits, checkName, type Limits } from "../Limits.ts"
 import { RunControl } from "../ports/RunControl.ts"
 import { RunQuery } from "../ports/RunQuery.ts"
 import { WorkflowEngine } from "../ports/WorkflowEngine.ts"
@@ -92,8 +92,8 @@ const make = (options: Options) =>
       host,
       limits,
       owner: { id: host.uuid(), ...host.process() },
-      leaseMs: yield* checkPositive("leaseDuration", Math.ceil(Duration.toMillis(options.leaseDuration ?? 30_000))),
-      pollMs: yield* checkPositive("pollInterval", Math.ceil(Duration.toMillis(options.pollInterval ?? 250))),
+      leaseMs: yield* checkInterval("leaseDuration", options.leaseDuration ?? 30_000),
+      pollMs: yield* checkInterval("pollInterval", options.pollInterval ?? 250),
       now: () => Math.floor(clock.unsafeCurrentTimeMillis()),
       fork: (effect) => fork(effect),
       background: (effect) => {

@@ -1,7 +1,7 @@
 /** Deletes ended run trees. The root is sealed first and deleted last, so a purge that is cut off can be done again. */
 import * as Effect from "effect/Effect"
 import * as Stream from "effect/Stream"
-import { RunRefused } from "../Errors.ts"
+import { InvalidInput, RunRefused } from "../Errors.ts"
 import { rootOf } from "../log/Derived.ts"
 import { RUN_KIND, runIdOf } from "../log/Index.ts"
 import type { PurgeFilter } from "../ports/RunControl.ts"
@@ -59,12 +59,12 @@ export const purgeTree = (env: Env, runId: string): Effect.Effect<void, LogError
     for (const header of [...below, log.header]) yield* remove(env, runId, header)
   })
 
-export const purgeMatching = (env: Env, { endedBefore, workflow }: PurgeFilter) =>
+const purgeBefore = (env: Env, updatedBefore: number, workflow: string | undefined) =>
   listAll(env.store, {
     kind: RUN_KIND,
     parent: null,
     open: false,
-    updatedBefore: Math.ceil(endedBefore),
+    updatedBefore,
     ...(workflow !== undefined && { name: workflow })
   }).pipe(
     Stream.map((header) => runIdOf(header.streamId)),
@@ -88,3 +88,11 @@ export const purgeMatching = (env: Env, { endedBefore, workflow }: PurgeFilter) 
     Stream.runCollect,
     Effect.map((chunk) => [...chunk].flat())
   )
+
+export const purgeMatching = (env: Env, { endedBefore, workflow }: PurgeFilter) =>
+  Effect.gen(function* () {
+    // Stores take only safe integers.
+    const time = Math.max(0, Math.min(Math.ceil(endedBefore), Number.MAX_SAFE_INTEGER))
+    if (!Number.isNaN(time)) return yield* purgeBefore(env, time, workflow)
+    return yield* new InvalidInput({ message: `\`endedBefore\` is not a time in epoch milliseconds: ${endedBefore}` })
+  })

@@ -74,7 +74,10 @@ export interface RunControlService {
    */
   readonly purge: (
     target: string | PurgeFilter
-  ) => Effect.Effect<{ readonly purged: ReadonlyArray<string> }, Errors.RunNotFound | Errors.RunRefused | StoreError>
+  ) => Effect.Effect<
+    { readonly purged: ReadonlyArray<string> },
+    Errors.RunNotFound | Errors.RunRefused | Errors.InvalidInput | StoreError
+  >
 }
 
 export class RunControl extends Context.Tag("@runfold/RunControl")<RunControl, RunControlService>() {}

@@ -1,13 +1,13 @@
 /** Drives due runs: timers, signals, queued starts and recovery. Any number of workers can share a store. */
 import * as Cause from "effect/Cause"
 import * as Deferred from "effect/Deferred"
-import * as Duration from "effect/Duration"
+import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as FiberSet from "effect/FiberSet"
 import * as Layer from "effect/Layer"
-import type { InvalidInput } from "../Errors.ts"
+import { InvalidInput } from "../Errors.ts"
 import { atMost, Host, realSleep } from "../Host.ts"
-import { checkPositive } from "../Limits.ts"
+import { checkDuration, checkInterval, checkPositive } from "../Limits.ts"
 import { runIdOf } from "../log/Index.ts"
 import { RunControl } from "../ports/RunControl.ts"
 import { WorkflowEngine } from "../ports/WorkflowEngine.ts"
@@ -67,10 +67,14 @@ const make = (options: Options) =>
     const concurrency = yield* checkPositive("concurrency", options.concurrency ?? 64)
     const caps = new Map(Object.entries(options.workflowConcurrency ?? {}))
     for (const [name, cap] of caps) yield* checkPositive(`workflowConcurrency of ${JSON.stringify(name)}`, cap)
-    const pollMs = yield* checkPositive("pollInterval", Math.ceil(Duration.toMillis(options.pollInterval ?? 250)))
+    const pollMs = yield* checkInterval("pollInterval", options.pollInterval ?? 250)
+    const drainMs = yield* checkDuration("drainTimeout", options.drainTimeout ?? 5000)
+    const retentionMs = yield* checkDuration("retention", options.retention ?? Infinity)
     const schedules = yield* Effect.forEach(options.schedules ?? [], (schedule) =>
       Effect.map(parseSchedule(schedule), (cron) => ({ schedule, cron }))
     )
+    const twice = options.schedules?.find(({ name }, index, all) => all.findIndex((one) => one.name === name) < index)
+    if (twice) yield* new InvalidInput({ message: `\`schedules\` has the name ${JSON.stringify(twice.name)} twice` })
 
     const bell = new Bell()
     const draining = yield* Deferred.make<void>()
@@ -88,7 +92,7 @@ const make = (options: Options) =>
     const alarms = new Map<number, () => void>()
     yield* Effect.addFinalizer(() => {
       for (const cancel of alarms.values()) cancel()
-      const drained = atMost(host, Duration.toMillis(options.drainTimeout ?? 5000), FiberSet.awaitEmpty(fibers))
+      const drained = atMost(host, drainMs, FiberSet.awaitEmpty(fibers))
       return Effect.zipRight(Deferred.succeed(draining, undefined), drained)
     })
     yield* queue.watchDue((at = 0) => {
@@ -145,7 +149,6 @@ const make = (options: Options) =>
         startTicks(engine, queue, schedule, cron, at)
       )
     }
-    const retentionMs = Duration.toMillis(options.retention ?? Infinity)
     if (retentionMs < Infinity) {
       const interval = Math.max(pollMs, Math.min(retentionMs, MAX_PURGE_INTERVAL_MS))
       yield* whenDue("purge ended runs", (at) =>

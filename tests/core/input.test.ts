@@ -1,0 +1,91 @@
+import { describe, expect, it } from "@effect/vitest"
+import { Signal, Step, Worker, Workflow } from "@runfold/core"
+import { Effect, Layer, Schema } from "effect"
+import { engineLayer, ports, transcript } from "./support.ts"
+
+const make = (run, schemas = {}) => Workflow.make({ name: "w", version: "1", ...schemas, run })
+const test = (name, body) =>
+  it.live(name, () => Effect.flatMap(ports, (all) => Effect.gen(() => body(all))).pipe(Effect.provide(engineLayer())))
+
+const Waiting = make(() => Step.signal("wait", Signal.make("go")))
+const Link = Schema.transform(Schema.String, Schema.instanceOf(URL), {
+  decode: (text) => new URL(text),
+  encode: String
+})
+
+describe("a reason that is not text, such as an AbortSignal's", () => {
+  for (const [reason, message] of [
+    [new Error("The user left"), "The user left"],
+    [null, /^The run was/],
+    [42, "42"]
+  ]) {
+    test(`leaves the log readable: ${reason}`, function* ({ engine, control, query }) {
+      for (const [runId, stop] of Object.entries({ a: engine.cancel, b: control.terminate })) {
+        yield* engine.submit(Waiting, undefined, { runId })
+        yield* stop(runId, reason)
+        expect((yield* query.get(runId)).error.message).toMatch(message)
+      }
+    })
+  }
+})
+
+describe("a schema that throws", () => {
+  test("rejects the signal, and the wait goes on", function* ({ engine, control }) {
+    const workflow = make(() => Effect.map(Step.signal("wait", Signal.make("link", Link)), (url) => url.host))
+    yield* engine.submit(workflow, undefined, { runId: "r" })
+    yield* control.signal("r", "link", "no link")
+    yield* control.signal("r", "link", "https://example.com/")
+    expect(yield* engine.resume("r")).toMatchObject({ output: "example.com" })
+    expect(yield* transcript("r")).toContain("SignalRejected wait")
+  })
+
+  test("refuses the input", function* ({ engine }) {
+    yield* engine.submit(make(Effect.succeed, { input: Link }), new URL("https://example.com/"), { detach: true })
+    expect(yield* Effect.flip(engine.submit("w", "no link", { version: "1" }))).toMatchObject({
+      _tag: "InvalidInput",
+      message: expect.stringContaining("Invalid URL")
+    })
+  })
+})
+
+test("a retry's `while` that throws on a timeout fails the step", function* ({ engine }) {
+  const retry = { attempts: 2, delay: 0, while: (error) => error.response.status >= 500 }
+  const result = yield* engine.submit(
+    make(() => Step.run("slow", Effect.never, { timeout: 1, retry })),
+    undefined
+  )
+  expect(result).toMatchObject({ status: "failed", cause: { name: "StepTimedOut" } })
+})
+
+test("a sleep of NaN is refused, and a negative one is over", function* ({ engine }) {
+  const sleeper = make((ms) => Step.sleep("nap", ms))
+  expect((yield* engine.submit(sleeper, NaN)).error).toMatch(/`duration` is not a duration.*NaN/)
+  expect(yield* engine.submit(sleeper, -5)).not.toHaveProperty("paused")
+})
+
+test("purge refuses a time that is none, and takes Infinity", function* ({ engine, control }) {
+  yield* engine.submit(make(Effect.succeed), undefined, { runId: "r" })
+  for (const endedBefore of [NaN, undefined, "2026-01-01"]) {
+    expect(yield* Effect.flip(control.purge({ endedBefore }))).toMatchObject({ _tag: "InvalidInput" })
+  }
+  expect(yield* control.purge({ endedBefore: Infinity })).toEqual({ purged: ["r"] })
+})
+
+describe("a worker", () => {
+  const nightly = { name: "nightly", cron: "0 0 * * *", workflow: "w" }
+  it.each([
+    [{ retention: NaN }, /`retention`.*NaN/],
+    [{ retention: -1 }, /`retention`.*-1/],
+    [{ retention: "a week" }, /`retention`.*a week/],
+    [{ drainTimeout: "soon" }, /`drainTimeout`.*soon/],
+    [{ pollInterval: "often" }, /`pollInterval`.*often/],
+    [{ schedules: [nightly, { ...nightly, workflow: "other" }] }, /"nightly".*twice/],
+    [{ schedules: [{ ...nightly, missed: "skip" }] }, /`missed`.*"skip"/]
+  ])("refuses %o", async (options, message) => {
+    const build = Effect.scoped(Layer.build(Layer.provide(Worker.layer(options), engineLayer())))
+    expect(await Effect.runPromise(Effect.flip(build))).toMatchObject({
+      _tag: "InvalidInput",
+      message: expect.stringMatching(message)
+    })
+  })
+})
