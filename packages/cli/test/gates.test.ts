@@ -71,6 +71,22 @@ describe("with no terminal", () => {
     expect((await here.runfold("approve", "r")).code).toBe(0)
   })
 
+  it("tells a run's gate from its sub-run's of the same name", async () => {
+    const here = project({
+      "child.yaml": gated("child"),
+      "a.yaml": graph("a", [
+        { id: "sub", workflow: "child" },
+        { id: "review", approval: { message: "Mine" } }
+      ])
+    })
+    expect(commandsIn((await here.runfold("run", "a.yaml", "--id", "r")).stdout)).toContain(
+      "runfold approve r --node review"
+    )
+    expect((await here.json("approve", "r", "--node", "review")).pending).toMatchObject([
+      { payload: { message: "Ship it?" } }
+    ])
+  })
+
   it("lets one of two racing answers stand", async () => {
     const here = project({ "a.yaml": gated() })
     await here.runfold("run", "a.yaml", "--id", "r")

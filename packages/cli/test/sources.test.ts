@@ -30,7 +30,10 @@ it("runs a TypeScript file in the sandbox with a module's plugin, and refuses it
   expect(stderr).toContain("\\u001b[5mworking")
 })
 
-it.each(["module", "commonjs"])("loads a TypeScript --module in a package of type %s", async (type) => {
+it.each([
+  ["module", "maxNameBytes (3)"],
+  ["commonjs", "Name it .mts"]
+])("takes a TypeScript --module in a package of type %s as far as %j", async (type, message) => {
   const files = {
     "package.json": JSON.stringify({ type }),
     "most.ts": "export const most: number = 3",
@@ -38,7 +41,7 @@ it.each(["module", "commonjs"])("loads a TypeScript --module in a package of typ
     "a.yaml": graph("long", [{ id: "a", bash: "true" }])
   }
   const refused = await project(files).runfold("run", "a.yaml", "--module", "app.ts")
-  expect(refused).toMatchObject({ code: 2, stderr: expect.stringContaining("maxNameBytes (3)") })
+  expect(refused).toMatchObject({ code: 2, stderr: expect.stringContaining(message) })
 })
 
 it("lists without loading what it does not use, and serves the inspector until a signal", async () => {

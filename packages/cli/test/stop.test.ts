@@ -1,4 +1,5 @@
-import { describe, expect, it } from "vitest"
+import { describe, expect, it, onTestFinished } from "vitest"
+import { hasPostgres, startPostgres } from "../../../tests/support/postgres.ts"
 import { app } from "./support/binary.ts"
 import { eventually, graph, holdAt, isAlive, project } from "./support/project.ts"
 
@@ -172,25 +173,34 @@ describe("a signal writes nothing", () => {
     expect((await run.done).code).toBe(0)
   })
 
-  it("if another process took the run while this one was suspended", async () => {
-    const retry = { max_attempts: 5, delay_ms: 60000, on_error: "all" }
-    const here = project({
-      "a.yaml": graph("a", [{ id: "work", bash: `[ -e mended ] || exit 1; ${holdAt("work")}`, retry }])
-    })
-    const run = here.start("run", "a.yaml", "--id", "r")
-    await run.says("retrying")
-    await eventually(async () => expect(await here.status("r")).toBe("paused"))
-    run.kill("SIGSTOP")
-    here.write("mended")
-    const other = here.start("restart", "r")
-    await here.reached("work")
-    run.kill("SIGINT")
-    run.kill("SIGCONT")
-    expect((await run.done).code).toBe(130)
-    here.release("work")
-    expect((await other.done).code).toBe(0)
-    expect(await here.eventsOf("r", "CancelRequested")).toEqual([])
-  })
+  // PostgreSQL answers later than the signal arrives, so there the command's view is certain to be stale.
+  it.each(hasPostgres() ? ["SQLite", "PostgreSQL"] : ["SQLite"])(
+    "if another process took the run while this one was suspended, on %s",
+    async (store) => {
+      const postgres = store === "PostgreSQL" ? await startPostgres() : undefined
+      onTestFinished(() => postgres?.close())
+      const retry = { max_attempts: 5, delay_ms: 60000, on_error: "all" }
+      const here = project(
+        {
+          "a.yaml": graph("a", [{ id: "work", bash: `[ -e mended ] || exit 1; ${holdAt("work")}`, retry }])
+        },
+        { env: { RUNFOLD_STORE: postgres?.url } }
+      )
+      const run = here.start("run", "a.yaml", "--id", "r")
+      await run.says("retrying")
+      await eventually(async () => expect(await here.status("r")).toBe("paused"))
+      run.kill("SIGSTOP")
+      here.write("mended")
+      const other = here.start("restart", "r")
+      await here.reached("work")
+      run.kill("SIGINT")
+      run.kill("SIGCONT")
+      expect((await run.done).code).toBe(130)
+      here.release("work")
+      expect((await other.done).code).toBe(0)
+      expect(await here.eventsOf("r", "CancelRequested")).toEqual([])
+    }
+  )
 
   it("on watch", async () => {
     const here = project(slow)

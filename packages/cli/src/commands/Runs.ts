@@ -69,7 +69,9 @@ const answer =
     Effect.gen(function* () {
       const runId = yield* findRun(id)
       const { Gates } = yield* loadGraph
-      const gate = yield* Gates.find(runId, options.node)
+      // A sub-run's gate can be named by that run's id, so a name that both have means the run's own.
+      const own = (yield* Gates.list(runId)).filter((each) => each.runId === runId && each.nodeId === options.node)
+      const gate = own[0] && own.length === 1 ? own[0] : yield* Gates.find(runId, options.node)
       yield* Gates.answer(gate, { decision: options.decision ?? verb, text })
       const top = yield* topOf(yield* getRun(gate.runId))
       // Another process may have taken the answer on already, and a failure that followed is not ours to retry.

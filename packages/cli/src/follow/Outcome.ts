@@ -64,11 +64,16 @@ export const closingWords = (tree: Tree, state: RunState) =>
   Effect.gen(function* () {
     const printer = yield* Output
     const { error, output } = summary(tree, state)
-    if (state.ending === undefined && state.owner === undefined) yield* printer.progress.lines(yield* hints(tree))
+    const { command, store } = yield* Settings
+    const lasts = store !== "memory"
+    if (state.ending === undefined && state.owner === undefined) {
+      if (lasts) yield* printer.progress.lines(yield* hints(tree))
+      else printer.warn('The run is paused, and the store "memory" ends with this command')
+    }
     if (!printer.json && output !== undefined && output !== "") yield* printer.out.lines(["", Text.value(output)])
     if (state.status !== "failed" || error === undefined) return
-    const again = (yield* Settings).command(state.compensation ? "restart" : "resume", tree.topRunId)
-    printer.error(`${Text.block(error.message)}\nTry again with: ${again}`)
+    const again = command(state.compensation ? "restart" : "resume", tree.topRunId)
+    printer.error(`${Text.block(error.message)}${lasts ? `\nTry again with: ${again}` : ""}`)
   })
 
 /** Yields the exit code. */

@@ -7,6 +7,8 @@ import * as Layer from "effect/Layer"
 import * as Option from "effect/Option"
 import * as Predicate from "effect/Predicate"
 import { existsSync } from "node:fs"
+import { createRequire } from "node:module"
+import { dirname, join, resolve } from "node:path"
 import { pathToFileURL } from "node:url"
 import { messageOf, usage, type UsageError } from "../Failure.ts"
 import * as Text from "../terminal/Text.ts"
@@ -40,18 +42,25 @@ const EXPORTS: Readonly<Record<keyof AppModule, readonly [fits: (value: unknown)
   retention: [(value) => Option.isSome(Duration.decodeUnknown(value)), 'a duration such as "30 days"']
 }
 
+/** As CommonJS it would get a second copy of the engine, whose steps this one could not run. */
+const isTypeScriptAsCommonJs = (file: string): boolean => {
+  if (!file.endsWith(".ts")) return false
+  let folder = resolve(file, "..")
+  while (!existsSync(join(folder, "package.json"))) {
+    if (folder === dirname(folder)) return true
+    folder = dirname(folder)
+  }
+  return createRequire(import.meta.url)(join(folder, "package.json")).type !== "module"
+}
+
 const importFile = (file: string): Effect.Effect<Readonly<Record<string, unknown>>, UsageError> =>
   Effect.tryPromise({
     try: async () => {
       if (!existsSync(file)) throw new Error("there is no such file")
-      if (/\.[cm]?tsx?$/.test(file)) {
-        ;(await import("tsx/esm/api")).register()
-        // Outside a package of type "module", a `.ts` file is CommonJS.
-        ;(await import("tsx/cjs/api")).register()
-      }
-      // The exports of a CommonJS module arrive as its default export.
-      const namespace = await import(pathToFileURL(file).href)
-      return { ...namespace.default, ...namespace }
+      if (isTypeScriptAsCommonJs(file))
+        throw new Error('it must be an ES module. Name it .mts, or set "type": "module" in package.json')
+      if (/\.[cm]?tsx?$/.test(file)) (await import("tsx/esm/api")).register()
+      return import(pathToFileURL(file).href)
     },
     catch: (error) => usage(`Cannot load the module ${Text.quote(file)}: ${messageOf(error)}`)
   })
