@@ -39,6 +39,8 @@ const STREAMS_PER_POLL = 100
 
 export class TreeWalk {
   private readonly dirty = new Set<string>()
+  /** The runs that may have entered or left the cursor since the watches were updated. */
+  private readonly moved: Set<string>
   private readonly watches = new Map<string, Scope.CloseableScope>()
   /** Reopenings that have been held back for a round. */
   private readonly deferred = new Map<string, number>()
@@ -49,7 +51,9 @@ export class TreeWalk {
     private cursor: Cursor,
     private readonly follow: boolean,
     private readonly emit: (event: TreeEvent) => Effect.Effect<unknown>
-  ) {}
+  ) {
+    this.moved = new Set(HashMap.keys(cursor))
+  }
 
   private placeOf(runId: string) {
     return Option.getOrUndefined(HashMap.get(this.cursor, runId))
@@ -80,6 +84,7 @@ export class TreeWalk {
       this.dirty.add(event.childRunId)
     } else if (event._tag === "ChildEnded") cursor = HashMap.remove(cursor, event.childRunId)
     else if (event._tag === "RunForked") cursor = HashMap.filter(cursor, (place) => place[1] !== runId)
+    if (this.follow && (event._tag === "ChildStarted" || event._tag === "ChildEnded")) this.moved.add(event.childRunId)
     this.cursor = cursor
     return this.emit({
       runId,
@@ -136,11 +141,11 @@ export class TreeWalk {
 
   private updateWatches(scope: Scope.Scope) {
     return Effect.gen(this, function* () {
-      for (const [runId, watch] of this.watches) {
-        if (!HashMap.has(this.cursor, runId) && this.watches.delete(runId)) yield* Scope.close(watch, Exit.void)
-      }
-      for (const runId of HashMap.keys(this.cursor)) {
-        if (this.watches.has(runId)) continue
+      for (const runId of this.moved) {
+        this.moved.delete(runId)
+        const [current, isWanted] = [this.watches.get(runId), HashMap.has(this.cursor, runId)]
+        if (current && !isWanted && this.watches.delete(runId)) yield* Scope.close(current, Exit.void)
+        if (current || !isWanted) continue
         const watch = yield* Scope.fork(scope, { _tag: "Sequential" })
         this.watches.set(runId, watch)
         const onChange = () => {

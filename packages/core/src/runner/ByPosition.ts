@@ -6,6 +6,10 @@ export class ByPosition<A extends { readonly position: number }> {
     return this.items[index]?.position ?? Infinity
   }
 
+  peek(): A | undefined {
+    return this.items[0]
+  }
+
   push(item: A): void {
     let index = this.items.length
     for (

@@ -78,8 +78,15 @@ export class Attempts {
 
   /** Whether some body is at work. Entering an `atMostOnce` body again is not allowed, so it never counts as held. */
   get isBusy(): boolean {
-    for (const { request, fiber, stopped } of this.running.values()) {
-      if (!fiber || stopped || request.atMostOnce || !request.idle?.()) return true
+    const held: Array<Attempt> = []
+    for (const attempt of this.running.values()) {
+      const { request, fiber, stopped } = attempt
+      if (!fiber || stopped || request.atMostOnce || !request.idle?.()) {
+        // Those that are held go to the back, or each result of a wide fan-out would ask them all again.
+        for (const one of held) if (this.running.delete(one.ref.stepId)) this.running.set(one.ref.stepId, one)
+        return true
+      }
+      held.push(attempt)
     }
     return false
   }

@@ -2,12 +2,18 @@
 import * as Effect from "effect/Effect"
 import type * as Fiber from "effect/Fiber"
 import * as FiberId from "effect/FiberId"
+import { ByPosition } from "../runner/ByPosition.ts"
 import type { Env } from "./Env.ts"
 
 export class Timers {
-  private readonly timers = new Map<string, { readonly dueAt: number; readonly fire: () => void }>()
-  /** No timer is due before this. Clearing one leaves it, which costs a spurious wake-up and saves a scan. */
-  private earliest = Infinity
+  private readonly timers = new Map<string, { readonly order: number; readonly fire: () => void }>()
+  /** By deadline. Clearing a timer leaves its entry, which is dropped when it comes first. */
+  private readonly queue = new ByPosition<{
+    readonly position: number
+    readonly order: number
+    readonly stepId: string
+  }>()
+  private order = 0
   private alarm: { readonly dueAt: number; readonly fiber: Fiber.RuntimeFiber<void> } | undefined
 
   constructor(
@@ -15,10 +21,16 @@ export class Timers {
     private readonly wake: () => void
   ) {}
 
+  /** No timer is due before this. */
+  private get earliest(): number {
+    return this.queue.peek()?.position ?? Infinity
+  }
+
   set(stepId: string, dueAt: number, fire: () => void): void {
-    this.timers.set(stepId, { dueAt, fire })
+    const order = this.order++
+    this.timers.set(stepId, { order, fire })
     if (dueAt < this.earliest) this.wake()
-    this.earliest = Math.min(this.earliest, dueAt)
+    this.queue.push({ position: dueAt, order, stepId })
   }
 
   clear(stepId: string): void {
@@ -28,11 +40,17 @@ export class Timers {
   /** Fires those due by `time`, earliest first, and answers whether there were any. */
   fire(time: number): boolean {
     if (time < this.earliest) return false
-    const due = [...this.timers].filter(([, { dueAt }]) => dueAt <= time).sort(([, a], [, b]) => a.dueAt - b.dueAt)
-    for (const [stepId] of due) this.timers.delete(stepId)
-    this.earliest = Infinity
-    for (const { dueAt } of this.timers.values()) this.earliest = Math.min(this.earliest, dueAt)
-    for (const [, { fire }] of due) fire()
+    const due = []
+    for (let next = this.queue.peek(); next; next = this.queue.peek()) {
+      const timer = this.timers.get(next.stepId)
+      if (timer?.order === next.order) {
+        if (next.position > time) break
+        this.timers.delete(next.stepId)
+        due.push({ dueAt: next.position, ...timer })
+      }
+      this.queue.pop()
+    }
+    for (const { fire } of due.sort((a, b) => a.dueAt - b.dueAt || a.order - b.order)) fire()
     return due.length > 0
   }
 

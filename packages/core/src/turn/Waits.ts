@@ -1,8 +1,9 @@
 /** Sleeps and signal waits in a live turn. */
 import { dueAtOf } from "../log/Derived.ts"
 import { deadline } from "../log/Decide.ts"
-import type { EventOf, Wait } from "../log/Event.ts"
+import type { Wait } from "../log/Event.ts"
 import { inboxKey, type RunState } from "../log/RunState.ts"
+import { ByPosition } from "../runner/ByPosition.ts"
 import type { SignalRequest, SleepRequest } from "../runner/Journal.ts"
 import { type Outbox, refOf } from "./Outbox.ts"
 import type { Timers } from "./Timers.ts"
@@ -12,6 +13,9 @@ const first = <A>(values: Iterable<A> | undefined): A | undefined => values?.[Sy
 export class Waits {
   /** For each signal name and key, in the order in which they began to wait. */
   private readonly waiters = new Map<string, Set<SignalRequest>>()
+  /** The keys that may have both a signal and a waiter, once each, at or before the position of their first signal. */
+  private readonly candidates = new ByPosition<{ readonly position: number; readonly key: string }>()
+  private readonly isCandidate = new Set<string>()
 
   constructor(
     private readonly state: RunState,
@@ -28,6 +32,7 @@ export class Waits {
     if (request.kind === "signal") {
       const key = inboxKey(request.signal, request.key)
       this.waiters.set(key, (this.waiters.get(key) ?? new Set()).add(request))
+      this.consider(key)
     }
     const dueAt = dueAtOf(wait)
     if (dueAt === undefined) return
@@ -57,15 +62,24 @@ export class Waits {
     if (waiters?.delete(request) && waiters.size === 0) this.waiters.delete(key)
   }
 
+  /** A signal or a waiter has come for this inbox key. */
+  consider(key: string): void {
+    if (this.isCandidate.has(key)) return
+    this.isCandidate.add(key)
+    this.candidates.push({ position: 0, key })
+  }
+
   private earliestMatch() {
-    const { inbox } = this.state
-    let match: { readonly signal: EventOf<"SignalReceived">; readonly request: SignalRequest } | undefined
-    for (const key of (inbox.size < this.waiters.size ? inbox : this.waiters).keys()) {
-      const signal = first(inbox.get(key)?.values())
+    for (let next = this.candidates.peek(); next; next = this.candidates.peek()) {
+      const { key, position } = next
+      const signal = first(this.state.inbox.get(key)?.values())
       const request = first(this.waiters.get(key))
-      if (signal && request && signal.position < (match?.signal.position ?? Infinity)) match = { signal, request }
+      if (request && signal?.position === position) return { signal, request }
+      this.candidates.pop()
+      if (request && signal) this.candidates.push({ position: signal.position, key })
+      else this.isCandidate.delete(key)
     }
-    return match
+    return undefined
   }
 
   /**

@@ -4,7 +4,7 @@ import type * as Tracer from "effect/Tracer"
 import { realSleep } from "../Host.ts"
 import { concat, pause, release } from "../log/Decide.ts"
 import type { RunEvent } from "../log/Event.ts"
-import type { RunState } from "../log/RunState.ts"
+import { inboxKey, type RunState } from "../log/RunState.ts"
 import * as StepId from "../log/StepId.ts"
 import type { StepRequest, TurnOver } from "../runner/Journal.ts"
 import { Playback } from "../runner/Playback.ts"
@@ -82,6 +82,7 @@ export class Work {
   /** An event is in the log, this turn's or another's. */
   observe(event: RunEvent): void {
     if (event._tag === "StepCompleted" || event._tag === "StepFailed") this.playback.offer(event.stepId, event.position)
+    else if (event._tag === "SignalReceived") this.waits.consider(inboxKey(event.signal, event.key))
     else if (event._tag === "ResumeRequested") {
       this.children.recheck(event.childRunId)
       if (event.childRunId === undefined) this.attempts.resume()
@@ -211,7 +212,7 @@ export class Work {
     const looked = this.children.look()
     if (this.outbox.isUrgent || this.rideIsOver) return this.flush
     if (settled || looked || this.stirred) return Effect.void
-    if (this.attempts.isBusy || this.children.isBusy) return this.waitForNews()
+    if (this.children.isBusy || this.attempts.isBusy) return this.waitForNews()
     if (this.queued.size === 0) this.sweep()
     return this.outbox.isUrgent || this.children.isBusy ? Effect.void : this.letGo()
   }
