@@ -26,8 +26,8 @@ const describeOutcome = (outcome: Outcome): string => {
     : `failed with ${outcome.error.name}: ${outcome.error.message}`
 }
 
-/** A failed run's code may well end otherwise, since that is what mending it means. */
-const compareEnding = ({ ending, position }: RunState, outcome: Outcome): Divergence | undefined => {
+/** A failed run's code may well end otherwise, since that is what mending it means, but not before its recorded steps. */
+const compareEnding = ({ ending, position }: RunState, outcome: Outcome, isEarly: boolean): Divergence | undefined => {
   const attempted = describeOutcome(outcome)
   if (ending?._tag === "RunCompleted") {
     if (outcome._tag === "Completed" && isDeepStrictEqual(outcome.output, ending.output)) return undefined
@@ -41,11 +41,12 @@ const compareEnding = ({ ending, position }: RunState, outcome: Outcome): Diverg
       advice
     }
   }
-  return outcome._tag === "Defect" && ending?._tag !== "RunFailed"
+  const hasFailed = ending?._tag === "RunFailed"
+  return outcome._tag === "Defect" && (isEarly || !hasFailed)
     ? {
         cause: "outcome",
         position,
-        recorded: "no failure",
+        recorded: hasFailed ? "more steps before its failure" : "no failure",
         attempted,
         advice: "Mend the code, or keep the old version for open runs."
       }
@@ -74,6 +75,7 @@ export const dryRun = (state: RunState, program: Program, limits: Limits): Effec
           turnOver
         ),
       forget: () => Effect.void,
+      retry: () => Effect.void,
       wake: () => {}
     }
     const exit = yield* Effect.exit(Effect.scoped(Effect.suspend(() => program.execute(journal))))
@@ -81,8 +83,11 @@ export const dryRun = (state: RunState, program: Program, limits: Limits): Effec
       const error = Cause.squash(cause)
       return error instanceof TurnOver ? undefined : { _tag: "Defect", error: serializeError(error), blame: [] }
     })
-    if (outcome?._tag !== "Defect") playback.reaches(Infinity)
-    const divergence = playback.divergence ?? (outcome && compareEnding(state, outcome))
+    const parted = playback.divergence
+    const isEarly = !playback.reaches(Infinity)
+    // A defect says more than the steps that it kept the code from.
+    const divergence =
+      (outcome?._tag === "Defect" ? parted : playback.divergence) ?? (outcome && compareEnding(state, outcome, isEarly))
     const { runId, workflow, version } = state.created
     return { runId, workflow, version, steps, ...(divergence && { divergence }) }
   })

@@ -48,7 +48,7 @@ export interface Difference {
 export interface Problem {
   readonly streamId: string
   readonly runId?: string
-  /** A damaged stream cannot be folded, or lacks a child. A wrong index can be rebuilt. */
+  /** A damaged stream cannot be folded, or lacks its parent or a child. A wrong index can be rebuilt. */
   readonly kind: "damaged" | "index"
   readonly message: string
   readonly rebuilt: boolean

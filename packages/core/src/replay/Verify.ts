@@ -2,12 +2,14 @@
 import * as Effect from "effect/Effect"
 import * as Stream from "effect/Stream"
 import { DEFINITION_KIND, definitionLog } from "../definitions/StoredDefinitions.ts"
+import { orMissing } from "../engine/Lineage.ts"
 import { ANY_WORKER, identityOf, indexOf, routeOf, RUN_KIND, runIdOf, streamIdOf } from "../log/Index.ts"
 import type { RunState } from "../log/RunState.ts"
 import type { StoreError, StreamHeader } from "../store/EventStore.ts"
 import { listAll, readHeader } from "../store/Paging.ts"
 import { type LogError, RunLog } from "../store/RunLog.ts"
 import type { Env } from "../turn/Env.ts"
+import { SCHEDULE_KIND, scheduleLog } from "../worker/RunQueue.ts"
 import type { Problem } from "./Replay.ts"
 
 /** Claims and backoff put a due run off, but by no more than this. */
@@ -43,10 +45,20 @@ const checkRun = (env: Env, { streamId }: StreamHeader, rebuild: boolean): Effec
     const { state, header } = log
     const { position } = state
     const damage = mismatches(header, identityOf(state), ["name", "parent", "root", "createdAt"])
-    const isBeingPurged = state.sealed || state.created.parent !== undefined
+    const exists = (id: string) => Effect.map(readHeader(env.store, streamIdOf(id)), (found) => found !== undefined)
+    const { parent } = state.created
+    // An import stages children first, held. A purge that has just removed the parent removed this run before it.
+    if (parent && !state.held && !(yield* exists(parent.runId)) && (yield* exists(runId))) {
+      damage.push(`its parent ${JSON.stringify(parent.runId)} is missing`)
+    }
+    const isBeingPurged = yield* Effect.cached(
+      Effect.gen(function* () {
+        const root = yield* orMissing(RunLog.load(env, runIdOf(header.root)))
+        return root ? root.state.sealed : !(yield* exists(runId))
+      })
+    )
     for (const [childRunId, { ended }] of state.children) {
-      if (!ended || (yield* readHeader(env.store, streamIdOf(childRunId)))) continue
-      if (isBeingPurged && (yield* RunLog.load(env, runIdOf(header.root))).state.sealed) continue
+      if (!ended || (yield* exists(childRunId)) || (yield* isBeingPurged)) continue
       damage.push(`its child ${JSON.stringify(childRunId)} is missing`)
     }
     const problems: Array<Problem> = damage.map((message) => ({
@@ -77,14 +89,9 @@ const checkAll = (env: Env, kind: string, check: (header: StreamHeader) => Effec
   )
 
 export const verify = (env: Env, rebuild: boolean) =>
-  Stream.runFold(
-    Stream.concat(
-      checkAll(env, RUN_KIND, (header) => checkRun(env, header, rebuild)),
-      checkAll(env, DEFINITION_KIND, ({ name }) => Effect.as(definitionLog(env.store).load(name), []))
-    ),
-    { checked: 0, problems: [] as Array<Problem> },
-    ({ checked, problems }, found) => ({
-      checked: checked + 1,
-      problems: found.length > 0 ? [...problems, ...found] : problems
-    })
+  checkAll(env, RUN_KIND, (header) => checkRun(env, header, rebuild)).pipe(
+    Stream.concat(checkAll(env, DEFINITION_KIND, ({ name }) => Effect.as(definitionLog(env.store).load(name), []))),
+    Stream.concat(checkAll(env, SCHEDULE_KIND, ({ name }) => Effect.as(scheduleLog(env.store).load(name), []))),
+    Stream.runCollect,
+    Effect.map((found) => ({ checked: found.length, problems: [...found].flat() }))
   )

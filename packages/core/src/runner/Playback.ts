@@ -53,6 +53,9 @@ export class Playback {
     } else if (request.kind === "child" && child && child.workflow !== request.workflow) {
       const attempted = `started workflow ${JSON.stringify(request.workflow)}`
       this.part("kind", step, `${describe(step.ref)} of workflow ${JSON.stringify(child.workflow)}`, attempted)
+    } else if (request.kind === "signal" && step.wait?.kind === "signal" && step.wait.signal !== request.signal) {
+      const recorded = `${describe(step.ref)}, which waits for ${JSON.stringify(step.wait.signal)}`
+      this.part("kind", step, recorded, `waits for ${JSON.stringify(request.signal)}`)
     }
     if (step.result !== undefined) this.offer(stepId, step.lastPosition)
     return step.result !== undefined

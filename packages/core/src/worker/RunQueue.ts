@@ -8,7 +8,7 @@ import * as Stream from "effect/Stream"
 import type { Engine } from "../engine/Engine.ts"
 import { Owner } from "../log/Event.ts"
 import { RUN_KIND } from "../log/Index.ts"
-import type { ClaimRequest, StoreError, StreamHeader } from "../store/EventStore.ts"
+import type { ClaimRequest, EventStoreService, StoreError, StreamHeader } from "../store/EventStore.ts"
 import { listAll } from "../store/Paging.ts"
 import { SideLog, tagged } from "../store/SideLog.ts"
 
@@ -39,16 +39,21 @@ const FOREIGN_SAMPLE = 100
 const parseOwner = Schema.decodeEither(Schema.parseJson(Owner))
 const ScheduleAdvanced = tagged("ScheduleAdvanced", { upTo: Schema.Number })
 
-export const makeRunQueue = ({ env, catalog, driver }: Engine): RunQueueService => {
-  const { store, now } = env
-  const schedules = new SideLog<typeof ScheduleAdvanced.Type, number | undefined>(
+export const SCHEDULE_KIND = "schedule"
+
+export const scheduleLog = (store: EventStoreService) =>
+  new SideLog<typeof ScheduleAdvanced.Type, number | undefined>(
     store,
-    "schedule",
+    SCHEDULE_KIND,
     [ScheduleAdvanced],
     undefined,
     (_, { upTo }) => upTo,
     "latest"
   )
+
+export const makeRunQueue = ({ env, catalog, driver }: Engine): RunQueueService => {
+  const { store, now } = env
+  const schedules = scheduleLog(store)
   const isAbandoned = ({ owner, incarnation, route }: StreamHeader) =>
     catalog.routes.includes(route) &&
     Either.match(parseOwner(owner ?? ""), {
