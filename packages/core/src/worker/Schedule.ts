@@ -15,7 +15,7 @@ export interface Schedule {
   readonly cron: string
   /** An IANA name. Default UTC, so that workers on different machines agree. */
   readonly timeZone?: string | undefined
-  readonly workflow: Declaration<any, any, any> | string
+  readonly workflow: Omit<Declaration<any, unknown, unknown>, "output" | "error"> | string
   readonly input?: ((tick: Date) => unknown) | undefined
   /** Of the ticks that no worker was up for: start the `latest` (the default), `all` of them, or `none`. */
   readonly missed?: "latest" | "all" | "none" | undefined
