@@ -15,7 +15,8 @@ export default defineWorkflow({
 describeInBrowser("runfold ui", () => {
   it("follows what another process does to a JavaScript workflow, and stops with the page open", async () => {
     const here = project({ "greet.js": GREET }, { binary: fromSources })
-    await here.runfold("run", "greet.js", "ada", "--id", "g", "--detach")
+    const queued = await here.runfold("run", "greet.js", "ada", "--id", "g", "--detach")
+    expect(queued.code, queued.stderr).toBe(0)
     const ui = here.start("ui")
     await ui.says(/http:\S+\n/)
     const url = new URL(/http:\S+/.exec(ui.output())[0])

@@ -93,6 +93,18 @@ describe("the server", () => {
     await eventually(() => state("s")).toMatchObject({ status: "completed", turn: 1 })
   })
 
+  it("releases the run that it is executing when it stops", async () => {
+    const { engine, run, state } = await startInspector()
+    await run(engine.submit(Slow, undefined, { runId: "s", detach: true }))
+    const resume = async (url: URL) => {
+      const headers = { authorization: `Bearer ${url.searchParams.get("token")}` }
+      await fetch(new URL("/api/action", url), { method: "POST", headers, body: '{"_tag":"Resume","runId":"s"}' })
+      expect((await state("s")).status).toBe("running")
+    }
+    await run(Effect.scoped(Effect.andThen(serveInspector({ port: 0 }), (url) => resume(new URL(url)))))
+    await eventually(() => state("s")).toMatchObject({ status: "pending" })
+  })
+
   it("keeps a signal for a run whose code it lacks, and says who must continue it", async () => {
     const { engine, post, run, state } = await startInspector()
     const Elsewhere = Workflow.declare({ name: "elsewhere", version: "1", input: Schema.Void, output: Schema.Void })
