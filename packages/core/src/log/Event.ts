@@ -120,6 +120,8 @@ export const eventSchemas = [
   event("StepAbandoned", step),
   /** A runner chose to run these steps again. */
   event("StepsForgotten", { stepIds: Texts }),
+  /** A runner chose to try these failed steps again in an open run, as a resume does in a failed one. */
+  event("StepsRetried", { stepIds: Texts }),
   /** Recorded before the child exists. `after` is the child's last position when a failed child is resumed. */
   event("ChildStarted", { ...step, childRunId: Text, child: Pin, after: Num }),
   /** The parent has seen the child end, at the child's position `childPosition`. */

@@ -261,6 +261,8 @@ export const evolve = (state: Accumulator, event: RunEvent): void => {
       return
     case "StepsForgotten":
       return forget(state, event.stepIds, event.position)
+    case "StepsRetried":
+      return retry(state, event.stepIds, event.position)
     case "ChildEnded": {
       const child = state.children.get(event.childRunId)
       if (child) state.children.set(event.childRunId, { started: child.started, ended: event })

@@ -139,6 +139,8 @@ export interface Journal {
   readonly diverge: (stepId: string, why: string) => Effect.Effect<never, TurnOver>
   /** Commits that these steps, and those inside them, are to run anew. Call it before requesting them in this turn. */
   readonly forget: (stepIds: ReadonlyArray<string>) => Effect.Effect<void, TurnOver>
+  /** Like `forget` for failed steps, but they keep their key, their child and the nested steps that they do not blame. */
+  readonly retry: (stepIds: ReadonlyArray<string>) => Effect.Effect<void, TurnOver>
   /** Makes the journal look again at whether bodies are `idle`. */
   readonly wake: () => void
 }

@@ -86,13 +86,17 @@ export class LiveJournal implements Journal {
     })
 
   readonly forget = (chosen: ReadonlyArray<string>): Effect.Effect<void, TurnOver> =>
-    Effect.suspend(() => {
-      const stepIds = withNested(this.run, chosen)
-      // A run that is stopping needs its records, to undo them.
-      if (stepIds.length === 0 || isStopping(this.run)) return Effect.void
-      this.work.outbox.send({ _tag: "StepsForgotten", stepIds }, () => this.work.children.findStrays())
-      return Effect.flatMap(this.work.flush, () => (this.lease.isOver ? turnOver : Effect.void))
-    })
+    Effect.suspend(() => this.reconsider("StepsForgotten", withNested(this.run, chosen)))
+
+  readonly retry = (stepIds: ReadonlyArray<string>): Effect.Effect<void, TurnOver> =>
+    Effect.suspend(() => this.reconsider("StepsRetried", stepIds))
+
+  private reconsider(_tag: "StepsForgotten" | "StepsRetried", stepIds: ReadonlyArray<string>) {
+    // A run that is stopping needs its records, to undo them.
+    if (stepIds.length === 0 || isStopping(this.run)) return Effect.void
+    this.work.outbox.send({ _tag, stepIds }, () => this.work.children.findStrays())
+    return Effect.flatMap(this.work.flush, () => (this.lease.isOver ? turnOver : Effect.void))
+  }
 
   /** How the code ended, unless the log says that it should have gone further or otherwise. */
   verdict(outcome: Outcome | undefined): Outcome | undefined {

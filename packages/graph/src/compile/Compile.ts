@@ -106,7 +106,7 @@ const drafts = (block: Block, around: Surroundings): Array<Draft> =>
       rule,
       when,
       guards: around.guards,
-      alwaysRun: raw.always_run === true && action.kind !== "workflow" && !around.inLoop,
+      alwaysRun: raw.always_run === true && action.kind !== "workflow",
       savesOutput: raw.output_type !== undefined,
       action
     }

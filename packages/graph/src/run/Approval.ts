@@ -24,18 +24,19 @@ export function* approval(steps: Steps, site: Site, action: ActionOf<"approval">
   const decisions = declared ? [...declared, ...(isDeclared("reject") ? [] : [REJECT])] : APPROVE_OR_REJECT
   for (let round = 1; ; round++) {
     const asking = within(site, String(round), { iteration: round })
-    const answer = yield* steps.ask(asking, { nodeId: site.nodeId, message: message.right, decisions })
+    const remedy = onReject && round < onReject.maxRejections ? onReject.agent : undefined
+    const question = { nodeId: site.nodeId, message: message.right, decisions }
+    const answer = yield* steps.ask(asking, question, remedy === undefined && !isDeclared("reject"))
     const { decision } = answer
     if (isDeclared(decision)) return Either.right({ decision, text: answer.text ?? "" })
     if (decision === "approve") return Either.right(action.captures ? commentOf(answer) || "Approved" : "")
-    if (onReject === undefined || round >= onReject.maxRejections)
-      return yield* steps.tasks.cancel(rejection(site, answer))
+    if (remedy === undefined) return yield* steps.tasks.cancel(rejection(site, answer))
     const nodeId = `${site.nodeId}:on_reject`
     const reviewed = { ...scope, variables: { ...scope.variables, REJECTION_REASON: commentOf(answer) } }
     const rework = yield* steps.work(
       { ...beside(asking, "on_reject"), nodeId },
-      (step) => ask(steps.workspace, step, nodeId, onReject.agent, reviewed),
-      onReject.agent.retry
+      (step) => ask(steps.workspace, step, nodeId, remedy, reviewed),
+      remedy.retry
     )
     if (rework.status === "failed") return verdictOf(rework)
   }

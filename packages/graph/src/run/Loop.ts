@@ -31,7 +31,7 @@ export function* repeat(
   outer: Scope,
   iterate: (site: Site, scope: Scope) => Task<Iteration>
 ): Task<Verdict> {
-  const { state, tasks, workspace } = steps
+  const { state, tasks, workspace, resumption } = steps
   const { gate, untilBash: shell, maxIterations } = loop
   let before: { output: string; comment: string; results?: Results } = { output: "", comment: "" }
   let mayRepeatLast = !workspace.journal.dry
@@ -65,11 +65,8 @@ export function* repeat(
     if (gate && (met ? iteration === 1 && !gate.signalCompletes : !isLast)) {
       const message = text(gate.message, after)
       if (Either.isLeft(message)) return failure(message.left.message)
-      const answer = yield* steps.ask(gateSite, {
-        nodeId: key.id,
-        message: message.right,
-        decisions: APPROVE_OR_REJECT
-      })
+      const question = { nodeId: key.id, message: message.right, decisions: APPROVE_OR_REJECT }
+      const answer = yield* steps.ask(gateSite, question, true)
       if (answer.decision === "reject") return yield* tasks.cancel(rejection(site, answer))
       comment = commentOf(answer)
     }
@@ -82,7 +79,7 @@ export function* repeat(
     }
     // A resume of an exhausted loop tries its last iteration again. Replaying it would only fail the same way.
     const parts = [...stepIds, untilSite.stepId, gateSite.stepId]
-    if (!mayRepeatLast || parts.some((stepId) => state.steps.get(stepId)?.epoch === state.epoch)) {
+    if (!mayRepeatLast || !parts.flatMap((stepId) => state.steps.get(stepId) ?? []).every(resumption.precedes)) {
       return failure(`The loop did not end within max_iterations (${maxIterations})`)
     }
     mayRepeatLast = false

@@ -90,6 +90,6 @@ export const makeProgram = (workflow: Workflow, shared: Shared): Program => ({
   execute: (journal) =>
     Effect.flatMap(makeWorkspace(shared, journal, decodeInput(journal.run.created.input)), (workspace) => {
       const steps = new Steps(workspace)
-      return steps.tasks.run(main(steps, workflow))
+      return Effect.zipRight(journal.retry(steps.resumption.retried), steps.tasks.run(main(steps, workflow)))
     })
 })

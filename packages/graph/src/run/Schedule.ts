@@ -1,5 +1,5 @@
 /** Runs a graph: each node once those it waits for have settled, from its record if that still stands. */
-import { type RunState, StepId, type StepKind, type StepState } from "@runfold/core"
+import { StepId, type StepKind, type StepState } from "@runfold/core"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import { mkdirSync, writeFileSync } from "node:fs"
@@ -11,7 +11,7 @@ import { bash, script } from "./Bodies.ts"
 import { reasonToSkip, text } from "./Evaluate.ts"
 import { basisOf, fingerprint } from "./Fingerprint.ts"
 import { type Iteration, repeat } from "./Loop.ts"
-import { asText, failureOf, firstOutput, type Results, type Scope, type Settled } from "./Scope.ts"
+import { asText, failureOf, firstOutput, isRetriable, type Results, type Scope, type Settled } from "./Scope.ts"
 import { failure, settle, type Site, type Steps, verdictOf } from "./Steps.ts"
 import { child, childInput, fanOut } from "./SubRun.ts"
 import { type Task, wait } from "./Tasks.ts"
@@ -27,20 +27,14 @@ const isSameKind = ({ status, ref }: StepState, { kind }: Plan): boolean =>
   status === "skipped" ? kind === "skip" : ref.kind === kind
 
 /**
- * `always_run` applies to results from before this position. A pause counts if it was for a gate or a sub-run, and not
- * if it only sat out the delay of a retry.
+ * An unfinished node keeps its iterations, its question and its children, even if it was abandoned while an earlier node
+ * ran again. A child that somebody stopped stays stopped.
  */
-const resumedFrom = ({ openSteps, steps, pausedPosition }: RunState): number =>
-  [...openSteps].some((stepId) => ["signal", "child"].includes(steps.get(stepId)?.wait?.kind ?? ""))
-    ? pausedPosition
-    : 0
+const carriesOn = ({ result, status }: StepState): boolean =>
+  result === undefined || status === "skipped" || (result._tag === "Failed" && !isRetriable(result))
 
 export class Scheduler {
-  private readonly resumedFrom: number
-
-  constructor(private readonly steps: Steps) {
-    this.resumedFrom = resumedFrom(steps.state)
-  }
+  constructor(private readonly steps: Steps) {}
 
   /** `iteration` is the site of the loop iteration that the graph is the body of. */
   *graph({ nodes }: Graph, around: Omit<Scope, "results">, iteration?: Site): Task<Results> {
@@ -50,18 +44,22 @@ export class Scheduler {
     const unsettled = new Map([...nodes.values()].map((node) => [node, node.waitsFor.size]))
     const waiters = new Map([...nodes.keys()].map((key): [NodeKey, Array<Node>] => [key, []]))
     for (const node of nodes.values()) for (const key of node.waitsFor) waiters.get(key)?.push(node)
+    const stepIdOf = ({ id }: NodeKey) => StepId.make(iteration?.stepId, id)
+    // A resume reconsiders the iteration that a loop has reached, and none before it.
+    const isOver =
+      iteration !== undefined && [...nodes.keys()].every((key) => this.steps.state.steps.get(stepIdOf(key))?.result)
     return yield* wait<Results>((resume) => {
       const start = (node: Node) => {
         const { key, dependsOn } = node
         const basis = dependsOn.length > 0 && { basis: fingerprint(dependsOn.map((each) => digests.get(each) ?? "")) }
         const site: Site = {
-          stepId: StepId.make(iteration?.stepId, key.id),
+          stepId: stepIdOf(key),
           nodeId: key.id,
           nodeName: iteration ? `${iteration.nodeName}.${key.id}` : key.id,
           parent: iteration?.parent,
           meta: { kind: key.kind, ...iteration?.meta, ...basis }
         }
-        this.steps.tasks.spawn(this.node(node, site, scope), (settled) => {
+        this.steps.tasks.spawn(this.node(node, site, scope, isOver), (settled) => {
           results.set(key, settled)
           digests.set(key, this.digest(settled))
           for (const waiter of waiters.get(key) ?? []) {
@@ -84,13 +82,15 @@ export class Scheduler {
       : "skipped"
   }
 
-  private isDueAgain({ alwaysRun }: Node, { epoch, lastPosition }: StepState): boolean {
-    const { state, workspace } = this.steps
-    return alwaysRun && !workspace.journal.dry && (epoch < state.epoch || lastPosition < this.resumedFrom)
+  /** Whether a record whose dependencies have not changed is the node's result. */
+  private stands({ alwaysRun }: Node, recorded: StepState): boolean {
+    const { resumption, workspace } = this.steps
+    const isDueAgain = alwaysRun && !workspace.journal.dry && resumption.precedes(recorded)
+    return recorded.status === "failed" || (recorded.status === "completed" && !isDueAgain)
   }
 
-  private *node(node: Node, site: Site, scope: Scope): Task<Settled> {
-    const settled = yield* this.perform(node, site, scope)
+  private *node(node: Node, site: Site, scope: Scope, isOver: boolean): Task<Settled> {
+    const settled = yield* this.perform(node, site, scope, isOver)
     if (settled.status !== "completed") return settled
     if (node.savesOutput) {
       const saved = yield* this.save(site, asText(settled.output))
@@ -99,20 +99,13 @@ export class Scheduler {
     return node.action.kind === "cancel" ? yield* this.steps.tasks.cancel(asText(settled.output)) : settled
   }
 
-  private *perform(node: Node, site: Site, scope: Scope): Task<Settled> {
+  private *perform(node: Node, site: Site, scope: Scope, isOver: boolean): Task<Settled> {
     const { state, tasks } = this.steps
     const recorded = state.steps.get(site.stepId)
     const isCurrent = recorded !== undefined && basisOf(recorded) === site.meta?.["basis"]
-    if (
-      isCurrent &&
-      (recorded.status === "failed" || (recorded.status === "completed" && !this.isDueAgain(node, recorded)))
-    ) {
-      return yield* this.replay(node, site, recorded)
-    }
+    if (isCurrent && (isOver || this.stands(node, recorded))) return yield* this.replay(node, site, recorded)
     const plan = this.plan(node, site, scope)
-    // An unfinished node carries on with its iterations, its question or its children.
-    const carriesOn = recorded && ["skipped", "pending", "running", "waiting"].includes(recorded.status)
-    if (recorded && !(carriesOn && isSameKind(recorded, plan))) yield* tasks.forget([site.stepId])
+    if (recorded && !(carriesOn(recorded) && isSameKind(recorded, plan))) yield* tasks.forget([site.stepId])
     return yield* plan.run()
   }
 

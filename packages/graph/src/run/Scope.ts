@@ -48,7 +48,8 @@ export const failureOf = ({ nodes }: Graph, results: Results) => {
 }
 
 /** The engine would give the step of a cancelled child a new one. Somebody stopped it, so that takes an evict. */
-const isRetriable = ({ error }: Failed): boolean => error.name !== "ChildStopped" || error.data?.["status"] === "failed"
+export const isRetriable = ({ error }: Pick<Failed, "error">): boolean =>
+  error.name !== "ChildStopped" || error.data?.["status"] === "failed"
 
 export const summarize = (failures: ReadonlyArray<Failed & { readonly text: string }>) => {
   const more = failures.length > MAX_NAMED ? [`and ${failures.length - MAX_NAMED} more`] : []

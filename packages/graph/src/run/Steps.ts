@@ -11,6 +11,7 @@ import type { Retry } from "../compile/Model.ts"
 import { Answer, GATE_SIGNAL, type Question, refusal } from "../format/Gate.ts"
 import type { ProcessFailure } from "./Bodies.ts"
 import { fingerprint } from "./Fingerprint.ts"
+import { type Resumption, resumptionOf } from "./Resumption.ts"
 import type { Settled } from "./Scope.ts"
 import { type Task, Tasks, wait } from "./Tasks.ts"
 import type { Workspace } from "./Workspace.ts"
@@ -62,10 +63,12 @@ const isRetried = (error: Failure, retry: Retry | undefined): boolean => {
 export class Steps {
   readonly tasks: Tasks
   readonly state: RunState
+  readonly resumption: Resumption
 
   constructor(readonly workspace: Workspace) {
     this.tasks = new Tasks(workspace.journal)
     this.state = workspace.journal.run
+    this.resumption = resumptionOf(this.state)
   }
 
   private resultOf(verdict: Verdict): AttemptResult {
@@ -125,7 +128,7 @@ export class Steps {
   }
 
   /** Waits for a person. A step that was forgotten asks anew, under another key. */
-  *ask(site: Site, question: Question): Task<Answer> {
+  *ask(site: Site, question: Question, rejectCancels: boolean): Task<Answer> {
     const decode = Schema.decodeUnknownEither(Answer)
     const reject = (payload: Json) => {
       const message = Either.match(decode(payload), {
@@ -135,7 +138,8 @@ export class Steps {
       return message === undefined ? undefined : { name: "GateError", message }
     }
     const key = fingerprint([site.stepId, this.state.generations.get(site.stepId) ?? 0])
-    const request = { ...site, kind: "signal", signal: GATE_SIGNAL, key, payload: question, reject } as const
+    const meta = { ...site.meta, rejectCancels }
+    const request = { ...site, meta, kind: "signal", signal: GATE_SIGNAL, key, payload: question, reject } as const
     const result = yield* this.tasks.request(request)
     return Either.getOrThrow(decode(result._tag === "Completed" ? result.output : undefined))
   }
