@@ -41,6 +41,18 @@ describe("a signal to the command that owns the run", () => {
     expect(await watch.done).toMatchObject({ code: 4, stdout: ran.stdout })
   })
 
+  it("cancels it when a service manager signals the node's processes too", async () => {
+    const here = project(
+      { "a.yaml": graph("a", [{ id: "work", bash: holdAt("work") }]) },
+      { env: { RUNFOLD_STORE: "fs:runs" } }
+    )
+    const run = here.start("run", "a.yaml", "--id", "r")
+    const pid = await here.reached("work")
+    run.kill("SIGTERM")
+    process.kill(pid, "SIGTERM")
+    expect([(await run.done).code, await here.status("r")]).toEqual([143, "cancelled"])
+  })
+
   it("cancels every sub-run, and starts none that is queued", async () => {
     const here = project({
       "part.yaml": graph("part", [{ id: "work", bash: holdAt("work") }], { mutates_checkout: false }),

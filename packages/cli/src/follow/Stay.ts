@@ -10,6 +10,7 @@ import { Signals } from "../Signals.ts"
 import { Output } from "../terminal/Output.ts"
 import * as Text from "../terminal/Text.ts"
 import { loadGraph } from "../wiring/Engine.ts"
+import { holdingTurns } from "../wiring/Hold.ts"
 import { type Display, display } from "./Display.ts"
 import { type Driver, driver } from "./Driver.ts"
 import { type Feed, follow, throughOutages } from "./Feed.ts"
@@ -79,17 +80,29 @@ const keepGoing = (tree: Tree, feed: Feed, turns: Driver, screen: Display) =>
     yield* settled
   })
 
-const stop = (tree: Tree, feed: Feed, turns: Driver, signal: string) =>
+/** Yields the runs that are stopping, once each has its request in the log. */
+const requestStop = (tree: Tree, feed: Feed, signal: string) =>
   Effect.gen(function* () {
     const engine = yield* WorkflowEngine
     // The tree may be far behind: this process may have been suspended, and its run taken over.
     yield* feed.catchUp
     const runs = toCancel(tree, yield* ownership)
+    for (const { runId, state } of runs) {
+      if (state.cancel) continue
+      // It goes on to finish a run that has no owner, which has to wait until turns may write again.
+      const cancel = yield* Effect.forkScoped(throughOutages(engine.cancel(runId, `Interrupted by ${signal}`)))
+      const landed = feed.changes.until(() => state.cancel !== undefined || state.ending !== undefined)
+      yield* Effect.raceFirst(landed, Fiber.join(cancel))
+    }
+    return runs
+  })
+
+const stop = (tree: Tree, feed: Feed, turns: Driver, signal: string) =>
+  Effect.gen(function* () {
+    const runs = yield* holdingTurns(requestStop(tree, feed, signal))
     if (runs.length === 0) return
     ;(yield* Output).note("Cancelling. Press Ctrl-C again to exit at once.")
-    for (const { runId, state } of runs) {
-      if (!state.cancel) yield* throughOutages(engine.cancel(runId, `Interrupted by ${signal}`))
-    }
+    yield* feed.catchUp
     const isPart = runs[0] !== tree.top
     yield* turns.until((plan) => plan.settled || (isPart && runs.every(({ state }) => state.ending)))
   })

@@ -3,6 +3,7 @@ import { Definitions, EventStore, InProcessWorkflowEngine, lazyRunnerLayer, stor
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import { messageOf, ServiceError } from "../Failure.ts"
+import { holdable } from "./Hold.ts"
 import { type AppModule, appModule } from "./Module.ts"
 import { Settings } from "./Settings.ts"
 import { storeLayer } from "./Store.ts"
@@ -35,6 +36,7 @@ export const engineLayer = (app: AppModule, create: boolean) =>
   InProcessWorkflowEngine.layer({ workflows: app.workflows, previous: app.previous, limits: app.limits }).pipe(
     Layer.provide([graphRunner, sandboxRunner(app)]),
     Layer.merge(definitions),
+    Layer.provide(holdable),
     Layer.provide(storeLayer(create)),
     Layer.provideMerge(servicesOf(app))
   )
