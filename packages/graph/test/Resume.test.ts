@@ -89,6 +89,39 @@ describe("the resume of a paused run", () => {
     expect((await resume()).states.again).toBe("completed")
     expect(lines("ran").sort()).toEqual(["again", "again", "bad", "stamp"])
   })
+
+  it("is not what the end of a child's delay is", async () => {
+    const retry = { max_attempts: 1, delay_ms: 1000, on_error: "all" }
+    const { start, resume, advance, lines, write } = project(
+      {
+        "main.yaml": [
+          stamp,
+          noted("deploy", { depends_on: ["stamp"] }),
+          { id: "sub", workflow: "child", depends_on: ["deploy"] }
+        ],
+        "child.yaml": [flaky("verify", { retry })]
+      },
+      { virtualTime: true }
+    )
+    await start()
+    write("fixed")
+    await advance(1000)
+    expect([(await resume()).status, lines("ran")]).toEqual(["completed", ["stamp", "deploy", "verify", "verify"]])
+  })
+
+  it("follows an answer to a descendant's gate", async () => {
+    const { start, answer, lines, write } = project({
+      "main.yaml": [stamp, flaky("test"), { id: "sub", workflow: "child" }],
+      "child.yaml": [{ id: "sub", workflow: "asks" }],
+      "asks.yaml": [{ id: "g", loop_group: { nodes: [gate("ok")], until_bash: ":", max_iterations: 1 } }]
+    })
+    await start()
+    write("fixed")
+    expect([(await answer("approve")).status, lines("ran").sort()]).toEqual([
+      "completed",
+      ["stamp", "stamp", "test", "test"]
+    ])
+  })
 })
 
 describe("a cancelled child", () => {

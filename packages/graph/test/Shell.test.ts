@@ -60,6 +60,7 @@ describe("a reference in bash", () => {
       'echo \\@ "\\@" "\\\\@"': "$INPUTS.v $INPUTS.v \\7",
       [`echo $@ "$@" '$@' '\\@'`]: "$7 $7 $7 \\7",
       'x=a; echo $x@ "$x@"': "a7 a7",
+      "v=7a; cat <<E\n${unset:-'@'} ${v#'@'} $(echo ${unset:-'@'})\nE": "'7' a 7",
       "echo $(( @ * 2 )) $(( $(echo @) + 1 )); (( @ > 3 )) && [[ @ -eq 7 ]] && s=abcdefghi && echo ${s:@}": "14 8\nhi"
     }
     const { outputs } = await run(

@@ -96,8 +96,9 @@ class Survey {
         if (child === parent.index) return this.index(parent.name)
         return this.integers.has(parent.name) ? ARITHMETIC : BARE
       case "ParameterExpansion":
-        // An operand may be a pattern, and takes quotes of its own even inside double quotes.
-        return child === parent.index ? this.index(parent.parameter) : { ...outer, quote: "none" }
+        if (child === parent.index) return this.index(parent.parameter)
+        // Any other operand may be a pattern, and takes quotes of its own even inside double quotes.
+        return parent.operation?.type === "Default" ? outer : { ...outer, quote: "none" }
       case "Script":
         return BARE
       default:
@@ -125,7 +126,9 @@ class Survey {
     }
     if (!isLeaf) return
     if (node.type === "ArithmeticWord") this.mark(node.value, context)
-    else if (node.type === "SingleQuoted") this.mark(node.text, { ...context, quote: "single" })
+    // In a here-document, the quotes of `${name:-'…'}` are plain text.
+    else if (node.type === "SingleQuoted" && context.quote !== "double")
+      this.mark(node.text, { ...context, quote: "single" })
     else if (node.type === "AnsiCQuoted") this.mark(node.text, { ...context, quote: "ansi" })
     else if (node.type === "HereDocBody") this.mark(node.text, { ...context, quote: "double" })
     else if ("text" in node) this.mark(node.text, context)

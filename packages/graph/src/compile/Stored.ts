@@ -1,7 +1,7 @@
 /** Compiles a stored definition. It reads nothing but the definition. */
 import { type Definition, InvalidDefinition } from "@runfold/core"
 import * as Either from "effect/Either"
-import { readBundle } from "../format/Bundle.ts"
+import { type Bundle, readBundle } from "../format/Bundle.ts"
 import { quote } from "../format/Suggest.ts"
 import { compile } from "./Compile.ts"
 import type { Workflow } from "./Model.ts"
@@ -16,8 +16,10 @@ const lookup = <A>(what: string, entries: ReadonlyArray<readonly [string, A]>) =
     )
 }
 
-export const compileDefinition = (definition: Definition): Either.Either<Workflow, InvalidDefinition> =>
-  Either.flatMap(readBundle(definition), ({ files }) => {
+export interface StoredWorkflow extends Workflow, Pick<Bundle, "gatedChildren"> {}
+
+export const compileDefinition = (definition: Definition): Either.Either<StoredWorkflow, InvalidDefinition> =>
+  Either.flatMap(readBundle(definition), ({ files, gatedChildren }) => {
     const errors: Array<string> = []
     const sources: Array<Source> = files.map(({ data, commands, scripts, includes, workflows }) => {
       const indexOf = lookup("workflow", includes)
@@ -32,7 +34,7 @@ export const compileDefinition = (definition: Definition): Either.Either<Workflo
       }
     })
     const workflow = sources[0] && compile(sources[0])
-    if (workflow && errors.length === 0) return Either.right(workflow)
+    if (workflow && errors.length === 0) return Either.right({ ...workflow, gatedChildren })
     const message = `The stored graph of workflow ${quote(definition.name)} is invalid: ${errors.join("; ") || "it is empty"}`
     return Either.left(new InvalidDefinition({ workflow: definition.name, message }))
   })

@@ -29,6 +29,8 @@ const Bundle = Schema.Struct({
   format: Schema.Literal(FORMAT),
   /** Of the sub-workflows too. */
   requires: Schema.Array(Requirement),
+  /** A sub-workflow, at any depth, can wait for a person. */
+  gatedChildren: Schema.Boolean,
   /** The workflow's own is first. */
   files: Schema.Array(StoredFile)
 })

@@ -52,6 +52,14 @@ const requirementsOf = ({ nodes }: Graph): Array<Requirement> =>
     }
   })
 
+const hasGates = ({ nodes }: Graph): boolean =>
+  [...nodes.values()].some(
+    ({ action }) =>
+      action.kind === "approval" ||
+      ("gate" in action && action.gate !== undefined) ||
+      (action.kind === "group" && hasGates(action.body))
+  )
+
 const store = (files: ReadonlyArray<FileSource>, nameChild: (child: FileSource) => string): Array<StoredFile> =>
   files.map(({ data, commands, scripts, includes, workflows }) => ({
     data,
@@ -71,7 +79,8 @@ const versionOf = (source: FileSource): string => {
 const define = (source: FileSource, compiled: ReadonlyMap<FileSource, Workflow>): Definition => {
   const graphs = reachable(source, childrenOf).flatMap((each) => compiled.get(each)?.graph ?? [])
   const requires = [...new Set(graphs.flatMap(requirementsOf))].sort()
-  const bundle: Bundle = { format: FORMAT, requires, files: store(withIncludes(source), versionOf) }
+  const gatedChildren = graphs.slice(1).some(hasGates)
+  const bundle: Bundle = { format: FORMAT, requires, gatedChildren, files: store(withIncludes(source), versionOf) }
   const code = JSON.stringify(bundle)
   if (Buffer.byteLength(code) > MAX_BYTES) {
     source.report("error", [], `With its includes, commands and scripts, the workflow is past ${SIZE_LIMIT}`)

@@ -5,9 +5,11 @@ import * as Either from "effect/Either"
 import { statSync } from "node:fs"
 import { join } from "node:path"
 import type { Workflow } from "../compile/Model.ts"
+import type { StoredWorkflow } from "../compile/Stored.ts"
 import { evaluate } from "./Evaluate.ts"
 import { basisOf, fingerprint } from "./Fingerprint.ts"
 import { decodeInput, encodeInput } from "./Input.ts"
+import { resumptionOf } from "./Resumption.ts"
 import { Scheduler } from "./Schedule.ts"
 import { failureOf, firstOutput, type Scope } from "./Scope.ts"
 import { type Site, Steps } from "./Steps.ts"
@@ -84,12 +86,12 @@ function* main(steps: Steps, workflow: Workflow): Task<Outcome> {
   })
 }
 
-export const makeProgram = (workflow: Workflow, shared: Shared): Program => ({
+export const makeProgram = (workflow: StoredWorkflow, shared: Shared): Program => ({
   encodeInput: encodeInput(workflow, shared),
   transcriptPath: (runId) => transcriptPath(shared.directory, runId),
   execute: (journal) =>
     Effect.flatMap(makeWorkspace(shared, journal, decodeInput(journal.run.created.input)), (workspace) => {
-      const steps = new Steps(workspace)
+      const steps = new Steps(workspace, resumptionOf(journal.run, workflow.gatedChildren))
       return Effect.zipRight(journal.retry(steps.resumption.retried), steps.tasks.run(main(steps, workflow)))
     })
 })

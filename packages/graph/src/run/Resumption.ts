@@ -24,28 +24,28 @@ const answered = ({ inbox }: RunState, open: ReadonlyArray<StepState>): Array<{ 
   })
 }
 
-const failedSteps = ({ steps, openSteps, pausedPosition }: RunState): Array<string> =>
+const failedBefore = ({ steps, openSteps }: RunState, position: number): Array<string> =>
   [...steps.values()].flatMap(({ ref: { stepId, parent }, result, lastPosition }) => {
     const isOutermost = parent === undefined || openSteps.has(parent)
-    return result?._tag === "Failed" && isRetriable(result) && isOutermost && lastPosition < pausedPosition
-      ? [stepId]
-      : []
+    return result?._tag === "Failed" && isRetriable(result) && isOutermost && lastPosition < position ? [stepId] : []
   })
 
-export const resumptionOf = (state: RunState): Resumption => {
+/**
+ * A pause counts if it was for a gate. The end of a retry's delay, here or in a child, is no resume. Nor is a rejection
+ * that cancels: nothing may run after it, and a gate that was skipped this time would never hear it.
+ */
+const followsGate = (state: RunState, gatedChildren: boolean): boolean => {
   const open = [...state.openSteps].flatMap((stepId) => state.steps.get(stepId) ?? [])
-  const waits = new Set(open.map(({ wait }) => wait?.kind))
   const answers = answered(state, open)
-  // The end of a retry's delay is no resume. Nor is a rejection, which a gate that is now skipped would never hear.
-  const isResumed =
-    answers.length > 0
-      ? !answers.some(({ cancels }) => cancels)
-      : !waits.has("retry") && (waits.has("signal") || waits.has("child"))
-  // A child may have paused only for a delay of its own, and a failed node must not run again with nobody asking.
-  const isAsked = isResumed && (answers.length > 0 || !waits.has("child"))
-  const from = isResumed ? state.pausedPosition : 0
+  if (answers.length > 0) return !answers.some(({ cancels }) => cancels)
+  const waits = new Set(open.map(({ wait }) => wait?.kind))
+  return !waits.has("retry") && (waits.has("child") ? gatedChildren : waits.has("signal"))
+}
+
+export const resumptionOf = (state: RunState, gatedChildren: boolean): Resumption => {
+  const from = followsGate(state, gatedChildren) ? state.pausedPosition : 0
   return {
     precedes: ({ epoch, lastPosition }) => epoch < state.epoch || lastPosition < from,
-    retried: isAsked ? failedSteps(state) : []
+    retried: failedBefore(state, from)
   }
 }

@@ -11,7 +11,7 @@ import type { Retry } from "../compile/Model.ts"
 import { Answer, GATE_SIGNAL, type Question, refusal } from "../format/Gate.ts"
 import type { ProcessFailure } from "./Bodies.ts"
 import { fingerprint } from "./Fingerprint.ts"
-import { type Resumption, resumptionOf } from "./Resumption.ts"
+import type { Resumption } from "./Resumption.ts"
 import type { Settled } from "./Scope.ts"
 import { type Task, Tasks, wait } from "./Tasks.ts"
 import type { Workspace } from "./Workspace.ts"
@@ -63,12 +63,13 @@ const isRetried = (error: Failure, retry: Retry | undefined): boolean => {
 export class Steps {
   readonly tasks: Tasks
   readonly state: RunState
-  readonly resumption: Resumption
 
-  constructor(readonly workspace: Workspace) {
+  constructor(
+    readonly workspace: Workspace,
+    readonly resumption: Resumption
+  ) {
     this.tasks = new Tasks(workspace.journal)
     this.state = workspace.journal.run
-    this.resumption = resumptionOf(this.state)
   }
 
   private resultOf(verdict: Verdict): AttemptResult {
