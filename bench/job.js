@@ -6,6 +6,8 @@ import { once } from "node:events"
 
 const { subject, store, job, ...size } = JSON.parse(process.argv[2])
 const module = await import(subject)
+const WARM_UP_MS = 2000
+
 const wallClock = () => performance.timeOrigin + performance.now()
 const tell = (message) => new Promise((resolve) => process.send(message, resolve))
 
@@ -20,7 +22,10 @@ const inParallel = async (count, width, task) => {
 const jobs = {
   async throughput({ runs, steps, width }) {
     const engine = await module.open(store)
-    await inParallel(Math.min(runs, 100), width, (n) => engine.run(`warm-${n}`, Math.min(steps, 500)))
+    // Every subject gets the same time for its code to be compiled.
+    for (let round = 0, end = performance.now() + WARM_UP_MS; performance.now() < end; round++) {
+      await inParallel(width, width, (n) => engine.run(`warm-${round}-${n}`, Math.min(steps, 200)))
+    }
     const start = performance.now()
     await inParallel(runs, width, (n) => engine.run(`run-${n}`, steps))
     const rate = (runs * steps * 1000) / (performance.now() - start)

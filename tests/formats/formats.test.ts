@@ -35,8 +35,8 @@ const resumes = (kind) =>
     expect([...added].filter(({ stepId }) => stepId === "first")).toEqual([])
   })
 
-const opens = (store) =>
-  Effect.gen(function* () {
+const opens = async (store) => {
+  const check = Effect.gen(function* () {
     const [engine, runs, replay] = yield* Effect.all([WorkflowEngine, RunQuery, Replay])
     expect(yield* replay.verify()).toEqual({ checked: 12, problems: [] })
     expect((yield* runs.list({ status: "paused" })).runs).toHaveLength(3)
@@ -48,7 +48,9 @@ const opens = (store) =>
       expect((yield* replay.replay(`${kind}-ended`)).divergence).toBeUndefined()
       yield* resumes(kind)
     }
-  }).pipe(Effect.provide(engineOn(store)), Effect.runPromise)
+  })
+  await Effect.runPromise(Effect.provide(check, engineOn(store)))
+}
 
 describe.each(readdirSync(fixtures))("format %s", (name) => {
   const path = (file) => join(copy, name, file)
