@@ -36,6 +36,7 @@ export * as Step from "./authoring/Step.ts"
 export * from "./authoring/StepErrors.ts"
 export * as Workflow from "./authoring/Workflow.ts"
 
+export { turnOf } from "./engine/Engine.ts"
 export * as InProcessWorkflowEngine from "./engine/InProcessWorkflowEngine.ts"
 export { RunQueue, type RunQueueService } from "./worker/RunQueue.ts"
 export * as Worker from "./worker/Worker.ts"

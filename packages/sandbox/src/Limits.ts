@@ -51,10 +51,10 @@ export const checkLimits = (limits: unknown = {}): Either.Either<Partial<Sandbox
   return Either.right(checked)
 }
 
-/** The stack is the largest that the VM's binary allows, so it is no option. */
-export const STACK_KB = 512
+/** These are no options. The stack is the largest that the VM's binary allows, and deeper steps would overflow it. */
+export const fixedLimits = { stackKb: 512, maxStepDepth: 128 }
 
-export type LimitName = keyof SandboxLimits | "stackKb"
+export type LimitName = keyof SandboxLimits | keyof typeof fixedLimits
 
 export const breachOf = (limit: LimitName, limits: SandboxLimits): LimitExceeded =>
-  new LimitExceeded({ limit, max: limit === "stackKb" ? STACK_KB : limits[limit], subject: "The workflow" })
+  new LimitExceeded({ limit, max: { ...limits, ...fixedLimits }[limit], subject: "The workflow" })

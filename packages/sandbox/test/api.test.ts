@@ -183,6 +183,34 @@ it.each([
   expect(await start()).toMatchObject({ output: "done" })
 })
 
+it("has the console's other methods too", async () => {
+  const { start, events } = setup(`
+    console.time("t"); console.group("group"); console.table([1]); console.groupEnd(); console.timeEnd("t")
+    console.assert(true, "unseen"); console.assert(false, "seen")`)
+  expect((await start()).status).toBe("completed")
+  expect(events.filter(({ type }) => type === "log").map(({ level, message }) => [level, message])).toEqual([
+    ["log", "group"],
+    ["log", "[1]"],
+    ["error", "Assertion failed seen"]
+  ])
+})
+
+it("numbers an outcome by its own turn, when another could begin before the log is read again", async () => {
+  const inner = await Effect.runPromise(Effect.provide(EventStore, MemoryStore.layer()))
+  const other = engine({ store: workflowStore(Layer.succeed(EventStore, inner)), plugins: makeHost().plugins })
+  const read = (streamId, options) =>
+    options.after === 0 && events.some(({ status }) => status === "waiting")
+      ? Effect.zipRight(
+          Effect.promise(() => other.continueWorkflow("i")),
+          inner.read(streamId, options)
+        )
+      : inner.read(streamId, options)
+  const { start, events } = setup(`await approve("k")`, {
+    store: workflowStore(Layer.succeed(EventStore, { ...inner, read }))
+  })
+  expect((await start()).run).toBe(1)
+})
+
 describe("an application's own getDefinition", () => {
   it("is asked for the active version at the start, and for the pinned one afterwards", async () => {
     const store = memoryStore()

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest"
-import { HOUR, setup, skip, stores } from "./support.ts"
+import { HOUR, setup, skip, stores, workflow } from "./support.ts"
 
 /** Throws the first `times` times that it is called. */
 const flaky =
@@ -46,6 +46,10 @@ describe.each(stores)("on %s", (_name, makeStore) => {
       `await step.do("s", body).catch(async (cause) => { await call("note"); throw new Error("wrapped", { cause }) })`
     ],
     ["in other words", `await step.do("s", body).catch(() => { throw new Error("other") })`],
+    [
+      "in other words, after cleaning up",
+      `await step.do("s", body).catch(async () => { await call("clean"); throw new Error("other") })`
+    ],
     ["beside another", `await Promise.all([step.do("s", body), step.do("t", body)])`],
     ["with every other", `await Promise.any([step.do("s", body), step.do("t", body)])`]
   ])("retries a body whose error ended the run %s", async (_how, code) => {
@@ -67,6 +71,16 @@ it("leaves a failure that the code had handled as it is", async () => {
     return first`)
   const { start, next } = setup(body)
   expect((await failThenMend(start)).error.message).toBe("fatal")
+  expect(await next()).toMatchObject({ output: "fallback" })
+})
+
+it("retries only the latest failure for an error that names none", async () => {
+  const body = once(`
+    const first = await step.do("first", () => broken(new Error("handled"))).catch(() => call("fallback"))
+    await step.do("second", () => broken(new Error("fatal"))).catch(async () => { await call("clean"); throw new Error("other") })
+    return first`)
+  const { start, next } = setup(body)
+  expect((await failThenMend(start)).error.message).toBe("other")
   expect(await next()).toMatchObject({ output: "fallback" })
 })
 
@@ -131,6 +145,23 @@ describe("retry", () => {
     expect(calls).toHaveLength(count)
   })
 
+  it.each([
+    ["a handler", `call("pay")`],
+    ["a body", `{ throw new (class extends Error { get class() { return "permanent" } })("no") }`]
+  ])("stops when %s throws an error that inherits its class", async (_who, body) => {
+    class Refused extends Error {
+      get class() {
+        return "permanent"
+      }
+    }
+    const { start, events } = setup(`await step.do("s", () => ${body}, { retry: { attempts: 3, delay: 0 } })`, {
+      functions: { pay: () => Promise.reject(new Refused("no")) }
+    })
+    const { error } = await start()
+    expect([error.class, error.data]).toEqual(["permanent", undefined])
+    expect(events.filter(({ status }) => status === "retrying")).toEqual([])
+  })
+
   it("pauses for its delay, and shows when that ends", async () => {
     const body = `await step.do("s", () => call("pay"), { retry: { attempts: 2, delay: "2 hours", maxDelay: "1 hour" } })`
     const { start, next, calls } = setup(body, { functions: { pay: flaky(1) } })
@@ -157,6 +188,16 @@ describe("an error", () => {
       stack: expect.any(String)
     })
     expect(error.stack).toMatch(/^RangeError: bad\n {4}at (deep \()?workflow\.js:4:\d+/)
+  })
+
+  it("keeps the name that it takes from its class", async () => {
+    const { store, workflows } = setup("")
+    const declined = `class Declined extends Error {
+      name = this.constructor.name
+      static because = (why) => new Declined(why)
+    }`
+    void store.deploy("named", "1", declined + workflow(`throw Declined.because("no funds")`))
+    expect((await workflows.create("named")).error).toMatchObject({ name: "Declined", message: "no funds" })
   })
 
   it.each([

@@ -14,6 +14,11 @@ it("has no global beyond the language's own and a console", async () => {
   )
 })
 
+it("does not look like CommonJS", async () => {
+  const { output } = await setup(`return [typeof require, typeof module, typeof exports]`).start()
+  expect(output).toEqual(Array(3).fill("undefined"))
+})
+
 it("makes no code from text, and loads no module at run time", async () => {
   const { output } = await setup(`
     const attempts = [
@@ -22,7 +27,7 @@ it("makes no code from text, and loads no module at run time", async () => {
       () => call.constructor("return 1"),
       () => (function* () {}).constructor("yield 1"),
       () => import(input),
-      () => require(input)
+      () => require("runtime")
     ]
     return [call instanceof Function, ...await Promise.all(attempts.map(async (attempt) => { try { await attempt() } catch { return "refused" } }))]`).start(
     "durable-workflows:internal"

@@ -26,6 +26,7 @@ describe("a breach", () => {
     ["memoryMb", `const text = "x".repeat(500_000); for (let n = 0; ; n++) { approve("k", text); await call("x") }`],
     ["stackKb", `(function deeper() { deeper() })()`],
     ["stackKb", `JSON.parse("[".repeat(500_000))`],
+    ["maxStepDepth", `const deeper = () => step.do("s", deeper); await deeper()`],
     ["maxBridgeCalls", `for (;;) await call("x")`],
     ["maxBridgeCalls", `for (;;) call("x")`],
     ["maxBridgeCalls", `for (;;) console.log(1)`],

@@ -127,7 +127,7 @@ describe("bad code", () => {
       /^workflow\.js:2:16: Cannot import "node:fs".*test:host/
     ],
     [`export default {\n run: () => import("./other.js") }`, /^workflow\.js:2:\d+: Cannot import ".\/other.js"/],
-    [`export default {\n run: () => require("runtime") }`, /^workflow\.js:2:\d+: Cannot import "runtime"/],
+    [`export default {\n run: () => import("runtime") }`, /^workflow\.js:2:\d+: Cannot import "runtime"/],
     [
       `import "durable-workflows:internal"\nexport default { run() {} }`,
       /^workflow\.js:1:8: .*only for plugins' shims/

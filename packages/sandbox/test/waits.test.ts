@@ -89,6 +89,30 @@ it("times an attempt out, and gives its code no say in the next", async () => {
   expect(names()).toEqual(["second"])
 })
 
+it("shows when a timeout around a wait ends it", async () => {
+  const body = `await step.do("outer", () => step.do("gate", () => approve("k"), { timeout: "2 hours" }), { timeout: "1 hour" })`
+  const { pending } = await setup(body).start()
+  expect(pending).toEqual([
+    { stepId: "outer/gate/approve#0", operation: "approve", payload: "k", dueAt: expect.any(Number) }
+  ])
+  expect(Math.round((pending[0].dueAt - Date.now()) / HOUR)).toBe(1)
+})
+
+it("shows a descendant's timer on the child, and fires it when the parent is continued", async () => {
+  const { start, next } = setup(`return input ? step.child("c", "w", input - 1) : step.sleep("nap", "1 hour")`)
+  const { pending } = await start(2)
+  expect(pending).toMatchObject([{ stepId: "c", operation: "child" }])
+  expect(Math.round((pending[0].dueAt - Date.now()) / HOUR)).toBe(1)
+  skip(HOUR)
+  expect((await next()).status).toBe("completed")
+})
+
+it("gives a parent the error of its child's handler, even one that is named like a bug", async () => {
+  const body = `return input ? step.do("s", () => call("fetch")) : step.child("c", "w", true).catch((error) => [error.name, error.class])`
+  const fetch = () => Promise.reject(Object.assign(new TypeError("fetch failed"), { class: "transient" }))
+  expect((await setup(body, { functions: { fetch } }).start()).output).toEqual(["TypeError", "transient"])
+})
+
 it("fails a step whose handler outlasts its timeout", async () => {
   const body = `return step.do("s", () => call("hang"), { timeout: 20 }).catch((error) => error.name)`
   const { start } = setup(body, { functions: { hang: () => gate().promise } })

@@ -44,6 +44,17 @@ export const reasonOf = (reason: unknown): string | undefined =>
 export const loadRun = (env: Env, runId: string, upTo?: number): Effect.Effect<RunLog, LogError> =>
   Effect.zipRight(knownId(env, runId), RunLog.load(env, runId, upTo))
 
+const turns = new WeakMap<WorkflowExecutionResult, number>()
+
+/** How many turns the run had had when the engine gave this result. A later `get` may already see another. */
+export const turnOf = (result: WorkflowExecutionResult): number | undefined => turns.get(result)
+
+const numbered = (state: RunState, decoders: Decoders | undefined): WorkflowExecutionResult => {
+  const result = resultOf(state, decoders)
+  turns.set(result, state.turn)
+  return result
+}
+
 /** Typed by the run's own code, if this process has it. */
 export const answer = (
   { catalog }: Engine,
@@ -51,9 +62,9 @@ export const answer = (
   known?: Decoders
 ): Effect.Effect<WorkflowExecutionResult> =>
   known || !state.ending
-    ? Effect.sync(() => resultOf(state, known))
+    ? Effect.sync(() => numbered(state, known))
     : Effect.map(Effect.option(catalog.programOf(state.created)), (program) =>
-        resultOf(state, Option.getOrUndefined(program))
+        numbered(state, Option.getOrUndefined(program))
       )
 
 /** What the caller asked for is done and its runs are due, so a worker makes up for a failure here. */

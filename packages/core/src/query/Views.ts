@@ -15,14 +15,24 @@ const compact = <A extends object>(fields: { readonly [K in keyof A]: A[K] | und
 
 const decodeIfPresent = (json: Value.Json | undefined): unknown => (json === undefined ? undefined : Value.decode(json))
 
+/** The timeout of a step ends the waits inside it too. */
+const earliestEnd = (state: RunState, { ref, wait }: StepState): number => {
+  const parent = ref.parent === undefined ? undefined : state.steps.get(ref.parent)
+  const own = (wait && "dueAt" in wait ? wait.dueAt : undefined) ?? Infinity
+  return parent ? Math.min(own, earliestEnd(state, parent)) : own
+}
+
 const pendingOf = (state: RunState): Array<PendingOperation> =>
   state.ending
     ? []
-    : openSteps(state).flatMap(({ ref: { stepId }, wait }) => {
+    : openSteps(state).flatMap((step) => {
+        const { ref, wait } = step
         if (wait === undefined || wait.kind === "nested") return []
+        const end = earliestEnd(state, step)
         return compact<PendingOperation>({
-          stepId,
+          stepId: ref.stepId,
           ...wait,
+          dueAt: end === Infinity ? undefined : end,
           payload: decodeIfPresent("payload" in wait ? wait.payload : undefined)
         })
       })

@@ -5,11 +5,13 @@ import {
   InProcessWorkflowEngine,
   InvalidInput,
   observeStore,
+  type PendingOperation,
   RunControl,
   RunEnded,
   runnerLayer,
   RunQuery,
   type SignalOptions,
+  turnOf,
   Worker,
   WorkflowEngine,
   type WorkflowExecutionResult
@@ -112,8 +114,26 @@ const exists = (id: string) =>
     Effect.catchTag("RunNotFound", () => Effect.succeed(false))
   )
 
+/** Nothing wakes a child by itself, so its parent's caller has to see the earliest timer below it. */
+const withChildTimer = (wait: PendingOperation): Effect.Effect<PendingOperation, never, RunQuery> =>
+  wait.childRunId === undefined
+    ? Effect.succeed(wait)
+    : view(wait.childRunId).pipe(
+        Effect.flatMap(({ pending }) => Effect.forEach(pending, withChildTimer)),
+        Effect.map((below) => {
+          const dueAt = below.reduce((least, next) => Math.min(least, next.dueAt ?? least), wait.dueAt ?? Infinity)
+          return dueAt === Infinity ? wait : { ...wait, dueAt }
+        }),
+        // The turn has happened, so a child that cannot be read must not cost the caller its outcome.
+        Effect.orElseSucceed(() => wait)
+      )
+
 const outcomeOf = (result: WorkflowExecutionResult) =>
-  Effect.flatMap(view(result.workflowRunId), ({ turn }) => runOutcome(result, turn))
+  Effect.gen(function* () {
+    const shown =
+      "paused" in result ? { ...result, pending: yield* Effect.forEach(result.pending, withChildTimer) } : result
+    return yield* runOutcome(shown, turnOf(result) ?? 0)
+  })
 
 /** The engine would reopen a cancelled run. */
 const refuseStopped = (runId: string) =>

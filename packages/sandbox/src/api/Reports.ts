@@ -20,7 +20,7 @@ export interface PendingStep {
   readonly operation: string
   /** What the handler gave to `SuspendIsolate`, or the workflow to `step.signal`. */
   readonly payload: unknown
-  /** When a timer ends the wait, in epoch milliseconds. */
+  /** When to continue, in epoch milliseconds: for its own timer, a timeout around it, or a timer in its child. */
   readonly dueAt?: number
   readonly signal?: string
   readonly key?: string

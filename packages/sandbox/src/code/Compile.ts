@@ -3,7 +3,7 @@
  * code makes the bundler read no file, and the VM needs no module loader.
  */
 import * as Effect from "effect/Effect"
-import type { OnResolveArgs, OnResolveResult, Plugin } from "esbuild"
+import type { BuildOptions, OnResolveArgs, OnResolveResult, Plugin } from "esbuild"
 import { HANDOVER, SCRIPT } from "../guest/Protocol.ts"
 import { screenInThread } from "../isolate/Screening.ts"
 import { INTERNAL_MODULE, type Mounts, WORKFLOW_MODULE } from "../Plugin.ts"
@@ -30,6 +30,16 @@ const GLUE: Readonly<Record<string, string>> = {
   runtime: `export default globalThis.${HANDOVER}; delete globalThis.${HANDOVER}`,
   [WORKFLOW_MODULE]: `import runtime from "runtime"; export const { defineWorkflow, step } = runtime`,
   [INTERNAL_MODULE]: `import runtime from "runtime"; export const { boundary, operation } = runtime`
+}
+
+const LINKED: BuildOptions = {
+  ...LOWERED,
+  entryPoints: ["main"],
+  sourcemap: "external",
+  // Linking renames classes and functions, and code reads their names.
+  keepNames: true,
+  // The bundler would supply a `require` of its own, which libraries take for a sign of Node.
+  define: { require: "globalThis.require" }
 }
 
 const resolve = ({ core, shims }: Mounts, { path, namespace, kind }: OnResolveArgs): OnResolveResult => {
@@ -84,7 +94,7 @@ export const compile = (code: string, mounts: Mounts): Effect.Effect<Compiled, s
     Effect.flatMap((finding) =>
       finding
         ? Effect.fail([{ text: finding.text, place: { file: AUTHOR_ID, line: finding.line, column: finding.column } }])
-        : build({ ...LOWERED, entryPoints: ["main"], sourcemap: "external", plugins: [modules(code, mounts)] })
+        : build({ ...LINKED, plugins: [modules(code, mounts)] })
     ),
     Effect.mapBoth({
       onFailure: (problems) => showProblems(problems.map(explain)),

@@ -79,13 +79,13 @@ export class Calls {
           options,
           value,
           site,
-          afterFailure: scope.hasSeenFailure
+          afterFailure: scope.failed.length > 0
         },
         true
       )
       if (index === undefined) scope.names.add(name)
       else scope.counts.set(path, index + 1)
-      scope.failed = []
+      scope.hasCalledSinceFailure = true
       this.open.set(stepId, { request, scope, site, resolve, reject })
     })
   }
@@ -107,8 +107,7 @@ export class Calls {
     } else {
       const error = decodeError(command.error, call.site)
       this.sources.set(error, command.stepId)
-      call.scope.failed.push(command.stepId)
-      call.scope.hasSeenFailure = true
+      call.scope.noteFailure(command.stepId)
       call.reject(error)
     }
     return true
@@ -146,7 +145,7 @@ export class Calls {
     })
   }
 
-  /** The steps whose errors this is or wraps or, when it names none, the failures that the code had just seen. */
+  /** The steps whose errors this is or wraps or, when it names none, the last failures that the code saw. */
   private causesOf(thrown: unknown, scope: Scope): Array<string> {
     const errors = new Set([thrown])
     const causes: Array<string> = []

@@ -143,7 +143,15 @@ export const encodeError = (thrown: unknown): SerializedError => {
   try {
     const { name = "Error", message = "", stack = "" } = thrown as Partial<Error>
     const data = mapFields(thrown as Record<string, unknown>, field)
-    return { name: show(name), message: show(message), stack: show(stack), data }
+    const { class: own } = thrown as { readonly class?: unknown }
+    const errorClass = own === "permanent" || own === "transient" ? own : undefined
+    return {
+      name: show(name),
+      message: show(message),
+      stack: show(stack),
+      data,
+      ...(errorClass && { class: errorClass })
+    }
   } catch {
     return { name: "Error", message: show(thrown) }
   }
@@ -151,12 +159,16 @@ export const encodeError = (thrown: unknown): SerializedError => {
 
 const BUILT_IN = [Error, EvalError, RangeError, ReferenceError, SyntaxError, TypeError, URIError]
 
-export const decodeError = ({ name, message, stack, data = {} }: SerializedError, callSite: string): Error => {
+export const decodeError = (
+  { name, message, stack, data = {}, class: errorClass }: SerializedError,
+  callSite: string
+): Error => {
   const error = new (BUILT_IN.find((type) => type.name === name) ?? Error)(message)
   const define = (key: string, value: unknown, enumerable: boolean) =>
     Object.defineProperty(error, key, { value, enumerable, writable: true, configurable: true })
   define("name", name, false)
   define("stack", stack ?? callSite, false)
+  if (errorClass) define("class", errorClass, false)
   for (const [key, value] of Object.entries(data)) define(key, decode(value), true)
   return error
 }

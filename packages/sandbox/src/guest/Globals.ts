@@ -36,7 +36,23 @@ const removeEval = (functions: ReadonlyArray<object>): void => {
   define(globalThis, "eval", refuse)
 }
 
-export const installGlobals = (log: (level: string, message: string) => void): void => {
+type Log = (level: string, message: string) => void
+
+/** It has every standard method, so that a line of debugging never fails an instance. */
+const makeConsole = (log: Log): object => {
+  const write = (level: string, values: Array<unknown>) => log(level, values.map(show).join(" "))
+  const methods = (names: string, call: (name: string, values: Array<unknown>) => void) =>
+    Object.fromEntries(names.split(" ").map((name) => [name, (...values: Array<unknown>) => call(name, values)]))
+  return {
+    ...methods("debug log info warn error", write),
+    ...methods("dir dirxml group groupCollapsed table trace", (_name, values) => write("log", values)),
+    ...methods("clear count countReset groupEnd time timeEnd timeLog", () => undefined),
+    assert: (holds: unknown, ...values: Array<unknown>) =>
+      holds ? undefined : write("error", ["Assertion failed", ...values])
+  }
+}
+
+export const installGlobals = (log: Log): void => {
   installClock()
   define(Math, "random", () => currentScope().random())
   // From text, because this file's own async functions are compiled away.
@@ -44,6 +60,5 @@ export const installGlobals = (log: (level: string, message: string) => void): v
   removeEval(globalThis.eval("[function () {}, function* () {}, async function () {}, async function* () {}]"))
   // Its call sites would hand out the functions on the stack, a shim's `operation` among them.
   Reflect.deleteProperty(Error, "prepareStackTrace")
-  const method = (level: string) => [level, (...values: Array<unknown>) => log(level, values.map(show).join(" "))]
-  define(globalThis, "console", Object.fromEntries(["debug", "log", "info", "warn", "error"].map(method)))
+  define(globalThis, "console", makeConsole(log))
 }

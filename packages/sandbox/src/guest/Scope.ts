@@ -8,9 +8,9 @@ export class Scope {
   readonly names = new Set<string>()
   /** How often each operation has been called here. */
   readonly counts = new Map<string, number>()
-  /** Steps that have failed since the code last went on to another. */
+  /** The latest steps to fail, with no call between them. */
   failed: Array<string> = []
-  hasSeenFailure = false
+  hasCalledSinceFailure = false
   readonly detours: ReadonlyMap<string, string>
   private ended = false
   private time: number
@@ -34,6 +34,12 @@ export class Scope {
 
   end(): void {
     this.ended = true
+  }
+
+  noteFailure(stepId: string): void {
+    if (this.hasCalledSinceFailure) this.failed = []
+    this.hasCalledSinceFailure = false
+    this.failed.push(stepId)
   }
 
   /** A body may await a result of the scope around it, so it is never behind that scope. */

@@ -5,7 +5,7 @@ import { createRequire } from "node:module"
 import { fileURLToPath } from "node:url"
 import { Worker } from "node:worker_threads"
 import { build, LOWERED, showProblems } from "../code/Build.ts"
-import { STACK_KB } from "../Limits.ts"
+import { fixedLimits } from "../Limits.ts"
 import type { Operations, ThreadData } from "./Messages.ts"
 
 /** Node has it, and Node's types do not. */
@@ -36,7 +36,7 @@ export const threadCode: Effect.Effect<ThreadCode> = Effect.all(
     data: {
       wasm,
       runtime: `(() => { "use strict"; ${runtime.code}; return runtime.boot })()`,
-      stackBytes: STACK_KB * 1024
+      stackBytes: fixedLimits.stackKb * 1024
     }
   })),
   Effect.orDieWith((problems) => new Error(`Cannot build the sandbox's runtime: ${showProblems(problems)}`)),

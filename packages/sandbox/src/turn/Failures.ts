@@ -66,10 +66,23 @@ const BUGS = new Set([
   "UnstorableValue"
 ])
 
+/** What a handler throws is no bug of the workflow's, whatever its name: `fetch` fails with a `TypeError`. */
+const isHandlers = (run: RunState, { name, message }: SerializedError, causes: ReadonlyArray<string>): boolean =>
+  causes
+    .flatMap((stepId) => operationsOf(run, stepId))
+    .map((stepId) => run.steps.get(stepId)?.result)
+    .some(
+      (result) =>
+        result?._tag === "Failed" &&
+        result.reason === "error" &&
+        result.error.name === name &&
+        result.error.message === message
+    )
+
 /** An error that the author meant reaches a parent as it is, and cancels the run's children. A bug does neither. */
-export const runFailure = (error: SerializedError, causes: ReadonlyArray<string>): Outcome => {
+export const runFailure = (run: RunState, error: SerializedError, causes: ReadonlyArray<string>): Outcome => {
   const blame = causes.filter((stepId) => !isOperation(stepId))
-  if (BUGS.has(error.name)) return { _tag: "Defect", error, blame }
+  if (BUGS.has(error.name) && !isHandlers(run, error, causes)) return { _tag: "Defect", error, blame }
   const fields: Record<string, Json> = { ...error.data, _tag: error.name, message: error.message }
   return { _tag: "Failed", error, blame, failure: "$" in fields ? { $: "object", v: fields } : fields }
 }

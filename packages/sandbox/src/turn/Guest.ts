@@ -5,7 +5,7 @@ import * as Either from "effect/Either"
 import type { Compiled } from "../code/Compile.ts"
 import { type Command, ROOT_SCOPE } from "../guest/Protocol.ts"
 import { MB } from "../isolate/Isolate.ts"
-import { breachOf, type SandboxLimits } from "../Limits.ts"
+import { breachOf, fixedLimits, type SandboxLimits } from "../Limits.ts"
 import type { DurableHandler } from "../Plugin.ts"
 import * as Commands from "./Commands.ts"
 import { Detours } from "./Detours.ts"
@@ -145,6 +145,8 @@ export class Guest {
     if (Either.isLeft(planned)) return this.fail(planned.left, said.site)
     const request = planned.right
     if (this.calls.has(request.stepId)) return this.fail(new Error("The step is asked for twice"), said.site)
+    if (request.stepId.split("/").length > fixedLimits.maxStepDepth)
+      return this.fail(breachOf("maxStepDepth", workflow.limits), said.site)
     if ((this.bytes += bytes) > workflow.limits.memoryMb * MB)
       return this.fail(breachOf("memoryMb", workflow.limits), said.site)
     const since = Commands.unfinishedSince(journal.run.steps.get(request.stepId))
@@ -263,7 +265,8 @@ export class Guest {
   private rootEnded(said: SaidOf<"Returned" | "Threw">): void {
     if (said._tag === "Threw") {
       const { compiled, limits } = this.workflow
-      return this.link.end(runFailure(thrownError(said.error, compiled, limits), this.causesOf(said, this.root)))
+      const error = thrownError(said.error, compiled, limits)
+      return this.link.end(runFailure(this.journal.run, error, this.causesOf(said, this.root)))
     }
     Either.match(checkSize(said.value, this.journal.limits), {
       onLeft: (error) => this.fail(error),

@@ -42,7 +42,8 @@ const Thrown = Struct({
   name: Text,
   message: Text,
   stack: optional(Text),
-  data: optional(Schema.Record({ key: Text, value: Stored }))
+  data: optional(Schema.Record({ key: Text, value: Stored })),
+  class: optional(Literal("permanent", "transient"))
 })
 export type Thrown = typeof Thrown.Type
 
@@ -88,9 +89,6 @@ export const placeError = (error: unknown, frames: ReadonlyArray<string>): Seria
   return frames.length > 0 ? { ...plain, stack: [`${plain.name}: ${plain.message}`, ...frames].join("\n") } : plain
 }
 
-/** For `serializeError`, which bounds an error's size. */
-export const reviveThrown = ({ name, message, data = {} }: Thrown): object => ({
-  ...(Value.decode({ $: "object", v: data }) as object),
-  name,
-  message
-})
+/** For `serializeError`, which bounds an error's size. The class is inherited, so that it is in `data` only if it was. */
+export const reviveThrown = ({ name, message, data = {}, class: errorClass }: Thrown): object =>
+  Object.setPrototypeOf({ ...(Value.decode({ $: "object", v: data }) as object), name, message }, { class: errorClass })

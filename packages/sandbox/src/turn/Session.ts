@@ -141,13 +141,18 @@ class Session {
 
   get drive(): Effect.Effect<never, TurnOver> {
     const { run, dry } = this.journal
-    const tell = (command: Command, replayed: boolean) => Effect.promise(() => this.send({ command, replayed }))
+    /** Queues at once, and yields what waits for the answer. */
+    const tell = (command: Command, replayed: boolean) => {
+      const answered = this.send({ command, replayed })
+      return Effect.promise(() => answered)
+    }
     return Effect.gen(this, function* () {
       const steps = Commands.timeline(run, !dry)
       yield* tell(this.guest.start, run.firstTurn?.turn !== run.turn)
       yield* this.replay(steps)
       for (;;) {
         const { stepId, result, at, replayed } = yield* this.next
+        // With no yield between the two, or a VM that came to rest just then would seem to wait for nothing.
         this.guest.forget(stepId)
         yield* tell(Commands.settle(run, stepId, result, at), replayed)
       }
