@@ -14,6 +14,8 @@ export const ownsTurn = (state: RunState, turnId: string): boolean =>
 
 export class Lease {
   private until: number
+  /** How long the next renewal is for. */
+  private termMs: number
   /** Why the log cannot be used any more. */
   failure: LogError | undefined
   onFailure: (() => void) | undefined
@@ -24,6 +26,7 @@ export class Lease {
     private readonly turnId: string
   ) {
     this.until = log.header.leaseUntil ?? 0
+    this.termMs = env.leaseMs
   }
 
   /** The turn has paused, ended or let go of the run, or was replaced. */
@@ -50,8 +53,15 @@ export class Lease {
 
   readonly renew: Effect.Effect<boolean, TurnOver> = Effect.suspend(() =>
     this.commit(() => {
-      const leaseUntil = this.env.now() + this.env.leaseMs
-      return { events: [], patch: { leaseUntil }, onCommit: () => void (this.until = leaseUntil) }
+      const askedAt = this.env.now()
+      const leaseUntil = askedAt + this.termMs
+      const onCommit = () => {
+        this.until = leaseUntil
+        // On a store slower than the lease, each renewal would come back expired and the turn do nothing but renew.
+        // So the term follows the store's delay, but at most doubles: one long stall must not buy a long lease.
+        this.termMs = Math.max(this.env.leaseMs, 2 * Math.min(this.termMs, this.env.now() - askedAt))
+      }
+      return { events: [], patch: { leaseUntil }, onCommit }
     })
   )
 
