@@ -1,7 +1,8 @@
 /** What the workers and the client of a soak have in common: an engine on the store, with the ledger as its witness. */
-import { type EventStore, InProcessWorkflowEngine } from "@runfold/core"
+import { EventStore, InProcessWorkflowEngine } from "@runfold/core"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
+import * as Struct from "effect/Struct"
 import { type Note, witness } from "./Ledger.ts"
 import { patiently, type Workflows } from "./Workload.ts"
 
@@ -28,9 +29,15 @@ export const storeLayer = ({ store, location }: Place): Layer.Layer<EventStore, 
     Layer.scopedContext
   )
 
-export const engineLayer = (place: Place, workflows: Workflows, note: Note) =>
+/** A hint costs the filesystem store a read, and one client that heard of every append would be the bottleneck. */
+export const clientStoreLayer = (place: Place): Layer.Layer<EventStore, unknown> =>
+  place.store === "fs"
+    ? Layer.project(storeLayer(place), EventStore, EventStore, (store) => Struct.omit(store, "watch"))
+    : storeLayer(place)
+
+export const engineLayer = (store: Layer.Layer<EventStore, unknown>, workflows: Workflows, note: Note) =>
   InProcessWorkflowEngine.layer({
     workflows: Object.values(workflows),
     leaseDuration: LEASE_MS,
     pollInterval: "2 seconds"
-  }).pipe(Layer.provide(witness(note)), Layer.provide(storeLayer(place)))
+  }).pipe(Layer.provide(witness(note)), Layer.provide(store))

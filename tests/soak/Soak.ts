@@ -14,7 +14,7 @@ import { startProxy } from "../support/proxy.ts"
 import { audit, heapFloors, type StoredRun } from "./Audit.ts"
 import { Fleet, type Work } from "./Fleet.ts"
 import { openLedger, readLedger } from "./Ledger.ts"
-import { engineLayer, type Place, storeLayer } from "./Node.ts"
+import { clientStoreLayer, engineLayer, type Place, storeLayer } from "./Node.ts"
 import { drive, makeWorkflows, patiently } from "./Workload.ts"
 
 /** For each store. Only a server can be restarted or have its connections dropped. */
@@ -94,7 +94,7 @@ export const soak = async (store: Place["store"], size: Size, script: string, di
   const workflows = makeWorkflows(note)
   const toLog = Logger.map(Logger.logfmtLogger, (line) => appendFileSync(log, `${line}\n`))
   const client = ManagedRuntime.make(
-    Layer.provide(engineLayer(place, workflows, note), Logger.replace(Logger.defaultLogger, toLog))
+    Layer.provide(engineLayer(clientStoreLayer(place), workflows, note), Logger.replace(Logger.defaultLogger, toLog))
   )
   const observer = ManagedRuntime.make(storeLayer(place))
   const sampleEvery = Math.ceil(size.runs / 50) + 10

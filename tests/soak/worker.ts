@@ -4,7 +4,7 @@ import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import type { WorkerMessage, WorkerSetup } from "./Fleet.ts"
 import { openLedger } from "./Ledger.ts"
-import { engineLayer } from "./Node.ts"
+import { engineLayer, storeLayer } from "./Node.ts"
 import { makeWorkflows } from "./Workload.ts"
 
 const { place, ledger, sampleEvery }: WorkerSetup = JSON.parse(process.env["RUNFOLD_SOAK_WORKER"] ?? "")
@@ -32,7 +32,7 @@ const onBody = () => {
 
 const worker = Layer.provide(
   Worker.layer({ concurrency: 12, pollInterval: "500 millis" }),
-  engineLayer(place, makeWorkflows(note, onBody), note)
+  engineLayer(storeLayer(place), makeWorkflows(note, onBody), note)
 )
 const announce = Effect.sync(() => {
   if (sampleEvery !== undefined) sampleHeap()
