@@ -1,6 +1,7 @@
 /** A turn's hold on its run: commits that stop once the run has another owner, the heartbeat, and the watch for news. */
 import * as Effect from "effect/Effect"
-import type * as Scope from "effect/Scope"
+import * as Fiber from "effect/Fiber"
+import * as Scope from "effect/Scope"
 import type { RunState } from "../log/RunState.ts"
 import { TurnOver } from "../runner/Journal.ts"
 import { Bell } from "../store/Hints.ts"
@@ -65,24 +66,31 @@ export class Lease {
     })
   )
 
-  /** Keeps the lease, and the fold current, until the scope closes. */
-  readonly keep: Effect.Effect<void, never, Scope.Scope> = Effect.suspend(() => {
+  /** Keeps the lease, and the fold current, until the scope closes. Most turns end before they need to read anything. */
+  readonly keep: Effect.Effect<void, never, Scope.Scope> = Effect.scopeWith((scope) => {
     const { env, log } = this
     const bell = new Bell()
-    const refresh = Effect.catchAll(log.refresh(), (error) =>
-      error._tag === "StoreUnavailable" ? Effect.void : this.fail(error)
-    )
-    const onChange = (version?: number) => {
-      if (version === undefined || version > log.reach) bell.ring()
-    }
-    const repeat = (effect: Effect.Effect<unknown, TurnOver>) =>
-      Effect.forkScoped(Effect.ignore(Effect.forever(effect)))
-    return env.store
-      .watch(log.header.streamId, onChange)
-      .pipe(
-        Effect.zipRight(repeat(Effect.zipRight(bell.waitAtMost(env.host, env.pollMs), refresh))),
-        Effect.zipRight(repeat(Effect.zipRight(Effect.sleep(env.leaseMs / 3), this.renew))),
-        Effect.asVoid
+    const repeat = (effect: Effect.Effect<unknown, TurnOver>) => env.fork(Effect.ignore(Effect.forever(effect)))
+    const fibers = [repeat(Effect.flatMap(Effect.sleep(env.leaseMs / 3), () => this.renew))]
+    let reading = false
+    const look = () => {
+      bell.ring()
+      if (reading) return
+      reading = true
+      const refresh = Effect.catchAll(log.refresh(), (error) =>
+        error._tag === "StoreUnavailable" ? Effect.void : this.fail(error)
       )
-  })
+      fibers.push(repeat(Effect.zipRight(bell.waitAtMost(env.host, env.pollMs), refresh)))
+    }
+    const cancelFirstPoll = env.host.after(env.pollMs, look)
+    const stop = Effect.suspend(() => {
+      reading = true
+      cancelFirstPoll()
+      return Fiber.interruptAll(fibers)
+    })
+    const onChange = (version?: number) => {
+      if (version === undefined || version > log.reach) look()
+    }
+    return Effect.zipRight(Scope.addFinalizer(scope, stop), env.store.watch(log.header.streamId, onChange))
+  }).pipe(Effect.uninterruptible)
 }
