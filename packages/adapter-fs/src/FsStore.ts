@@ -8,6 +8,7 @@ import {
   EventStore,
   type EventStoreService,
   Headers,
+  InvalidInput,
   type StoreError,
   StoreUnavailable
 } from "@runfold/core"
@@ -55,9 +56,13 @@ const append = (store: Store, request: AppendRequest) => {
 const make = ({ directory: given, create = true, lockTimeout = "1 minute", tryLock = kernelLock }: FileSystemOptions) =>
   Effect.gen(function* () {
     // An unset variable must not turn the working folder into a store.
-    if (given === "") return yield* new StoreUnavailable({ message: "The filesystem store needs a directory" })
+    if (!given) return yield* new InvalidInput({ message: "FsStore needs a directory" })
+    const timeout = Duration.decodeUnknown(lockTimeout)
+    if (Option.isNone(timeout)) {
+      return yield* new InvalidInput({ message: 'lockTimeout must be a duration, such as "30 seconds"' })
+    }
     const directory = resolve(given)
-    const store = makeStore({ fs: yield* FileSystem.FileSystem, tryLock, directory }, Duration.toMillis(lockTimeout))
+    const store = makeStore({ fs: yield* FileSystem.FileSystem, tryLock, directory }, Duration.toMillis(timeout.value))
 
     const explain = <A, E>(effect: Effect.Effect<A, E | PlatformError>) =>
       Effect.catchIf(effect, isPlatformError, (cause) => {
@@ -97,8 +102,8 @@ const make = ({ directory: given, create = true, lockTimeout = "1 minute", tryLo
 /** The store on a `FileSystem` that the application provides. */
 export const layerFileSystem = (
   options: FileSystemOptions
-): Layer.Layer<EventStore, StoreError, FileSystem.FileSystem> => Layer.scoped(EventStore, make(options))
+): Layer.Layer<EventStore, InvalidInput | StoreError, FileSystem.FileSystem> => Layer.scoped(EventStore, make(options))
 
 /** The store on Node's file system. */
-export const layer = (options: Options): Layer.Layer<EventStore, StoreError> =>
+export const layer = (options: Options): Layer.Layer<EventStore, InvalidInput | StoreError> =>
   Layer.provide(layerFileSystem(options), NodeFileSystem.layer)

@@ -111,7 +111,21 @@ describe("opening", () => {
     const directory = join(temporaryFolder(), "runs.db")
     writeFileSync(directory, "")
     expect((await openingError({ directory })).message).toBe(`${directory} is not a folder, so it cannot hold a store`)
-    expect((await openingError({ directory: "" })).message).toBe("The filesystem store needs a directory")
+  })
+
+  it("refuses bad options as invalid input, and makes nothing", async () => {
+    const folder = temporaryFolder()
+    for (const directory of ["", undefined]) {
+      expect(await openingError({ directory })).toMatchObject({
+        _tag: "InvalidInput",
+        message: "FsStore needs a directory"
+      })
+    }
+    expect(await openingError({ directory: folder, lockTimeout: "30s" })).toMatchObject({
+      _tag: "InvalidInput",
+      message: 'lockTimeout must be a duration, such as "30 seconds"'
+    })
+    expect(readdirSync(folder)).toEqual([])
   })
 
   it("rebuilds a deleted index, so a copy of the streams is a backup", async () => {
