@@ -26,8 +26,13 @@ export const listQuery = (schema: string, filter: StreamFilter): { text: string;
     where.push(`(created_at, ${LISTED_ID}) < (${bind(after.createdAt)}, ${bind(after.streamId)})`)
 
   const page = `ORDER BY created_at DESC, ${LISTED_ID} DESC LIMIT ${bind(filter.limit)}`
+  // Due streams are found first and sorted afterwards. The planner tends to overrate how many there are, and would
+  // then look for them in order, through every stream that waits.
+  const fence = dueBy === undefined ? "" : "OFFSET 0"
   const select = (...more: Array<string>) =>
-    `SELECT ${HEADER_COLUMNS} FROM ${schema}.runfold_streams WHERE ${[...where, ...more].join(" AND ")} ${page}`
+    `SELECT * FROM (
+      SELECT ${HEADER_COLUMNS} FROM ${schema}.runfold_streams WHERE ${[...where, ...more].join(" AND ")} ${fence}
+    ) matching ${page}`
   if (filter.status === undefined) return { text: select(), values }
   // An index gives the order for one status at a time.
   const branches = [...new Set(filter.status)].map((status) => `(${select(equals("status", status))})`)
