@@ -9,7 +9,6 @@ import * as Inspectable from "effect/Inspectable"
 import * as Logger from "effect/Logger"
 import * as Option from "effect/Option"
 import type * as Scope from "effect/Scope"
-import { Console } from "node:console"
 import { type CommandError, exitCodeOfError, explain, messageOf } from "./Failure.ts"
 import { ExitCode } from "./program/ExitCode.ts"
 import type { GlobalOptions } from "./program/Options.ts"
@@ -47,8 +46,8 @@ const report = (printer: Printer, cause: Cause.Cause<CommandError>): number => {
 export const main = async (command: Command, options: GlobalOptions): Promise<never> => {
   const printer = new Printer(options.json === true)
   const signals = new SignalWatch()
-  // An application's module may print, and stdout is to hold only JSON.
-  if (printer.json) globalThis.console = new Console(process.stderr)
+  // An application's module may print, and stdout is to hold only JSON. The console follows this at its first use.
+  if (printer.json) Object.defineProperty(process, "stdout", { value: process.stderr })
   const services = Context.make(Output, printer).pipe(
     Context.add(Signals, signals),
     Context.add(Settings, settingsOf(options, process.env))

@@ -93,6 +93,19 @@ describe("export and import", () => {
     expect([await here.status("r"), here.read("log")]).toEqual(["paused", "ran\n"])
   })
 
+  it("put no file in the place of a pipe or a link", async () => {
+    const here = project({ "a.yaml": graph("a", [{ id: "a", bash: "true" }]) })
+    await here.runfold("run", "a.yaml", "--id", "r")
+    await here.shell("mkfifo pipe; ln -s a.yaml link")
+    for (const name of ["pipe", "link"]) {
+      expect(await here.runfold("export", "r", "--output", name)).toMatchObject({
+        code: 2,
+        stderr: expect.stringContaining("not a regular file")
+      })
+    }
+    expect((await here.shell("test -p pipe && test -L link")).code).toBe(0)
+  })
+
   it("import nothing from a cut file", async () => {
     const here = await paused()
     expect((await here.runfold("export", "one", "--output", "none/run.jsonl")).code).toBe(2)

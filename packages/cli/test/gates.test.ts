@@ -29,6 +29,12 @@ describe("with no terminal", () => {
     })
   })
 
+  it("prints a command that works for an id that looks like a flag", async () => {
+    const here = project({ "a.yaml": graph("a", [{ id: "gate", approval: { message: "Go?" } }]) })
+    const { stdout } = await here.runfold("run", "a.yaml", "--id=-x", "--store", "sqlite:a.db")
+    expect(await here.shell(/runfold approve.*/.exec(stdout)![0])).toMatchObject({ code: 0, stderr: "" })
+  })
+
   it("resume leaves a waiting run as it is, and reject cancels it", async () => {
     const here = project({ "a.yaml": gated() })
     const paused = await here.runfold("run", "a.yaml", "--id", "r")

@@ -127,6 +127,14 @@ describe("run", () => {
     expect((await here.json("run", "a.yaml", "this", ...flags)).output).toBe("SHOUT THIS ON MAIN: URGENT")
   })
 
+  it("forgets no reply on a restart that has no agent to ask again", async () => {
+    const here = project({ "a.yaml": graph("a", [{ id: "ask", prompt: "hello" }]) })
+    expect((await here.runfold("run", "a.yaml", "--id", "r", "--agent", "cat")).code).toBe(0)
+    expect(await here.runfold("restart", "r")).toMatchObject({ code: 2, stderr: expect.stringContaining("--agent") })
+    expect(await here.json("show", "r")).toMatchObject({ status: "completed", output: "hello" })
+    expect(await here.json("restart", "r", "--agent", "tr a-z A-Z")).toMatchObject({ output: "HELLO" })
+  })
+
   it("forgets steps on evict and restart", async () => {
     const nodes = [
       { id: "a", bash: "printf a >> log" },

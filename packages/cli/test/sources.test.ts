@@ -55,7 +55,7 @@ it("lists without loading what it does not use, and serves the inspector until a
   expect(here.read("loaded")).toContain("/adapter-sqlite/")
   expect(here.read("loaded")).not.toMatch(/\/(sandbox|graph|adapter-postgres|adapter-fs|inspector|yaml|log-update)\//)
 
-  const ui = here.start("ui")
+  const ui = here.start("ui", "--port", "0")
   await ui.says(/http:\S+\n/)
   const url = new URL(/http:\S+/.exec(ui.output())![0])
   expect(await (await fetch(url)).text()).toContain("<html")

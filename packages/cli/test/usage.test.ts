@@ -16,6 +16,10 @@ describe("help", () => {
     expect(help.stdout).not.toContain(ESC)
   })
 
+  it("names a fixed port for the inspector, so that its links outlast a restart", async () => {
+    expect((await project().runfold("help", "ui")).stdout).toMatch(/--port <port>.*default:\s+7353/s)
+  })
+
   it("gives examples for every command that use only its own flags", () => {
     for (const command of makeProgram().commands.filter((each) => each.description() !== "")) {
       let help = ""
@@ -65,6 +69,7 @@ describe("bad usage exits 2 with one message, and creates nothing", () => {
     [["run", "ok.yaml", "--store", "runs.db"], "sqlite:FILE"],
     [["run", "ok.yaml", "--store", "mysql://me:secret@host/db"], '"mysql://me:***@host/db" names no store'],
     [["run", "ok.yaml", "--store", "memory", "--detach"], "outlasts"],
+    [["run", "ok.yaml", "--detach", "--store", "sqlite::memory:"], "names no store"],
     [["run", "ok.yaml", "--module", "empty.mjs"], "exports none of workflows"],
     [["run", "ok.yaml", "--module", "throws.mjs"], "no database"],
     [["run", "none.yaml"], 'There is no file "none.yaml"'],
@@ -89,6 +94,18 @@ describe("bad usage exits 2 with one message, and creates nothing", () => {
     expect([code, JSON.parse(stdout).map(({ valid }) => valid)]).toEqual([2, [false, true, false]])
     expect(await here.runfold("validate", "ok.yaml")).toMatchObject({ code: 0, stderr: "" })
     expect(here.exists(".runfold")).toBe(false)
+  })
+})
+
+describe("--json", () => {
+  it("keeps all that a module prints off stdout", async () => {
+    const noisy = `import { log } from "node:console"
+      console.log("global"); log("imported"); process.stdout.write("raw\\n")
+      export const limits = {}`
+    const here = project({ "ok.yaml": ok, "noisy.mjs": noisy })
+    const { stderr, stdout } = await here.runfold("validate", "ok.yaml", "--module", "noisy.mjs", "--json")
+    expect(stderr).toBe("global\nimported\nraw\n")
+    expect(JSON.parse(stdout)).toMatchObject([{ valid: true }])
   })
 })
 

@@ -1,9 +1,10 @@
 /** Moving a run tree between stores, through a file. */
 import { Replay } from "@runfold/core"
 import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
 import * as Stream from "effect/Stream"
 import { randomUUID } from "node:crypto"
-import { access, open, rename, rm } from "node:fs/promises"
+import { access, lstat, open, rename, rm } from "node:fs/promises"
 import { type CommandError, messageOf, usage } from "../Failure.ts"
 import type { Command } from "../Main.ts"
 import { Output } from "../terminal/Output.ts"
@@ -35,12 +36,21 @@ const writeFile = (file: string, text: Stream.Stream<string, CommandError>) => {
   )
 }
 
+/** The rename would put a file in the place of a device such as `/dev/null`, a pipe or a link. */
+const needReplaceable = (file: string) =>
+  Effect.flatMap(Effect.option(Effect.tryPromise(() => lstat(file))), (found) =>
+    Option.exists(found, (stats) => !stats.isFile())
+      ? usage(`Cannot write ${Text.quote(file)}: it is not a regular file. Leave out --output, and redirect stdout`)
+      : Effect.void
+  )
+
 export const exportRun = (id: string, { output }: { readonly output?: string }): Command =>
   Effect.gen(function* () {
     const printer = yield* Output
     const runId = yield* findRun(id)
     const text = (yield* Replay).export(runId)
     if (output !== undefined && output !== "-") {
+      yield* needReplaceable(output)
       yield* writeFile(output, text)
       return yield* printer.result({ runId, file: output }, () => [
         `Wrote run ${Text.inline(runId)} to ${Text.inline(output)}.`
@@ -62,6 +72,6 @@ export const importRun = (file: string): Command =>
     const { command } = yield* Settings
     yield* (yield* Output).result(imported, () => [
       `Imported ${Text.count(imported.runs, "run")}. Nothing starts until it is resumed.`,
-      `Look at it with: ${command("show", imported.runId)}`
+      `Look at it with: ${command("show", [imported.runId])}`
     ])
   })

@@ -24,7 +24,7 @@ export const signal = (
     const { command } = yield* Settings
     yield* (yield* Output).result({ runId, signal: name }, () => [
       `Sent ${Text.quote(name)} to run ${Text.inline(runId)}.`,
-      `If no worker is running, continue it with: ${command("resume", runId)}`
+      `If no worker is running, continue it with: ${command("resume", [runId])}`
     ])
   }).pipe(Effect.provide(reading))
 
@@ -55,7 +55,7 @@ export const cancel = (id: string, reason: string | undefined): Command =>
         return [cancelled ? `${run} is ${status}.` : `${run} has already ended: it is ${status}.`]
       const next = owner
         ? `${ownerLabel(owner)} is stopping it.`
-        : `A worker that has its code will undo its steps, or add --module to: ${command("resume", runId)}`
+        : `A worker that has its code will undo its steps, or add --module to: ${command("resume", [runId])}`
       return [`${run} ${cancelled ? "has been" : "had already been"} asked to stop. ${next}`]
     })
   }).pipe(Effect.provide(acting))

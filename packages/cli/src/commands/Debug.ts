@@ -86,7 +86,7 @@ export const fork = (
     const { command } = yield* Settings
     yield* (yield* Output).result({ runId, fromRunId, at }, () => [
       `Run ${Text.inline(runId)} is a copy of ${Text.inline(fromRunId)} up to event ${at}.`,
-      `Continue it with: ${command("resume", runId)}`
+      `Continue it with: ${command("resume", [runId])}`
     ])
   }).pipe(Effect.provide(acting))
 
@@ -99,7 +99,7 @@ export const verify = ({ rebuild }: { readonly rebuild?: boolean }): Command =>
       ...problems.map((problem) => problemLine(problem, paint)),
       `Checked ${Text.count(checked, "log")}: ${Text.count(left.length, "problem")}${rebuild ? " left" : ""}.`,
       ...(left.some(({ kind }) => kind === "index")
-        ? [`Rebuild the index with: ${command("verify", "--rebuild")}`]
+        ? [`Rebuild the index with: ${command("verify", [], ["--rebuild"])}`]
         : [])
     ])
     return exitCodeOf(left.length)

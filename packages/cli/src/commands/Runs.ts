@@ -1,5 +1,13 @@
 /** The commands that give a run turns and stay with it. */
-import { type ReadError, RunControl, RunIdConflict, RunQuery, type RunView, WorkflowEngine } from "@runfold/core"
+import {
+  Definitions,
+  type ReadError,
+  RunControl,
+  RunIdConflict,
+  RunQuery,
+  type RunView,
+  WorkflowEngine
+} from "@runfold/core"
 import * as Effect from "effect/Effect"
 import { randomUUID } from "node:crypto"
 import type { CommandError } from "../Failure.ts"
@@ -54,6 +62,13 @@ export const resume = (id: string): Command => Effect.provide(Effect.flatMap(get
 export const restart = (id: string): Command =>
   Effect.gen(function* () {
     const run = yield* getRun(id)
+    // It forgets every result, so it must first be able to produce them again.
+    yield* (yield* Definitions).getDefinition(run.workflow, run.version).pipe(
+      Effect.matchEffect({
+        onSuccess: preflight,
+        onFailure: (error) => (error._tag === "WorkflowNotFound" ? Effect.void : Effect.fail(error))
+      })
+    )
     return yield* stayFrom(run, (yield* RunControl).restart(run.runId))
   }).pipe(Effect.provide(acting))
 

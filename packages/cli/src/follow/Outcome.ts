@@ -16,8 +16,8 @@ const gateHint = ({ gate, run }: OpenGate, gates: ReadonlyArray<OpenGate>, comma
   const node = gates.length > 1 ? ["--node", namesakes.length > 1 ? gate.stepId : gate.nodeId] : []
   const answers = gate.decisions.map(({ id }) =>
     id === "approve" || id === "reject"
-      ? command(id, gate.runId, ...node)
-      : command("approve", gate.runId, ...node, "--decision", id)
+      ? command(id, [gate.runId], node)
+      : command("approve", [gate.runId], [...node, "--decision", id])
   )
   const question = Text.indent(Text.block(gate.message.trim()))
   return [
@@ -32,7 +32,7 @@ const gateHint = ({ gate, run }: OpenGate, gates: ReadonlyArray<OpenGate>, comma
 const signalHint = ({ run, step, wait }: Waiting<"signal">, command: Command): Array<string> => [
   "",
   `${pathTo(run)}${Text.inline(step.ref.stepId)} waits for a signal. Send it with:`,
-  `  ${command("signal", run.runId, wait.signal, "JSON", ...(wait.key === undefined ? [] : ["--key", wait.key]))}`
+  `  ${command("signal", [run.runId, wait.signal, "JSON"], wait.key === undefined ? [] : ["--key", wait.key])}`
 ]
 
 /** The commands that would end the tree's waits. */
@@ -46,7 +46,7 @@ const hints = (tree: Tree) =>
     return [
       ...gates.flatMap((gate) => gateHint(gate, gates, command)),
       ...signals.flatMap((signal) => signalHint(signal, command)),
-      ...(needsResume ? ["", "Continue with:", `  ${command("resume", tree.topRunId)}`] : [])
+      ...(needsResume ? ["", "Continue with:", `  ${command("resume", [tree.topRunId])}`] : [])
     ]
   })
 
@@ -72,7 +72,7 @@ export const closingWords = (tree: Tree, state: RunState) =>
     }
     if (!printer.json && output !== undefined && output !== "") yield* printer.out.lines(["", Text.value(output)])
     if (state.status !== "failed" || error === undefined) return
-    const again = command(state.compensation ? "restart" : "resume", tree.topRunId)
+    const again = command(state.compensation ? "restart" : "resume", [tree.topRunId])
     printer.error(`${Text.block(error.message)}${lasts ? `\nTry again with: ${again}` : ""}`)
   })
 

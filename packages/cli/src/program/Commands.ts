@@ -12,6 +12,9 @@ const debug = () => import("../commands/Debug.ts")
 const archive = () => import("../commands/Archive.ts")
 const serve = () => import("../commands/Serve.ts")
 
+/** Fixed, so that a link to a run outlasts a restart. */
+const INSPECTOR_PORT = 7353
+
 /** Commander calls an action with the arguments and then the options. */
 const action = <Name extends string, Module extends Record<Name, (...parameters: never) => Action>>(
   load: () => Promise<Module>,
@@ -130,7 +133,7 @@ export const addCommands = (program: Command): void => {
     .option("--no-follow", "show the run so far, and exit")
     .action(action(watch, "watch"))
   command("ui", "serve the web inspector", "ui", "ui --port 4000")
-    .option("--port <port>", "on 127.0.0.1; 0 takes a free one", wholeNumber(0, 65535), 0)
+    .option("--port <port>", "on 127.0.0.1; 0 takes a free one", wholeNumber(0, 65535), INSPECTOR_PORT)
     .action(action(serve, "ui"))
 
   program.commandsGroup("Debug and maintain:")

@@ -72,7 +72,9 @@ export const preflight = (definition: Definition): Effect.Effect<void, CommandEr
     if (definition.runner !== "graph") return
     const { AgentExecutor, Graph } = yield* loadGraph
     const agent = (yield* Settings).agent !== undefined || Option.isSome(yield* Effect.serviceOption(AgentExecutor))
-    yield* Graph.preflight(definition, { agent })
+    yield* Effect.catchTag(Graph.preflight(definition, { agent }), "MissingRequirements", ({ message, missing }) =>
+      usage(missing.includes("agent") ? `${message}. Give one with --agent or RUNFOLD_AGENT` : message)
+    )
   })
 
 export interface Given {

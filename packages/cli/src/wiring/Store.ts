@@ -25,8 +25,9 @@ export const parseStore = (text: string): Either.Either<StoreAddress, UsageError
   if (text === "memory") return Either.right({ kind: "memory" })
   if (/^postgres(ql)?:\/\//.test(text)) return Either.right({ kind: "postgres", url: text })
   const [, kind, path] = /^(sqlite|fs):(.+)$/s.exec(text) ?? []
-  // A shell does not expand a tilde that follows a colon.
-  if ((kind === "sqlite" || kind === "fs") && path)
+  // SQLite would take ":memory:" for no file, and lose what was said to be queued.
+  if ((kind === "sqlite" || kind === "fs") && path && path !== ":memory:")
+    // A shell does not expand a tilde that follows a colon.
     return Either.right({ kind, path: path.replace(/^~(?=\/)/, homedir) })
   const forms = "sqlite:FILE, fs:DIR, postgres://USER@HOST/DATABASE or memory"
   return Either.left(usage(`${Text.quote(withoutPassword(text))} names no store. Give ${forms}`))

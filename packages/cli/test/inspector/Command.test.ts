@@ -17,7 +17,7 @@ describeInBrowser("runfold ui", () => {
     const here = project({ "greet.js": GREET }, { binary: fromSources })
     const queued = await here.runfold("run", "greet.js", "ada", "--id", "g", "--detach")
     expect(queued.code, queued.stderr).toBe(0)
-    const ui = here.start("ui")
+    const ui = here.start("ui", "--port", "0")
     await ui.says(/http:\S+\n/)
     const url = new URL(/http:\S+/.exec(ui.output())[0])
     const { page, status, stepStates, panel } = await blankPage(url)
