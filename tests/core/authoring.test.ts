@@ -176,3 +176,11 @@ describe("an Effect workflow", () => {
     })
   })
 })
+
+test("runs a step in the finalizer of a race's loser", function* ({ engine }) {
+  const tidy = Step.run("tidy", Effect.zipRight(Effect.yieldNow(), Effect.succeed("tidied")))
+  const loser = Effect.onInterrupt(Step.signal("never", Go), () => tidy)
+  const run = () => Effect.race(loser, Step.run("winner", Effect.succeed(1)))
+  expect((yield* engine.submit(make(run), undefined, { runId: "r" })).output).toBe(1)
+  expect(yield* transcript("r")).toContain("StepCompleted tidy")
+})

@@ -13,8 +13,11 @@ export const bugs = {
     request.records[0]?.includes('"childRunId"') && request.expect._tag === "Open"
       ? { ...request, patch: {} }
       : request,
-  "a skipped cascade": (request, header) =>
-    header?.parent && request.records[0]?.includes("Its parent") ? { ...request, records: [], patch: {} } : request
+  "a skipped cascade": (request, header, judge) => {
+    const parent = header?.parent && judge.state(header.parent.slice("run/".length))
+    const cascades = parent?.cancel && request.expect._tag === "Open" && request.records[0].includes("CancelRequested")
+    return cascades ? { ...request, records: [], patch: {} } : request
+  }
 }
 
 export const faultyStore = ({ store, world, dice, judge, faults, bug }, process) => {
@@ -36,7 +39,7 @@ export const faultyStore = ({ store, world, dice, judge, faults, bug }, process)
   return {
     append: (asked) =>
       call(() => {
-        const request = bug ? bugs[bug](asked, headerOf(store, asked.streamId)) : asked
+        const request = bug ? bugs[bug](asked, headerOf(store, asked.streamId), judge) : asked
         return Effect.tap(store.append(request), () =>
           judge.appended(process.pid, request.streamId.slice("run/".length), request.records)
         )

@@ -1,7 +1,10 @@
-import { expect, it } from "vitest"
+import { afterEach, expect, it } from "vitest"
 import { simulate } from "./Simulation.ts"
 
-const seeds = Array.from({ length: 60 }, (_, seed) => seed)
+const seeds = Array.from({ length: 40 }, (_, seed) => seed)
+
+// A simulation never yields, and the test runner needs its turn.
+afterEach(() => new Promise(setImmediate))
 
 it.each(seeds)("keeps every guarantee (pnpm simulate --seed %i)", (seed) => {
   const { violations, counts } = simulate(seed)

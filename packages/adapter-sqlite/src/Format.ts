@@ -78,6 +78,10 @@ export const prepare = (db: Database, options: { readonly create: boolean; reado
     if (empty && !options.create) return yield* noStore(db.subject)
     yield* db.run("PRAGMA journal_mode = WAL")
     yield* db.run(`PRAGMA synchronous = ${options.fsync ? "FULL" : "NORMAL"}`)
+    // On macOS a plain fsync leaves the data in the drive's cache. Elsewhere this does nothing.
+    yield* db.run(`PRAGMA fullfsync = ${+options.fsync}`)
+    // Statement journals and temporary objects are small, and a file for them would cost more than the statement.
+    yield* db.run("PRAGMA temp_store = MEMORY")
     // Without a limit, the log file keeps the size of its largest transaction.
     yield* db.run(`PRAGMA journal_size_limit = ${64 * 1024 * 1024}`)
     const create = Effect.forEach(schema, (sql) => db.run(sql))

@@ -6,6 +6,7 @@ import type { AppendRequest, StoreError } from "@runfold/core"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import { type Database, isLockedOut, unavailable, type Work } from "./Database.ts"
+import { plainAppend } from "./PlainAppend.ts"
 import { appendAll } from "./Streams.ts"
 
 interface Write {
@@ -106,8 +107,18 @@ export class GroupCommit {
     return group
   }
 
+  /** `false` leaves it to the general way, which also finds out why. */
+  private commitPlain([write, second]: ReadonlyArray<Write>): boolean {
+    const work = write && !second && "expect" in write.task ? plainAppend(this.db, write.task) : undefined
+    const exit = work && this.db.now(work)
+    if (write === undefined || exit?._tag !== "Success") return false
+    this.settle(write, Exit.succeed(exit.value))
+    return true
+  }
+
   /** `false` if another process holds the lock. */
   private commit(group: ReadonlyArray<Write>): boolean {
+    if (this.commitPlain(group)) return true
     const exit = this.db.now(this.db.transaction("IMMEDIATE", perform(this.db, group)))
     if (isLockedOut(exit)) return false
     group.forEach((write, index) => {

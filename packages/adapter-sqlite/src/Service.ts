@@ -5,6 +5,7 @@ import type * as Scope from "effect/Scope"
 import { changes } from "./Changes.ts"
 import type { Database } from "./Database.ts"
 import { GroupCommit } from "./GroupCommit.ts"
+import { preparePlainAppend } from "./PlainAppend.ts"
 import * as Queries from "./Queries.ts"
 import { RECORDS_PER_SWEEP, remove, sweep } from "./Removal.ts"
 import * as Streams from "./Streams.ts"
@@ -16,6 +17,7 @@ const orConflict = <A>(streamId: string, write: Effect.Effect<A | undefined, Sto
 
 export const serviceOn = (db: Database): Effect.Effect<EventStoreService, StoreError, Scope.Scope> =>
   Effect.gen(function* () {
+    yield* db.whenUnlocked(preparePlainAppend(db))
     const group = new GroupCommit(db)
     yield* Effect.addFinalizer(() => Effect.sync(() => group.close()))
     // The stream is gone by then, so a failure here is none of the removal's.

@@ -8,7 +8,7 @@ import type { Database, Work } from "./Database.ts"
 import { findStream, findStreams, type HeaderChange, lastKey, saveHeaders, type StoredStream } from "./Rows.ts"
 
 /** SQLite notices damage to its structure, but not to the text in it. The seed ties a record to its position. */
-const checksum = (record: string, position: number): number => crc32(record, position >>> 0) | 0
+export const checksum = (record: string, position: number): number => crc32(record, position >>> 0) | 0
 
 const insertRecords = bulk(4, (rows) => `INSERT INTO records (stream, position, checksum, record) VALUES ${rows}`)
 

@@ -3,18 +3,19 @@ import * as Clock from "effect/Clock"
 import * as Context from "effect/Context"
 import * as DefaultServices from "effect/DefaultServices"
 import * as Effect from "effect/Effect"
-import type * as Exit from "effect/Exit"
+import * as Exit from "effect/Exit"
 import type * as Fiber from "effect/Fiber"
 import * as FiberId from "effect/FiberId"
 import * as FiberRef from "effect/FiberRef"
 import * as FiberRefs from "effect/FiberRefs"
-import * as HashMap from "effect/HashMap"
 import * as Option from "effect/Option"
 import * as Random from "effect/Random"
 import * as Supervisor from "effect/Supervisor"
-import * as Tracer from "effect/Tracer"
-import { withValues } from "../runner/Refs.ts"
+import type { FiberSetup } from "../runner/Journal.ts"
+import { forkedRefs } from "../runner/Refs.ts"
 import { currentFrame, type Frame } from "./Frame.ts"
+
+const { getOrDefault } = FiberRefs
 
 type AnyFiber = Fiber.RuntimeFiber<any, any>
 
@@ -24,9 +25,14 @@ interface FiberInternals {
   readonly _running: boolean
   readonly _asyncBlockingOn: FiberId.FiberId | null
   readonly _children: ReadonlySet<AnyFiber> | null
+  readonly _fiberRefs: FiberRefs.FiberRefs
 }
 
 const internals = (fiber: AnyFiber) => fiber as unknown as FiberInternals
+
+/** `getFiberRefs` gives a new copy each time, which nothing could be cached by. */
+export const refsOf = (fiber: AnyFiber): FiberRefs.FiberRefs => internals(fiber)._fiberRefs
+
 const awaitedBy = (fiber: AnyFiber): Array<number> => [
   ...FiberId.ids(internals(fiber)._asyncBlockingOn ?? FiberId.none)
 ]
@@ -46,11 +52,7 @@ export class BodyFibers extends Supervisor.AbstractSupervisor<void> {
     parent: Option.Option<AnyFiber>,
     fiber: AnyFiber
   ): void {
-    this.follow(fiber, Option.getOrUndefined(parent))
-  }
-
-  follow(fiber: AnyFiber, parent: AnyFiber | undefined): void {
-    this.parents.set(fiber, parent)
+    this.parents.set(fiber, Option.getOrUndefined(parent))
   }
 
   override onEnd(_: unknown, fiber: AnyFiber): void {
@@ -81,46 +83,46 @@ export class BodyFibers extends Supervisor.AbstractSupervisor<void> {
   }
 }
 
-const ordinaryServices = new WeakMap<object, Context.Context<DefaultServices.DefaultServices>>()
+/** Steps that follow each other are called with the same refs. */
+const refsBySite = new WeakMap<FiberRefs.FiberRefs, FiberRefs.FiberRefs>()
 
-const refsFor = (attempt: AnyFiber, site: FiberRefs.FiberRefs, fibers: BodyFibers): FiberRefs.FiberRefs => {
-  const { currentSpan, currentSupervisor: supervisor } = attempt
-  const context = FiberRefs.getOrDefault(site, FiberRef.currentContext)
-  const atSite = FiberRefs.getOrDefault(site, DefaultServices.currentServices)
-  const services =
-    ordinaryServices.get(atSite) ??
-    Context.merge(atSite, Context.pick(Clock.Clock, Random.Random)(attempt.currentDefaultServices))
-  ordinaryServices.set(atSite, services)
-  const annotations = FiberRefs.getOrDefault(site, FiberRef.currentLogAnnotations)
-  const own = attempt.getFiberRef(FiberRef.currentLogAnnotations)
-  return withValues(site, attempt.id(), [
-    [currentFrame, fibers.frame],
-    [FiberRef.currentContext, currentSpan ? Context.add(context, Tracer.ParentSpan, currentSpan) : context],
-    [FiberRef.currentScheduler, attempt.currentScheduler],
-    [FiberRef.currentSupervisor, supervisor === Supervisor.none ? fibers : supervisor.zip(fibers)],
-    [DefaultServices.currentServices, services],
-    [
-      FiberRef.currentLogAnnotations,
-      annotations === fibers.frame.calls.annotations ? own : HashMap.union(annotations, own)
-    ]
+const refsFor = (site: FiberRefs.FiberRefs, ordinary: FiberRefs.FiberRefs): FiberRefs.FiberRefs => {
+  const known = refsBySite.get(site)
+  if (known) return known
+  const services = Context.pick(Clock.Clock, Random.Random)(getOrDefault(ordinary, DefaultServices.currentServices))
+  const refs = forkedRefs(site, [
+    [FiberRef.currentScheduler, getOrDefault(ordinary, FiberRef.currentScheduler)],
+    [DefaultServices.currentServices, Context.merge(getOrDefault(site, DefaultServices.currentServices), services)]
   ])
+  refsBySite.set(site, refs)
+  return refs
 }
 
-/** Takes over the attempt's fiber, whose refs are not put back. */
+export const setupFor = (site: FiberRefs.FiberRefs, fibers: BodyFibers): ReturnType<FiberSetup> => {
+  const { ordinary } = fibers.frame.calls
+  const supervisor = getOrDefault(ordinary, FiberRef.currentSupervisor)
+  return {
+    refs: refsFor(site, ordinary),
+    values: [
+      [currentFrame, fibers.frame],
+      [FiberRef.currentSupervisor, supervisor === Supervisor.none ? fibers : supervisor.zip(fibers)]
+    ]
+  }
+}
+
+/** On a fiber that was started with `setupFor`. */
 export const runBody = <A, E, B>(
-  site: FiberRefs.FiberRefs,
-  fibers: BodyFibers,
   body: () => Effect.Effect<A, E>,
-  conclude: (exit: Exit.Exit<A, E>) => B
+  conclude: (exit: Exit.Exit<A, E>, frame: Frame) => B
 ): Effect.Effect<B> =>
-  Effect.withFiberRuntime((attempt) => {
-    fibers.follow(attempt, undefined)
-    const run = Effect.flatMap(
-      Effect.updateFiberRefs(() => refsFor(attempt, site, fibers)),
-      body
-    )
-    return Effect.map(Effect.exit(run), (exit) => {
-      fibers.frame.close(undefined)
-      return conclude(exit)
+  Effect.withFiberRuntime((fiber) => {
+    const frame = fiber.getFiberRef(currentFrame) as Frame
+    const end = (exit: Exit.Exit<A, E>) => {
+      frame.close(undefined)
+      return Exit.succeed(conclude(exit, frame))
+    }
+    return Effect.matchCauseEffect(Effect.suspend(body), {
+      onSuccess: (value) => end(Exit.succeed(value)),
+      onFailure: (cause) => end(Exit.failCause(cause))
     })
   })

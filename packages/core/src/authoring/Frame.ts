@@ -5,6 +5,7 @@ import * as Exit from "effect/Exit"
 import type * as Fiber from "effect/Fiber"
 import * as FiberId from "effect/FiberId"
 import * as FiberRef from "effect/FiberRef"
+import type * as FiberRefs from "effect/FiberRefs"
 import type { StepResult } from "../log/RunState.ts"
 import type { Journal, StepInfo, StepRequest } from "../runner/Journal.ts"
 import { Blame } from "./Failures.ts"
@@ -23,8 +24,8 @@ export interface Call {
 export interface Calls {
   readonly journal: Journal
   readonly parked: Map<string, Call>
-  /** The turn's log annotations. While the code adds none, a body needs only its attempt's. */
-  readonly annotations: unknown
+  /** The turn's own, from before workflow code's clock, random and scheduler replaced the ordinary ones. */
+  readonly ordinary: FiberRefs.FiberRefs
 }
 
 export class Frame {

@@ -4,8 +4,6 @@ import * as Either from "effect/Either"
 import * as Exit from "effect/Exit"
 import type * as Fiber from "effect/Fiber"
 import * as FiberId from "effect/FiberId"
-import * as FiberRef from "effect/FiberRef"
-import * as FiberRefs from "effect/FiberRefs"
 import type { Limits } from "../Limits.ts"
 import { serializeError } from "../log/SerializedError.ts"
 import * as Value from "../log/Value.ts"
@@ -34,7 +32,7 @@ const outcomeOf = (workflow: AnyWorkflow, frame: Frame, exit: Exit.Exit<unknown,
 }
 
 const execute = (workflow: AnyWorkflow, journal: Journal): Effect.Effect<Outcome, TurnOver> =>
-  Effect.flatMap(Effect.runtime(), (runtime) => {
+  Effect.flatMap(Effect.getFiberRefs, (ordinary) => {
     const { created, firstTurn, turn } = journal.run
     const input = Codec.decode(workflow.input, created.input)
     if (Either.isLeft(input)) {
@@ -43,8 +41,7 @@ const execute = (workflow: AnyWorkflow, journal: Journal): Effect.Effect<Outcome
       )
     }
     const parked = new Map<string, Call>()
-    const annotations = FiberRefs.getOrDefault(runtime.fiberRefs, FiberRef.currentLogAnnotations)
-    const frame = new Frame({ journal, parked, annotations })
+    const frame = new Frame({ journal, parked, ordinary })
     const stage = new Stage(firstTurn?.at ?? created.at)
     // The engine's layer has required the workflow's services, so its runtime holds them.
     const code = Effect.suspend(() => workflow.run(input.right)) as Effect.Effect<unknown, unknown>
@@ -67,11 +64,7 @@ const execute = (workflow: AnyWorkflow, journal: Journal): Effect.Effect<Outcome
     })
 
     return Effect.gen(function* () {
-      stage.advance(
-        0,
-        journal.dry || firstTurn?.turn !== turn,
-        () => (root = stage.fork(runtime, frame, created.seed, code))
-      )
+      stage.advance(0, journal.dry || firstTurn?.turn !== turn, () => (root = stage.fork(frame, created.seed, code)))
       const looping = yield* Effect.fork(loop)
       stage.onViolation = () => looping.unsafeInterruptAsFork(FiberId.none)
       const exit = yield* looping.await

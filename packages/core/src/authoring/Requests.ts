@@ -11,7 +11,7 @@ import { checkName } from "../Limits.ts"
 import { serializeError } from "../log/SerializedError.ts"
 import * as StepId from "../log/StepId.ts"
 import type { AttemptResult, BodyRequest, Compensation, RequestBase, StepInfo, StepRequest } from "../runner/Journal.ts"
-import { BodyFibers, runBody } from "./Body.ts"
+import { BodyFibers, refsOf, runBody, setupFor } from "./Body.ts"
 import * as Codec from "./Codec.ts"
 import { exitOf, failureOf } from "./Failures.ts"
 import { currentFrame, Frame, type ResultDecoder } from "./Frame.ts"
@@ -45,7 +45,7 @@ export const call = (
     const stepId = StepId.make(parent, name)
     if (!frame.claim(stepId))
       throw misuse(stepId, "was called twice. Give each call a name of its own, such as `charge-${index}`")
-    const site = { frame, base: { stepId, nodeId: name, parent }, refs: fiber.getFiberRefs(), span: fiber.currentSpan }
+    const site = { frame, base: { stepId, nodeId: name, parent }, refs: refsOf(fiber), span: fiber.currentSpan }
     return frame.park(fiber, request(site), decode)
   })
 
@@ -65,6 +65,7 @@ export const compensationOf = (
   if (frame.step) throw misuse(base.stepId, "cannot have `compensate` inside another step, whose body replay skips")
   return {
     retry: policyOf(compensateRetry),
+    fiber: (step) => setupFor(refs, new BodyFibers(new Frame(frame.calls, step, true))),
     run: (output, step) => {
       const decoded = Option.map(output, (json) => Codec.decode(schema, json))
       const body = () =>
@@ -75,7 +76,7 @@ export const compensationOf = (
           ),
           step
         )
-      return runBody(refs, new BodyFibers(new Frame(frame.calls, step, true)), body, (exit): AttemptResult =>
+      return runBody(body, (exit): AttemptResult =>
         Exit.isSuccess(exit)
           ? { _tag: "Completed", output: null }
           : {
@@ -148,15 +149,11 @@ export const bodyRequest = (
     },
     onInterrupt: () => fibers?.frame.close(undefined),
     idle: () => fibers?.isHeld === true,
-    run: (step) => {
-      const frame = new Frame(site.frame.calls, step)
-      fibers = new BodyFibers(frame)
-      return runBody(
-        refs,
-        fibers,
+    fiber: (step) => setupFor(refs, (fibers = new BodyFibers(new Frame(site.frame.calls, step)))),
+    run: (step) =>
+      runBody(
         () => body(step),
-        (exit) => attemptResult(frame, stepId, options, exit)
+        (exit, frame) => attemptResult(frame, stepId, options, exit)
       )
-    }
   }
 }

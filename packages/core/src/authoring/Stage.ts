@@ -10,10 +10,9 @@ import * as FiberRefs from "effect/FiberRefs"
 import * as HashSet from "effect/HashSet"
 import * as Logger from "effect/Logger"
 import * as Random from "effect/Random"
-import * as Runtime from "effect/Runtime"
 import * as Scheduler from "effect/Scheduler"
 import * as Supervisor from "effect/Supervisor"
-import { withValues } from "../runner/Refs.ts"
+import { startFiber } from "../runner/Refs.ts"
 import { currentFrame, type Frame } from "./Frame.ts"
 import { NonDurableWait } from "./StepErrors.ts"
 
@@ -105,30 +104,22 @@ export class Stage extends Supervisor.AbstractSupervisor<void> implements Schedu
   }
 
   /** Call it within `advance`. */
-  fork<A, E>(
-    runtime: Runtime.Runtime<never>,
-    frame: Frame,
-    seed: string,
-    code: Effect.Effect<A, E>
-  ): Fiber.RuntimeFiber<A, E> {
-    return Runtime.runFork(runtime, code, {
-      scheduler: this,
-      updateRefs: (refs, fiberId) => {
-        const loggers = FiberRefs.getOrDefault(refs, FiberRef.currentLoggers)
-        const unlessQuiet = Logger.make((entry) => {
-          if (!this.quiet) for (const logger of loggers) logger.log(entry)
-        })
-        const services = FiberRefs.getOrDefault(refs, DefaultServices.currentServices).pipe(
-          Context.add(Clock.Clock, this.clock()),
-          Context.add(Random.Random, Random.make(seed))
-        )
-        return withValues(refs, fiberId, [
-          [currentFrame, frame],
-          [FiberRef.currentSupervisor, this],
-          [DefaultServices.currentServices, services],
-          [FiberRef.currentLoggers, HashSet.make(unlessQuiet)]
-        ])
-      }
+  fork<A, E>(frame: Frame, seed: string, code: Effect.Effect<A, E>): Fiber.RuntimeFiber<A, E> {
+    const { ordinary } = frame.calls
+    const loggers = FiberRefs.getOrDefault(ordinary, FiberRef.currentLoggers)
+    const unlessQuiet = Logger.make((entry) => {
+      if (!this.quiet) for (const logger of loggers) logger.log(entry)
     })
+    const services = FiberRefs.getOrDefault(ordinary, DefaultServices.currentServices).pipe(
+      Context.add(Clock.Clock, this.clock()),
+      Context.add(Random.Random, Random.make(seed))
+    )
+    return startFiber(ordinary, code, [
+      [currentFrame, frame],
+      [FiberRef.currentScheduler, this],
+      [FiberRef.currentSupervisor, this],
+      [DefaultServices.currentServices, services],
+      [FiberRef.currentLoggers, HashSet.make(unlessQuiet)]
+    ])
   }
 }

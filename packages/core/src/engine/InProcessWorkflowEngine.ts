@@ -2,10 +2,10 @@
 import * as Context from "effect/Context"
 import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
+import * as FiberRef from "effect/FiberRef"
 import * as FiberSet from "effect/FiberSet"
 import * as Layer from "effect/Layer"
 import * as Option from "effect/Option"
-import * as Runtime from "effect/Runtime"
 import * as Scope from "effect/Scope"
 import * as Tracer from "effect/Tracer"
 import { programOf } from "../authoring/Program.ts"
@@ -20,6 +20,7 @@ import { RunQuery } from "../ports/RunQuery.ts"
 import { WorkflowEngine } from "../ports/WorkflowEngine.ts"
 import { Replay } from "../replay/Replay.ts"
 import { makeReplay } from "../replay/Service.ts"
+import { forkedRefs, startFiber } from "../runner/Refs.ts"
 import { runnersIn } from "../runner/Runner.ts"
 import { EventStore } from "../store/EventStore.ts"
 import { withHints } from "../store/Hints.ts"
@@ -80,13 +81,8 @@ const make = (options: Options) =>
       Effect.runtime()
     ])
     const limits = yield* checkLimits(options.limits)
-    const runtimeWith = (services: Context.Context<never>) =>
-      Runtime.make({
-        context: Context.merge(Context.omit(Scope.Scope, Tracer.ParentSpan)(built.context), services),
-        fiberRefs: built.fiberRefs,
-        runtimeFlags: Runtime.defaultRuntimeFlags
-      })
-    let fork = Runtime.runFork(runtimeWith(Context.empty()))
+    const own = Context.omit(Scope.Scope, Tracer.ParentSpan)(built.context)
+    let refs = forkedRefs(built.fiberRefs, [[FiberRef.currentContext, own]])
     const env: Env = {
       store: withHints(store),
       host,
@@ -95,9 +91,9 @@ const make = (options: Options) =>
       leaseMs: yield* checkInterval("leaseDuration", options.leaseDuration ?? 30_000),
       pollMs: yield* checkInterval("pollInterval", options.pollInterval ?? 250),
       now: () => Math.floor(clock.unsafeCurrentTimeMillis()),
-      fork: (effect) => fork(effect),
+      fork: (effect) => startFiber(refs, effect),
       background: (effect) => {
-        const fiber = fork(effect)
+        const fiber = startFiber(refs, effect)
         FiberSet.unsafeAdd(fibers, fiber)
         return fiber
       }
@@ -131,7 +127,7 @@ const make = (options: Options) =>
       Context.add(Replay, makeReplay(engine, definitions, stored.deployments)),
       Context.add(RunQueue, makeRunQueue(engine))
     )
-    fork = Runtime.runFork(runtimeWith(services))
+    refs = forkedRefs(refs, [[FiberRef.currentContext, Context.merge(own, services)]])
     return services
   })
 

@@ -8,6 +8,8 @@
  */
 import * as Data from "effect/Data"
 import type * as Effect from "effect/Effect"
+import type * as FiberRef from "effect/FiberRef"
+import type * as FiberRefs from "effect/FiberRefs"
 import type * as Option from "effect/Option"
 import type * as Tracer from "effect/Tracer"
 import type { InvalidInput, ValueError } from "../Errors.ts"
@@ -44,7 +46,14 @@ export interface RetryPolicy {
   readonly retryTimeouts?: boolean | undefined
 }
 
+/** For bodies that are the user's own Effects: what an attempt's fiber starts with, in place of the turn's refs. */
+export type FiberSetup = (step: StepInfo) => {
+  readonly refs: FiberRefs.FiberRefs
+  readonly values: ReadonlyArray<readonly [FiberRef.FiberRef<any>, unknown]>
+}
+
 export interface Compensation {
+  readonly fiber?: FiberSetup | undefined
   /** `output` is `None` when the step may have taken effect but has no result. `step` describes the step to undo. */
   readonly run: (output: Option.Option<Json>, step: StepInfo) => Effect.Effect<AttemptResult>
   readonly retry: RetryPolicy
@@ -69,6 +78,7 @@ export interface BodyRequest extends RequestBase {
   readonly kind: "step"
   /** One attempt. It is interrupted on timeout, abandonment, cancel and release, and awaited until it has ended. */
   readonly run: (step: StepInfo) => Effect.Effect<AttemptResult>
+  readonly fiber?: FiberSetup | undefined
   /** Called just after an attempt is interrupted, to release what ignores interruption, such as a finalizer's nested request. */
   readonly onInterrupt?: (() => void) | undefined
   /** Whether the running body is held only by other requests, so that the turn may pause and enter it again later. */

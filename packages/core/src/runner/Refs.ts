@@ -1,14 +1,32 @@
-import type * as FiberId from "effect/FiberId"
+/** Starts fibers on prepared refs. A step gets a fiber of its own, and Effect's usual way copies every ref several times. */
+import type * as Effect from "effect/Effect"
+import type * as Fiber from "effect/Fiber"
+import * as FiberId from "effect/FiberId"
 import type * as FiberRef from "effect/FiberRef"
 import * as FiberRefs from "effect/FiberRefs"
+import * as Runtime from "effect/Runtime"
 
-/** Sets several refs for the top fiber of a step or a turn, with one copy rather than one each. */
-export const withValues = (
-  refs: FiberRefs.FiberRefs,
-  fiberId: FiberId.Runtime,
-  values: ReadonlyArray<readonly [FiberRef.FiberRef<any>, unknown]>
-): FiberRefs.FiberRefs => {
-  const locals = new Map(refs.locals)
+export type RefValues = ReadonlyArray<readonly [FiberRef.FiberRef<any>, unknown]>
+
+/** What any number of fibers can start with: `refs` as a fork would get them, but for `values`. */
+export const forkedRefs = (refs: FiberRefs.FiberRefs, values: RefValues = []): FiberRefs.FiberRefs => {
+  const fiberId = FiberId.unsafeMake()
+  return withValues(FiberRefs.forkAs(refs, fiberId), fiberId, values)
+}
+
+const withValues = (refs: FiberRefs.FiberRefs, fiberId: FiberId.Runtime, values: RefValues): FiberRefs.FiberRefs => {
+  if (values.length === 0) return refs
+  const locals: FiberRefs.FiberRefs["locals"] = new Map()
+  // Unlike the constructor's iteration, this makes no array for each entry.
+  refs.locals.forEach((stack, ref) => locals.set(ref, stack))
   for (const [ref, value] of values) locals.set(ref, [[fiberId, value]])
   return FiberRefs.unsafeMake(locals)
 }
+
+/** `refs` are from `forkedRefs`, or those of a fiber that nothing has interrupted. The fiber runs at once, and has no parent. */
+export const startFiber = <A, E>(
+  refs: FiberRefs.FiberRefs,
+  effect: Effect.Effect<A, E>,
+  values: RefValues = []
+): Fiber.RuntimeFiber<A, E> =>
+  Runtime.runFork(Runtime.defaultRuntime, effect, { updateRefs: (_, fiberId) => withValues(refs, fiberId, values) })

@@ -4,7 +4,7 @@ import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import type * as Fiber from "effect/Fiber"
 import * as FiberId from "effect/FiberId"
-import type * as Tracer from "effect/Tracer"
+import type * as FiberRefs from "effect/FiberRefs"
 import { deadline, retryDelay } from "../log/Decide.ts"
 import { idempotencyKey } from "../log/Derived.ts"
 import type { EventBody, StepFailure, StepRef } from "../log/Event.ts"
@@ -13,17 +13,17 @@ import { serializeError } from "../log/SerializedError.ts"
 import * as StepId from "../log/StepId.ts"
 import type { AttemptResult, BodyRequest, StepInfo } from "../runner/Journal.ts"
 import type { Env } from "./Env.ts"
+import { launch } from "./Launch.ts"
 import * as Metrics from "./Metrics.ts"
 import { type Outbox, refOf } from "./Outbox.ts"
 import type { Timers } from "./Timers.ts"
-import { traced } from "./Traced.ts"
 
 export interface AttemptsHost {
   readonly env: Env
   readonly state: RunState
   readonly outbox: Outbox
   readonly timers: Timers
-  readonly span: Tracer.AnySpan
+  readonly refs: FiberRefs.FiberRefs
   /** Every start is durable before its body, so that a step that kills the process can be named. */
   readonly afterCrash: boolean
   readonly wake: () => void
@@ -132,15 +132,14 @@ export class Attempts {
   }
 
   private enter(attempt: Attempt, now: number): void {
-    const { env, state, timers, span } = this.turn
+    const { state, timers, refs } = this.turn
     const { request, ref } = attempt
     const { stepId } = ref
     if (request.timeoutMs !== undefined) {
       attempt.dueAt ??= deadline(now, request.timeoutMs)
       timers.set(stepId, attempt.dueAt, () => this.interrupt(attempt, "timeout"))
     }
-    const info = stepInfo(state, stepId, ref.attempt)
-    attempt.fiber = env.fork(traced(state.created.workflow, info, request.span ?? span, request.run))
+    attempt.fiber = launch(refs, state.created.workflow, request, stepInfo(state, stepId, ref.attempt))
     attempt.fiber.addObserver((exit) => this.ended(attempt, exit, now))
   }
 

@@ -27,6 +27,7 @@ const NO_CODE = { name: "CompensationMissing", message: "The workflow's code did
 
 const compensationRequest = ({ state, journal }: TurnParts, { ref, result }: StepState): BodyRequest => {
   const compensation = journal.compensable.get(ref.stepId)?.compensate
+  const setup = compensation?.fiber
   const output = result?._tag === "Completed" ? Option.some(result.output) : Option.none()
   return {
     kind: "step",
@@ -34,6 +35,7 @@ const compensationRequest = ({ state, journal }: TurnParts, { ref, result }: Ste
     nodeId: ref.nodeId,
     nodeName: ref.nodeName,
     retry: compensation?.retry,
+    fiber: setup && (({ attempt }) => setup(stepInfo(state, ref.stepId, attempt))),
     run: ({ attempt }) =>
       compensation?.run(output, stepInfo(state, ref.stepId, attempt)) ??
       Effect.succeed({ _tag: "Failed", reason: "defect", error: NO_CODE })

@@ -81,7 +81,7 @@ const live = (env: Env, log: RunLog, program: Program | undefined, options: Turn
     const { state } = log
     const { turnId } = options
     const lease = new Lease(env, log, turnId)
-    const work = new Work(env, state, lease, span, options)
+    const work = new Work(env, state, lease, span, yield* Effect.getFiberRefs, options)
     const parts = { env, state, lease, work, journal: new LiveJournal(state, env.limits, work, lease) }
     const execution: Execution = {}
     // Code that is busy, and not waiting in the journal, would not notice by itself.

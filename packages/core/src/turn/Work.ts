@@ -1,5 +1,6 @@
 /** The loop of a live turn: start what is wanted, commit what has happened, and pause when nothing is left to do. */
 import * as Effect from "effect/Effect"
+import type * as FiberRefs from "effect/FiberRefs"
 import type * as Tracer from "effect/Tracer"
 import { realSleep } from "../Host.ts"
 import { concat, pause, release } from "../log/Decide.ts"
@@ -59,6 +60,7 @@ export class Work {
     private readonly state: RunState,
     private readonly lease: Lease,
     span: Tracer.AnySpan,
+    refs: FiberRefs.FiberRefs,
     private readonly options: WorkOptions
   ) {
     const { wake } = this
@@ -70,6 +72,7 @@ export class Work {
     this.children = new Children({ ...shared, family: options.family }, options.deep)
     this.attempts = new Attempts({
       ...shared,
+      refs,
       afterCrash: options.afterCrash,
       requeue: (request) => {
         if (this.playback.active.get(request.stepId) === request) this.queued.set(request.stepId, request)
