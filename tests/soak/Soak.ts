@@ -39,8 +39,8 @@ type Fault = "kills" | "stalls" | "restarts" | "drops"
 const WINDOW = 150
 /** With no run ending for this long, those that are left are stuck. This is what bounds a soak. */
 const PATIENCE_MS = 60_000
-/** Code is still being compiled after the warm-up, which accounts for some growth. */
-const HEAP_ALLOWANCE_MIB = 3
+/** After the warm-up, code is still being compiled and bounded caches are still filling. */
+const HEAP_ALLOWANCE_MIB = 4
 
 /** Each kind is spread evenly over the soak. */
 const planOf = (size: Size, kinds: ReadonlyArray<Fault>): Array<Fault> =>

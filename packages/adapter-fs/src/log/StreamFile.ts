@@ -52,8 +52,9 @@ export class StreamFile {
       const { file, size, memo } = open
       if (size === 0) return new StreamFile(open, undefined)
       const known = memo.durable
-      if (known?.end === size && known.line.equals(yield* readAt(file, size - known.line.length, known.line.length))) {
-        return new StreamFile(open, known)
+      if (known?.end === size) {
+        const last = yield* readAt(file, size - known.line.length, known.line.length)
+        if (last.toString("latin1") === known.line) return new StreamFile(open, known)
       }
       const { commit, fault } = yield* readTail(file, size)
       if (fault) return yield* faultError(fault, open.path, open.streamId)
@@ -108,7 +109,7 @@ export class StreamFile {
       yield* Effect.tapError(Effect.zipRight(file.writeAll(whole), file.sync), () =>
         Effect.ignore(this.cutAt(this.end))
       )
-      memo.durable = { header, line: commit, end: this.end + whole.length }
+      memo.durable = { header, line: commit.toString("latin1"), end: this.end + whole.length }
     })
   }
 

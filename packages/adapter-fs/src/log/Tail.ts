@@ -14,8 +14,8 @@ import { countAt, decodeLine, type Fault, NEWLINE, problemOf } from "./Line.ts"
 
 export interface Commit {
   readonly header: StreamHeader
-  /** The commit line, with its newline. */
-  readonly line: Buffer
+  /** The commit line with its newline, a character a byte. A `Buffer` that is kept would keep its whole 8 KiB pool. */
+  readonly line: string
   /** The offset just past it. */
   readonly end: number
 }
@@ -68,7 +68,7 @@ const findTail = (window: Buffer, base: number): Tail | undefined => {
       const isLast = end === window.length
       if (isLast && from < 0 && base > 0) return undefined
       if (!isLast || from < 0 || !window.subarray(from, start).includes(0)) {
-        return answer({ header: line.header, line: Buffer.from(bytes), end: base + end })
+        return answer({ header: line.header, line: bytes.toString("latin1"), end: base + end })
       }
       needsCommit = true
       end = from
