@@ -37,12 +37,13 @@ it("has TypeScript examples that type-check", () => {
     types: ["node"],
     strict: true,
     skipLibCheck: true,
-    noEmit: true,
-    allowImportingTsExtensions: true,
-    customConditions: ["runfold-source"]
+    noEmit: true
   }
   writeFileSync(join(folder, "tsconfig.json"), JSON.stringify({ compilerOptions, files }))
-  expect(node(join(root, "node_modules/typescript/bin/tsc"), "-p", ".")).toMatchObject({ stdout: "", status: 0 })
+  // Against the built declarations, as users see them.
+  const tsc = join(root, "node_modules/typescript/bin/tsc")
+  expect(node(tsc, "-b", root)).toMatchObject({ stdout: "", status: 0 })
+  expect(node(tsc, "-p", ".")).toMatchObject({ stdout: "", status: 0 })
 })
 
 it("has a README example that prints what it says", () => {

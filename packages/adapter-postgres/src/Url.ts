@@ -5,8 +5,11 @@ import * as Either from "effect/Either"
 /** An `@` in the path or in the name of a parameter ends a password that has an unescaped `/` or `?` in it. */
 const WELL_FORMED = /^postgres(ql)?:\/\/[^/?#]*(\/[^?#@]*)?(\?([^#@=&]*(=[^#&]*)?(&|$))*)?$/i
 
+/** As in `user:123?a=b@host/db`. */
+const PASSWORD_AS_PORT = /\/\/[^/?@]*:[^/?@]*\?.*@/
+
 export const checkUrl = (url: string): Either.Either<string, InvalidInput> =>
-  WELL_FORMED.test(url.trim())
+  WELL_FORMED.test(url.trim()) && !PASSWORD_AS_PORT.test(url)
     ? Either.right(url.trim())
     : Either.left(
         new InvalidInput({

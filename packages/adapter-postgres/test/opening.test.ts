@@ -164,6 +164,7 @@ describe.runIf(T.hasPostgres())("opening a PostgreSQL store", () => {
       ["a missing certificate", "postgres://runfold:hunter2@SERVER/postgres?sslrootcert=no.pem", "InvalidInput"],
       ["a slash in the password", "postgres://SERVER/hunter2@SERVER/postgres", "InvalidInput"],
       ["a question mark in the password", "postgres://SERVER?hunter2@SERVER/postgres", "InvalidInput"],
+      ["a password like a port and a parameter", "postgres://SERVER?a=hunter2@SERVER/postgres", "InvalidInput"],
       ["a hash in the password", "postgres://SERVER#hunter2@SERVER/postgres", "InvalidInput"],
       ["keywords in place of a URL", "host=127.0.0.1 password=hunter2", "InvalidInput"]
     ])("for %s", async (_, url, tag) => {

@@ -35,6 +35,14 @@ describe("with no terminal", () => {
     expect(await here.shell(/runfold approve.*/.exec(stdout)![0])).toMatchObject({ code: 0, stderr: "" })
   })
 
+  it("resume runs a failed node again while a gate beside it waits", async () => {
+    const flaky = { id: "flaky", bash: "test -e tried || { touch tried; exit 1; }" }
+    const here = project({ "a.yaml": graph("a", [{ id: "gate", approval: { message: "Go?" } }, flaky]) })
+    await here.runfold("run", "a.yaml", "--id", "r")
+    expect((await here.runfold("resume", "r")).code).toBe(3)
+    expect(await here.history("r")).toContainEqual(expect.objectContaining({ _tag: "StepCompleted", stepId: "flaky" }))
+  })
+
   it("resume leaves a waiting run as it is, and reject cancels it", async () => {
     const here = project({ "a.yaml": gated() })
     const paused = await here.runfold("run", "a.yaml", "--id", "r")

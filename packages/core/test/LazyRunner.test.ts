@@ -2,7 +2,8 @@ import { MemoryStore } from "../../adapter-memory/src/index.ts"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import { expect, it } from "vitest"
-import { Deployments, InProcessWorkflowEngine, lazyRunnerLayer, runnerLayer, WorkflowEngine } from "../src/index.ts"
+import { Deployments, InProcessWorkflowEngine, runnerLayer, WorkflowEngine } from "../src/index.ts"
+import { lazyRunnerLayer } from "../src/internal.ts"
 
 it("builds a lazy runner once, on first use, and releases it with the engine", async () => {
   const seen: Array<string> = []

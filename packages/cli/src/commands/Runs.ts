@@ -51,7 +51,10 @@ const stayFrom = (run: RunView, start: Effect.Effect<unknown, CommandError>) =>
 /** Takes a turn only where one can change something, so a run at a gate, or in other hands, is left untouched. */
 const goOn = (run: RunView) =>
   Effect.gen(function* () {
-    const needsTurn = run.status === "failed" || run.held || (run.status === "paused" && (yield* asksEachTurn(run)))
+    // A graph that waits at a gate reconsiders its failed nodes.
+    const hasFailedNode = run.runner === "graph" && run.steps.some(({ status }) => status === "failed")
+    const needsTurn =
+      run.status === "failed" || run.held || (run.status === "paused" && (hasFailedNode || (yield* asksEachTurn(run))))
     return yield* stayFrom(run, (yield* WorkflowEngine).resume(run.runId, { ifDue: !needsTurn }))
   })
 

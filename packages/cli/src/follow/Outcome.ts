@@ -1,5 +1,6 @@
 /** The last words of a command that has followed a run: its result, or what would make it go on. */
-import { endingError, type RunState, Value } from "@runfold/core"
+import { type RunState, Value } from "@runfold/core"
+import { endingError } from "@runfold/core/internal"
 import * as Effect from "effect/Effect"
 import { exitCodeOfStatus } from "../Failure.ts"
 import { Output } from "../terminal/Output.ts"

@@ -1,5 +1,6 @@
 /** What a command that stays with a run does next, and what a signal to it means. Pure decisions over the tree. */
-import { dueAt, type RunState } from "@runfold/core"
+import { type RunState } from "@runfold/core"
+import { dueAt } from "@runfold/core/internal"
 import type { Ownership } from "./Owners.ts"
 import { openSteps, type RunNode, type Tree } from "./Tree.ts"
 

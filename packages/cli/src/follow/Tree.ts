@@ -1,14 +1,6 @@
 /** A run and its descendants as their events have told of them so far. All that is drawn or decided comes from here. */
-import {
-  type Folding,
-  folding,
-  type PendingOperation,
-  Value,
-  type RunEvent,
-  type RunState,
-  type StepState,
-  type Wait
-} from "@runfold/core"
+import { type PendingOperation, Value, type RunEvent, type RunState, type StepState, type Wait } from "@runfold/core"
+import { type Folding, folding } from "@runfold/core/internal"
 
 export interface RunNode {
   readonly runId: string

@@ -30,6 +30,7 @@ export interface RunQueueService {
   readonly advanceSchedule: (schedule: string, upTo: number) => Effect.Effect<void, StoreError>
 }
 
+/** Passes from the engine's layer to `Worker.layer`. Applications have no use for its members. */
 export class RunQueue extends Context.Tag("@runfold/RunQueue")<RunQueue, RunQueueService>() {}
 
 /** Long enough to load a run and start its turn; short, since a worker that dies in between delays the run by this. */

@@ -4,18 +4,17 @@ import {
   EventStore,
   InProcessWorkflowEngine,
   InvalidInput,
-  observeStore,
   type PendingOperation,
   RunControl,
   RunEnded,
   runnerLayer,
   RunQuery,
   type SignalOptions,
-  turnOf,
   Worker,
   WorkflowEngine,
   type WorkflowExecutionResult
 } from "@runfold/core"
+import { observeStore, turnOf } from "@runfold/core/internal"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"

@@ -1,5 +1,6 @@
 /** What to tell a VM, as functions of the run's log. */
-import { idempotencyKey, type RunState, type StepResult, type StepState, type Value } from "@runfold/core"
+import { type RunState, type StepResult, type StepState, type Value } from "@runfold/core"
+import { idempotencyKey } from "@runfold/core/internal"
 import * as Predicate from "effect/Predicate"
 import { createHash } from "node:crypto"
 import type { Command } from "../guest/Protocol.ts"

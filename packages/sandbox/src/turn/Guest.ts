@@ -19,7 +19,7 @@ export interface LogEntry {
   readonly run: number
   /** The step whose body wrote it, if any. */
   readonly stepId?: string
-  readonly level: SaidOf<"Log">["level"]
+  readonly level: "debug" | "log" | "info" | "warn" | "error"
   readonly message: string
 }
 

@@ -2,13 +2,13 @@
 import {
   type AttemptResult,
   type BodyRequest,
-  checkName,
   type Journal,
   type Json,
   StepId,
   type StepRequest,
   Value
 } from "@runfold/core"
+import { checkName } from "@runfold/core/internal"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import { type DurableHandler, SuspendIsolate } from "../Plugin.ts"

@@ -65,6 +65,7 @@ const noteOf = (event: RunEvent): string => {
     case "StepCompleted":
       return event.skipped === undefined ? "" : `Skipped: ${event.skipped}`
     case "StepsForgotten":
+    case "StepsRetried":
       return event.stepIds.join(", ")
     case "ChildStarted":
       return `${event.child.workflow}, run ${event.childRunId}`
