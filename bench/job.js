@@ -6,7 +6,7 @@ import { once } from "node:events"
 
 const { subject, store, job, ...size } = JSON.parse(process.argv[2])
 const module = await import(subject)
-const WARM_UP_MS = 2000
+const WARM_UP_MS = 3000
 
 const wallClock = () => performance.timeOrigin + performance.now()
 const tell = (message) => new Promise((resolve) => process.send(message, resolve))

@@ -76,6 +76,8 @@ export const prepare = (db: Database, options: { readonly create: boolean; reado
   Effect.gen(function* () {
     const empty = yield* isEmpty(db)
     if (empty && !options.create) return yield* noStore(db.subject)
+    // A step's commit changes a few bytes in each of three pages, and writes all three whole.
+    if (empty) yield* db.run("PRAGMA page_size = 2048")
     yield* db.run("PRAGMA journal_mode = WAL")
     yield* db.run(`PRAGMA synchronous = ${options.fsync ? "FULL" : "NORMAL"}`)
     // On macOS a plain fsync leaves the data in the drive's cache. Elsewhere this does nothing.

@@ -23,9 +23,9 @@ export interface Engine {
 
 /** Runs on the layer's runtime, with the caller's span and nothing else of its context. Interruption reaches it. */
 export const isolated = <A, E>(env: Env, effect: Effect.Effect<A, E>): Effect.Effect<A, E> =>
-  Effect.flatMap(Effect.option(Effect.currentParentSpan), (span) =>
+  Effect.withFiberRuntime(({ currentSpan: span }) =>
     Effect.acquireUseRelease(
-      Effect.sync(() => env.background(Option.isSome(span) ? Effect.withParentSpan(effect, span.value) : effect)),
+      Effect.sync(() => env.background(span ? Effect.withParentSpan(effect, span) : effect)),
       (fiber) => Effect.flatten(fiber.await),
       Fiber.interrupt
     )
