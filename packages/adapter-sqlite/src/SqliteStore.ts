@@ -27,7 +27,11 @@ const locate = (filename: string, subject: string, create: boolean): Effect.Effe
     // SQLite would take "" for a temporary database, and "file:..." for a URI.
     const path = resolve(filename)
     const attempt = <A>(io: () => A) => Effect.try({ try: io, catch: (cause) => Database.unavailable(subject, cause) })
-    const found = yield* attempt(() => statSync(path, { throwIfNoEntry: false }))
+    const stat = (target: string) => attempt(() => statSync(target, { throwIfNoEntry: false }))
+    if ((yield* stat(dirname(path)))?.isFile()) {
+      return yield* Database.unavailable(subject, new Error(`${dirname(path)} is not a directory`))
+    }
+    const found = yield* stat(path)
     if (found?.isDirectory()) return yield* Database.unavailable(subject, new Error(`${path} is a folder, not a file`))
     if (found === undefined && !create) return yield* Format.noStore(subject)
     if (found === undefined) yield* attempt(() => mkdirSync(dirname(path), { recursive: true }))

@@ -27,8 +27,20 @@ test("a lone append takes three statements, and writes its header, its record an
   log.length = 0
   yield* append(store, "a", ["2", "3"], { status: "paused", dueAt: 1, leaseUntil: 9 })
   expect(log.map(({ sql }) => sql.split(" ")[0])).toEqual(["SELECT", "UPDATE", "INSERT", "IMMEDIATE"])
-  const frameBytes = 24 + 4096
+  const frameBytes = 24 + 2048
   expect((statSync(`${filename}-wal`).size - before) / frameBytes).toBe(3)
+})
+
+test("one that only adds records takes one statement", function* () {
+  const { store, log } = yield* observed
+  yield* create(store, "a", ["1"])
+  log.length = 0
+  const exact = { _tag: "Exact", version: 1 }
+  expect(yield* store.append({ streamId: "a", incarnation: "i", expect: exact, records: ["2", "3"], now: 1e13 })).toBe(
+    3
+  )
+  expect(log).toHaveLength(1)
+  expect(yield* recordsOf(store, "a", 0)).toEqual(["1", "2", "3"])
 })
 
 test("a burst is cut into commits of a bounded size", function* () {
