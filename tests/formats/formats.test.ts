@@ -6,7 +6,7 @@ import { SqliteStore } from "@runfold/adapter-sqlite"
 import { fold, Replay, RunQuery, WorkflowEngine } from "@runfold/core"
 import { idempotencyKey } from "@runfold/core/internal"
 import { Effect, Stream } from "effect"
-import { cpSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs"
+import { cpSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs"
 import { tmpdir } from "node:os"
 import { join } from "node:path"
 import { fileURLToPath } from "node:url"
@@ -58,7 +58,11 @@ describe.each(readdirSync(fixtures))("format %s", (name) => {
 
   it("opens on SQLite", () => opens(SqliteStore.layer({ filename: path("runs.db"), create: false })))
 
-  it("opens on the filesystem", () => opens(FsStore.layer({ directory: path("fs"), create: false })))
+  it("opens on the filesystem", async () => {
+    for (const folder of JSON.parse(readFileSync(path("fs-folders.json"), "utf8")))
+      mkdirSync(path(folder), { recursive: true })
+    await opens(FsStore.layer({ directory: path("fs"), create: false }))
+  })
 
   it.runIf(hasPostgres())("opens on PostgreSQL", async ({ onTestFinished }) => {
     const { url, close } = await startPostgres()

@@ -7,7 +7,7 @@ import { Graph } from "@runfold/graph"
 import { SandboxRunner } from "@runfold/sandbox"
 import { Effect, Stream } from "effect"
 import { execFileSync } from "node:child_process"
-import { mkdirSync, rmSync, writeFileSync } from "node:fs"
+import { mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { fileURLToPath } from "node:url"
 import { startPostgres } from "../support/postgres.ts"
@@ -62,6 +62,9 @@ for (const store of [
 ]) {
   await Effect.runPromise(populate.pipe(Effect.provide(engineOn(store)), Effect.provideService(Host, host)))
 }
+// Git keeps no empty folder.
+const folders = readdirSync(folder, { recursive: true }).filter((name) => statSync(join(folder, name)).isDirectory())
+writeFileSync(join(folder, "fs-folders.json"), JSON.stringify(folders))
 const dump = execFileSync("pg_dump", ["--inserts", "--no-owner", postgres.url], { encoding: "utf8" })
 writeFileSync(join(folder, "postgres.sql"), dump.replace(/^(\\|--).*\n/gm, "").replace(/\n{3,}/g, "\n\n"))
 await postgres.close()

@@ -77,12 +77,10 @@ export const setUp = (store: Store, create: boolean): Effect.Effect<void, Platfo
     const { fs, directory } = disk
     const paths = layoutOf(directory)
     const exists = yield* checkManifest(disk)
-    const folders = [paths.streams, paths.status, paths.due, paths.later, ...catalog.shards]
-    // Some ways of copying a store, git among them, drop its empty folders.
-    if (exists && (yield* Effect.every([paths.indexComplete, ...folders], (path) => fs.exists(path)))) return
+    if (exists && (yield* fs.exists(paths.indexComplete))) return
     if (!exists && !create) return yield* new StoreUnavailable({ message: `There is no store at ${directory}` })
 
-    for (const folder of folders) {
+    for (const folder of [paths.streams, paths.status, paths.due, paths.later, ...catalog.shards]) {
       yield* fs.makeDirectory(folder, { recursive: true })
     }
     if (!exists) yield* writeManifest(disk)

@@ -141,7 +141,8 @@ export class Driver {
     )
   }
 
-  private waitForChange(log: RunLog): Effect.Effect<void, LogError> {
+  /** Until the run has no live owner. */
+  waitForChange(log: RunLog): Effect.Effect<void, LogError> {
     return Effect.scoped(
       Effect.gen(this, function* () {
         const changed = yield* changesOf(this.env, log.header.streamId)

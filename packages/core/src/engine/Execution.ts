@@ -5,6 +5,7 @@ import * as Predicate from "effect/Predicate"
 import { decodersOf, encodeInputOf, programIfImplemented } from "../authoring/Program.ts"
 import type { Declaration } from "../authoring/Workflow.ts"
 import { InvalidInput, RunIdConflict } from "../Errors.ts"
+import { atMost } from "../Host.ts"
 import { checkName } from "../Limits.ts"
 import { canRetry } from "../log/Decide.ts"
 import { needsCode } from "../log/Derived.ts"
@@ -123,6 +124,8 @@ const withDrain = <A, E>(signal: ResumeOptions["drain"], use: (drain: Drain | un
         return Effect.zipRight(listen, use(drain))
       })
 
+const WORKER_WAIT_MS = 2000
+
 const cancel = (engine: Engine, runId: string, reason: string | undefined) =>
   Effect.gen(function* () {
     const { env, driver } = engine
@@ -137,9 +140,11 @@ const cancel = (engine: Engine, runId: string, reason: string | undefined) =>
     const cancelled = log.state.cancel?.id === id
     const finish = Effect.gen(function* () {
       if (log.header.version > log.state.position) yield* log.refresh()
-      if (!log.state.cancel || log.state.ending || driver.hasLiveOwner(log)) return
+      if (!log.state.cancel || log.state.ending || (address.header.owner !== null && driver.hasLiveOwner(log))) return
       if (needsCode(log.state)) return void env.background(carryOn(engine, runId))
       yield* driver.drive(log, {})
+      // The request made the run due, and a worker may have been quicker to take it.
+      if (driver.hasLiveOwner(log)) return yield* atMost(env.host, WORKER_WAIT_MS, driver.waitForChange(log))
       yield* followUpLater(engine, log)
     })
     yield* bestEffort(finish)

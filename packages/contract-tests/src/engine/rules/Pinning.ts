@@ -58,7 +58,8 @@ export const missingVersionIsLeft = rule(
     const quiet = counts()
     yield* cluster.settled
     assert.deepEqual([counts(), yield* history("r")], [quiet, before])
-    assert.deepEqual([yield* engine.cancel("r"), yield* status("r")], [{ cancelled: true }, "cancelled"])
+    assert.deepEqual(yield* engine.cancel("r"), { cancelled: true })
+    yield* cluster.until("the run to be cancelled", status("r"), (now) => now === "cancelled")
   }
 )
 
