@@ -12,7 +12,7 @@ import type { ForkOptions, RunControlService, SignalOptions } from "../ports/Run
 import { addressOf, post } from "../store/Notices.ts"
 import { placeEvents, readEvents, RunLog } from "../store/RunLog.ts"
 import { answer, type Engine, followUp, followUpLater, isolated, knownId, loadRun, reasonOf } from "./Engine.ts"
-import { postTerminate, refuseIfRecorded } from "./Lineage.ts"
+import { postTerminate, refuseIfSettled } from "./Lineage.ts"
 import { purgeMatching, purgeTree } from "./Purge.ts"
 
 const signal = (
@@ -54,7 +54,7 @@ const terminate = (engine: Engine, runId: string, reason: string | undefined) =>
 const reopen = (engine: Engine, runId: string, reopening: Reopening) =>
   Effect.gen(function* () {
     const log = yield* loadRun(engine.env, runId)
-    do yield* refuseIfRecorded(engine.env, log.state)
+    do yield* refuseIfSettled(engine.env, log)
     while (!(yield* engine.driver.reopen(log, reopening, { force: true, wait: true })))
     yield* followUp(engine, log)
     return yield* answer(engine, log.state)

@@ -19,7 +19,7 @@ import type { Env } from "../turn/Env.ts"
 import { RELEASE_TIMEOUT_MS, releaseTurn, runTurn } from "../turn/Turn.ts"
 import type { Drain } from "../turn/Work.ts"
 import type { Catalog } from "./Catalog.ts"
-import { addressIn, removeIfOrphan } from "./Lineage.ts"
+import { addressIn, removeIfOrphan, terminateIfPassedOver } from "./Lineage.ts"
 import type { Creation } from "./NewRun.ts"
 
 export interface DriveOptions {
@@ -75,11 +75,17 @@ export class Driver {
   private run(log: RunLog, turnId: string, program: Program | undefined, afterCrash: boolean, options: DriveOptions) {
     const { drain, force = false } = options
     const { env } = this
-    const { created, steps } = log.state
-    const check = created.parent && steps.size === 0 ? removeIfOrphan(env, log) : Effect.void
+    const { created, steps, epoch } = log.state
+    const turn = () =>
+      runTurn(env, log, program, { turnId, family: this.familyOf(this, drain), afterCrash, deep: force, drain })
+    if (created.parent === undefined) return turn()
+    const checks = Effect.zipRight(
+      steps.size === 0 ? removeIfOrphan(env, log) : Effect.void,
+      epoch > 1 ? terminateIfPassedOver(env, log) : Effect.void
+    )
     return Effect.flatMap(
-      Effect.onInterrupt(check, () => releaseTurn(env, log, turnId)),
-      () => runTurn(env, log, program, { turnId, family: this.familyOf(this, drain), afterCrash, deep: force, drain })
+      Effect.onInterrupt(checks, () => releaseTurn(env, log, turnId)),
+      turn
     )
   }
 

@@ -29,7 +29,7 @@ import {
   loadRun,
   reasonOf
 } from "./Engine.ts"
-import { orMissing, refuseIfRecorded, requestCancel, tidy } from "./Lineage.ts"
+import { orMissing, refuseIfSettled, requestCancel, tidy } from "./Lineage.ts"
 import { creation, encodeInput } from "./NewRun.ts"
 
 type AnyDeclaration = Declaration<unknown, unknown, unknown>
@@ -106,7 +106,7 @@ const resume = (engine: Engine, runId: string, ifDue: boolean, drain: Drain | un
     let reopened = false
     // Of two resumes at once, one reopens the run and the other follows it.
     while (failure && log.state.ending === failure && !reopened) {
-      yield* refuseIfRecorded(env, log.state)
+      yield* refuseIfSettled(env, log)
       reopened = yield* Effect.catchTag(driver.reopen(log, { cause: "resume" }, options), "StepNotFound", Effect.die)
     }
     if (!reopened) yield* driver.drive(log, options)

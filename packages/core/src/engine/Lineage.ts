@@ -113,14 +113,30 @@ export const removeIfOrphan = (env: Env, log: RunLog): Effect.Effect<void, LogEr
     yield* Effect.fail(new RunNotFound({ runId }))
   })
 
-/** Otherwise the parent's log would hold a result that its child no longer has. */
-export const refuseIfRecorded = (
-  env: Env,
-  { created, ending }: RunState
-): Effect.Effect<void, RunRefused | StoreError> =>
+const isBelowTerminated = (env: Env, parent: string | null): Effect.Effect<boolean, StoreError> =>
+  parent === null
+    ? Effect.succeed(false)
+    : Effect.flatMap(retryBlip(readHeader(env.store, parent)), (header) =>
+        header?.status === "terminated" ? Effect.succeed(true) : isBelowTerminated(env, header?.parent ?? null)
+      )
+
+/** A terminate passes over a child that has ended, so one that reopened at that moment has to end itself. */
+export const terminateIfPassedOver = (env: Env, log: RunLog): Effect.Effect<void, LogError> =>
   Effect.gen(function* () {
-    const { runId, parent } = created
-    if (parent === undefined || ending === undefined) return
+    if (!(yield* outlastOutage(env, isBelowTerminated(env, log.header.parent)))) return
+    yield* postTerminate(env, addressIn(log), "An ancestor was terminated")
+    yield* log.refresh()
+  })
+
+/** An ended child stays so once its parent's log holds its result, or an ancestor is terminated. */
+export const refuseIfSettled = (env: Env, { state, header }: RunLog): Effect.Effect<void, RunRefused | StoreError> =>
+  Effect.gen(function* () {
+    const { runId, parent } = state.created
+    if (parent === undefined || state.ending === undefined) return
+    if (yield* isBelowTerminated(env, header.parent)) {
+      const message = `Run ${JSON.stringify(runId)} cannot reopen: its parent, or a run above that, was terminated`
+      return yield* new RunRefused({ runId, reason: "terminated", message })
+    }
     const log = yield* orMissing(RunLog.load(env, parent.runId))
     if (log?.state.children.get(runId)?.ended === undefined) return
     const message = `Run ${JSON.stringify(runId)} has given its result to its parent. Resume the parent ${JSON.stringify(parent.runId)}, or evict its step ${JSON.stringify(parent.stepId)}`

@@ -204,11 +204,15 @@ const stopping = [
       })
     }
   ),
-  mutant("terminate only asks", [Stopping.terminateEndsTheTree, Stopping.stoppedChildWakesParent], {
-    control: ({ engine }) => ({
-      terminate: (...args) => Effect.map(engine.cancel(...args), ({ cancelled }) => ({ terminated: cancelled }))
-    })
-  })
+  mutant(
+    "terminate only asks",
+    [Stopping.terminateEndsTheTree, Stopping.stoppedChildWakesParent, Repairing.terminatedTreeStaysEnded],
+    {
+      control: ({ engine }) => ({
+        terminate: (...args) => Effect.map(engine.cancel(...args), ({ cancelled }) => ({ terminated: cancelled }))
+      })
+    }
+  )
 ]
 
 const observing = [

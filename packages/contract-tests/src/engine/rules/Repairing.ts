@@ -1,9 +1,10 @@
 /** Evict, restart, fork and purge. Only purge takes anything out of the log. */
 import { Step, type WorkflowExecutionResult } from "@runfold/core"
 import * as Effect from "effect/Effect"
+import * as Fiber from "effect/Fiber"
 import assert from "node:assert/strict"
 import { rule } from "../Cluster.ts"
-import { Calls, Go, outputOf, Refused, refuses, stopOf, waitsOf, workflow } from "../Fixtures.ts"
+import { Calls, event, Go, outputOf, Refused, refuses, stopOf, waitsOf, workflow } from "../Fixtures.ts"
 
 const Waiting = workflow("waiting", () => Step.signal("wait", Go))
 const Parent = workflow("parent", () => Step.child("child", Waiting, null))
@@ -78,6 +79,36 @@ export const refusesUnsafeRepairs = rule(
     yield* refuses(control.restart((yield* query.get("r")).children[0]!), "RunRefused", /parent/)
     stopOf(yield* control.restart("r"), "failed")
     assert.deepEqual(calls.log, ["a", "child", "undo a", "a", "child", "undo a"])
+  }
+)
+
+export const terminatedTreeStaysEnded = rule(
+  "a child that ended unseen does not reopen once its parent is terminated, even in a race",
+  function* (cluster) {
+    const calls = new Calls()
+    const Child = workflow("child", () => calls.step("a"))
+    const Root = workflow("root", () => Step.child("child", Child, null))
+    const start = cluster.start({ workflows: [Root, Child] })
+    const [operator, racer] = yield* Effect.all([start, start])
+    const childOf = (runId: string) =>
+      Effect.gen(function* () {
+        const owner = yield* start
+        const stalled = owner.link.stallAt("before", event("ChildEnded"))
+        yield* Effect.fork(owner.engine.submit(Root, null, { runId }))
+        yield* Effect.zipRight(stalled, owner.kill)
+        return (yield* operator.query.get(runId)).children[0]!
+      })
+    const [late, raced] = yield* Effect.all([childOf("late"), childOf("raced")])
+    yield* operator.control.terminate("late")
+    yield* refuses(operator.control.restart(late), "RunRefused", /terminated/)
+
+    const stalled = racer.link.stallAt("before", event("RunReopened"))
+    const restart = yield* Effect.fork(racer.control.restart(raced))
+    yield* Effect.zipRight(stalled, operator.control.terminate("raced"))
+    racer.link.release()
+    yield* Effect.ignore(Fiber.join(restart))
+    assert.deepEqual(calls.log, ["a", "a"])
+    assert.match((yield* operator.query.get(raced)).status, /completed|terminated/)
   }
 )
 
