@@ -14,9 +14,11 @@ interface Write {
   readonly task: AppendRequest | Work<unknown>
   readonly bytes: number
   readonly answer: (exit: Exit.Exit<unknown, StoreError>) => void
-  lockedOutSince?: number
+  lockedOutSince: number | undefined
   /** It was in a transaction that failed, and may be the reason. */
-  suspect?: boolean
+  suspect: boolean
+  /** Answered, or its caller has gone. */
+  done: boolean
 }
 
 /** Together these keep a commit to tens of milliseconds, beyond which sharing an fsync gains nothing. */
@@ -37,7 +39,8 @@ const perform = (db: Database, group: ReadonlyArray<Write>): Work<ReadonlyArray<
 }
 
 export class GroupCommit {
-  private readonly waiting = new Set<Write>()
+  /** Not a `Set`, whose outgrown tables would keep every write, and all that waits on it, until a full collection. */
+  private waiting: Array<Write> = []
   private scheduled = false
   private closed = false
 
@@ -60,18 +63,24 @@ export class GroupCommit {
   private enqueue<A>(task: Write["task"], bytes: number): Effect.Effect<A, StoreError> {
     return Effect.async((resume) => {
       if (this.closed) return resume(this.closedError())
-      const write: Write = { task, bytes, answer: (exit) => resume(exit as Exit.Exit<A, StoreError>) }
-      this.waiting.add(write)
+      const answer = resume as Write["answer"]
+      const write: Write = { task, bytes, answer, lockedOutSince: undefined, suspect: false, done: false }
+      this.waiting.push(write)
       this.schedule(0)
-      return Effect.sync(() => this.waiting.delete(write))
+      return Effect.sync(() => (write.done = true))
     })
   }
 
   /** Commits what is waiting, unless another process holds the lock. */
   close(): void {
     this.closed = true
-    while (this.waiting.size > 0 && this.commit(this.nextGroup()));
+    while (this.hasWaiting() && this.commit(this.nextGroup()));
     for (const write of this.waiting) this.settle(write, this.closedError())
+  }
+
+  private hasWaiting(): boolean {
+    this.waiting = this.waiting.filter(({ done }) => !done)
+    return this.waiting.length > 0
   }
 
   private closedError(): Exit.Exit<never, StoreError> {
@@ -79,7 +88,7 @@ export class GroupCommit {
   }
 
   private settle(write: Write, exit: Exit.Exit<unknown, StoreError>): void {
-    this.waiting.delete(write)
+    write.done = true
     write.answer(exit)
   }
 
@@ -91,9 +100,9 @@ export class GroupCommit {
   }
 
   private readonly flush = (): void => {
-    const delayMs = this.waiting.size === 0 || this.commit(this.nextGroup()) ? 0 : this.backOff()
+    const delayMs = !this.hasWaiting() || this.commit(this.nextGroup()) ? 0 : this.backOff()
     this.scheduled = false
-    if (this.waiting.size > 0) this.schedule(delayMs)
+    if (this.hasWaiting()) this.schedule(delayMs)
   }
 
   private nextGroup(): ReadonlyArray<Write> {

@@ -13,7 +13,7 @@ import * as Random from "effect/Random"
 import * as Supervisor from "effect/Supervisor"
 import type { FiberSetup } from "../runner/Journal.ts"
 import { forkedRefs } from "../runner/Refs.ts"
-import { currentFrame, type Frame } from "./Frame.ts"
+import { type Calls, currentFrame, type Frame } from "./Frame.ts"
 
 const { getOrDefault } = FiberRefs
 
@@ -83,26 +83,23 @@ export class BodyFibers extends Supervisor.AbstractSupervisor<void> {
   }
 }
 
-/** Steps that follow each other are called with the same refs. */
-const refsBySite = new WeakMap<FiberRefs.FiberRefs, FiberRefs.FiberRefs>()
-
-const refsFor = (site: FiberRefs.FiberRefs, ordinary: FiberRefs.FiberRefs): FiberRefs.FiberRefs => {
-  const known = refsBySite.get(site)
-  if (known) return known
+const refsFor = (site: FiberRefs.FiberRefs, calls: Calls): FiberRefs.FiberRefs => {
+  if (calls.latest?.site === site) return calls.latest.refs
+  const { ordinary } = calls
   const services = Context.pick(Clock.Clock, Random.Random)(getOrDefault(ordinary, DefaultServices.currentServices))
   const refs = forkedRefs(site, [
     [FiberRef.currentScheduler, getOrDefault(ordinary, FiberRef.currentScheduler)],
     [DefaultServices.currentServices, Context.merge(getOrDefault(site, DefaultServices.currentServices), services)]
   ])
-  refsBySite.set(site, refs)
+  calls.latest = { site, refs }
   return refs
 }
 
 export const setupFor = (site: FiberRefs.FiberRefs, fibers: BodyFibers): ReturnType<FiberSetup> => {
-  const { ordinary } = fibers.frame.calls
-  const supervisor = getOrDefault(ordinary, FiberRef.currentSupervisor)
+  const { calls } = fibers.frame
+  const supervisor = getOrDefault(calls.ordinary, FiberRef.currentSupervisor)
   return {
-    refs: refsFor(site, ordinary),
+    refs: refsFor(site, calls),
     values: [
       [currentFrame, fibers.frame],
       [FiberRef.currentSupervisor, supervisor === Supervisor.none ? fibers : supervisor.zip(fibers)]

@@ -26,6 +26,8 @@ export interface Calls {
   readonly parked: Map<string, Call>
   /** The turn's own, from before workflow code's clock, random and scheduler replaced the ordinary ones. */
   readonly ordinary: FiberRefs.FiberRefs
+  /** The refs of the last body, and of its caller. Steps that follow each other are called with the same. */
+  latest?: { readonly site: FiberRefs.FiberRefs; readonly refs: FiberRefs.FiberRefs }
 }
 
 export class Frame {
@@ -82,7 +84,7 @@ export class Frame {
   /** Interrupts the frame's code. Calls that cannot be interrupted, as in a finalizer, are answered with interruption. */
   close(root: Call["fiber"] | undefined): void {
     this.closed = true
-    root?.unsafeInterruptAsFork(FiberId.none)
+    if (root?.unsafePoll() === null) root.unsafeInterruptAsFork(FiberId.none)
     for (const call of Array.from(this.own.values())) call.resume(Exit.interrupt(FiberId.none))
   }
 }

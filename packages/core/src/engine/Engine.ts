@@ -1,12 +1,12 @@
 /** The parts that the ports of one engine are made of. */
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
-import * as Fiber from "effect/Fiber"
 import * as Option from "effect/Option"
 import { RunNotFound } from "../Errors.ts"
 import { checkName, MAX_NAME_BYTES } from "../Limits.ts"
 import type { WorkflowExecutionResult } from "../ports/Results.ts"
 import { type Decoders, resultOf } from "../query/Views.ts"
+import { stopFiber } from "../runner/Refs.ts"
 import { type LogError, RunLog } from "../store/RunLog.ts"
 import type { RunState } from "../log/RunState.ts"
 import { serializeError } from "../log/SerializedError.ts"
@@ -27,7 +27,7 @@ export const isolated = <A, E>(env: Env, effect: Effect.Effect<A, E>): Effect.Ef
     Effect.acquireUseRelease(
       Effect.sync(() => env.background(span ? Effect.withParentSpan(effect, span) : effect)),
       (fiber) => Effect.flatten(fiber.await),
-      Fiber.interrupt
+      stopFiber
     )
   )
 

@@ -25,6 +25,7 @@ import { runnersIn } from "../runner/Runner.ts"
 import { EventStore } from "../store/EventStore.ts"
 import { withHints } from "../store/Hints.ts"
 import type { Env } from "../turn/Env.ts"
+import { Heartbeats } from "../turn/Heartbeats.ts"
 import { makeRunQueue, RunQueue } from "../worker/RunQueue.ts"
 import { Catalog } from "./Catalog.ts"
 import { makeRunControl } from "./Control.ts"
@@ -81,6 +82,7 @@ const make = (options: Options) =>
       Effect.runtime()
     ])
     const limits = yield* checkLimits(options.limits)
+    const leaseMs = yield* checkInterval("leaseDuration", options.leaseDuration ?? 30_000)
     const own = Context.omit(Scope.Scope, Tracer.ParentSpan)(built.context)
     let refs = forkedRefs(built.fiberRefs, [[FiberRef.currentContext, own]])
     const env: Env = {
@@ -88,7 +90,8 @@ const make = (options: Options) =>
       host,
       limits,
       owner: { id: host.uuid(), ...host.process() },
-      leaseMs: yield* checkInterval("leaseDuration", options.leaseDuration ?? 30_000),
+      leaseMs,
+      heartbeats: new Heartbeats(leaseMs / 3, (effect) => env.fork(effect)),
       pollMs: yield* checkInterval("pollInterval", options.pollInterval ?? 250),
       now: () => Math.floor(clock.unsafeCurrentTimeMillis()),
       fork: (effect) => startFiber(refs, effect),

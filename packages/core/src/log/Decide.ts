@@ -22,7 +22,7 @@ export interface Change {
 
 export const concat = (first: Change, second: Change): Change => ({
   events: [...first.events, ...second.events],
-  patch: { ...first.patch, ...second.patch }
+  patch: Object.assign({}, first.patch, second.patch)
 })
 
 const UNOWNED = { leaseUntil: null, owner: null } as const

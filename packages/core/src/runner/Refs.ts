@@ -1,6 +1,6 @@
 /** Starts fibers on prepared refs. A step gets a fiber of its own, and Effect's usual way copies every ref several times. */
-import type * as Effect from "effect/Effect"
-import type * as Fiber from "effect/Fiber"
+import * as Effect from "effect/Effect"
+import * as Fiber from "effect/Fiber"
 import * as FiberId from "effect/FiberId"
 import type * as FiberRef from "effect/FiberRef"
 import * as FiberRefs from "effect/FiberRefs"
@@ -30,3 +30,7 @@ export const startFiber = <A, E>(
   values: RefValues = []
 ): Fiber.RuntimeFiber<A, E> =>
   Runtime.runFork(Runtime.defaultRuntime, effect, { updateRefs: (_, fiberId) => withValues(refs, fiberId, values) })
+
+/** Interrupts the fiber and waits for it. Effect would schedule a task even for one that has ended. */
+export const stopFiber = (fiber: Fiber.RuntimeFiber<unknown, unknown> | undefined): Effect.Effect<unknown> =>
+  fiber?.unsafePoll() === null ? Fiber.interrupt(fiber) : Effect.void

@@ -1,12 +1,37 @@
 /** The header rules of the `EventStore` port as pure functions, for stores that have no query language to say them in. */
-import type { AppendRequest, ClaimRequest, StreamFilter, StreamHeader, StreamIndex } from "./EventStore.ts"
+import type {
+  AppendRequest,
+  ClaimRequest,
+  StreamFilter,
+  StreamHeader,
+  StreamIdentity,
+  StreamIndex
+} from "./EventStore.ts"
+
+/** Spelt out, so that every header has one shape and is quick to copy. */
+const firstHeader = (given: StreamIdentity & StreamIndex, request: AppendRequest): StreamHeader => ({
+  streamId: request.streamId,
+  kind: given.kind,
+  name: given.name,
+  parent: given.parent,
+  root: given.root,
+  createdAt: given.createdAt,
+  status: given.status,
+  open: given.open,
+  held: given.held,
+  route: given.route,
+  dueAt: given.dueAt,
+  leaseUntil: given.leaseUntil,
+  owner: given.owner,
+  incarnation: request.incarnation,
+  version: request.records.length,
+  updatedAt: request.now
+})
 
 /** The header after an append, or `undefined` if the append conflicts. */
 export const afterAppend = (header: StreamHeader | undefined, request: AppendRequest): StreamHeader | undefined => {
-  const { streamId, incarnation, expect, records, now } = request
-  if (expect._tag === "New") {
-    return header ? undefined : { ...expect.header, streamId, incarnation, version: records.length, updatedAt: now }
-  }
+  const { incarnation, expect, records, now } = request
+  if (expect._tag === "New") return header ? undefined : firstHeader(expect.header, request)
   if (header?.incarnation !== incarnation) return undefined
   if (expect._tag === "Exact" ? header.version !== expect.version : !header.open) return undefined
   const next = { ...header }

@@ -16,7 +16,11 @@ const dueAfter = ({ expect, patch }: AppendRequest): number | undefined => {
   return typeof index?.leaseUntil === "number" ? undefined : (patch?.wakeAt ?? index?.dueAt ?? undefined)
 }
 
+/** By identity: a copy of such a store may have replaced an operation. */
+const hinted = new WeakSet<EventStoreService>()
+
 export const withHints = (store: EventStoreService): HintedStore => {
+  if (hinted.has(store)) return store as HintedStore
   const watchers = new Map<string, Set<(version?: number) => void>>()
   const dueWatchers = new Set<(at?: number) => void>()
   const notify = (request: AppendRequest, version: number): number => {
@@ -25,7 +29,7 @@ export const withHints = (store: EventStoreService): HintedStore => {
     if (at !== undefined) dueWatchers.forEach((onDue) => onDue(at))
     return version
   }
-  return {
+  const result: HintedStore = {
     append: (request) => Effect.map(store.append(request), (version) => notify(request, version)),
     read: (streamId, options) => store.read(streamId, options),
     list: (filter) => store.list(filter),
@@ -46,6 +50,8 @@ export const withHints = (store: EventStoreService): HintedStore => {
         () => Effect.sync(() => dueWatchers.delete(onDue))
       ).pipe(Effect.zipRight(store.watchDue?.(() => onDue()) ?? Effect.void))
   }
+  hinted.add(result)
+  return result
 }
 
 /** Wakes one waiter. A ring that comes while nobody waits is kept for the next wait. */

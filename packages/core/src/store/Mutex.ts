@@ -15,10 +15,15 @@ export class Mutex {
           else place.wake = () => resume(Effect.void)
         })
       const inTurn = queue.push(place) === 1 ? effect : Effect.zipRight(turn(), effect)
-      return Effect.flatMap(Effect.exit(restore(inTurn)), (exit) => {
-        queue.splice(queue.indexOf(place), 1)
+      const leave = <T>(result: T): T => {
+        if (queue[0] === place) queue.shift()
+        else queue.splice(queue.indexOf(place), 1)
         queue[0]?.wake?.()
-        return exit
+        return result
+      }
+      return Effect.matchCauseEffect(restore(inTurn), {
+        onSuccess: (value) => leave(Effect.succeed(value)),
+        onFailure: (cause) => leave(Effect.failCause(cause))
       })
     })
   }

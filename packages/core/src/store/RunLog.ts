@@ -12,6 +12,7 @@ import { identityOf, indexOf, streamIdOf } from "../log/Index.ts"
 import { decodeEvent, encodeRecord, type RecordError } from "../log/Record.ts"
 import type { RunState } from "../log/RunState.ts"
 import {
+  type AppendConflict,
   type AppendRequest,
   type EventStoreService,
   StoreCorrupt,
@@ -42,12 +43,14 @@ interface Batch {
 }
 
 /** A blip needs no more. Callers that can wait out an outage retry around this. */
+const BLIP_RETRIES = 2
+
 export const retryBlip = <A, E extends { readonly _tag: string }>(effect: Effect.Effect<A, E>): Effect.Effect<A, E> => {
   const attempt = (left: number): Effect.Effect<A, E> =>
     Effect.catchAll(effect, (error) =>
       error._tag === "StoreUnavailable" && left > 0 ? attempt(left - 1) : Effect.fail(error)
     )
-  return attempt(2)
+  return attempt(BLIP_RETRIES)
 }
 
 // Here and on the rest of a commit's path, `Object.assign` is several times faster than a spread of mixed shapes.
@@ -118,7 +121,7 @@ export class RunLog {
       const request: AppendRequest = {
         streamId: streamIdOf(runId),
         incarnation: nonce,
-        expect: { _tag: "New", header: { ...identityOf(state), ...indexOf(state), ...patch } },
+        expect: { _tag: "New", header: Object.assign(identityOf(state), indexOf(state), patch) },
         records: events.map(encodeRecord),
         now: state.updatedAt
       }
@@ -176,20 +179,10 @@ export class RunLog {
     return this.lock.hold(retryBlip(this.readTail(upTo)))
   }
 
-  /** Sending a batch again is safe: at an exact version it can land only once. */
-  private send(batch: Batch): Effect.Effect<void, LogError> {
-    return Effect.matchEffect(this.env.store.append(batch.request), {
-      onSuccess: () =>
-        Effect.sync(() => {
-          this.header = afterAppend(this.headerAtFold, batch.request) ?? this.header
-          for (const event of batch.events) this.apply(event)
-          this.confirm(batch)
-        }),
-      onFailure: (error) =>
-        error._tag === "AppendConflict"
-          ? Effect.map(this.readTail(), () => void (this.pending = undefined))
-          : Effect.fail(error)
-    })
+  private land(batch: Batch): void {
+    this.header = afterAppend(this.headerAtFold, batch.request) ?? this.header
+    for (const event of batch.events) this.apply(event)
+    this.confirm(batch)
   }
 
   private prepare({ events: drafts, patch, onCommit }: Transaction): Batch {
@@ -209,15 +202,34 @@ export class RunLog {
   /** Yields `false` if `decide` chose to append nothing. */
   transact(decide: (state: RunState) => Transaction | undefined): Effect.Effect<boolean, LogError> {
     let mine: Batch | undefined
-    const loop: Effect.Effect<boolean, LogError> = Effect.suspend(() => {
+    let blips = 0
+    const afterError = (error: LogError | AppendConflict): Effect.Effect<boolean, LogError> => {
+      if (error._tag === "AppendConflict") {
+        const read = Effect.map(this.readTail(), () => void (this.pending = undefined))
+        return Effect.matchEffect(read, { onSuccess: next, onFailure: afterError })
+      }
+      return error._tag === "StoreUnavailable" && blips++ < BLIP_RETRIES ? next() : Effect.fail(error)
+    }
+    const next = (): Effect.Effect<boolean, LogError> => {
       if (mine?.committed) return Effect.succeed(true)
       if (this.pending === undefined) {
         const transaction = decide(this.state)
         if (transaction === undefined) return Effect.succeed(false)
         mine = this.pending = this.prepare(transaction)
       }
-      return Effect.zipRight(this.send(this.pending), loop)
-    })
-    return this.lock.hold(retryBlip(loop))
+      // Sending a batch again is safe: at an exact version it can land only once.
+      const batch = this.pending
+      const onSuccess = () => {
+        this.land(batch)
+        return next()
+      }
+      return Effect.matchEffect(this.env.store.append(batch.request), { onSuccess, onFailure: afterError })
+    }
+    return this.lock.hold(
+      Effect.suspend(() => {
+        blips = 0
+        return next()
+      })
+    )
   }
 }

@@ -6,16 +6,16 @@ import type * as Fiber from "effect/Fiber"
 import * as FiberId from "effect/FiberId"
 import type * as FiberRefs from "effect/FiberRefs"
 import { deadline, retryDelay } from "../log/Decide.ts"
-import { idempotencyKey } from "../log/Derived.ts"
 import type { EventBody, StepFailure, StepRef } from "../log/Event.ts"
 import type { RunState } from "../log/RunState.ts"
 import { serializeError } from "../log/SerializedError.ts"
 import * as StepId from "../log/StepId.ts"
-import type { AttemptResult, BodyRequest, StepInfo } from "../runner/Journal.ts"
+import type { AttemptResult, BodyRequest } from "../runner/Journal.ts"
 import type { Env } from "./Env.ts"
 import { launch } from "./Launch.ts"
 import * as Metrics from "./Metrics.ts"
 import { type Outbox, refOf } from "./Outbox.ts"
+import { stepInfo } from "./StepInfo.ts"
 import type { Timers } from "./Timers.ts"
 
 export interface AttemptsHost {
@@ -39,19 +39,6 @@ interface Attempt {
   dueAt: number | undefined
   fiber: Fiber.RuntimeFiber<AttemptResult> | undefined
   stopped: "timeout" | "unwanted" | undefined
-}
-
-export const stepInfo = (state: RunState, stepId: string, attempt: number): StepInfo => {
-  let key: string | undefined
-  return {
-    runId: state.created.runId,
-    stepId,
-    attempt,
-    // Most bodies never ask.
-    get idempotencyKey() {
-      return (key ??= idempotencyKey(state, stepId))
-    }
-  }
 }
 
 const engineFailure = (reason: StepFailure["reason"], name: string, stepId: string, what: string): StepFailure => ({

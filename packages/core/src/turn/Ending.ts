@@ -8,11 +8,11 @@ import type { RunState, StepState } from "../log/RunState.ts"
 import * as StepId from "../log/StepId.ts"
 import type { BodyRequest, TurnOver } from "../runner/Journal.ts"
 import type { Outcome } from "../runner/Runner.ts"
-import { stepInfo } from "./Attempts.ts"
 import type { Env } from "./Env.ts"
 import type { Lease } from "./Lease.ts"
 import { isStopping, type LiveJournal } from "./LiveJournal.ts"
 import * as Metrics from "./Metrics.ts"
+import { stepInfo } from "./StepInfo.ts"
 import type { Work } from "./Work.ts"
 
 export interface TurnParts {

@@ -6,6 +6,7 @@ import type { Limits } from "../Limits.ts"
 import type { Owner } from "../log/Event.ts"
 import type { HintedStore } from "../store/Hints.ts"
 import type { StoreUnavailable } from "../store/EventStore.ts"
+import type { Heartbeats } from "./Heartbeats.ts"
 
 export interface Env {
   readonly store: HintedStore
@@ -14,6 +15,7 @@ export interface Env {
   readonly owner: Owner
   readonly leaseMs: number
   readonly pollMs: number
+  readonly heartbeats: Heartbeats
   /** The time by the layer's `Clock`. */
   readonly now: () => number
   /** Starts a fiber on the layer's own runtime, which has nothing of any caller's context. */

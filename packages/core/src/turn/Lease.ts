@@ -1,9 +1,10 @@
 /** A turn's hold on its run: commits that stop once the run has another owner, the heartbeat, and the watch for news. */
 import * as Effect from "effect/Effect"
-import * as Fiber from "effect/Fiber"
+import type * as Fiber from "effect/Fiber"
 import * as Scope from "effect/Scope"
 import type { RunState } from "../log/RunState.ts"
 import { TurnOver } from "../runner/Journal.ts"
+import { stopFiber } from "../runner/Refs.ts"
 import { Bell } from "../store/Hints.ts"
 import type { LogError, RunLog, Transaction } from "../store/RunLog.ts"
 import { type Env, outlastOutage } from "./Env.ts"
@@ -49,7 +50,11 @@ export class Lease {
   /** Yields `false` if `decide` chose to append nothing, or the turn is over. */
   commit(decide: (state: RunState) => Transaction | undefined): Effect.Effect<boolean, TurnOver> {
     const transact = this.log.transact((state) => (this.isOver ? undefined : decide(state)))
-    return Effect.catchAll(outlastOutage(this.env, transact), this.fail)
+    return Effect.catchAll(transact, (error) =>
+      error._tag === "StoreUnavailable"
+        ? Effect.catchAll(outlastOutage(this.env, transact), this.fail)
+        : this.fail(error)
+    )
   }
 
   readonly renew: Effect.Effect<boolean, TurnOver> = Effect.suspend(() =>
@@ -70,23 +75,29 @@ export class Lease {
   readonly keep: Effect.Effect<void, never, Scope.Scope> = Effect.scopeWith((scope) => {
     const { env, log } = this
     const bell = new Bell()
-    const repeat = (effect: Effect.Effect<unknown, TurnOver>) => env.fork(Effect.ignore(Effect.forever(effect)))
-    const fibers = [repeat(Effect.flatMap(Effect.sleep(env.leaseMs / 3), () => this.renew))]
+    let renewal: Fiber.RuntimeFiber<unknown> | undefined
+    let reader: Fiber.RuntimeFiber<unknown> | undefined
+    let stopped = false
+    const beat = () => {
+      if (!stopped && renewal?.unsafePoll() !== null) renewal = env.fork(Effect.ignore(this.renew))
+    }
     let reading = false
     const look = () => {
       bell.ring()
-      if (reading) return
+      if (reading || stopped) return
       reading = true
       const refresh = Effect.catchAll(log.refresh(), (error) =>
         error._tag === "StoreUnavailable" ? Effect.void : this.fail(error)
       )
-      fibers.push(repeat(Effect.zipRight(bell.waitAtMost(env.host, env.pollMs), refresh)))
+      reader = env.fork(Effect.ignore(Effect.forever(Effect.zipRight(bell.waitAtMost(env.host, env.pollMs), refresh))))
     }
+    env.heartbeats.add(beat)
     const cancelFirstPoll = env.host.after(env.pollMs, look)
     const stop = Effect.suspend(() => {
-      reading = true
+      stopped = true
+      env.heartbeats.delete(beat)
       cancelFirstPoll()
-      return Fiber.interruptAll(fibers)
+      return Effect.zipRight(stopFiber(renewal), stopFiber(reader))
     })
     const onChange = (version?: number) => {
       if (version === undefined || version > log.reach) look()

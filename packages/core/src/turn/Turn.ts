@@ -2,7 +2,7 @@
 import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
-import * as Fiber from "effect/Fiber"
+import type * as Fiber from "effect/Fiber"
 import * as FiberId from "effect/FiberId"
 import type * as Scope from "effect/Scope"
 import type * as Tracer from "effect/Tracer"
@@ -11,6 +11,7 @@ import { concat, release } from "../log/Decide.ts"
 import { needsCode, openSteps } from "../log/Derived.ts"
 import type { RunState } from "../log/RunState.ts"
 import { TurnOver } from "../runner/Journal.ts"
+import { stopFiber } from "../runner/Refs.ts"
 import type { Outcome, Program } from "../runner/Runner.ts"
 import type { LogError, RunLog, Transaction } from "../store/RunLog.ts"
 import { conclude, type TurnParts } from "./Ending.ts"
@@ -102,7 +103,7 @@ const live = (env: Env, log: RunLog, program: Program | undefined, options: Turn
     yield* lease.keep
     const finish = Effect.gen(function* () {
       parts.journal.close()
-      if (execution.fiber) yield* Fiber.interrupt(execution.fiber)
+      yield* stopFiber(execution.fiber)
       yield* work.halt
       yield* work.children.releaseAll
       if (!lease.isOver) yield* releaseTurn(env, log, turnId, () => work.outbox.peek())
