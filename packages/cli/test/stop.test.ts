@@ -53,6 +53,16 @@ describe("a signal to the command that owns the run", () => {
     expect([(await run.done).code, await here.status("r")]).toEqual([143, "cancelled"])
   })
 
+  it("cancels it when both are signalled as the first node starts, before anything is shown", async () => {
+    const here = project(
+      { "a.yaml": graph("a", [{ id: "work", bash: "kill -TERM $(< command.pid) $$" }]) },
+      { env: { RUNFOLD_STORE: "fs:runs" } }
+    )
+    const run = here.start("run", "a.yaml", "--id", "r")
+    here.write("command.pid", String(run.child.pid))
+    expect([(await run.done).code, await here.status("r")]).toEqual([143, "cancelled"])
+  })
+
   it("cancels every sub-run, and starts none that is queued", async () => {
     const here = project({
       "part.yaml": graph("part", [{ id: "work", bash: holdAt("work") }], { mutates_checkout: false }),

@@ -29,12 +29,12 @@ export interface Job {
   readonly start: Effect.Effect<unknown, CommandError>
 }
 
-/** A start that is refused writes nothing, so until the log grows there is nothing to show, and nothing to cancel. */
-const logHasGrown = ({ position, runId }: Job) =>
-  Effect.flatMap(RunQuery, (query) => Stream.runHead(query.history(runId, { after: position }))).pipe(
-    Effect.flatten,
-    Effect.retry(Schedule.spaced("10 millis"))
-  )
+/** Fails if there is none yet. A start that is refused writes none, so until then there is nothing to show or to cancel. */
+const firstEvent = ({ position, runId }: Job) =>
+  Effect.flatten(Effect.flatMap(RunQuery, (query) => Stream.runHead(query.history(runId, { after: position }))))
+
+/** Nodes run, and die of the same signal, before the command is ready to cancel. A start that is yet to write must go on. */
+const holdUntilReady = (job: Job) => holdingTurns(Effect.ignore(Effect.zipRight(firstEvent(job), Effect.never)))
 
 /** Asks at each gate in turn, until the user leaves. A question is withdrawn when it is answered from elsewhere. */
 const askAtGates = (tree: Tree, feed: Feed, screen: Display) =>
@@ -97,9 +97,9 @@ const requestStop = (tree: Tree, feed: Feed, signal: string) =>
     return runs
   })
 
-const stop = (tree: Tree, feed: Feed, turns: Driver, signal: string) =>
+const stop = (tree: Tree, feed: Feed, turns: Driver, signal: string, earlyHold: Fiber.Fiber<void>) =>
   Effect.gen(function* () {
-    const runs = yield* holdingTurns(requestStop(tree, feed, signal))
+    const runs = yield* holdingTurns(Effect.zipRight(Fiber.interrupt(earlyHold), requestStop(tree, feed, signal)))
     if (runs.length === 0) return
     ;(yield* Output).note("Cancelling. Press Ctrl-C again to exit at once.")
     yield* feed.catchUp
@@ -121,14 +121,15 @@ export const stayWith = (job: Job) =>
     const tree = new Tree(job.topRunId)
     yield* Effect.gen(function* () {
       const first = yield* Effect.forkScoped(job.start)
-      yield* Effect.raceFirst(Fiber.join(first), logHasGrown(job))
+      const earlyHold = yield* Effect.forkScoped(Effect.zipRight(signal, holdUntilReady(job)))
+      yield* Effect.raceFirst(Fiber.join(first), Effect.retry(firstEvent(job), Schedule.spaced("10 millis")))
       const screen = yield* display(tree)
       const feed = yield* follow(tree, screen.onEvent)
       const turns = yield* driver(tree, feed)
       yield* turns.track(job.runId, Fiber.join(first))
       const staying = Effect.all([feed.catchUp, noteOtherOwner(tree), keepGoing(tree, feed, turns, screen)])
       const received = yield* Effect.raceFirst(Effect.as(staying, undefined), signal)
-      if (received !== undefined) yield* stop(tree, feed, turns, received)
+      if (received !== undefined) yield* stop(tree, feed, turns, received, earlyHold)
     }).pipe(Effect.scoped)
     return yield* report(tree)
   })

@@ -7,6 +7,7 @@ import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 
 const turnsMayWrite = Effect.unsafeMakeLatch(true)
+let holders = 0
 
 /** Owners append at an exact version. A request such as a cancel does not, and so passes. */
 export const holdable: Layer.Layer<EventStore, never, EventStore> = Layer.effect(
@@ -20,7 +21,7 @@ export const holdable: Layer.Layer<EventStore, never, EventStore> = Layer.effect
 
 export const holdingTurns = <A, E, R>(effect: Effect.Effect<A, E, R>): Effect.Effect<A, E, R> =>
   Effect.acquireUseRelease(
-    turnsMayWrite.close,
+    Effect.suspend(() => (holders++ === 0 ? turnsMayWrite.close : Effect.void)),
     () => effect,
-    () => turnsMayWrite.open
+    () => (--holders === 0 ? turnsMayWrite.open : Effect.void)
   )
