@@ -2,7 +2,8 @@
  * Writes that arrive in one round of the event loop share a transaction, and so one fsync. Each commit starts from
  * `setImmediate`, so timers and I/O get their turn between commits however fast the writers are.
  */
-import type { AppendRequest, StoreError } from "@runfold/core"
+import { AppendConflict, type AppendRequest, type StoreError } from "@runfold/core"
+import { type AppendDone, asEffect, type Done, interrupted, type Stop } from "@runfold/core/internal"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import { type Database, isLockedOut, unavailable, type Work } from "./Database.ts"
@@ -17,7 +18,6 @@ interface Write {
   lockedOutSince: number | undefined
   /** It was in a transaction that failed, and may be the reason. */
   suspect: boolean
-  /** Answered, or its caller has gone. */
   done: boolean
 }
 
@@ -46,29 +46,31 @@ export class GroupCommit {
 
   constructor(private readonly db: Database) {}
 
-  /** Yields the new version, or nothing on a conflict. */
-  append(request: AppendRequest): Effect.Effect<number | undefined, StoreError> {
-    return this.enqueue(
-      request,
-      request.records.reduce((sum, record) => sum + record.length, 0)
+  append(request: AppendRequest, done: AppendDone): Stop {
+    let bytes = 0
+    for (const record of request.records) bytes += record.length
+    return this.enqueue<number | undefined>(request, bytes, (exit) =>
+      exit._tag === "Success" && exit.value === undefined
+        ? done(Exit.fail(new AppendConflict({ streamId: request.streamId })))
+        : done(exit as Exit.Exit<number, StoreError>)
     )
   }
 
   /** `rows` is the most that the work changes. */
   write<A>(work: Work<A>, rows: number): Effect.Effect<A, StoreError> {
-    return this.enqueue(work, rows * ROW_BYTES)
+    return asEffect((done) => this.enqueue(work, rows * ROW_BYTES, done))
   }
 
-  /** Answers once the write is durable. One that is interrupted before its commit is dropped. */
-  private enqueue<A>(task: Write["task"], bytes: number): Effect.Effect<A, StoreError> {
-    return Effect.async((resume) => {
-      if (this.closed) return resume(this.closedError())
-      const answer = resume as Write["answer"]
-      const write: Write = { task, bytes, answer, lockedOutSince: undefined, suspect: false, done: false }
+  /** Answers once the write is durable. One that is stopped before its commit is dropped. */
+  private enqueue<A>(task: Write["task"], bytes: number, done: Done<A, StoreError>): Stop {
+    const answer = done as Write["answer"]
+    const write: Write = { task, bytes, answer, lockedOutSince: undefined, suspect: false, done: false }
+    if (this.closed) this.settle(write, this.closedError())
+    else {
       this.waiting.push(write)
       this.schedule(0)
-      return Effect.sync(() => (write.done = true))
-    })
+    }
+    return () => this.settle(write, interrupted)
   }
 
   /** Commits what is waiting, unless another process holds the lock. */
@@ -88,6 +90,7 @@ export class GroupCommit {
   }
 
   private settle(write: Write, exit: Exit.Exit<unknown, StoreError>): void {
+    if (write.done) return
     write.done = true
     write.answer(exit)
   }

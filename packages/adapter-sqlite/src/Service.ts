@@ -1,5 +1,6 @@
 /** The `EventStore` port over a prepared database. */
 import { AppendConflict, type EventStoreService, type StoreError, withHints } from "@runfold/core"
+import { appendVia } from "@runfold/core/internal"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import { changes } from "./Changes.ts"
@@ -9,11 +10,6 @@ import { preparePlainAppend } from "./PlainAppend.ts"
 import * as Queries from "./Queries.ts"
 import { RECORDS_PER_SWEEP, remove, sweep } from "./Removal.ts"
 import * as Streams from "./Streams.ts"
-
-const orConflict = <A>(streamId: string, write: Effect.Effect<A | undefined, StoreError>) =>
-  Effect.flatMap(write, (answer) =>
-    answer === undefined ? Effect.fail(new AppendConflict({ streamId })) : Effect.succeed(answer)
-  )
 
 export const serviceOn = (db: Database): Effect.Effect<EventStoreService, StoreError, Scope.Scope> =>
   Effect.gen(function* () {
@@ -25,7 +21,7 @@ export const serviceOn = (db: Database): Effect.Effect<EventStoreService, StoreE
       Effect.repeat(group.write(sweep(db), RECORDS_PER_SWEEP), { until: (left) => left === "swept" })
     )
     return withHints({
-      append: (request) => orConflict(request.streamId, group.append(request)),
+      append: appendVia((request, done) => group.append(request, done)),
       read: (streamId, options) => db.whenUnlocked(Streams.read(db, streamId, options)),
       list: (filter) => db.whenUnlocked(db.transaction("DEFERRED", Queries.list(db, filter))),
       // Most claims find nothing, and those take no write lock.
@@ -35,9 +31,10 @@ export const serviceOn = (db: Database): Effect.Effect<EventStoreService, StoreE
         ),
       remove: (stream) => {
         const removal = group.write(remove(db, stream), Math.min(stream.version, RECORDS_PER_SWEEP))
-        return Effect.flatMap(orConflict(stream.streamId, removal), (left) =>
-          left === "swept" ? Effect.void : sweepAll
-        )
+        return Effect.flatMap(removal, (left) => {
+          if (left === undefined) return Effect.fail(new AppendConflict({ streamId: stream.streamId }))
+          return left === "swept" ? Effect.void : sweepAll
+        })
       },
       ...(yield* changes(db))
     })

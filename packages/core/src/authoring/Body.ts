@@ -3,19 +3,16 @@ import * as Clock from "effect/Clock"
 import * as Context from "effect/Context"
 import * as DefaultServices from "effect/DefaultServices"
 import * as Effect from "effect/Effect"
-import * as Exit from "effect/Exit"
 import type * as Fiber from "effect/Fiber"
 import * as FiberId from "effect/FiberId"
 import * as FiberRef from "effect/FiberRef"
-import * as FiberRefs from "effect/FiberRefs"
+import type * as FiberRefs from "effect/FiberRefs"
 import * as Option from "effect/Option"
 import * as Random from "effect/Random"
 import * as Supervisor from "effect/Supervisor"
 import type { FiberSetup } from "../runner/Journal.ts"
-import { forkedRefs } from "../runner/Refs.ts"
+import { forkedRefs, valueOf } from "../runner/Refs.ts"
 import { type Calls, currentFrame, type Frame } from "./Frame.ts"
-
-const { getOrDefault } = FiberRefs
 
 type AnyFiber = Fiber.RuntimeFiber<any, any>
 
@@ -25,13 +22,9 @@ interface FiberInternals {
   readonly _running: boolean
   readonly _asyncBlockingOn: FiberId.FiberId | null
   readonly _children: ReadonlySet<AnyFiber> | null
-  readonly _fiberRefs: FiberRefs.FiberRefs
 }
 
 const internals = (fiber: AnyFiber) => fiber as unknown as FiberInternals
-
-/** `getFiberRefs` gives a new copy each time, which nothing could be cached by. */
-export const refsOf = (fiber: AnyFiber): FiberRefs.FiberRefs => internals(fiber)._fiberRefs
 
 const awaitedBy = (fiber: AnyFiber): Array<number> => [
   ...FiberId.ids(internals(fiber)._asyncBlockingOn ?? FiberId.none)
@@ -40,7 +33,9 @@ const awaitedBy = (fiber: AnyFiber): Array<number> => [
 /** Follows a body's fibers, to tell when nested steps are all that holds it. In doubt it is busy, which only delays a pause. */
 export class BodyFibers extends Supervisor.AbstractSupervisor<void> {
   readonly value = Effect.void
-  private readonly parents = new Map<AnyFiber, AnyFiber | undefined>()
+  private root: AnyFiber | undefined
+  /** The others, each with its parent. */
+  private forks: Map<AnyFiber, AnyFiber | undefined> | undefined
 
   constructor(readonly frame: Frame) {
     super()
@@ -52,11 +47,12 @@ export class BodyFibers extends Supervisor.AbstractSupervisor<void> {
     parent: Option.Option<AnyFiber>,
     fiber: AnyFiber
   ): void {
-    this.parents.set(fiber, Option.getOrUndefined(parent))
+    if (this.root === undefined) this.root = fiber
+    else (this.forks ??= new Map()).set(fiber, Option.getOrUndefined(parent))
   }
 
   override onEnd(_: unknown, fiber: AnyFiber): void {
-    this.parents.delete(fiber)
+    this.forks?.delete(fiber)
     this.onSuspend()
   }
 
@@ -66,8 +62,9 @@ export class BodyFibers extends Supervisor.AbstractSupervisor<void> {
 
   get isHeld(): boolean {
     if (!this.frame.isWaiting) return false
-    const parked = this.frame.parkedFibers
-    const live = new Set([...this.parents.keys()].map((fiber) => fiber.id().id))
+    const parents = new Map(this.forks)
+    if (this.root?.unsafePoll() === null) parents.set(this.root, undefined)
+    const live = new Set([...parents.keys()].map((fiber) => fiber.id().id))
     const joinsOwn = (fiber: AnyFiber) => awaitedBy(fiber).length > 0 && awaitedBy(fiber).every((id) => live.has(id))
     // A concurrent `Effect.all` joins one unscoped fiber, which in turn waits for the ones forked beside it.
     const gathers = (fiber: AnyFiber, parent: AnyFiber | undefined) =>
@@ -75,10 +72,10 @@ export class BodyFibers extends Supervisor.AbstractSupervisor<void> {
       internals(fiber)._asyncBlockingOn !== null &&
       !internals(parent)._children?.has(fiber) &&
       awaitedBy(parent).join() === String(fiber.id().id) &&
-      [...this.parents].some(([other, its]) => its === parent && other !== fiber)
-    return [...this.parents].every(
+      [...parents].some(([other, its]) => its === parent && other !== fiber)
+    return [...parents].every(
       ([fiber, parent]) =>
-        !internals(fiber)._running && (parked.has(fiber) || joinsOwn(fiber) || gathers(fiber, parent))
+        !internals(fiber)._running && (this.frame.holds(fiber) || joinsOwn(fiber) || gathers(fiber, parent))
     )
   }
 }
@@ -86,10 +83,10 @@ export class BodyFibers extends Supervisor.AbstractSupervisor<void> {
 const refsFor = (site: FiberRefs.FiberRefs, calls: Calls): FiberRefs.FiberRefs => {
   if (calls.latest?.site === site) return calls.latest.refs
   const { ordinary } = calls
-  const services = Context.pick(Clock.Clock, Random.Random)(getOrDefault(ordinary, DefaultServices.currentServices))
+  const services = Context.pick(Clock.Clock, Random.Random)(valueOf(ordinary, DefaultServices.currentServices))
   const refs = forkedRefs(site, [
-    [FiberRef.currentScheduler, getOrDefault(ordinary, FiberRef.currentScheduler)],
-    [DefaultServices.currentServices, Context.merge(getOrDefault(site, DefaultServices.currentServices), services)]
+    [FiberRef.currentScheduler, valueOf(ordinary, FiberRef.currentScheduler)],
+    [DefaultServices.currentServices, Context.merge(valueOf(site, DefaultServices.currentServices), services)]
   ])
   calls.latest = { site, refs }
   return refs
@@ -97,7 +94,7 @@ const refsFor = (site: FiberRefs.FiberRefs, calls: Calls): FiberRefs.FiberRefs =
 
 export const setupFor = (site: FiberRefs.FiberRefs, fibers: BodyFibers): ReturnType<FiberSetup> => {
   const { calls } = fibers.frame
-  const supervisor = getOrDefault(calls.ordinary, FiberRef.currentSupervisor)
+  const supervisor = valueOf(calls.ordinary, FiberRef.currentSupervisor)
   return {
     refs: refsFor(site, calls),
     values: [
@@ -106,20 +103,3 @@ export const setupFor = (site: FiberRefs.FiberRefs, fibers: BodyFibers): ReturnT
     ]
   }
 }
-
-/** On a fiber that was started with `setupFor`. */
-export const runBody = <A, E, B>(
-  body: () => Effect.Effect<A, E>,
-  conclude: (exit: Exit.Exit<A, E>, frame: Frame) => B
-): Effect.Effect<B> =>
-  Effect.withFiberRuntime((fiber) => {
-    const frame = fiber.getFiberRef(currentFrame) as Frame
-    const end = (exit: Exit.Exit<A, E>) => {
-      frame.close(undefined)
-      return Exit.succeed(conclude(exit, frame))
-    }
-    return Effect.matchCauseEffect(Effect.suspend(body), {
-      onSuccess: (value) => end(Exit.succeed(value)),
-      onFailure: (cause) => end(Exit.failCause(cause))
-    })
-  })

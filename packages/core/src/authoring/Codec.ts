@@ -7,8 +7,11 @@ import * as Value from "../log/Value.ts"
 
 export type AnySchema = Schema.Schema<any, any> | undefined
 
-const misfit = (subject: string, error: { readonly message: string }) =>
-  new InvalidInput({ message: `${subject} does not fit its schema: ${error.message}` })
+/** What the value is, for a message. As a function, it is only worded when there is one. */
+type Subject = string | (() => string)
+
+const misfit = (subject: Subject, error: { readonly message: string }) =>
+  new InvalidInput({ message: `${typeof subject === "string" ? subject : subject()} does not fit its schema: ${error.message}` })
 
 /** A transformation that throws, as `new URL` does, says that the value does not fit. */
 const parse = (run: () => Either.Either<unknown, Error>): Either.Either<unknown, { readonly message: string }> => {
@@ -20,7 +23,7 @@ const parse = (run: () => Either.Either<unknown, Error>): Either.Either<unknown,
 }
 
 export const encode = (
-  subject: string,
+  subject: Subject,
   schema: AnySchema,
   value: unknown,
   limits: Value.ValueLimits

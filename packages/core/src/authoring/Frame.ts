@@ -16,8 +16,9 @@ export type ResultDecoder = (result: StepResult) => Either.Either<Exit.Exit<unkn
 export interface Call {
   readonly frame: Frame
   readonly fiber: Fiber.RuntimeFiber<unknown, unknown>
+  readonly stepId: string
   readonly decode: ResultDecoder
-  readonly resume: (exit: Exit.Exit<unknown, unknown>) => void
+  readonly answer: (exit: Exit.Exit<unknown, unknown>) => void
 }
 
 /** What all frames of one turn share. */
@@ -30,10 +31,12 @@ export interface Calls {
   latest?: { readonly site: FiberRefs.FiberRefs; readonly refs: FiberRefs.FiberRefs }
 }
 
+/** Most bodies call no step, so a frame makes its collections at the first call. */
 export class Frame {
-  readonly blame = new Blame()
-  private readonly called = new Set<string>()
-  private readonly own = new Map<string, Call>()
+  private blamed: Blame | undefined
+  private called: Set<string> | undefined
+  /** A fiber waits for one call at a time. */
+  private own: Map<Call["fiber"], Call> | undefined
   private closed = false
 
   constructor(
@@ -43,49 +46,60 @@ export class Frame {
     readonly isCompensation = false
   ) {}
 
-  get isWaiting(): boolean {
-    return this.own.size > 0
+  get blame(): Blame {
+    return (this.blamed ??= new Blame())
   }
 
-  get parkedFibers(): Set<Call["fiber"]> {
-    return new Set([...this.own.values()].map(({ fiber }) => fiber))
+  get isWaiting(): boolean {
+    return this.own !== undefined && this.own.size > 0
+  }
+
+  holds(fiber: Call["fiber"]): boolean {
+    return this.own?.has(fiber) === true
   }
 
   /** Answers `false` if the id was taken. */
   claim(stepId: string): boolean {
-    return !this.called.has(stepId) && this.called.add(stepId).size > 0
+    const called = (this.called ??= new Set())
+    return called.size < called.add(stepId).size
   }
 
-  private unpark(stepId: string, call: Call): boolean {
-    if (this.calls.parked.get(stepId) === call) this.calls.parked.delete(stepId)
-    return this.own.delete(stepId)
+  private unpark(call: Call): void {
+    if (this.calls.parked.get(call.stepId) === call) this.calls.parked.delete(call.stepId)
+    if (this.own?.get(call.fiber) === call) this.own.delete(call.fiber)
   }
 
   park(fiber: Call["fiber"], request: StepRequest, decode: ResultDecoder): Effect.Effect<unknown, unknown> {
-    const { journal, parked } = this.calls
-    const { stepId } = request
     return Effect.async((answer) => {
       if (this.closed) return answer(Effect.interrupt)
-      const resume = (exit: Exit.Exit<unknown, unknown>) => {
-        this.unpark(stepId, call)
-        if (!this.closed) this.blame.note(stepId, exit)
-        answer(exit)
-      }
-      const call = { frame: this, fiber, decode, resume }
-      parked.set(stepId, call)
-      this.own.set(stepId, call)
-      journal.request(request)
-      return Effect.sync(() => {
-        if (this.unpark(stepId, call) && !this.closed) journal.abandon(stepId)
-      })
+      const call = { frame: this, fiber, stepId: request.stepId, decode, answer }
+      this.calls.parked.set(call.stepId, call)
+      ;(this.own ??= new Map()).set(fiber, call)
+      this.calls.journal.request(request)
+      // The `Stage` sees an interruption in workflow code, which saves each step the cost of a handler.
+      return this.step && Effect.sync(() => this.abandon(fiber))
     })
+  }
+
+  resume(call: Call, exit: Exit.Exit<unknown, unknown>): void {
+    this.unpark(call)
+    if (!this.closed) this.blame.note(call.stepId, exit)
+    call.answer(exit)
+  }
+
+  /** The fiber goes on. If it has had no answer, it was interrupted. */
+  abandon(fiber: Call["fiber"]): void {
+    const call = this.own?.get(fiber)
+    if (call === undefined) return
+    this.unpark(call)
+    if (!this.closed) this.calls.journal.abandon(call.stepId)
   }
 
   /** Interrupts the frame's code. Calls that cannot be interrupted, as in a finalizer, are answered with interruption. */
   close(root: Call["fiber"] | undefined): void {
     this.closed = true
     if (root?.unsafePoll() === null) root.unsafeInterruptAsFork(FiberId.none)
-    for (const call of Array.from(this.own.values())) call.resume(Exit.interrupt(FiberId.none))
+    if (this.isWaiting) for (const call of Array.from(this.own?.values() ?? [])) this.resume(call, Exit.interrupt(FiberId.none))
   }
 }
 

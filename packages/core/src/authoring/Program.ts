@@ -8,7 +8,9 @@ import type { Limits } from "../Limits.ts"
 import { serializeError } from "../log/SerializedError.ts"
 import * as Value from "../log/Value.ts"
 import type { Journal, TurnOver } from "../runner/Journal.ts"
+import { refsOf, startFiber } from "../runner/Refs.ts"
 import type { Outcome, Program } from "../runner/Runner.ts"
+import { asEffect, type Done, follow } from "../store/Calls.ts"
 import * as Codec from "./Codec.ts"
 import { failureOf } from "./Failures.ts"
 import { type Call, Frame } from "./Frame.ts"
@@ -32,7 +34,8 @@ const outcomeOf = (workflow: AnyWorkflow, frame: Frame, exit: Exit.Exit<unknown,
 }
 
 const execute = (workflow: AnyWorkflow, journal: Journal): Effect.Effect<Outcome, TurnOver> =>
-  Effect.flatMap(Effect.getFiberRefs, (ordinary) => {
+  Effect.withFiberRuntime((fiber) => {
+    const ordinary = refsOf(fiber)
     const { created, firstTurn, turn } = journal.run
     const input = Codec.decode(workflow.input, created.input)
     if (Either.isLeft(input)) {
@@ -42,34 +45,37 @@ const execute = (workflow: AnyWorkflow, journal: Journal): Effect.Effect<Outcome
     }
     const parked = new Map<string, Call>()
     const frame = new Frame({ journal, parked, ordinary })
-    const stage = new Stage(firstTurn?.at ?? created.at)
+    const stage = new Stage(frame, firstTurn?.at ?? created.at)
     // The engine's layer has required the workflow's services, so its runtime holds them.
     const code = Effect.suspend(() => workflow.run(input.right)) as Effect.Effect<unknown, unknown>
     let root: Fiber.RuntimeFiber<unknown, unknown> | undefined
 
-    const loop: Effect.Effect<Outcome, TurnOver> = Effect.suspend(() => {
+    const loop = (): Effect.Effect<Outcome, TurnOver> => {
       const exit = root?.unsafePoll()
       if (stage.violation) return Effect.succeed(defect(stage.violation))
       if (exit) return Effect.succeed(outcomeOf(workflow, frame, exit, journal.limits))
       return frame.isWaiting ? deliverNext : Effect.succeed(defect(foreignWait()))
-    })
+    }
     const deliverNext = Effect.flatMap(journal.next, ({ stepId, result, at, replayed }) => {
       const call = parked.get(stepId)
-      if (call === undefined) return loop
+      if (call === undefined) return loop()
       const exit = call.decode(result)
-      if (Either.isLeft(exit)) return journal.diverge(stepId, exit.left)
-      if (call.frame === frame) stage.advance(at, replayed || journal.dry, () => call.resume(exit.right))
-      else call.resume(exit.right)
-      return loop
+      if (exit._tag === "Left") return journal.diverge(stepId, exit.left)
+      if (call.frame === frame) stage.advance(at, replayed || journal.dry, () => frame.resume(call, exit.right))
+      else call.frame.resume(call, exit.right)
+      return loop()
     })
 
-    return Effect.gen(function* () {
-      stage.advance(0, journal.dry || firstTurn?.turn !== turn, () => (root = stage.fork(frame, created.seed, code)))
-      const looping = yield* Effect.fork(loop)
+    return asEffect((done: Done<Outcome, TurnOver>) => {
+      stage.advance(0, journal.dry || firstTurn?.turn !== turn, () => (root = stage.fork(created.seed, code)))
+      const looping = startFiber(ordinary, Effect.suspend(loop))
       stage.onViolation = () => looping.unsafeInterruptAsFork(FiberId.none)
-      const exit = yield* looping.await
-      return stage.violation ? defect(stage.violation) : yield* exit
-    }).pipe(Effect.ensuring(Effect.sync(() => stage.close(journal.dry, () => frame.close(root)))))
+      return follow(looping, (exit) => {
+        const { violation } = stage
+        stage.close(journal.dry, () => frame.close(root))
+        done(violation ? Exit.succeed(defect(violation)) : exit)
+      })
+    })
   })
 
 /** A result that no longer fits is still the run's result, and is given as it is stored. */

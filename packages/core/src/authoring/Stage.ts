@@ -6,13 +6,12 @@ import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import type * as Fiber from "effect/Fiber"
 import * as FiberRef from "effect/FiberRef"
-import * as FiberRefs from "effect/FiberRefs"
 import * as HashSet from "effect/HashSet"
 import * as Logger from "effect/Logger"
 import * as Random from "effect/Random"
 import * as Scheduler from "effect/Scheduler"
 import * as Supervisor from "effect/Supervisor"
-import { startFiber } from "../runner/Refs.ts"
+import { startFiber, valueOf } from "../runner/Refs.ts"
 import { currentFrame, type Frame } from "./Frame.ts"
 import { NonDurableWait } from "./StepErrors.ts"
 
@@ -38,7 +37,7 @@ export class Stage extends Supervisor.AbstractSupervisor<void> implements Schedu
   violation: NonDurableWait | undefined
   onViolation: (() => void) | undefined
 
-  constructor(private time: number) {
+  constructor(private readonly frame: Frame, private time: number) {
     super()
   }
 
@@ -53,7 +52,8 @@ export class Stage extends Supervisor.AbstractSupervisor<void> implements Schedu
   }
 
   /** Not every task from outside moves the code on: some only ask a fiber for its status. */
-  override onResume(): void {
+  override onResume(fiber: Fiber.RuntimeFiber<any, any>): void {
+    this.frame.abandon(fiber)
     if (this.state === "foreign") this.violate(foreignWait())
   }
 
@@ -69,7 +69,7 @@ export class Stage extends Supervisor.AbstractSupervisor<void> implements Schedu
     first?.()
     for (let { buckets } = this.tasks; buckets.length > 0; { buckets } = this.tasks) {
       this.tasks.buckets = []
-      for (const [, tasks] of buckets) for (const task of tasks) task()
+      for (const bucket of buckets) for (const task of bucket[1]) task()
     }
     this.state = "idle"
     this.quiet = false
@@ -104,13 +104,14 @@ export class Stage extends Supervisor.AbstractSupervisor<void> implements Schedu
   }
 
   /** Call it within `advance`. */
-  fork<A, E>(frame: Frame, seed: string, code: Effect.Effect<A, E>): Fiber.RuntimeFiber<A, E> {
+  fork<A, E>(seed: string, code: Effect.Effect<A, E>): Fiber.RuntimeFiber<A, E> {
+    const { frame } = this
     const { ordinary } = frame.calls
-    const loggers = FiberRefs.getOrDefault(ordinary, FiberRef.currentLoggers)
+    const loggers = valueOf(ordinary, FiberRef.currentLoggers)
     const unlessQuiet = Logger.make((entry) => {
       if (!this.quiet) for (const logger of loggers) logger.log(entry)
     })
-    const services = FiberRefs.getOrDefault(ordinary, DefaultServices.currentServices).pipe(
+    const services = valueOf(ordinary, DefaultServices.currentServices).pipe(
       Context.add(Clock.Clock, this.clock()),
       Context.add(Random.Random, Random.make(seed))
     )

@@ -10,10 +10,11 @@ import type * as Types from "effect/Types"
 import { checkName } from "../Limits.ts"
 import * as Value from "../log/Value.ts"
 import type { StepInfo } from "../runner/Journal.ts"
+import { type AnyBody, type AnyRunOptions, BodyCall } from "./BodyCall.ts"
 import * as Codec from "./Codec.ts"
 import { currentFrame } from "./Frame.ts"
 import { encodeInputOf, programIfImplemented } from "./Program.ts"
-import { type AnyRunOptions, bodyRequest, call, compensationOf, decoderFor, orThrow } from "./Requests.ts"
+import { call, compensationOf, decoderFor, orThrow } from "./Requests.ts"
 import type { Signal } from "./Signal.ts"
 import type { ChildStopped, OutcomeUnknown, StepError, StepTimedOut } from "./StepErrors.ts"
 import { type CompensateOptions, millis, millisIfGiven, type RunOptions, type SignalOptions } from "./StepOptions.ts"
@@ -61,11 +62,9 @@ export const run: {
       readonly error: Schema.Schema<Declared, any>
     } & NoInfer<Covers<Declared, E>>
   ): Effect.Effect<A, E | TimedOut<Timeout> | CutOff<Once>, Needs<R | R2>>
-} = (name: string, body: Body<any, any, any>, options: object = {}) => {
+} = (name: string, body: Body<any, any, any>, options: object = {}) =>
   // The body runs with the services of the place that called it.
-  const attempt = (Effect.isEffect(body) ? () => body : body) as (step: StepInfo) => Effect.Effect<unknown, unknown>
-  return call(name, (site) => bodyRequest(site, attempt, options as AnyRunOptions), decoderFor(options))
-}
+  call(name, (site) => new BodyCall(site, body as AnyBody, options as AnyRunOptions), decoderFor(options))
 
 /** What the running step's body can know of itself. Outside a body it is a defect. */
 export const info: Effect.Effect<StepInfo> = Effect.flatMap(FiberRef.get(currentFrame), (frame) =>

@@ -6,7 +6,7 @@ import { RunNotFound } from "../Errors.ts"
 import { checkName, MAX_NAME_BYTES } from "../Limits.ts"
 import type { WorkflowExecutionResult } from "../ports/Results.ts"
 import { type Decoders, resultOf } from "../query/Views.ts"
-import { stopFiber } from "../runner/Refs.ts"
+import { asEffect, type Done, follow } from "../store/Calls.ts"
 import { type LogError, RunLog } from "../store/RunLog.ts"
 import type { RunState } from "../log/RunState.ts"
 import { serializeError } from "../log/SerializedError.ts"
@@ -24,11 +24,7 @@ export interface Engine {
 /** Runs on the layer's runtime, with the caller's span and nothing else of its context. Interruption reaches it. */
 export const isolated = <A, E>(env: Env, effect: Effect.Effect<A, E>): Effect.Effect<A, E> =>
   Effect.withFiberRuntime(({ currentSpan: span }) =>
-    Effect.acquireUseRelease(
-      Effect.sync(() => env.background(span ? Effect.withParentSpan(effect, span) : effect)),
-      (fiber) => Effect.flatten(fiber.await),
-      stopFiber
-    )
+    asEffect((done: Done<A, E>) => follow(env.background(effect, span), done))
   )
 
 /** An id that no run can have never reaches the store. */

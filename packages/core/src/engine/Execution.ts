@@ -37,13 +37,12 @@ type AnyDeclaration = Declaration<unknown, unknown, unknown>
 /** How to decode the end of a run that `submit` answered for, so that `RunQuery.result` can take that answer. */
 export const decodersOfAnswer = new WeakMap<object, Decoders>()
 
-const plan = (
+const plan = Effect.fnUntraced(function* (
   { env, catalog }: Engine,
   workflow: string | AnyDeclaration,
   input: unknown,
   version: string | undefined
-) =>
-  Effect.gen(function* () {
+) {
     if (typeof workflow === "string") {
       if (version !== undefined) yield* checkName("The version", version, env.limits)
       const code = yield* catalog.resolve(workflow, version)
@@ -59,8 +58,7 @@ const plan = (
     return { ...(yield* catalog.resolveDeclared(workflow.name, workflow.version)), input: encoded }
   })
 
-const submit = (engine: Engine, workflow: string | AnyDeclaration, input: unknown, options: SubmitOptions = {}) =>
-  Effect.gen(function* () {
+const submit = Effect.fnUntraced(function* (engine: Engine, workflow: string | AnyDeclaration, input: unknown, options: SubmitOptions = {}) {
     const { env, driver } = engine
     const name = yield* checkName(
       "The workflow's name",

@@ -20,7 +20,7 @@ import { RunQuery } from "../ports/RunQuery.ts"
 import { WorkflowEngine } from "../ports/WorkflowEngine.ts"
 import { Replay } from "../replay/Replay.ts"
 import { makeReplay } from "../replay/Service.ts"
-import { forkedRefs, startFiber } from "../runner/Refs.ts"
+import { forkedRefs, inSpan, startFiber } from "../runner/Refs.ts"
 import { runnersIn } from "../runner/Runner.ts"
 import { EventStore } from "../store/EventStore.ts"
 import { withHints } from "../store/Hints.ts"
@@ -94,9 +94,9 @@ const make = (options: Options) =>
       heartbeats: new Heartbeats(leaseMs / 3, (effect) => env.fork(effect)),
       pollMs: yield* checkInterval("pollInterval", options.pollInterval ?? 250),
       now: () => Math.floor(clock.unsafeCurrentTimeMillis()),
-      fork: (effect) => startFiber(refs, effect),
-      background: (effect) => {
-        const fiber = startFiber(refs, effect)
+      fork: (effect, span) => startFiber(refs, effect, span && [inSpan(refs, span)]),
+      background: (effect, span) => {
+        const fiber = env.fork(effect, span)
         FiberSet.unsafeAdd(fibers, fiber)
         return fiber
       }

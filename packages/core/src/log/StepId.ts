@@ -2,7 +2,7 @@
 
 /** The id of the step called `name` in the scope `parent`. */
 export const make = (parent: string | undefined, name: string): string => {
-  const segment = name.replace(/[%/#]/g, encodeURIComponent)
+  const segment = /[%/#]/.test(name) ? name.replace(/[%/#]/g, encodeURIComponent) : name
   return parent === undefined ? segment : `${parent}/${segment}`
 }
 

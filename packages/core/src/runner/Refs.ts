@@ -1,12 +1,40 @@
 /** Starts fibers on prepared refs. A step gets a fiber of its own, and Effect's usual way copies every ref several times. */
+import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
-import * as Fiber from "effect/Fiber"
+import type * as Fiber from "effect/Fiber"
 import * as FiberId from "effect/FiberId"
-import type * as FiberRef from "effect/FiberRef"
+import * as FiberRef from "effect/FiberRef"
 import * as FiberRefs from "effect/FiberRefs"
+import * as HashMap from "effect/HashMap"
 import * as Runtime from "effect/Runtime"
+import * as RuntimeFlags from "effect/RuntimeFlags"
+import * as Tracer from "effect/Tracer"
 
 export type RefValues = ReadonlyArray<readonly [FiberRef.FiberRef<any>, unknown]>
+
+/** `FiberRefs.getOrDefault`, with nothing allocated. */
+export const valueOf = <A>(refs: FiberRefs.FiberRefs, ref: FiberRef.FiberRef<A>): A => {
+  const stack = refs.locals.get(ref)
+  return stack === undefined ? FiberRefs.getOrDefault(refs, ref) : (stack[0][1] as A)
+}
+
+export const inSpan = (refs: FiberRefs.FiberRefs, span: Tracer.AnySpan): RefValues[number] => [
+  FiberRef.currentContext,
+  Context.add(valueOf(refs, FiberRef.currentContext), Tracer.ParentSpan, span)
+]
+
+export const spanIn = (refs: FiberRefs.FiberRefs): Tracer.AnySpan | undefined =>
+  valueOf(refs, FiberRef.currentContext).unsafeMap.get(Tracer.ParentSpan.key)
+
+export const annotated = (refs: FiberRefs.FiberRefs, added: Record<string, unknown>): RefValues[number] => {
+  let annotations = valueOf(refs, FiberRef.currentLogAnnotations)
+  for (const key in added) annotations = HashMap.set(annotations, key, added[key])
+  return [FiberRef.currentLogAnnotations, annotations]
+}
+
+/** `getFiberRefs` makes a copy each time, which is slow and which nothing could be cached by. */
+export const refsOf = (fiber: Fiber.RuntimeFiber<any, any>): FiberRefs.FiberRefs =>
+  (fiber as unknown as { readonly _fiberRefs: FiberRefs.FiberRefs })._fiberRefs
 
 /** What any number of fibers can start with: `refs` as a fork would get them, but for `values`. */
 export const forkedRefs = (refs: FiberRefs.FiberRefs, values: RefValues = []): FiberRefs.FiberRefs => {
@@ -14,7 +42,7 @@ export const forkedRefs = (refs: FiberRefs.FiberRefs, values: RefValues = []): F
   return withValues(FiberRefs.forkAs(refs, fiberId), fiberId, values)
 }
 
-const withValues = (refs: FiberRefs.FiberRefs, fiberId: FiberId.Runtime, values: RefValues): FiberRefs.FiberRefs => {
+export const withValues = (refs: FiberRefs.FiberRefs, fiberId: FiberId.Runtime, values: RefValues): FiberRefs.FiberRefs => {
   if (values.length === 0) return refs
   const locals: FiberRefs.FiberRefs["locals"] = new Map()
   // Unlike the constructor's iteration, this makes no array for each entry.
@@ -23,14 +51,21 @@ const withValues = (refs: FiberRefs.FiberRefs, fiberId: FiberId.Runtime, values:
   return FiberRefs.unsafeMake(locals)
 }
 
+/** Effect's counts of fibers would be updated five times for each step. */
+const runtime = Runtime.disableRuntimeFlag(Runtime.defaultRuntime, RuntimeFlags.RuntimeMetrics)
+
 /** `refs` are from `forkedRefs`, or those of a fiber that nothing has interrupted. The fiber runs at once, and has no parent. */
 export const startFiber = <A, E>(
   refs: FiberRefs.FiberRefs,
   effect: Effect.Effect<A, E>,
   values: RefValues = []
 ): Fiber.RuntimeFiber<A, E> =>
-  Runtime.runFork(Runtime.defaultRuntime, effect, { updateRefs: (_, fiberId) => withValues(refs, fiberId, values) })
+  Runtime.runFork(runtime, effect, { updateRefs: (_, fiberId) => withValues(refs, fiberId, values) })
 
-/** Interrupts the fiber and waits for it. Effect would schedule a task even for one that has ended. */
-export const stopFiber = (fiber: Fiber.RuntimeFiber<unknown, unknown> | undefined): Effect.Effect<unknown> =>
-  fiber?.unsafePoll() === null ? Fiber.interrupt(fiber) : Effect.void
+/** Interrupts the fibers, and waits for them. */
+export const stopFibers = (fibers: Iterable<Fiber.RuntimeFiber<unknown, unknown> | undefined>): Effect.Effect<void> => {
+  const live = []
+  for (const fiber of fibers) if (fiber?.unsafePoll() === null) live.push(fiber)
+  for (const fiber of live) fiber.unsafeInterruptAsFork(FiberId.none)
+  return live.length === 0 ? Effect.void : Effect.forEach(live, (fiber) => fiber.await, { discard: true })
+}

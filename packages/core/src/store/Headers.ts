@@ -9,7 +9,7 @@ import type {
 } from "./EventStore.ts"
 
 /** Spelt out, so that every header has one shape and is quick to copy. */
-const firstHeader = (given: StreamIdentity & StreamIndex, request: AppendRequest): StreamHeader => ({
+const headerOf = (given: StreamIdentity & StreamIndex, request: AppendRequest, after: number, updatedAt: number) => ({
   streamId: request.streamId,
   kind: given.kind,
   name: given.name,
@@ -24,19 +24,17 @@ const firstHeader = (given: StreamIdentity & StreamIndex, request: AppendRequest
   leaseUntil: given.leaseUntil,
   owner: given.owner,
   incarnation: request.incarnation,
-  version: request.records.length,
-  updatedAt: request.now
+  version: after + request.records.length,
+  updatedAt
 })
 
 /** The header after an append, or `undefined` if the append conflicts. */
 export const afterAppend = (header: StreamHeader | undefined, request: AppendRequest): StreamHeader | undefined => {
   const { incarnation, expect, records, now } = request
-  if (expect._tag === "New") return header ? undefined : firstHeader(expect.header, request)
+  if (expect._tag === "New") return header ? undefined : headerOf(expect.header, request, 0, now)
   if (header?.incarnation !== incarnation) return undefined
   if (expect._tag === "Exact" ? header.version !== expect.version : !header.open) return undefined
-  const next = { ...header }
-  next.version += records.length
-  if (records.length > 0) next.updatedAt = now
+  const next = headerOf(header, request, header.version, records.length > 0 ? now : header.updatedAt)
   if (request.patch === undefined) return next
   const { wakeAt, ...fields } = request.patch
   Object.assign(next, fields)

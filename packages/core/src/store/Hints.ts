@@ -2,6 +2,7 @@
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import type { HostService } from "../Host.ts"
+import { appendVia, directAppendOf, untilClosed } from "./Calls.ts"
 import type { AppendRequest, EventStoreService } from "./EventStore.ts"
 
 export interface HintedStore extends EventStoreService {
@@ -29,26 +30,33 @@ export const withHints = (store: EventStoreService): HintedStore => {
     if (at !== undefined) dueWatchers.forEach((onDue) => onDue(at))
     return version
   }
+  const direct = directAppendOf(store)
   const result: HintedStore = {
-    append: (request) => Effect.map(store.append(request), (version) => notify(request, version)),
+    append: direct
+      ? appendVia((request, done) =>
+          direct(request, (exit) => {
+            if (exit._tag === "Success") notify(request, exit.value)
+            done(exit)
+          })
+        )
+      : (request) => Effect.map(store.append(request), (version) => notify(request, version)),
     read: (streamId, options) => store.read(streamId, options),
     list: (filter) => store.list(filter),
     claim: (request) => store.claim(request),
     remove: (stream) => store.remove(stream),
-    watch: (streamId, onChange) =>
-      Effect.acquireRelease(
-        Effect.sync(() => watchers.set(streamId, (watchers.get(streamId) ?? new Set()).add(onChange))),
-        () =>
-          Effect.sync(() => {
-            const set = watchers.get(streamId)
-            if (set?.delete(onChange) && set.size === 0) watchers.delete(streamId)
-          })
-      ).pipe(Effect.zipRight(store.watch?.(streamId, onChange) ?? Effect.void)),
+    watch: (streamId, onChange) => {
+      const own = untilClosed(() => {
+        const set = watchers.get(streamId) ?? new Set()
+        watchers.set(streamId, set.add(onChange))
+        return () => void (set.delete(onChange) && set.size === 0 && watchers.delete(streamId))
+      })
+      return store.watch ? Effect.zipRight(own, store.watch(streamId, onChange)) : own
+    },
     watchDue: (onDue) =>
-      Effect.acquireRelease(
-        Effect.sync(() => dueWatchers.add(onDue)),
-        () => Effect.sync(() => dueWatchers.delete(onDue))
-      ).pipe(Effect.zipRight(store.watchDue?.(() => onDue()) ?? Effect.void))
+      untilClosed(() => {
+        dueWatchers.add(onDue)
+        return () => void dueWatchers.delete(onDue)
+      }).pipe(Effect.zipRight(store.watchDue?.(() => onDue()) ?? Effect.void))
   }
   hinted.add(result)
   return result

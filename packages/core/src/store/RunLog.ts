@@ -2,15 +2,20 @@
  * One run's stream and its fold. `transact` is the load-decide-append loop: it appends at an exact version, and on a
  * conflict reads the tail, folds it and decides again.
  */
+import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
+import * as Exit from "effect/Exit"
+import type * as Fiber from "effect/Fiber"
+import type * as Tracer from "effect/Tracer"
 import { RunNotFound } from "../Errors.ts"
 import type { Change, Draft } from "../log/Decide.ts"
 import type { RunEvent } from "../log/Event.ts"
 import { type Accumulator, evolve, fold, initial } from "../log/Fold.ts"
 import { identityOf, indexOf, streamIdOf } from "../log/Index.ts"
-import { decodeEvent, encodeRecord, type RecordError } from "../log/Record.ts"
+import { decodeEvent, encodeDraft, encodeRecord, type RecordError } from "../log/Record.ts"
 import type { RunState } from "../log/RunState.ts"
+import { type AppendDone, asEffect, type Call, directAppendOf, type Done, follow, type Stop } from "./Calls.ts"
 import {
   type AppendConflict,
   type AppendRequest,
@@ -20,16 +25,20 @@ import {
   type StreamHeader
 } from "./EventStore.ts"
 import { afterAppend } from "./Headers.ts"
-import { Mutex } from "./Mutex.ts"
+import { type Job, Jobs } from "./Jobs.ts"
 import { readRange, type ReadRange } from "./Paging.ts"
 
 export type LogError = RunNotFound | StoreError
 
 export interface LogEnv {
   readonly store: EventStoreService
+  /** The time by the layer's `Clock`. */
   readonly now: () => number
+  /** Starts a fiber on the layer's own runtime, which has nothing of any caller's context but the span that is given. */
+  readonly fork: <A, E>(effect: Effect.Effect<A, E>, span?: Tracer.AnySpan) => Fiber.RuntimeFiber<A, E>
 }
 
+/** Its drafts become the log's events, so they serve no other transaction that lands. */
 export interface Transaction extends Change {
   /** Called once the events are known to be in the log, even if the transaction's caller has gone by then. */
   readonly onCommit?: (() => void) | undefined
@@ -37,7 +46,9 @@ export interface Transaction extends Change {
 
 interface Batch {
   readonly request: AppendRequest
-  readonly events: ReadonlyArray<RunEvent>
+  /** The position before the first. */
+  readonly after: number
+  readonly drafts: ReadonlyArray<Draft>
   readonly onCommit: (() => void) | undefined
   committed: boolean
 }
@@ -53,11 +64,18 @@ export const retryBlip = <A, E extends { readonly _tag: string }>(effect: Effect
   return attempt(BLIP_RETRIES)
 }
 
-// Here and on the rest of a commit's path, `Object.assign` is several times faster than a spread of mixed shapes.
+const turnAfter = (turn: number, draft: Draft): number => (draft._tag === "TurnStarted" ? turn + 1 : turn)
+
+/** Makes the draft itself an event: a copy of each would cost a commit as much as its JSON does. */
+const place = (draft: Draft, position: number, turn: number): RunEvent => {
+  const event = draft as Draft & { turn: number; position: number }
+  event.turn = turn
+  event.position = position
+  return event
+}
+
 export const placeEvents = (drafts: ReadonlyArray<Draft>, position: number, turn: number): Array<RunEvent> =>
-  drafts.map((draft) =>
-    Object.assign({}, draft, { turn: draft._tag === "TurnStarted" ? ++turn : turn, position: ++position })
-  )
+  drafts.map((draft) => place(Object.assign({}, draft), ++position, (turn = turnAfter(turn, draft))))
 
 /** Gives a range of a run's events to `onEvent`, and yields the header. */
 export const readEvents = (
@@ -80,8 +98,18 @@ export const readEvents = (
   return Effect.flatMap(read, (header) => (header ? Effect.succeed(header) : Effect.fail(new RunNotFound({ runId }))))
 }
 
+export type Decide = (state: RunState) => Transaction | undefined
+
+type Span = Tracer.AnySpan | undefined
+
+const inSpan = <A, E>(call: (span: Span, done: Done<A, E>) => Stop): Effect.Effect<A, E> =>
+  Effect.withFiberRuntime(({ currentSpan }) => asEffect((done: Done<A, E>) => call(currentSpan, done)))
+
+const APPENDED = Exit.succeed(true)
+const DECLINED = Exit.succeed(false)
+
 export class RunLog {
-  private readonly lock = new Mutex()
+  private readonly jobs = new Jobs()
   /** An append whose outcome is not known yet. Nothing else is decided until it is. */
   private pending: Batch | undefined
   /** Sees each event after the fold has. */
@@ -138,7 +166,12 @@ export class RunLog {
 
   /** The version up to which a change is no news: it is folded, or this log's next append will meet it. */
   get reach(): number {
-    return this.state.position + (this.pending?.events.length ?? 0)
+    return this.state.position + (this.pending?.drafts.length ?? 0)
+  }
+
+  /** An append is under way, and will meet whatever the fold lacks. */
+  get isAppending(): boolean {
+    return this.pending !== undefined && !this.jobs.isEmpty
   }
 
   private get headerAtFold(): StreamHeader {
@@ -166,9 +199,9 @@ export class RunLog {
         const batch = this.pending
         if (batch === undefined) return
         // The record at a pending batch's place tells whether its acknowledgement was lost or the batch was.
-        const index = event.position - (batch.events[0]?.position ?? 0)
+        const index = event.position - batch.after - 1
         if (batch.request.records[index] !== record) this.pending = undefined
-        else if (index === batch.events.length - 1) this.confirm(batch)
+        else if (index === batch.drafts.length - 1) this.confirm(batch)
       })
       return Effect.map(read, (header) => void (this.header = header))
     })
@@ -176,60 +209,86 @@ export class RunLog {
 
   /** Folds what others have appended, up to a position if one is given. */
   refresh(upTo?: number): Effect.Effect<void, LogError> {
-    return this.lock.hold(retryBlip(this.readTail(upTo)))
+    return inSpan((span, done) => {
+      const read = this.onFiber(span, retryBlip(this.readTail(upTo)))
+      return this.jobs.add((job) => job.call(read, (exit) => job.finish(exit)), done)
+    })
   }
 
   private land(batch: Batch): void {
     this.header = afterAppend(this.headerAtFold, batch.request) ?? this.header
-    for (const event of batch.events) this.apply(event)
+    const { state } = this
+    for (const draft of batch.drafts) this.apply(place(draft, state.position + 1, turnAfter(state.turn, draft)))
     this.confirm(batch)
   }
 
   private prepare({ events: drafts, patch, onCommit }: Transaction): Batch {
-    const { position, turn } = this.state
-    const events = placeEvents(drafts, position, turn)
-    const request: AppendRequest = {
-      streamId: this.header.streamId,
-      incarnation: this.header.incarnation,
-      expect: { _tag: "Exact", version: position },
-      records: events.map(encodeRecord),
-      ...(patch && { patch }),
-      now: this.env.now()
-    }
-    return { request, events, onCommit, committed: false }
+    const { streamId, incarnation } = this.header
+    const after = this.state.position
+    let { turn } = this.state
+    const records = drafts.map((draft) => encodeDraft(draft, (turn = turnAfter(turn, draft))))
+    const expect = { _tag: "Exact", version: after } as const
+    const now = this.env.now()
+    const request = patch
+      ? { streamId, incarnation, expect, records, now, patch }
+      : { streamId, incarnation, expect, records, now }
+    return { request, after, drafts, onCommit, committed: false }
   }
 
-  /** Yields `false` if `decide` chose to append nothing. */
-  transact(decide: (state: RunState) => Transaction | undefined): Effect.Effect<boolean, LogError> {
+  private onFiber<A, E>(span: Span, effect: Effect.Effect<A, E>): Call<A, E> {
+    // A fiber that failed would be logged as unhandled.
+    return (done) => follow(this.env.fork(Effect.exit(effect), span), (exit) => done(Exit.flatten(exit)))
+  }
+
+  private send(span: Span, request: AppendRequest, done: AppendDone): Stop {
+    const { store } = this.env
+    const append = directAppendOf(store)
+    return append ? append(request, done) : this.onFiber(span, store.append(request))(done)
+  }
+
+  /** `transact` in callback form. */
+  commit(decide: Decide, span: Span, done: Done<boolean, LogError>): Stop {
     let mine: Batch | undefined
     let blips = 0
-    const afterError = (error: LogError | AppendConflict): Effect.Effect<boolean, LogError> => {
-      if (error._tag === "AppendConflict") {
-        const read = Effect.map(this.readTail(), () => void (this.pending = undefined))
-        return Effect.matchEffect(read, { onSuccess: next, onFailure: afterError })
-      }
-      return error._tag === "StoreUnavailable" && blips++ < BLIP_RETRIES ? next() : Effect.fail(error)
+    const recover = (job: Job<boolean, LogError>, cause: Cause.Cause<LogError | AppendConflict>): void => {
+      const [error] = Cause.failures(cause)
+      const tag = error?._tag
+      if (tag === "StoreUnavailable" && blips++ < BLIP_RETRIES) return next(job)
+      if (tag !== "AppendConflict") return job.finish(Exit.failCause(cause as Cause.Cause<LogError>))
+      job.call(this.onFiber(span, this.readTail()), (exit) => {
+        if (Exit.isFailure(exit)) return recover(job, exit.cause)
+        this.pending = undefined
+        next(job)
+      })
     }
-    const next = (): Effect.Effect<boolean, LogError> => {
-      if (mine?.committed) return Effect.succeed(true)
+    const next = (job: Job<boolean, LogError>): void => {
+      if (mine?.committed) return job.finish(APPENDED)
       if (this.pending === undefined) {
         const transaction = decide(this.state)
-        if (transaction === undefined) return Effect.succeed(false)
+        if (transaction === undefined) return job.finish(DECLINED)
         mine = this.pending = this.prepare(transaction)
       }
       // Sending a batch again is safe: at an exact version it can land only once.
       const batch = this.pending
-      const onSuccess = () => {
-        this.land(batch)
-        return next()
-      }
-      return Effect.matchEffect(this.env.store.append(batch.request), { onSuccess, onFailure: afterError })
+      job.call(
+        (answer: AppendDone) => this.send(span, batch.request, answer),
+        (exit) => {
+          if (exit._tag === "Failure") return recover(job, exit.cause)
+          this.land(batch)
+          next(job)
+        }
+      )
     }
-    return this.lock.hold(
-      Effect.suspend(() => {
-        blips = 0
-        return next()
-      })
-    )
+    return this.jobs.add(next, done)
+  }
+
+  /** Yields `false` if `decide` chose to append nothing. */
+  transact(decide: Decide): Effect.Effect<boolean, LogError> {
+    return inSpan((span, done) => this.commit(decide, span, done))
+  }
+
+  /** Interrupts every commit and refresh that is under way. The next one finds out what became of an append. */
+  interrupt(): void {
+    this.jobs.stopAll()
   }
 }

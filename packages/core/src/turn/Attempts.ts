@@ -14,7 +14,7 @@ import type { AttemptResult, BodyRequest } from "../runner/Journal.ts"
 import type { Env } from "./Env.ts"
 import { launch } from "./Launch.ts"
 import * as Metrics from "./Metrics.ts"
-import { type Outbox, refOf } from "./Outbox.ts"
+import { completed, type Outbox, refOf, started } from "./Outbox.ts"
 import { stepInfo } from "./StepInfo.ts"
 import type { Timers } from "./Timers.ts"
 
@@ -103,9 +103,9 @@ export class Attempts {
     const attempt: Attempt = { request, ref, dueAt, resumes: this.resumes, fiber: undefined, stopped: undefined }
     this.running.set(stepId, attempt)
     if (afterCrash || request.atMostOnce || request.compensate) {
-      outbox.send({ _tag: "StepStarted", ...ref }, () => this.cleared.push(attempt))
+      outbox.send(started(ref), () => this.cleared.push(attempt))
     } else {
-      outbox.ride(Object.assign({ _tag: "StepStarted" as const }, ref))
+      outbox.ride(started(ref))
       this.enter(attempt, now)
     }
   }
@@ -161,7 +161,7 @@ export class Attempts {
     switch (result._tag) {
       case "Completed":
         return outbox.send(
-          Object.assign({ _tag: "StepCompleted" as const }, ref, { output: result.output, skipped: result.skipped })
+          completed(ref, result.output, result.skipped)
         )
       case "Suspended": {
         const { operation, payload } = result
@@ -198,9 +198,10 @@ export class Attempts {
   }
 
   /** Interrupts every body, and waits until all have ended. */
-  readonly stopAll: Effect.Effect<void> = Effect.suspend(() => {
+  stopAll(): Effect.Effect<void> {
+    if (this.running.size === 0) return Effect.void
     const fibers = [...this.running.values()].flatMap(({ fiber }) => fiber ?? [])
     for (const stepId of Array.from(this.running.keys())) this.stop(stepId)
     return Effect.forEach(fibers, (fiber) => fiber.await, { discard: true })
-  })
+  }
 }

@@ -3,7 +3,6 @@ import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import type * as Fiber from "effect/Fiber"
-import * as FiberId from "effect/FiberId"
 import type * as Tracer from "effect/Tracer"
 import { endingError } from "../log/Derived.ts"
 import type { EventBody, EventOf, Pin, StepRef } from "../log/Event.ts"
@@ -11,6 +10,7 @@ import type { RunState } from "../log/RunState.ts"
 import { serializeError } from "../log/SerializedError.ts"
 import type { Json } from "../log/Value.ts"
 import type { ChildRequest } from "../runner/Journal.ts"
+import { stopFibers } from "../runner/Refs.ts"
 import type { Program } from "../runner/Runner.ts"
 import type { RunLog } from "../store/RunLog.ts"
 import type { Env } from "./Env.ts"
@@ -55,7 +55,7 @@ export interface ChildrenHost {
   readonly env: Env
   readonly state: RunState
   readonly outbox: Outbox
-  readonly span: Tracer.AnySpan
+  readonly span: Tracer.AnySpan | undefined
   readonly family: Family
   readonly wake: () => void
 }
@@ -95,7 +95,7 @@ export class Children {
   }
 
   private spawn<A>(effect: Effect.Effect<A, unknown>, onExit: (exit: Exit.Exit<A, unknown>) => void): void {
-    const fiber = this.turn.env.fork(Effect.withParentSpan(effect, this.turn.span))
+    const fiber = this.turn.env.fork(effect, this.turn.span)
     this.fibers.add(fiber)
     fiber.addObserver((exit) => {
       if (this.fibers.delete(fiber)) onExit(exit)
@@ -237,11 +237,10 @@ export class Children {
   }
 
   /** Lets go of the children that run here. They are released, not cancelled. */
-  readonly releaseAll: Effect.Effect<void> = Effect.suspend(() => {
+  releaseAll(): Effect.Effect<void> {
     const fibers = [...this.fibers]
     this.fibers.clear()
     this.toLook.clear()
-    for (const fiber of fibers) fiber.unsafeInterruptAsFork(FiberId.none)
-    return Effect.forEach(fibers, (fiber) => fiber.await, { discard: true })
-  })
+    return stopFibers(fibers)
+  }
 }

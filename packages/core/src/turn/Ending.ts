@@ -83,10 +83,10 @@ const append = ({ env, lease, work }: TurnParts, ending: EndingBody) =>
 const failureOf = ({ error, failure, blame }: RunFailure): RunFailure => ({ error, failure, blame })
 
 /** `outcome` is absent when the code was stopped by a cancel or by compensation under way. */
-export const conclude = (turn: TurnParts, outcome: Outcome | undefined): Effect.Effect<void, TurnOver> =>
-  Effect.gen(function* () {
+export const conclude: (turn: TurnParts, outcome: Outcome | undefined) => Effect.Effect<void, TurnOver> =
+  Effect.fnUntraced(function* (turn: TurnParts, outcome: Outcome | undefined) {
     const { env, state, work, lease } = turn
-    yield* work.halt
+    yield* work.halt()
     // What the log lacks cannot be seen to be open, or to need undoing.
     if (!work.outbox.isEmpty) yield* work.flush
     if (outcome?._tag === "Cancelled" && !state.cancel) {

@@ -1,14 +1,14 @@
 /** What every part of one engine shares. */
 import * as Effect from "effect/Effect"
-import type * as Fiber from "effect/Fiber"
 import { type HostService, realSleep } from "../Host.ts"
 import type { Limits } from "../Limits.ts"
 import type { Owner } from "../log/Event.ts"
 import type { HintedStore } from "../store/Hints.ts"
 import type { StoreUnavailable } from "../store/EventStore.ts"
+import type { LogEnv } from "../store/RunLog.ts"
 import type { Heartbeats } from "./Heartbeats.ts"
 
-export interface Env {
+export interface Env extends LogEnv {
   readonly store: HintedStore
   readonly host: HostService
   readonly limits: Limits
@@ -16,12 +16,8 @@ export interface Env {
   readonly leaseMs: number
   readonly pollMs: number
   readonly heartbeats: Heartbeats
-  /** The time by the layer's `Clock`. */
-  readonly now: () => number
-  /** Starts a fiber on the layer's own runtime, which has nothing of any caller's context. */
-  readonly fork: <A, E>(effect: Effect.Effect<A, E>) => Fiber.RuntimeFiber<A, E>
-  /** The same, for a fiber that nothing else stops: closing the layer interrupts it and waits for it. */
-  readonly background: <A, E>(effect: Effect.Effect<A, E>) => Fiber.RuntimeFiber<A, E>
+  /** `fork`, for a fiber that nothing else stops: closing the layer interrupts it and waits for it. */
+  readonly background: LogEnv["fork"]
 }
 
 const MAX_BACKOFF_MS = 1000

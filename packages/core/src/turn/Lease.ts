@@ -1,12 +1,14 @@
 /** A turn's hold on its run: commits that stop once the run has another owner, the heartbeat, and the watch for news. */
 import * as Effect from "effect/Effect"
+import type * as Exit from "effect/Exit"
 import type * as Fiber from "effect/Fiber"
-import * as Scope from "effect/Scope"
+import type * as Scope from "effect/Scope"
+import type * as Tracer from "effect/Tracer"
 import type { RunState } from "../log/RunState.ts"
 import { TurnOver } from "../runner/Journal.ts"
-import { stopFiber } from "../runner/Refs.ts"
+import { stopFibers } from "../runner/Refs.ts"
 import { Bell } from "../store/Hints.ts"
-import type { LogError, RunLog, Transaction } from "../store/RunLog.ts"
+import type { Decide, LogError, RunLog } from "../store/RunLog.ts"
 import { type Env, outlastOutage } from "./Env.ts"
 
 export const turnOver: Effect.Effect<never, TurnOver> = Effect.fail(new TurnOver())
@@ -21,11 +23,17 @@ export class Lease {
   /** Why the log cannot be used any more. */
   failure: LogError | undefined
   onFailure: (() => void) | undefined
+  private renewal: Fiber.RuntimeFiber<unknown> | undefined
+  private reader: Fiber.RuntimeFiber<unknown> | undefined
+  private news: Bell | undefined
+  private cancelFirstPoll: (() => void) | undefined
+  private stopped = false
 
   constructor(
     private readonly env: Env,
     private readonly log: RunLog,
-    private readonly turnId: string
+    private readonly turnId: string,
+    private readonly span: Tracer.AnySpan | undefined
   ) {
     this.until = log.header.leaseUntil ?? 0
     this.termMs = env.leaseMs
@@ -41,24 +49,29 @@ export class Lease {
     return now >= this.until
   }
 
-  private readonly fail = (error: LogError): Effect.Effect<never, TurnOver> => {
+  private fail(error: LogError): Effect.Effect<never, TurnOver> {
     this.failure ??= error
     this.onFailure?.()
     return turnOver
   }
 
-  /** Yields `false` if `decide` chose to append nothing, or the turn is over. */
-  commit(decide: (state: RunState) => Transaction | undefined): Effect.Effect<boolean, TurnOver> {
-    const transact = this.log.transact((state) => (this.isOver ? undefined : decide(state)))
-    return Effect.catchAll(transact, (error) =>
-      error._tag === "StoreUnavailable"
-        ? Effect.catchAll(outlastOutage(this.env, transact), this.fail)
-        : this.fail(error)
-    )
+  /** Yields `false` if `decide` chose to append nothing, or the turn is over. Only the turn's end interrupts the append. */
+  commit(decide: Decide): Effect.Effect<boolean, TurnOver> {
+    const ifOwner: Decide = (state) => (this.isOver ? undefined : decide(state))
+    return Effect.async((resume) => {
+      this.log.commit(ifOwner, this.span, (exit) =>
+        resume(exit._tag === "Success" ? exit as Exit.Exit<boolean> : Effect.catchAll(exit, (error) => this.recover(error, ifOwner)))
+      )
+    })
   }
 
-  readonly renew: Effect.Effect<boolean, TurnOver> = Effect.suspend(() =>
-    this.commit(() => {
+  private recover(error: LogError, decide: Decide): Effect.Effect<boolean, TurnOver> {
+    if (error._tag !== "StoreUnavailable") return this.fail(error)
+    return Effect.catchAll(outlastOutage(this.env, this.log.transact(decide)), (last) => this.fail(last))
+  }
+
+  renew(): Effect.Effect<boolean, TurnOver> {
+    return this.commit(() => {
       const askedAt = this.env.now()
       const leaseUntil = askedAt + this.termMs
       const onCommit = () => {
@@ -69,39 +82,42 @@ export class Lease {
       }
       return { events: [], patch: { leaseUntil }, onCommit }
     })
-  )
+  }
 
-  /** Keeps the lease, and the fold current, until the scope closes. Most turns end before they need to read anything. */
-  readonly keep: Effect.Effect<void, never, Scope.Scope> = Effect.scopeWith((scope) => {
+  private readonly beat = (): void => {
+    if (!this.stopped && this.renewal?.unsafePoll() !== null) this.renewal = this.env.fork(Effect.ignore(this.renew()))
+  }
+
+  /** Most turns end before they need to read anything, so the reader starts with the first news or poll. */
+  private readonly look = (version?: number): void => {
     const { env, log } = this
-    const bell = new Bell()
-    let renewal: Fiber.RuntimeFiber<unknown> | undefined
-    let reader: Fiber.RuntimeFiber<unknown> | undefined
-    let stopped = false
-    const beat = () => {
-      if (!stopped && renewal?.unsafePoll() !== null) renewal = env.fork(Effect.ignore(this.renew))
-    }
-    let reading = false
-    const look = () => {
-      bell.ring()
-      if (reading || stopped) return
-      reading = true
-      const refresh = Effect.catchAll(log.refresh(), (error) =>
-        error._tag === "StoreUnavailable" ? Effect.void : this.fail(error)
-      )
-      reader = env.fork(Effect.ignore(Effect.forever(Effect.zipRight(bell.waitAtMost(env.host, env.pollMs), refresh))))
-    }
-    env.heartbeats.add(beat)
-    const cancelFirstPoll = env.host.after(env.pollMs, look)
-    const stop = Effect.suspend(() => {
-      stopped = true
-      env.heartbeats.delete(beat)
-      cancelFirstPoll()
-      return Effect.zipRight(stopFiber(renewal), stopFiber(reader))
-    })
-    const onChange = (version?: number) => {
-      if (version === undefined || version > log.reach) look()
-    }
-    return Effect.zipRight(Scope.addFinalizer(scope, stop), env.store.watch(log.header.streamId, onChange))
-  }).pipe(Effect.uninterruptible)
+    if (this.stopped || (version !== undefined && version <= log.reach)) return
+    if (this.news) return this.news.ring()
+    const news = (this.news = new Bell())
+    news.ring()
+    const refresh = Effect.catchAll(log.refresh(), (error) =>
+      error._tag === "StoreUnavailable" ? Effect.void : this.fail(error)
+    )
+    this.reader = env.fork(Effect.ignore(Effect.forever(Effect.zipRight(news.waitAtMost(env.host, env.pollMs), refresh))))
+  }
+
+  private readonly poll = (): void => {
+    if (this.log.isAppending) this.cancelFirstPoll = this.env.host.after(this.env.pollMs, this.poll)
+    else this.look()
+  }
+
+  /** Keeps the lease, and the fold current, until `stop`. */
+  keep(): Effect.Effect<void, never, Scope.Scope> {
+    const { env } = this
+    env.heartbeats.add(this.beat)
+    this.cancelFirstPoll = env.host.after(env.pollMs, this.poll)
+    return env.store.watch(this.log.header.streamId, this.look)
+  }
+
+  stop(): Effect.Effect<void> {
+    this.stopped = true
+    this.env.heartbeats.delete(this.beat)
+    this.cancelFirstPoll?.()
+    return stopFibers([this.renewal, this.reader])
+  }
 }

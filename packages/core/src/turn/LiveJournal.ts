@@ -33,17 +33,12 @@ export class LiveJournal implements Journal {
     private readonly lease: Lease
   ) {
     this.wake = work.wake
-    const next = Effect.flatMap(
-      work.until(() => this.ready()),
-      (delivery) => (delivery === "stop" ? this.stop : Effect.succeed(delivery))
-    )
-    this.next = Effect.suspend(() => (this.isClosed ? turnOver : next))
+    this.next = work.until(() => {
+      const next = this.isClosed ? "stop" : this.ready()
+      if (next === "stop") this.close()
+      return next
+    })
   }
-
-  private readonly stop = Effect.suspend(() => {
-    this.close()
-    return turnOver
-  })
 
   close(): void {
     this.isClosed = true
@@ -82,7 +77,8 @@ export class LiveJournal implements Journal {
   readonly diverge = (stepId: string, why: string): Effect.Effect<never, TurnOver> =>
     Effect.suspend(() => {
       this.work.playback.reject(stepId, why)
-      return this.stop
+      this.close()
+      return turnOver
     })
 
   readonly forget = (chosen: ReadonlyArray<string>): Effect.Effect<void, TurnOver> =>

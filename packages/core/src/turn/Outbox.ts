@@ -1,6 +1,7 @@
 /** The events that a turn has yet to commit, and what waits for them. */
 import type { Draft } from "../log/Decide.ts"
 import type { EventBody, StepKind, StepRef } from "../log/Event.ts"
+import type { Json } from "../log/Value.ts"
 import type { StepRequest } from "../runner/Journal.ts"
 import type { Transaction } from "../store/RunLog.ts"
 
@@ -21,10 +22,20 @@ export const refOf = (request: StepRequest, attempt = 1, kind: StepKind = reques
   meta: request.meta
 })
 
+/** Spelt out, as the two events of every step: a spread, or `Object.assign`, takes ten times as long. */
+export const started = ({ stepId, kind, nodeId, nodeName, attempt, parent, compensable, meta }: StepRef): EventBody =>
+  ({ _tag: "StepStarted", stepId, kind, nodeId, nodeName, attempt, parent, compensable, meta })
+
+export const completed = (ref: StepRef, output: Json, skipped: string | undefined): EventBody => {
+  const { stepId, kind, nodeId, nodeName, attempt, parent, compensable, meta } = ref
+  return { _tag: "StepCompleted", stepId, kind, nodeId, nodeName, attempt, parent, compensable, meta, output, skipped }
+}
+
 export class Outbox {
   private entries: Array<Entry> = []
   private urgentCount = 0
-  private readonly latest = new Map<string, Draft>()
+  /** By step. Made when it is first asked for, which in most turns is never. */
+  private latest: Map<string, Draft> | undefined
 
   constructor(
     private readonly now: () => number,
@@ -52,13 +63,15 @@ export class Outbox {
   }
 
   private add(body: EventBody, onCommit: (() => void) | undefined, urgent: boolean): void {
-    const event = Object.assign(body, { at: this.now() })
+    const event = body as EventBody & { at: number }
+    event.at = this.now()
     this.entries.push({ event, onCommit, urgent })
-    if ("stepId" in event) this.latest.set(event.stepId, event)
+    if (this.latest && "stepId" in event) this.latest.set(event.stepId, event)
   }
 
   /** The step's last event that is not in the log yet. */
   latestOf(stepId: string): Draft | undefined {
+    this.latest ??= new Map(this.entries.flatMap(({ event }) => ("stepId" in event ? [[event.stepId, event]] : [])))
     return this.latest.get(stepId)
   }
 
@@ -71,7 +84,7 @@ export class Outbox {
 
   /** What is here now. It leaves the outbox when it is known to be in the log. */
   peek(): Transaction {
-    const taken = [...this.entries]
+    const taken = this.entries.slice()
     return {
       events: taken.map(({ event }) => event),
       onCommit: () => {
@@ -80,7 +93,7 @@ export class Outbox {
         this.entries = done ? this.entries.filter((entry) => !done.has(entry)) : []
         for (const { event, urgent, onCommit } of taken) {
           if (urgent) this.urgentCount--
-          if ("stepId" in event && this.latest.get(event.stepId) === event) this.latest.delete(event.stepId)
+          if (this.latest && "stepId" in event && this.latest.get(event.stepId) === event) this.latest.delete(event.stepId)
           onCommit?.()
         }
       }

@@ -1,24 +1,29 @@
 /** One turn, from just after its `TurnStarted` until the run ends, pauses, or is let go. */
 import * as Cause from "effect/Cause"
+import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
-import * as Exit from "effect/Exit"
+import type * as Exit from "effect/Exit"
 import type * as Fiber from "effect/Fiber"
 import * as FiberId from "effect/FiberId"
-import type * as Scope from "effect/Scope"
-import type * as Tracer from "effect/Tracer"
+import * as FiberRef from "effect/FiberRef"
+import type * as FiberRefs from "effect/FiberRefs"
+import * as Scope from "effect/Scope"
+import * as Tracer from "effect/Tracer"
 import { atMost } from "../Host.ts"
 import { concat, release } from "../log/Decide.ts"
 import { needsCode, openSteps } from "../log/Derived.ts"
 import type { RunState } from "../log/RunState.ts"
 import { TurnOver } from "../runner/Journal.ts"
-import { stopFiber } from "../runner/Refs.ts"
+import { annotated, refsOf, spanIn, startFiber, stopFibers, valueOf, withValues } from "../runner/Refs.ts"
 import type { Outcome, Program } from "../runner/Runner.ts"
+import { asEffect, type Done, follow } from "../store/Calls.ts"
 import type { LogError, RunLog, Transaction } from "../store/RunLog.ts"
 import { conclude, type TurnParts } from "./Ending.ts"
 import type { Env } from "./Env.ts"
 import { Lease, ownsTurn } from "./Lease.ts"
 import { defect, LiveJournal } from "./LiveJournal.ts"
 import * as Metrics from "./Metrics.ts"
+import { openSpan } from "./Spans.ts"
 import { Work, type WorkOptions } from "./Work.ts"
 
 export interface TurnOptions extends WorkOptions {
@@ -49,73 +54,122 @@ const takeoverLimit = (state: RunState, max: number) => {
   return { name: "LimitExceeded", message, data: { limit: "maxTakeovers", max, stepIds } }
 }
 
-interface Execution {
-  fiber?: Fiber.RuntimeFiber<Outcome, TurnOver>
-  stopped?: true
-}
+class Turn implements TurnParts {
+  readonly state: RunState
+  readonly lease: Lease
+  readonly work: Work
+  readonly journal: LiveJournal
+  private code: Fiber.RuntimeFiber<Outcome, TurnOver> | undefined
+  private stopped = false
 
-/** Runs the code, unless there is no point. */
-const execute = (
-  { env, state, lease, work, journal }: TurnParts,
-  program: Program | undefined,
-  execution: Execution
-): Effect.Effect<Outcome | undefined, TurnOver, Scope.Scope> =>
-  Effect.gen(function* () {
-    if (program === undefined || lease.isOver || !needsCode(state)) return undefined
-    if (state.takeovers > env.limits.maxTakeovers) {
-      const error = takeoverLimit(state, env.limits.maxTakeovers)
-      const killer = suspects(state).find((step) => step.ref.kind === "compensation")
-      if (killer === undefined) return { _tag: "Defect", error, blame: [] }
-      work.outbox.send({ _tag: "StepFailed", ...killer.ref, reason: "defect", error })
-      yield* work.flush
-    }
-    const fiber = (execution.fiber = yield* Effect.fork(Effect.suspend(() => program.execute(journal))))
-    const exit = yield* fiber.await
-    journal.close()
-    if (Exit.isSuccess(exit)) return journal.verdict(exit.value)
-    const cause = Cause.squash(exit.cause)
-    return journal.verdict(cause instanceof TurnOver || execution.stopped ? undefined : defect(cause))
-  })
-
-const live = (env: Env, log: RunLog, program: Program | undefined, options: TurnOptions, span: Tracer.AnySpan) =>
-  Effect.gen(function* () {
-    const { state } = log
-    const { turnId } = options
-    const lease = new Lease(env, log, turnId)
-    const work = new Work(env, state, lease, span, yield* Effect.getFiberRefs, options)
-    const parts = { env, state, lease, work, journal: new LiveJournal(state, env.limits, work, lease) }
-    const execution: Execution = {}
-    // Code that is busy, and not waiting in the journal, would not notice by itself.
-    const stopCode = () => {
-      execution.stopped = true
-      parts.journal.close()
-      execution.fiber?.unsafeInterruptAsFork(FiberId.none)
-    }
-    lease.onFailure = () => {
-      work.wake()
-      stopCode()
+  constructor(
+    readonly env: Env,
+    private readonly log: RunLog,
+    private readonly refs: FiberRefs.FiberRefs,
+    private readonly options: TurnOptions
+  ) {
+    const state = (this.state = log.state)
+    const span = spanIn(refs)
+    this.lease = new Lease(env, log, options.turnId, span)
+    this.work = new Work(env, state, this.lease, span, refs, options)
+    this.journal = new LiveJournal(state, env.limits, this.work, this.lease)
+    this.lease.onFailure = () => {
+      this.work.wake()
+      this.stopCode()
     }
     log.onEvent = (event) => {
-      work.observe(event)
-      if (parts.journal.isClosed || event._tag === "RunPaused" || event._tag === "TurnReleased") return
-      if (lease.isOver || (event._tag === "CancelRequested" && !needsCode(state))) stopCode()
+      this.work.observe(event)
+      if (this.journal.isClosed || event._tag === "RunPaused" || event._tag === "TurnReleased") return
+      if (this.lease.isOver || (event._tag === "CancelRequested" && !needsCode(state))) this.stopCode()
     }
-    yield* lease.keep
-    const finish = Effect.gen(function* () {
-      parts.journal.close()
-      yield* stopFiber(execution.fiber)
-      yield* work.halt
-      yield* work.children.releaseAll
-      if (!lease.isOver) yield* releaseTurn(env, log, turnId, () => work.outbox.peek())
-      log.onEvent = undefined
+  }
+
+  /** Code that is busy, and not waiting in the journal, would not notice by itself. */
+  private stopCode(): void {
+    this.stopped = true
+    this.journal.close()
+    this.code?.unsafeInterruptAsFork(FiberId.none)
+  }
+
+  /** Runs the code, unless there is no point. */
+  private execute(program: Program | undefined): Effect.Effect<Outcome | undefined, TurnOver> {
+    const { env, state, work } = this
+    if (program === undefined || this.lease.isOver || !needsCode(state)) return Effect.succeed(undefined)
+    if (state.takeovers <= env.limits.maxTakeovers) return this.runCode(program)
+    const error = takeoverLimit(state, env.limits.maxTakeovers)
+    const killer = suspects(state).find((step) => step.ref.kind === "compensation")
+    if (killer === undefined) return Effect.succeed({ _tag: "Defect", error, blame: [] })
+    work.outbox.send({ _tag: "StepFailed", ...killer.ref, reason: "defect", error })
+    return Effect.zipRight(work.flush, this.runCode(program))
+  }
+
+  private runCode(program: Program): Effect.Effect<Outcome | undefined> {
+    const { journal } = this
+    const verdict = (exit: Exit.Exit<Outcome, TurnOver>) => {
+      journal.close()
+      if (exit._tag === "Success") return journal.verdict(exit.value)
+      const cause = Cause.squash(exit.cause)
+      return journal.verdict(cause instanceof TurnOver || this.stopped ? undefined : defect(cause))
+    }
+    return Effect.async((resume) => {
+      // The turn's refs have its scope.
+      const code = Effect.suspend(() => program.execute(journal)) as Effect.Effect<Outcome, TurnOver>
+      this.code = startFiber(this.refs, code)
+      if (this.stopped) this.stopCode()
+      this.code.addObserver((exit) => resume(Effect.sync(() => verdict(exit))))
     })
-    yield* execute(parts, program, execution).pipe(
-      Effect.flatMap((outcome) => (lease.isOver ? Effect.void : conclude(parts, outcome))),
-      Effect.catchTag("TurnOver", () => Effect.void),
-      Effect.ensuring(finish)
+  }
+
+  *finish(scope: Scope.CloseableScope, exit: Exit.Exit<unknown, unknown>) {
+    const { env, log, lease, work } = this
+    this.journal.close()
+    yield* stopFibers([this.code])
+    log.interrupt()
+    yield* work.halt()
+    yield* work.children.releaseAll()
+    if (!lease.isOver) yield* releaseTurn(env, log, this.options.turnId, () => work.outbox.peek())
+    log.onEvent = undefined
+    yield* lease.stop()
+    yield* Scope.close(scope, exit)
+  }
+
+  run(program: Program | undefined, scope: Scope.CloseableScope): Effect.Effect<void, LogError, Scope.Scope> {
+    const { lease } = this
+    const executed = Effect.flatMap(lease.keep(), () => this.execute(program))
+    const concluded = Effect.flatMap(executed, (outcome) => (lease.isOver ? Effect.void : conclude(this, outcome)))
+    return Effect.flatMap(
+      Effect.onExit(Effect.ignore(concluded), (exit) => Effect.gen(() => this.finish(scope, exit))),
+      () => (lease.failure ? Effect.fail(lease.failure) : Effect.void)
     )
-    if (lease.failure) yield* Effect.fail(lease.failure)
+  }
+}
+
+/** The turn has a fiber of its own, which starts with its scope, span and log annotations. */
+const startTurn = (
+  env: Env,
+  log: RunLog,
+  program: Program | undefined,
+  options: TurnOptions,
+  caller: FiberRefs.FiberRefs,
+  scope: Scope.CloseableScope
+) => {
+  const { state } = log
+  const { runId, workflow, version } = state.created
+  const open = openSpan(caller, "runfold.turn", spanIn(caller), { runId, workflow, version, turn: state.turn })
+  const services = new Map(valueOf(caller, FiberRef.currentContext).unsafeMap).set(Scope.Scope.key, scope)
+  if (open) services.set(Tracer.ParentSpan.key, open.span)
+  const refs = withValues(caller, FiberId.unsafeMake(), [
+    [FiberRef.currentContext, Context.unsafeMake(services)],
+    annotated(caller, { runId, workflow })
+  ])
+  const turn = new Turn(env, log, refs, options).run(program, scope) as Effect.Effect<void, LogError>
+  const fiber = startFiber(refs, turn)
+  fiber.addObserver((exit) => {
+    if (exit._tag === "Success") open?.span.attribute("status", state.status)
+    open?.end(exit)
   })
+  return fiber
+}
 
 export const runTurn = (
   env: Env,
@@ -123,18 +177,11 @@ export const runTurn = (
   program: Program | undefined,
   options: TurnOptions
 ): Effect.Effect<void, LogError> => {
-  const { created, turn } = log.state
-  const attributes = { runId: created.runId, workflow: created.workflow }
   Metrics.turns.unsafeUpdate(1, [])
   if (options.afterCrash) Metrics.takeovers.unsafeUpdate(1, [])
-  return Effect.useSpan(
-    "runfold.turn",
-    { attributes: { ...attributes, version: created.version, turn }, captureStackTrace: false },
-    (span) =>
-      Effect.scoped(live(env, log, program, options, span)).pipe(
-        Effect.withParentSpan(span),
-        Effect.annotateLogs(attributes),
-        Effect.tap(() => span.attribute("status", log.state.status))
-      )
+  return Effect.flatMap(Scope.make(), (scope) =>
+    Effect.withFiberRuntime((caller) =>
+      asEffect((done: Done<void, LogError>) => follow(startTurn(env, log, program, options, refsOf(caller), scope), done))
+    )
   )
 }

@@ -59,7 +59,7 @@ export class Work {
     private readonly env: Env,
     private readonly state: RunState,
     private readonly lease: Lease,
-    span: Tracer.AnySpan,
+    span: Tracer.AnySpan | undefined,
     refs: FiberRefs.FiberRefs,
     private readonly options: WorkOptions
   ) {
@@ -67,11 +67,14 @@ export class Work {
     this.playback = new Playback(state)
     const outbox = (this.outbox = new Outbox(env.now, wake))
     const timers = (this.timers = new Timers(env, wake))
-    const shared = { env, state, outbox, timers, span, wake }
     this.waits = new Waits(state, outbox, timers)
-    this.children = new Children({ ...shared, family: options.family }, options.deep)
+    this.children = new Children({ env, state, outbox, span, wake, family: options.family }, options.deep)
     this.attempts = new Attempts({
-      ...shared,
+      env,
+      state,
+      outbox,
+      timers,
+      wake,
       refs,
       afterCrash: options.afterCrash,
       requeue: (request) => {
@@ -174,13 +177,17 @@ export class Work {
     }
   }
 
-  readonly flush: Effect.Effect<unknown, TurnOver> = Effect.suspend(() => {
+  private commit(): Effect.Effect<unknown, TurnOver> {
     this.cancelRide?.()
     this.cancelRide = undefined
     this.rideIsOver = false
     const commit = this.lease.commit(() => (this.outbox.isEmpty ? undefined : this.outbox.peek()))
     return ++this.commits % COMMITS_PER_YIELD === 0 ? Effect.zipRight(commit, realSleep(this.env.host, 0)) : commit
-  })
+  }
+
+  get flush(): Effect.Effect<unknown, TurnOver> {
+    return Effect.suspend(() => this.commit())
+  }
 
   private waitForNews(): Effect.Effect<void> {
     this.timers.arm()
@@ -205,40 +212,44 @@ export class Work {
     })
   }
 
-  private act(): Effect.Effect<unknown, TurnOver> {
+  /** Gives what to wait for, or nothing if there is more to look at right away. */
+  private act(): Effect.Effect<unknown, TurnOver> | undefined {
     const now = this.env.now()
-    if (this.lease.hasExpired(now)) return this.lease.renew
+    if (this.lease.hasExpired(now)) return this.lease.renew()
     this.startQueued(now)
     this.attempts.enterCleared(now)
     // A timer that only queued a retry, or interrupted a body, has left something to look at.
     const settled = !this.stirred && this.waits.settle(now)
     const looked = this.children.look()
-    if (this.outbox.isUrgent || this.rideIsOver) return this.flush
-    if (settled || looked || this.stirred) return Effect.void
+    if (this.outbox.isUrgent || this.rideIsOver) return this.commit()
+    if (settled || looked || this.stirred) return undefined
     if (this.children.isBusy || this.attempts.isBusy) return this.waitForNews()
     if (this.queued.size === 0) this.sweep()
-    return this.outbox.isUrgent || this.children.isBusy ? Effect.void : this.letGo()
+    return this.outbox.isUrgent || this.children.isBusy ? undefined : this.letGo()
   }
 
-  /** Works until `ready` has an answer. If nothing can lead to one, the run pauses and the turn is over. */
-  until<A>(ready: () => A | undefined): Effect.Effect<A, TurnOver> {
-    const loop: Effect.Effect<A, TurnOver> = Effect.suspend(() => {
-      if (this.lease.isOver) return turnOver
-      this.bell.clear()
-      if (this.stirred) {
-        this.stirred = false
-        return Effect.flatMap(realSleep(this.env.host, 0), again)
+  /** Works until `ready` has an answer, or says to stop. If nothing can lead to one, the run pauses and the turn is over. */
+  until<A extends object | true>(ready: () => A | "stop" | undefined): Effect.Effect<A, TurnOver> {
+    const loop = (): Effect.Effect<A, TurnOver> => {
+      while (!this.lease.isOver) {
+        this.bell.clear()
+        if (this.stirred) {
+          this.stirred = false
+          return Effect.flatMap(realSleep(this.env.host, 0), loop)
+        }
+        this.dropUnwanted()
+        const answer = ready()
+        if (answer !== undefined) return answer === "stop" ? turnOver : Effect.succeed(answer)
+        const wait = this.act()
+        if (wait) return Effect.flatMap(wait, loop)
       }
-      this.dropUnwanted()
-      const answer = ready()
-      return answer === undefined ? Effect.flatMap(this.act(), again) : Effect.succeed(answer)
-    })
-    const again = () => loop
-    return loop
+      return turnOver
+    }
+    return Effect.suspend(loop)
   }
 
   /** Stops every body and wait, and records nothing of it. Children that run here go on. */
-  readonly halt: Effect.Effect<void> = Effect.suspend(() => {
+  halt(): Effect.Effect<void> {
     for (const request of [...this.unwanted, ...this.playback.active.values()]) this.stop(request)
     this.unwanted = []
     this.playback.active.clear()
@@ -247,6 +258,6 @@ export class Work {
     this.timers.disarm()
     this.cancelRide?.()
     this.cancelRide = undefined
-    return this.attempts.stopAll
-  })
+    return this.attempts.stopAll()
+  }
 }

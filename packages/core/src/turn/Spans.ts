@@ -1,0 +1,39 @@
+/** The spans of turns and attempts, made straight from a fiber's refs. Scoping one by Effect's means costs more than a quick step. */
+import * as Chunk from "effect/Chunk"
+import * as Clock from "effect/Clock"
+import * as Context from "effect/Context"
+import * as DefaultServices from "effect/DefaultServices"
+import type * as Exit from "effect/Exit"
+import * as FiberRef from "effect/FiberRef"
+import type * as FiberRefs from "effect/FiberRefs"
+import * as HashMap from "effect/HashMap"
+import * as Option from "effect/Option"
+import * as Tracer from "effect/Tracer"
+import { valueOf } from "../runner/Refs.ts"
+
+const NO_CONTEXT = Context.empty()
+
+export interface OpenSpan {
+  readonly span: Tracer.Span
+  readonly end: (exit: Exit.Exit<unknown, unknown>) => void
+}
+
+/** Nothing if tracing is off. */
+export const openSpan = (
+  refs: FiberRefs.FiberRefs,
+  name: string,
+  parent: Tracer.AnySpan | undefined,
+  attributes: Record<string, unknown>
+): OpenSpan | undefined => {
+  if (!valueOf(refs, FiberRef.currentTracerEnabled)) return undefined
+  const services = valueOf(refs, DefaultServices.currentServices)
+  const clock = Context.unsafeGet(services, Clock.Clock)
+  const tracer = Context.unsafeGet(services, Tracer.Tracer)
+  const links = Chunk.toReadonlyArray(valueOf(refs, FiberRef.currentTracerSpanLinks))
+  const time = clock.unsafeCurrentTimeNanos()
+  const span = tracer.span(name, Option.fromNullable(parent), NO_CONTEXT, links, time, "internal", { attributes })
+  const annotations = valueOf(refs, FiberRef.currentTracerSpanAnnotations)
+  if (!HashMap.isEmpty(annotations)) HashMap.forEach(annotations, (value, key) => span.attribute(key, value))
+  for (const key in attributes) span.attribute(key, attributes[key])
+  return { span, end: (exit) => span.end(clock.unsafeCurrentTimeNanos(), exit) }
+}
