@@ -7,7 +7,7 @@ import { type AppendDone, asEffect, type Done, interrupted, type Stop } from "@r
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import { type Database, isLockedOut, unavailable, type Work } from "./Database.ts"
-import { plainAppend } from "./PlainAppend.ts"
+import { appendAlone, versionAfter } from "./PlainAppend.ts"
 import { appendAll } from "./Streams.ts"
 
 interface Write {
@@ -120,17 +120,17 @@ export class GroupCommit {
   }
 
   /** `false` leaves it to the general way, which also finds out why. */
-  private commitPlain([write, second]: ReadonlyArray<Write>): boolean {
-    const work = write && !second && "expect" in write.task ? plainAppend(this.db, write.task) : undefined
-    const exit = work && this.db.now(work)
-    if (write === undefined || exit?._tag !== "Success") return false
-    this.settle(write, Exit.succeed(exit.value))
+  private commitAlone(write: Write | undefined): boolean {
+    if (write === undefined || !("expect" in write.task)) return false
+    const work = appendAlone(this.db, write.task)
+    if (work === undefined || this.db.now(work)._tag === "Failure") return false
+    this.settle(write, Exit.succeed(versionAfter(write.task)))
     return true
   }
 
   /** `false` if another process holds the lock. */
   private commit(group: ReadonlyArray<Write>): boolean {
-    if (this.commitPlain(group)) return true
+    if (group.length === 1 && this.commitAlone(group[0])) return true
     const exit = this.db.now(this.db.transaction("IMMEDIATE", perform(this.db, group)))
     if (isLockedOut(exit)) return false
     group.forEach((write, index) => {

@@ -2,47 +2,45 @@
 import { type AppendRequest, Headers, type ReadOptions, StoreCorrupt, type StreamPage } from "@runfold/core"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
-import { crc32 } from "node:zlib"
-import { bulk } from "./Bulk.ts"
 import type { Database, Work } from "./Database.ts"
+import { appendPlain, versionAfter } from "./PlainAppend.ts"
+import { addRecords, checksum, insertRecords, type RecordRow } from "./Records.ts"
 import { findStream, findStreams, type HeaderChange, lastKey, saveHeaders, type StoredStream } from "./Rows.ts"
 
-/** SQLite notices damage to its structure, but not to the text in it. The seed ties a record to its position. */
-export const checksum = (record: string, position: number): number => crc32(record, position >>> 0) | 0
+type Versions = Work<ReadonlyArray<number | undefined>>
 
-const insertRecords = bulk(4, (rows) => `INSERT INTO records (stream, position, checksum, record) VALUES ${rows}`)
-
-/**
- * Applies the requests in order, with one read and a few writes however many there are. Yields each one's new version,
- * or nothing for a conflict. Needs the write lock.
- */
-export const appendAll = (
-  db: Database,
-  requests: ReadonlyArray<AppendRequest>
-): Work<ReadonlyArray<number | undefined>> =>
-  Effect.gen(function* () {
+/** Applies the requests in order, with one read and a few writes however many there are. */
+const appendAny: (db: Database, requests: ReadonlyArray<AppendRequest>) => Versions = Effect.fnUntraced(function* (db, requests) {
     const streams = new Map<string, HeaderChange>()
-    for (const { key, header } of yield* findStreams(
-      db,
-      requests.map(({ streamId }) => streamId)
-    )) {
+    const ids = requests.map(({ streamId }) => streamId)
+    for (const { key, header } of yield* findStreams(db, ids)) {
       streams.set(header.streamId, { key, before: header, after: header })
     }
     let newest = requests.some(({ expect }) => expect._tag === "New") ? yield* lastKey(db) : 0
-    const rows: Array<[number, number, number, string]> = []
+    const rows: Array<RecordRow> = []
     const versions = requests.map((request) => {
       const stream = streams.get(request.streamId)
       const after = Headers.afterAppend(stream?.after, request)
       if (after === undefined) return undefined
       const key = stream?.key ?? ++newest
       streams.set(request.streamId, { key, before: stream?.before, after })
-      let position = stream?.after.version ?? 0
-      for (const record of request.records) rows.push([key, ++position, checksum(record, position), record])
+      addRecords(rows, key, stream?.after.version ?? 0, request.records)
       return after.version
     })
     yield* saveHeaders(db, streams.values())
     yield* insertRecords(rows, db.run)
     return versions
+  })
+
+/** For requests that may go in any order. Yields each one's new version, or nothing for a conflict. Needs the write lock. */
+export const appendAll = (db: Database, requests: ReadonlyArray<AppendRequest>): Versions =>
+  Effect.flatMap(appendPlain(db, requests), (applied) => {
+    // One request can be here twice, when it was sent again, and then has landed once.
+    const taken = requests.map((request) => applied.delete(request))
+    return Effect.map(appendAny(db, requests.filter((_, index) => !taken[index])), (versions) => {
+      const others = versions.values()
+      return requests.map((request, index) => (taken[index] ? versionAfter(request) : others.next().value))
+    })
   })
 
 /** Bounds the memory of a page, and how long it holds the event loop. A page has one record however large. */
