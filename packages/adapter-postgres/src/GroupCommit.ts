@@ -1,5 +1,6 @@
 /** Appends that arrive together, or while others are being written, share one statement and one flush. */
-import { AppendConflict, type AppendRequest, type StoreUnavailable } from "@runfold/core"
+import { AppendConflict, type AppendRequest, type EventStoreService, type StoreUnavailable } from "@runfold/core"
+import { type AppendDone, appendVia, interrupted } from "@runfold/core/internal"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import type * as Scope from "effect/Scope"
@@ -12,11 +13,16 @@ const BATCH_APPENDS = 500
 /** A batch takes no further append once its records are this long. */
 const BATCH_CHARACTERS = 4 * 1024 * 1024
 
-type Append = Effect.Effect<number, AppendConflict | StoreUnavailable>
-
 interface Waiting {
   readonly request: AppendRequest
-  readonly answer: (outcome: Append) => void
+  /** Absent once it has been called. */
+  done: AppendDone | undefined
+}
+
+const answer = (waiting: Waiting, exit: Parameters<AppendDone>[0]): void => {
+  const { done } = waiting
+  waiting.done = undefined
+  done?.(exit)
 }
 
 /** `due` says that the append left its stream claimable. */
@@ -35,15 +41,19 @@ const argumentsOf = (batch: ReadonlyArray<Waiting>): [string, string] => {
   return [JSON.stringify(appends), batch.flatMap(({ request }) => request.records).join("\n")]
 }
 
-const takeBatch = (queue: Set<Waiting>): Array<Waiting> => {
+/** Drops the appends that were stopped. */
+const takeBatch = (queue: Array<Waiting>): Array<Waiting> => {
   const batch: Array<Waiting> = []
   let characters = 0
+  let taken = 0
   for (const waiting of queue) {
     if (batch.length === BATCH_APPENDS || characters >= BATCH_CHARACTERS) break
-    queue.delete(waiting)
+    taken++
+    if (waiting.done === undefined) continue
     batch.push(waiting)
     for (const record of waiting.request.records) characters += record.length
   }
+  queue.splice(0, taken)
   return batch
 }
 
@@ -52,10 +62,10 @@ export const groupCommit = (
   database: Database,
   schema: string,
   onCommit: OnCommit
-): Effect.Effect<(request: AppendRequest) => Append, never, Scope.Scope> =>
+): Effect.Effect<EventStoreService["append"], never, Scope.Scope> =>
   Effect.suspend(() => {
     const text = `SELECT item, reached, due FROM ${schema}.runfold_append($1, $2)`
-    const queue = new Set<Waiting>()
+    const queue: Array<Waiting> = []
     let writers = 0
     let starting = false
     let closed = false
@@ -63,11 +73,12 @@ export const groupCommit = (
 
     const settle = (batch: ReadonlyArray<Waiting>, rows: ReadonlyArray<Row>) => {
       const landed = new Map(rows.map((row) => [Number(row[0]), row]))
-      batch.forEach(({ request, answer }, item) => {
+      batch.forEach((waiting, item) => {
+        const { request } = waiting
         const row = landed.get(item)
-        if (row === undefined) return answer(Effect.fail(new AppendConflict({ streamId: request.streamId })))
+        if (row === undefined) return answer(waiting, Exit.fail(new AppendConflict({ streamId: request.streamId })))
         onCommit(request, Number(row[1]), row[2] === true)
-        answer(Effect.succeed(Number(row[1])))
+        answer(waiting, Exit.succeed(Number(row[1])))
       })
     }
 
@@ -76,7 +87,7 @@ export const groupCommit = (
       const batch = takeBatch(queue)
       const finish = (exit: Exit.Exit<ReadonlyArray<Row>, StoreUnavailable>) => {
         if (Exit.isSuccess(exit)) settle(batch, exit.value)
-        else for (const { answer } of batch) answer(Effect.failCause(exit.cause))
+        else for (const waiting of batch) answer(waiting, Exit.failCause(exit.cause))
         writers--
         schedule()
       }
@@ -86,8 +97,8 @@ export const groupCommit = (
     }
 
     const schedule = () => {
-      if (queue.size === 0 && writers === 0) idle.unsafeOpen()
-      if (queue.size === 0 || starting || writers === BATCHES_IN_FLIGHT) return
+      if (queue.length === 0 && writers === 0) idle.unsafeOpen()
+      if (queue.length === 0 || starting || writers === BATCHES_IN_FLIGHT) return
       starting = true
       writers++
       idle.unsafeClose()
@@ -95,14 +106,15 @@ export const groupCommit = (
       setImmediate(write)
     }
 
-    const append = (request: AppendRequest): Append =>
-      Effect.async((answer) => {
-        if (closed) return answer(Effect.fail(unavailable(database.subject, new Error("it has been closed"))))
-        const waiting = { request, answer }
-        queue.add(waiting)
+    const append = appendVia((request, done) => {
+      const waiting = { request, done }
+      if (closed) answer(waiting, Exit.fail(unavailable(database.subject, new Error("it has been closed"))))
+      else {
+        queue.push(waiting)
         schedule()
-        return Effect.sync(() => queue.delete(waiting))
-      })
+      }
+      return () => answer(waiting, interrupted)
+    })
 
     const close = Effect.suspend(() => {
       closed = true
