@@ -14,11 +14,11 @@ interface Write {
   /** The appends of a group go through one set of statements. Anything else brings its own. */
   readonly task: AppendRequest | Work<unknown>
   readonly bytes: number
-  readonly answer: (exit: Exit.Exit<unknown, StoreError>) => void
+  /** Dropped once called, so that a write that awaits collection keeps nothing of its caller. */
+  answer: Done<unknown, StoreError> | undefined
   lockedOutSince: number | undefined
   /** It was in a transaction that failed, and may be the reason. */
   suspect: boolean
-  done: boolean
 }
 
 /** Together these keep a commit to tens of milliseconds, beyond which sharing an fsync gains nothing. */
@@ -64,7 +64,7 @@ export class GroupCommit {
   /** Answers once the write is durable. One that is stopped before its commit is dropped. */
   private enqueue<A>(task: Write["task"], bytes: number, done: Done<A, StoreError>): Stop {
     const answer = done as Write["answer"]
-    const write: Write = { task, bytes, answer, lockedOutSince: undefined, suspect: false, done: false }
+    const write: Write = { task, bytes, answer, lockedOutSince: undefined, suspect: false }
     if (this.closed) this.settle(write, this.closedError())
     else {
       this.waiting.push(write)
@@ -81,7 +81,7 @@ export class GroupCommit {
   }
 
   private hasWaiting(): boolean {
-    this.waiting = this.waiting.filter(({ done }) => !done)
+    this.waiting = this.waiting.filter(({ answer }) => answer)
     return this.waiting.length > 0
   }
 
@@ -90,9 +90,9 @@ export class GroupCommit {
   }
 
   private settle(write: Write, exit: Exit.Exit<unknown, StoreError>): void {
-    if (write.done) return
-    write.done = true
-    write.answer(exit)
+    const { answer } = write
+    write.answer = undefined
+    answer?.(exit)
   }
 
   private schedule(delayMs: number): void {

@@ -33,7 +33,8 @@ const awaitedBy = (fiber: AnyFiber): Array<number> => [
 /** Follows a body's fibers, to tell when nested steps are all that holds it. In doubt it is busy, which only delays a pause. */
 export class BodyFibers extends Supervisor.AbstractSupervisor<void> {
   readonly value = Effect.void
-  private root: AnyFiber | undefined
+  /** `null` once it has ended: kept until its commit, it and all that it holds would often outlive the young heap. */
+  private root: AnyFiber | null | undefined
   /** The others, each with its parent. */
   private forks: Map<AnyFiber, AnyFiber | undefined> | undefined
 
@@ -52,7 +53,8 @@ export class BodyFibers extends Supervisor.AbstractSupervisor<void> {
   }
 
   override onEnd(_: unknown, fiber: AnyFiber): void {
-    this.forks?.delete(fiber)
+    if (fiber === this.root) this.root = null
+    else this.forks?.delete(fiber)
     this.onSuspend()
   }
 
@@ -63,7 +65,7 @@ export class BodyFibers extends Supervisor.AbstractSupervisor<void> {
   get isHeld(): boolean {
     if (!this.frame.isWaiting) return false
     const parents = new Map(this.forks)
-    if (this.root?.unsafePoll() === null) parents.set(this.root, undefined)
+    if (this.root) parents.set(this.root, undefined)
     const live = new Set([...parents.keys()].map((fiber) => fiber.id().id))
     const joinsOwn = (fiber: AnyFiber) => awaitedBy(fiber).length > 0 && awaitedBy(fiber).every((id) => live.has(id))
     // A concurrent `Effect.all` joins one unscoped fiber, which in turn waits for the ones forked beside it.

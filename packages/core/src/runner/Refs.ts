@@ -15,7 +15,7 @@ export type RefValues = ReadonlyArray<readonly [FiberRef.FiberRef<any>, unknown]
 /** `FiberRefs.getOrDefault`, with nothing allocated. */
 export const valueOf = <A>(refs: FiberRefs.FiberRefs, ref: FiberRef.FiberRef<A>): A => {
   const stack = refs.locals.get(ref)
-  return stack === undefined ? FiberRefs.getOrDefault(refs, ref) : (stack[0][1] as A)
+  return stack === undefined ? (ref as unknown as { readonly initial: A }).initial : (stack[0][1] as A)
 }
 
 export const inSpan = (refs: FiberRefs.FiberRefs, span: Tracer.AnySpan): RefValues[number] => [
