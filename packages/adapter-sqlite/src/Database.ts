@@ -9,8 +9,6 @@ import { StoreCorrupt, type StoreError, StoreUnavailable } from "@runfold/core"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Predicate from "effect/Predicate"
-import * as Runtime from "effect/Runtime"
-import * as RuntimeFlags from "effect/RuntimeFlags"
 import type * as Scope from "effect/Scope"
 
 export interface Locked {
@@ -61,10 +59,6 @@ const classify = (subject: string, cause: unknown): StoreError | Locked => {
   }
   return unavailable(subject, cause)
 }
-
-/** Effect's counts of fibers would be updated five times for each commit. */
-const runtime = Runtime.disableRuntimeFlag(Runtime.defaultRuntime, RuntimeFlags.RuntimeMetrics)
-const now: Database["now"] = (work) => Runtime.runSyncExit(runtime, work)
 
 const sleep = (ms: number): Effect.Effect<void> =>
   Effect.async((resume) => {
@@ -124,7 +118,7 @@ export const open = (
 
     const whenUnlocked = <A>(work: Work<A>, since?: number): Effect.Effect<A, StoreError> =>
       Effect.suspend(() => {
-        const exit = now(work)
+        const exit = Effect.runSyncExit(work)
         if (!isLockedOut(exit)) return exit as Exit.Exit<A, StoreError>
         const start = since ?? performance.now()
         const delay = backOff(start)
@@ -132,5 +126,5 @@ export const open = (
       })
 
     yield* whenUnlocked(run("PRAGMA busy_timeout = 0"))
-    return { subject, rows, run, transaction, now, whenUnlocked, backOff }
+    return { subject, rows, run, transaction, now: Effect.runSyncExit, whenUnlocked, backOff }
   })

@@ -50,7 +50,8 @@ export const appendAlone = (db: Database, request: AppendRequest): Work<unknown>
 }
 
 /** The version that a request leaves, if `appendAlone` or `appendPlain` has taken it. */
-export const versionAfter = (request: AppendRequest): number => (request as Plain).expect.version + request.records.length
+export const versionAfter = (request: AppendRequest): number =>
+  (request as Plain).expect.version + request.records.length
 
 const advance = bulk(
   5,

@@ -7,8 +7,16 @@ export type RecordRow = readonly [stream: number, position: number, checksum: nu
 /** SQLite notices damage to its structure, but not to the text in it. The seed ties a record to its position. */
 export const checksum = (record: string, position: number): number => crc32(record, position >>> 0) | 0
 
-export const addRecords = (rows: Array<RecordRow>, key: number, after: number, records: ReadonlyArray<string>): void => {
+export const addRecords = (
+  rows: Array<RecordRow>,
+  key: number,
+  after: number,
+  records: ReadonlyArray<string>
+): void => {
   for (const record of records) rows.push([key, ++after, checksum(record, after), record])
 }
 
-export const insertRecords = bulk(4, (rows) => `INSERT INTO records (stream, position, checksum, record) VALUES ${rows}`)
+export const insertRecords = bulk(
+  4,
+  (rows) => `INSERT INTO records (stream, position, checksum, record) VALUES ${rows}`
+)

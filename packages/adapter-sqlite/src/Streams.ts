@@ -10,7 +10,8 @@ import { findStream, findStreams, type HeaderChange, lastKey, saveHeaders, type 
 type Versions = Work<ReadonlyArray<number | undefined>>
 
 /** Applies the requests in order, with one read and a few writes however many there are. */
-const appendAny: (db: Database, requests: ReadonlyArray<AppendRequest>) => Versions = Effect.fnUntraced(function* (db, requests) {
+const appendAny: (db: Database, requests: ReadonlyArray<AppendRequest>) => Versions = Effect.fnUntraced(
+  function* (db, requests) {
     const streams = new Map<string, HeaderChange>()
     const ids = requests.map(({ streamId }) => streamId)
     for (const { key, header } of yield* findStreams(db, ids)) {
@@ -30,17 +31,24 @@ const appendAny: (db: Database, requests: ReadonlyArray<AppendRequest>) => Versi
     yield* saveHeaders(db, streams.values())
     yield* insertRecords(rows, db.run)
     return versions
-  })
+  }
+)
 
 /** For requests that may go in any order. Yields each one's new version, or nothing for a conflict. Needs the write lock. */
 export const appendAll = (db: Database, requests: ReadonlyArray<AppendRequest>): Versions =>
   Effect.flatMap(appendPlain(db, requests), (applied) => {
     // One request can be here twice, when it was sent again, and then has landed once.
     const taken = requests.map((request) => applied.delete(request))
-    return Effect.map(appendAny(db, requests.filter((_, index) => !taken[index])), (versions) => {
-      const others = versions.values()
-      return requests.map((request, index) => (taken[index] ? versionAfter(request) : others.next().value))
-    })
+    return Effect.map(
+      appendAny(
+        db,
+        requests.filter((_, index) => !taken[index])
+      ),
+      (versions) => {
+        const others = versions.values()
+        return requests.map((request, index) => (taken[index] ? versionAfter(request) : others.next().value))
+      }
+    )
   })
 
 /** Bounds the memory of a page, and how long it holds the event loop. A page has one record however large. */

@@ -11,7 +11,7 @@ import * as Option from "effect/Option"
 import * as Random from "effect/Random"
 import * as Supervisor from "effect/Supervisor"
 import type { FiberSetup } from "../runner/Journal.ts"
-import { forkedRefs, valueOf } from "../runner/Refs.ts"
+import { forkedRefs, refValue } from "../runner/Refs.ts"
 import { type Calls, currentFrame, type Frame } from "./Frame.ts"
 
 type AnyFiber = Fiber.RuntimeFiber<any, any>
@@ -85,10 +85,10 @@ export class BodyFibers extends Supervisor.AbstractSupervisor<void> {
 const refsFor = (site: FiberRefs.FiberRefs, calls: Calls): FiberRefs.FiberRefs => {
   if (calls.latest?.site === site) return calls.latest.refs
   const { ordinary } = calls
-  const services = Context.pick(Clock.Clock, Random.Random)(valueOf(ordinary, DefaultServices.currentServices))
+  const services = Context.pick(Clock.Clock, Random.Random)(refValue(ordinary, DefaultServices.currentServices))
   const refs = forkedRefs(site, [
-    [FiberRef.currentScheduler, valueOf(ordinary, FiberRef.currentScheduler)],
-    [DefaultServices.currentServices, Context.merge(valueOf(site, DefaultServices.currentServices), services)]
+    [FiberRef.currentScheduler, refValue(ordinary, FiberRef.currentScheduler)],
+    [DefaultServices.currentServices, Context.merge(refValue(site, DefaultServices.currentServices), services)]
   ])
   calls.latest = { site, refs }
   return refs
@@ -96,7 +96,7 @@ const refsFor = (site: FiberRefs.FiberRefs, calls: Calls): FiberRefs.FiberRefs =
 
 export const setupFor = (site: FiberRefs.FiberRefs, fibers: BodyFibers): ReturnType<FiberSetup> => {
   const { calls } = fibers.frame
-  const supervisor = valueOf(calls.ordinary, FiberRef.currentSupervisor)
+  const supervisor = refValue(calls.ordinary, FiberRef.currentSupervisor)
   return {
     refs: refsFor(site, calls),
     values: [

@@ -87,16 +87,19 @@ export class BodyCall implements BodyRequest {
   run(step: StepInfo): Effect.Effect<AttemptResult> {
     const { body } = this
     const { frame } = this.fibers as BodyFibers
-    return Effect.matchCauseEffect(Effect.isEffect(body) ? (body as Effect.Effect<unknown, unknown>) : Effect.suspend(() => body(step)), {
-      onSuccess: (value) => {
-        frame.close(undefined)
-        return Exit.succeed(this.completed(value))
-      },
-      onFailure: (cause) => {
-        frame.close(undefined)
-        return Exit.succeed(this.failed(frame, cause))
+    return Effect.matchCauseEffect(
+      Effect.isEffect(body) ? (body as Effect.Effect<unknown, unknown>) : Effect.suspend(() => body(step)),
+      {
+        onSuccess: (value) => {
+          frame.close(undefined)
+          return Exit.succeed(this.completed(value))
+        },
+        onFailure: (cause) => {
+          frame.close(undefined)
+          return Exit.succeed(this.failed(frame, cause))
+        }
       }
-    })
+    )
   }
 
   private completed(value: unknown): AttemptResult {

@@ -11,7 +11,9 @@ export type AnySchema = Schema.Schema<any, any> | undefined
 type Subject = string | (() => string)
 
 const misfit = (subject: Subject, error: { readonly message: string }) =>
-  new InvalidInput({ message: `${typeof subject === "string" ? subject : subject()} does not fit its schema: ${error.message}` })
+  new InvalidInput({
+    message: `${typeof subject === "string" ? subject : subject()} does not fit its schema: ${error.message}`
+  })
 
 /** A transformation that throws, as `new URL` does, says that the value does not fit. */
 const parse = (run: () => Either.Either<unknown, Error>): Either.Either<unknown, { readonly message: string }> => {

@@ -8,7 +8,7 @@ import type { Limits } from "../Limits.ts"
 import { serializeError } from "../log/SerializedError.ts"
 import * as Value from "../log/Value.ts"
 import type { Journal, TurnOver } from "../runner/Journal.ts"
-import { refsOf, startFiber } from "../runner/Refs.ts"
+import { refsOf, sharingTasks, startFiber } from "../runner/Refs.ts"
 import type { Outcome, Program } from "../runner/Runner.ts"
 import { asEffect, type Done, follow } from "../store/Calls.ts"
 import * as Codec from "./Codec.ts"
@@ -68,7 +68,7 @@ const execute = (workflow: AnyWorkflow, journal: Journal): Effect.Effect<Outcome
 
     return asEffect((done: Done<Outcome, TurnOver>) => {
       stage.advance(0, journal.dry || firstTurn?.turn !== turn, () => (root = stage.fork(created.seed, code)))
-      const looping = startFiber(ordinary, Effect.suspend(loop))
+      const looping = startFiber(ordinary, Effect.suspend(loop), [sharingTasks(ordinary)])
       stage.onViolation = () => looping.unsafeInterruptAsFork(FiberId.none)
       return follow(looping, (exit) => {
         const { violation } = stage

@@ -30,7 +30,8 @@ export const orThrow = <A>(either: Either.Either<A, Error>): A => {
   return either.right
 }
 
-export const misuse = (name: string, why: string) => new InvalidInput({ message: `Step ${JSON.stringify(name)} ${why}` })
+export const misuse = (name: string, why: string) =>
+  new InvalidInput({ message: `Step ${JSON.stringify(name)} ${why}` })
 
 /** A misuse is thrown, which makes it a defect. */
 export const call = (
@@ -90,4 +91,3 @@ export const compensationOf = (
     }
   }
 }
-

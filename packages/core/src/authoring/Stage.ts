@@ -11,7 +11,7 @@ import * as Logger from "effect/Logger"
 import * as Random from "effect/Random"
 import * as Scheduler from "effect/Scheduler"
 import * as Supervisor from "effect/Supervisor"
-import { startFiber, valueOf } from "../runner/Refs.ts"
+import { startFiber, refValue } from "../runner/Refs.ts"
 import { currentFrame, type Frame } from "./Frame.ts"
 import { NonDurableWait } from "./StepErrors.ts"
 
@@ -37,7 +37,10 @@ export class Stage extends Supervisor.AbstractSupervisor<void> implements Schedu
   violation: NonDurableWait | undefined
   onViolation: (() => void) | undefined
 
-  constructor(private readonly frame: Frame, private time: number) {
+  constructor(
+    private readonly frame: Frame,
+    private time: number
+  ) {
     super()
   }
 
@@ -107,11 +110,11 @@ export class Stage extends Supervisor.AbstractSupervisor<void> implements Schedu
   fork<A, E>(seed: string, code: Effect.Effect<A, E>): Fiber.RuntimeFiber<A, E> {
     const { frame } = this
     const { ordinary } = frame.calls
-    const loggers = valueOf(ordinary, FiberRef.currentLoggers)
+    const loggers = refValue(ordinary, FiberRef.currentLoggers)
     const unlessQuiet = Logger.make((entry) => {
       if (!this.quiet) for (const logger of loggers) logger.log(entry)
     })
-    const services = valueOf(ordinary, DefaultServices.currentServices).pipe(
+    const services = refValue(ordinary, DefaultServices.currentServices).pipe(
       Context.add(Clock.Clock, this.clock()),
       Context.add(Random.Random, Random.make(seed))
     )

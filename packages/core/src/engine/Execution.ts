@@ -43,57 +43,58 @@ const plan = Effect.fnUntraced(function* (
   input: unknown,
   version: string | undefined
 ) {
-    if (typeof workflow === "string") {
-      if (version !== undefined) yield* checkName("The version", version, env.limits)
-      const code = yield* catalog.resolve(workflow, version)
-      return { ...code, input: yield* encodeInput(code.program, input, env.limits) }
-    }
-    yield* checkName("The version", workflow.version, env.limits)
-    if (version !== undefined && version !== workflow.version) {
-      return yield* new InvalidInput({ message: "A definition pins its own version: pass `version` only with a name" })
-    }
-    const encoded = yield* encodeInputOf(workflow, input, env.limits)
-    const program = programIfImplemented(workflow)
-    if (program) catalog.add(workflow.name, workflow.version, program)
-    return { ...(yield* catalog.resolveDeclared(workflow.name, workflow.version)), input: encoded }
-  })
+  if (typeof workflow === "string") {
+    if (version !== undefined) yield* checkName("The version", version, env.limits)
+    const code = yield* catalog.resolve(workflow, version)
+    return { ...code, input: yield* encodeInput(code.program, input, env.limits) }
+  }
+  yield* checkName("The version", workflow.version, env.limits)
+  if (version !== undefined && version !== workflow.version) {
+    return yield* new InvalidInput({ message: "A definition pins its own version: pass `version` only with a name" })
+  }
+  const encoded = yield* encodeInputOf(workflow, input, env.limits)
+  const program = programIfImplemented(workflow)
+  if (program) catalog.add(workflow.name, workflow.version, program)
+  return { ...(yield* catalog.resolveDeclared(workflow.name, workflow.version)), input: encoded }
+})
 
-const submit = Effect.fnUntraced(function* (engine: Engine, workflow: string | AnyDeclaration, input: unknown, options: SubmitOptions = {}) {
-    const { env, driver } = engine
-    const name = yield* checkName(
-      "The workflow's name",
-      typeof workflow === "string" ? workflow : workflow.name,
-      env.limits
-    )
-    const runId = yield* checkName("The run's id", options.runId ?? env.host.uuid(), env.limits)
-    const planned = yield* Effect.either(plan(engine, workflow, input, options.version))
-    let log: RunLog
-    let isNew = false
-    let decoders = typeof workflow === "string" ? undefined : decodersOf(workflow)
-    if (planned._tag === "Right") {
-      const { program } = planned.right
-      ;[log, isNew] = yield* driver.create(
-        creation(env, runId, planned.right),
-        options.detach ? undefined : program,
-        {}
-      )
-      if (isNew) decoders ??= program
-    } else {
-      // A known id is answered for, even if the active version would not take this input.
-      const known = options.runId === undefined ? undefined : yield* orMissing(RunLog.load(env, runId))
-      log = known ?? (yield* Effect.fail(planned.left))
-    }
-    const { created } = log.state
-    if (created.workflow !== name) return yield* new RunIdConflict({ runId, workflow: created.workflow })
-    if (!options.detach) {
-      const drive = isNew ? driver.follow(log, { wait: true }) : driver.drive(log, { wait: true })
-      yield* Effect.catchTag(drive, "WorkflowNotFound", () => Effect.void)
-      yield* followUp(engine, log)
-    }
-    const result = yield* answer(engine, log.state, decoders)
-    if (decoders) decodersOfAnswer.set(result, decoders)
-    return result
-  })
+const submit = Effect.fnUntraced(function* (
+  engine: Engine,
+  workflow: string | AnyDeclaration,
+  input: unknown,
+  options: SubmitOptions = {}
+) {
+  const { env, driver } = engine
+  const name = yield* checkName(
+    "The workflow's name",
+    typeof workflow === "string" ? workflow : workflow.name,
+    env.limits
+  )
+  const runId = yield* checkName("The run's id", options.runId ?? env.host.uuid(), env.limits)
+  const planned = yield* Effect.either(plan(engine, workflow, input, options.version))
+  let log: RunLog
+  let isNew = false
+  let decoders = typeof workflow === "string" ? undefined : decodersOf(workflow)
+  if (planned._tag === "Right") {
+    const { program } = planned.right
+    ;[log, isNew] = yield* driver.create(creation(env, runId, planned.right), options.detach ? undefined : program, {})
+    if (isNew) decoders ??= program
+  } else {
+    // A known id is answered for, even if the active version would not take this input.
+    const known = options.runId === undefined ? undefined : yield* orMissing(RunLog.load(env, runId))
+    log = known ?? (yield* Effect.fail(planned.left))
+  }
+  const { created } = log.state
+  if (created.workflow !== name) return yield* new RunIdConflict({ runId, workflow: created.workflow })
+  if (!options.detach) {
+    const drive = isNew ? driver.follow(log, { wait: true }) : driver.drive(log, { wait: true })
+    yield* Effect.catchTag(drive, "WorkflowNotFound", () => Effect.void)
+    yield* followUp(engine, log)
+  }
+  const result = yield* answer(engine, log.state, decoders)
+  if (decoders) decodersOfAnswer.set(result, decoders)
+  return result
+})
 
 const resume = (engine: Engine, runId: string, ifDue: boolean, drain: Drain | undefined) =>
   Effect.gen(function* () {

@@ -7,29 +7,41 @@ import * as FiberRef from "effect/FiberRef"
 import * as FiberRefs from "effect/FiberRefs"
 import * as HashMap from "effect/HashMap"
 import * as Runtime from "effect/Runtime"
-import * as RuntimeFlags from "effect/RuntimeFlags"
+import * as Scheduler from "effect/Scheduler"
 import * as Tracer from "effect/Tracer"
 
 export type RefValues = ReadonlyArray<readonly [FiberRef.FiberRef<any>, unknown]>
 
-/** `FiberRefs.getOrDefault`, with nothing allocated. */
-export const valueOf = <A>(refs: FiberRefs.FiberRefs, ref: FiberRef.FiberRef<A>): A => {
+/** `FiberRefs.getOrDefault`, which makes half a dozen objects to find a value. */
+export const refValue = <A>(refs: FiberRefs.FiberRefs, ref: FiberRef.FiberRef<A>): A => {
   const stack = refs.locals.get(ref)
   return stack === undefined ? (ref as unknown as { readonly initial: A }).initial : (stack[0][1] as A)
 }
 
 export const inSpan = (refs: FiberRefs.FiberRefs, span: Tracer.AnySpan): RefValues[number] => [
   FiberRef.currentContext,
-  Context.add(valueOf(refs, FiberRef.currentContext), Tracer.ParentSpan, span)
+  Context.add(refValue(refs, FiberRef.currentContext), Tracer.ParentSpan, span)
 ]
 
 export const spanIn = (refs: FiberRefs.FiberRefs): Tracer.AnySpan | undefined =>
-  valueOf(refs, FiberRef.currentContext).unsafeMap.get(Tracer.ParentSpan.key)
+  refValue(refs, FiberRef.currentContext).unsafeMap.get(Tracer.ParentSpan.key)
 
 export const annotated = (refs: FiberRefs.FiberRefs, added: Record<string, unknown>): RefValues[number] => {
-  let annotations = valueOf(refs, FiberRef.currentLogAnnotations)
+  let annotations = refValue(refs, FiberRef.currentLogAnnotations)
   for (const key in added) annotations = HashMap.set(annotations, key, added[key])
   return [FiberRef.currentLogAnnotations, annotations]
+}
+
+/** For a fiber that is resumed at each step. Effect's scheduler keeps a queue for each fiber that it is told of. */
+export const sharingTasks = (refs: FiberRefs.FiberRefs): RefValues[number] => {
+  const own = refValue(refs, FiberRef.currentScheduler)
+  return [
+    FiberRef.currentScheduler,
+    Scheduler.make(
+      (task, priority) => own.scheduleTask(task, priority),
+      (fiber) => own.shouldYield(fiber)
+    )
+  ]
 }
 
 /** `getFiberRefs` makes a copy each time, which is slow and which nothing could be cached by. */
@@ -42,7 +54,11 @@ export const forkedRefs = (refs: FiberRefs.FiberRefs, values: RefValues = []): F
   return withValues(FiberRefs.forkAs(refs, fiberId), fiberId, values)
 }
 
-export const withValues = (refs: FiberRefs.FiberRefs, fiberId: FiberId.Runtime, values: RefValues): FiberRefs.FiberRefs => {
+export const withValues = (
+  refs: FiberRefs.FiberRefs,
+  fiberId: FiberId.Runtime,
+  values: RefValues
+): FiberRefs.FiberRefs => {
   if (values.length === 0) return refs
   const locals: FiberRefs.FiberRefs["locals"] = new Map()
   // Unlike the constructor's iteration, this makes no array for each entry.
@@ -51,16 +67,13 @@ export const withValues = (refs: FiberRefs.FiberRefs, fiberId: FiberId.Runtime, 
   return FiberRefs.unsafeMake(locals)
 }
 
-/** Effect's counts of fibers would be updated five times for each step. */
-const runtime = Runtime.disableRuntimeFlag(Runtime.defaultRuntime, RuntimeFlags.RuntimeMetrics)
-
 /** `refs` are from `forkedRefs`, or those of a fiber that nothing has interrupted. The fiber runs at once, and has no parent. */
 export const startFiber = <A, E>(
   refs: FiberRefs.FiberRefs,
   effect: Effect.Effect<A, E>,
   values: RefValues = []
 ): Fiber.RuntimeFiber<A, E> =>
-  Runtime.runFork(runtime, effect, { updateRefs: (_, fiberId) => withValues(refs, fiberId, values) })
+  Runtime.runFork(Runtime.defaultRuntime, effect, { updateRefs: (_, fiberId) => withValues(refs, fiberId, values) })
 
 /** Interrupts the fibers, and waits for them. */
 export const stopFibers = (fibers: Iterable<Fiber.RuntimeFiber<unknown, unknown> | undefined>): Effect.Effect<void> => {

@@ -13,6 +13,7 @@ import type { Change, Draft } from "../log/Decide.ts"
 import type { RunEvent } from "../log/Event.ts"
 import { type Accumulator, evolve, fold, initial } from "../log/Fold.ts"
 import { identityOf, indexOf, streamIdOf } from "../log/Index.ts"
+import { place, turnAfter } from "../log/Place.ts"
 import { decodeEvent, encodeDraft, encodeRecord, type RecordError } from "../log/Record.ts"
 import type { RunState } from "../log/RunState.ts"
 import { type AppendDone, asEffect, type Call, directAppendOf, type Done, follow, type Stop } from "./Calls.ts"
@@ -63,19 +64,6 @@ export const retryBlip = <A, E extends { readonly _tag: string }>(effect: Effect
     )
   return attempt(BLIP_RETRIES)
 }
-
-const turnAfter = (turn: number, draft: Draft): number => (draft._tag === "TurnStarted" ? turn + 1 : turn)
-
-/** Makes the draft itself an event: a copy of each would cost a commit as much as its JSON does. */
-const place = (draft: Draft, position: number, turn: number): RunEvent => {
-  const event = draft as Draft & { turn: number; position: number }
-  event.turn = turn
-  event.position = position
-  return event
-}
-
-export const placeEvents = (drafts: ReadonlyArray<Draft>, position: number, turn: number): Array<RunEvent> =>
-  drafts.map((draft) => place(Object.assign({}, draft), ++position, (turn = turnAfter(turn, draft))))
 
 /** Gives a range of a run's events to `onEvent`, and yields the header. */
 export const readEvents = (

@@ -160,9 +160,7 @@ export class Attempts {
     Metrics.attemptDuration.unsafeUpdate(now - startedAt, [])
     switch (result._tag) {
       case "Completed":
-        return outbox.send(
-          completed(ref, result.output, result.skipped)
-        )
+        return outbox.send(completed(ref, result.output, result.skipped))
       case "Suspended": {
         const { operation, payload } = result
         return outbox.send({ _tag: "StepWaiting", ...ref, wait: { kind: "external", operation, payload } }, () => {

@@ -26,7 +26,7 @@ export class Lease {
   private renewal: Fiber.RuntimeFiber<unknown> | undefined
   private reader: Fiber.RuntimeFiber<unknown> | undefined
   private news: Bell | undefined
-  private cancelFirstPoll: (() => void) | undefined
+  private cancelPoll: (() => void) | undefined
   private stopped = false
 
   constructor(
@@ -60,7 +60,11 @@ export class Lease {
     const ifOwner: Decide = (state) => (this.isOver ? undefined : decide(state))
     return Effect.async((resume) => {
       this.log.commit(ifOwner, this.span, (exit) =>
-        resume(exit._tag === "Success" ? exit as Exit.Exit<boolean> : Effect.catchAll(exit, (error) => this.recover(error, ifOwner)))
+        resume(
+          exit._tag === "Success"
+            ? (exit as Exit.Exit<boolean>)
+            : Effect.catchAll(exit, (error) => this.recover(error, ifOwner))
+        )
       )
     })
   }
@@ -98,11 +102,14 @@ export class Lease {
     const refresh = Effect.catchAll(log.refresh(), (error) =>
       error._tag === "StoreUnavailable" ? Effect.void : this.fail(error)
     )
-    this.reader = env.fork(Effect.ignore(Effect.forever(Effect.zipRight(news.waitAtMost(env.host, env.pollMs), refresh))))
+    this.reader = env.fork(
+      Effect.ignore(Effect.forever(Effect.zipRight(news.waitAtMost(env.host, env.pollMs), refresh)))
+    )
   }
 
+  /** An append at an exact version finds any news by itself. */
   private readonly poll = (): void => {
-    if (this.log.isAppending) this.cancelFirstPoll = this.env.host.after(this.env.pollMs, this.poll)
+    if (this.log.isAppending) this.cancelPoll = this.env.host.after(this.env.pollMs, this.poll)
     else this.look()
   }
 
@@ -110,14 +117,14 @@ export class Lease {
   keep(): Effect.Effect<void, never, Scope.Scope> {
     const { env } = this
     env.heartbeats.add(this.beat)
-    this.cancelFirstPoll = env.host.after(env.pollMs, this.poll)
+    this.cancelPoll = env.host.after(env.pollMs, this.poll)
     return env.store.watch(this.log.header.streamId, this.look)
   }
 
   stop(): Effect.Effect<void> {
     this.stopped = true
     this.env.heartbeats.delete(this.beat)
-    this.cancelFirstPoll?.()
+    this.cancelPoll?.()
     return stopFibers([this.renewal, this.reader])
   }
 }

@@ -23,8 +23,16 @@ export const refOf = (request: StepRequest, attempt = 1, kind: StepKind = reques
 })
 
 /** Spelt out, as the two events of every step: a spread, or `Object.assign`, takes ten times as long. */
-export const started = ({ stepId, kind, nodeId, nodeName, attempt, parent, compensable, meta }: StepRef): EventBody =>
-  ({ _tag: "StepStarted", stepId, kind, nodeId, nodeName, attempt, parent, compensable, meta })
+export const started = ({
+  stepId,
+  kind,
+  nodeId,
+  nodeName,
+  attempt,
+  parent,
+  compensable,
+  meta
+}: StepRef): EventBody => ({ _tag: "StepStarted", stepId, kind, nodeId, nodeName, attempt, parent, compensable, meta })
 
 export const completed = (ref: StepRef, output: Json, skipped: string | undefined): EventBody => {
   const { stepId, kind, nodeId, nodeName, attempt, parent, compensable, meta } = ref
@@ -93,7 +101,8 @@ export class Outbox {
         this.entries = done ? this.entries.filter((entry) => !done.has(entry)) : []
         for (const { event, urgent, onCommit } of taken) {
           if (urgent) this.urgentCount--
-          if (this.latest && "stepId" in event && this.latest.get(event.stepId) === event) this.latest.delete(event.stepId)
+          if (this.latest && "stepId" in event && this.latest.get(event.stepId) === event)
+            this.latest.delete(event.stepId)
           onCommit?.()
         }
       }

@@ -9,9 +9,15 @@ import type * as FiberRefs from "effect/FiberRefs"
 import * as HashMap from "effect/HashMap"
 import * as Option from "effect/Option"
 import * as Tracer from "effect/Tracer"
-import { valueOf } from "../runner/Refs.ts"
+import { refValue } from "../runner/Refs.ts"
 
 const NO_CONTEXT = Context.empty()
+
+/** As Effect does, passes over the stand-ins that code with tracing off has for spans. */
+const recorded = (span: Option.Option<Tracer.AnySpan>): Option.Option<Tracer.AnySpan> => {
+  if (span._tag === "None" || !Context.get(span.value.context, Tracer.DisablePropagation)) return span
+  return span.value._tag === "Span" ? recorded(span.value.parent) : Option.none()
+}
 
 export interface OpenSpan {
   readonly span: Tracer.Span
@@ -25,15 +31,17 @@ export const openSpan = (
   parent: Tracer.AnySpan | undefined,
   attributes: Record<string, unknown>
 ): OpenSpan | undefined => {
-  if (!valueOf(refs, FiberRef.currentTracerEnabled)) return undefined
-  const services = valueOf(refs, DefaultServices.currentServices)
+  if (!refValue(refs, FiberRef.currentTracerEnabled)) return undefined
+  const services = refValue(refs, DefaultServices.currentServices)
   const clock = Context.unsafeGet(services, Clock.Clock)
   const tracer = Context.unsafeGet(services, Tracer.Tracer)
-  const links = Chunk.toReadonlyArray(valueOf(refs, FiberRef.currentTracerSpanLinks))
-  const time = clock.unsafeCurrentTimeNanos()
-  const span = tracer.span(name, Option.fromNullable(parent), NO_CONTEXT, links, time, "internal", { attributes })
-  const annotations = valueOf(refs, FiberRef.currentTracerSpanAnnotations)
+  const links = Chunk.toReadonlyArray(refValue(refs, FiberRef.currentTracerSpanLinks))
+  const now = refValue(refs, FiberRef.currentTracerTimingEnabled) ? () => clock.unsafeCurrentTimeNanos() : () => 0n
+  const span = tracer.span(name, recorded(Option.fromNullable(parent)), NO_CONTEXT, links, now(), "internal", {
+    attributes
+  })
+  const annotations = refValue(refs, FiberRef.currentTracerSpanAnnotations)
   if (!HashMap.isEmpty(annotations)) HashMap.forEach(annotations, (value, key) => span.attribute(key, value))
   for (const key in attributes) span.attribute(key, attributes[key])
-  return { span, end: (exit) => span.end(clock.unsafeCurrentTimeNanos(), exit) }
+  return { span, end: (exit) => span.end(now(), exit) }
 }

@@ -1,49 +1,27 @@
 /** One turn, from just after its `TurnStarted` until the run ends, pauses, or is let go. */
 import * as Cause from "effect/Cause"
-import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import type * as Exit from "effect/Exit"
 import type * as Fiber from "effect/Fiber"
 import * as FiberId from "effect/FiberId"
-import * as FiberRef from "effect/FiberRef"
 import type * as FiberRefs from "effect/FiberRefs"
 import * as Scope from "effect/Scope"
-import * as Tracer from "effect/Tracer"
-import { atMost } from "../Host.ts"
-import { concat, release } from "../log/Decide.ts"
 import { needsCode, openSteps } from "../log/Derived.ts"
 import type { RunState } from "../log/RunState.ts"
 import { TurnOver } from "../runner/Journal.ts"
-import { annotated, refsOf, spanIn, startFiber, stopFibers, valueOf, withValues } from "../runner/Refs.ts"
+import { spanIn, startFiber, stopFibers } from "../runner/Refs.ts"
 import type { Outcome, Program } from "../runner/Runner.ts"
-import { asEffect, type Done, follow } from "../store/Calls.ts"
-import type { LogError, RunLog, Transaction } from "../store/RunLog.ts"
+import type { LogError, RunLog } from "../store/RunLog.ts"
 import { conclude, type TurnParts } from "./Ending.ts"
 import type { Env } from "./Env.ts"
-import { Lease, ownsTurn } from "./Lease.ts"
+import { Lease } from "./Lease.ts"
 import { defect, LiveJournal } from "./LiveJournal.ts"
-import * as Metrics from "./Metrics.ts"
-import { openSpan } from "./Spans.ts"
+import { releaseTurn } from "./Release.ts"
 import { Work, type WorkOptions } from "./Work.ts"
 
 export interface TurnOptions extends WorkOptions {
   readonly turnId: string
 }
-
-/** A store that does not answer must not hold up a shutdown. The lease then expires by itself. */
-export const RELEASE_TIMEOUT_MS = 2000
-
-/** Lets go of a turn that is still ours, with the results that it has not committed yet. */
-export const releaseTurn = (env: Env, log: RunLog, turnId: string, last?: () => Transaction): Effect.Effect<void> =>
-  atMost(
-    env.host,
-    RELEASE_TIMEOUT_MS,
-    Effect.ignore(
-      log.transact((state) =>
-        ownsTurn(state, turnId) ? concat(last?.() ?? { events: [] }, release(env.now())) : undefined
-      )
-    )
-  )
 
 const suspects = (state: RunState) => openSteps(state).filter((step) => step.inFlight || step.ref.kind === "child")
 
@@ -54,7 +32,7 @@ const takeoverLimit = (state: RunState, max: number) => {
   return { name: "LimitExceeded", message, data: { limit: "maxTakeovers", max, stepIds } }
 }
 
-class Turn implements TurnParts {
+export class Turn implements TurnParts {
   readonly state: RunState
   readonly lease: Lease
   readonly work: Work
@@ -120,7 +98,7 @@ class Turn implements TurnParts {
     })
   }
 
-  *finish(scope: Scope.CloseableScope, exit: Exit.Exit<unknown, unknown>) {
+  private *finish(scope: Scope.CloseableScope, exit: Exit.Exit<unknown, unknown>) {
     const { env, log, lease, work } = this
     this.journal.close()
     yield* stopFibers([this.code])
@@ -142,46 +120,4 @@ class Turn implements TurnParts {
       () => (lease.failure ? Effect.fail(lease.failure) : Effect.void)
     )
   }
-}
-
-/** The turn has a fiber of its own, which starts with its scope, span and log annotations. */
-const startTurn = (
-  env: Env,
-  log: RunLog,
-  program: Program | undefined,
-  options: TurnOptions,
-  caller: FiberRefs.FiberRefs,
-  scope: Scope.CloseableScope
-) => {
-  const { state } = log
-  const { runId, workflow, version } = state.created
-  const open = openSpan(caller, "runfold.turn", spanIn(caller), { runId, workflow, version, turn: state.turn })
-  const services = new Map(valueOf(caller, FiberRef.currentContext).unsafeMap).set(Scope.Scope.key, scope)
-  if (open) services.set(Tracer.ParentSpan.key, open.span)
-  const refs = withValues(caller, FiberId.unsafeMake(), [
-    [FiberRef.currentContext, Context.unsafeMake(services)],
-    annotated(caller, { runId, workflow })
-  ])
-  const turn = new Turn(env, log, refs, options).run(program, scope) as Effect.Effect<void, LogError>
-  const fiber = startFiber(refs, turn)
-  fiber.addObserver((exit) => {
-    if (exit._tag === "Success") open?.span.attribute("status", state.status)
-    open?.end(exit)
-  })
-  return fiber
-}
-
-export const runTurn = (
-  env: Env,
-  log: RunLog,
-  program: Program | undefined,
-  options: TurnOptions
-): Effect.Effect<void, LogError> => {
-  Metrics.turns.unsafeUpdate(1, [])
-  if (options.afterCrash) Metrics.takeovers.unsafeUpdate(1, [])
-  return Effect.flatMap(Scope.make(), (scope) =>
-    Effect.withFiberRuntime((caller) =>
-      asEffect((done: Done<void, LogError>) => follow(startTurn(env, log, program, options, refsOf(caller), scope), done))
-    )
-  )
 }
