@@ -184,3 +184,34 @@ test("runs a step in the finalizer of a race's loser", function* ({ engine }) {
   expect((yield* engine.submit(make(run), undefined, { runId: "r" })).output).toBe(1)
   expect(yield* transcript("r")).toContain("StepCompleted tidy")
 })
+
+test("keeps a nested step wherever its caller yields", function* ({ engine }) {
+  for (let ops = 0; ops < 32; ops++) {
+    const after = (left) =>
+      left === 0 ? Step.run("inner", Effect.succeed(ops)) : Effect.suspend(() => after(left - 1))
+    const body = Effect.withMaxOpsBeforeYield(after(ops), 32)
+    const workflow = make(() => Step.run("outer", body))
+    expect((yield* engine.submit(workflow, undefined)).output).toBe(ops)
+  }
+})
+
+it.effect("follows the layer's settings for spans, and takes no stand-in for a parent", () =>
+  Effect.gen(function* () {
+    const layer = Layer.provide(engineLayer(), Layer.setTracerTiming(false))
+    let span
+    const workflow = make(() =>
+      Step.run(
+        "a",
+        Effect.map(Effect.orDie(Effect.currentSpan), (current) => void (span = current))
+      )
+    )
+    yield* TestClock.adjust(5)
+    yield* Effect.flatMap(ports, ({ engine }) =>
+      Effect.withTracerEnabled(Effect.withSpan(engine.submit(workflow, undefined), "unrecorded"), false)
+    ).pipe(Effect.provide(layer), Effect.withSpan("caller"))
+    const turn = span.parent.value
+    expect([span.name, turn.name, turn.parent.value.name]).toEqual(["runfold.step", "runfold.turn", "caller"])
+    expect(turn.status).toMatchObject({ _tag: "Ended", startTime: 0n, endTime: 0n })
+    expect(turn.attributes.get("status")).toBe("completed")
+  })
+)

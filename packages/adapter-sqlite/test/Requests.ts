@@ -11,6 +11,9 @@ export const create = (store, streamId, records = ["1"], fields = {}) => {
 export const append = (store, streamId, records = ["2"], patch = {}) =>
   store.append({ streamId, incarnation: "i", expect: { _tag: "Open" }, records, patch, now: 2 })
 
+export const appendAt = (store, streamId, version, records = ["2"], now = 2) =>
+  store.append({ streamId, incarnation: "i", expect: { _tag: "Exact", version }, records, now })
+
 export const recordsOf = (store, streamId, after = 0) =>
   Effect.map(store.read(streamId, { after, limit: 100_000 }), (page) => Option.getOrUndefined(page)?.records)
 

@@ -5,7 +5,7 @@ import * as Option from "effect/Option"
 import { statSync } from "node:fs"
 import { setImmediate } from "node:timers/promises"
 import { expect, it } from "vitest"
-import { append, create, range, recordsOf } from "./Requests.ts"
+import { append, appendAt, create, range, recordsOf } from "./Requests.ts"
 import { eventLoopRound, newFile, observed, outsider, withStore } from "./Support.ts"
 
 const test = (name, body) => it(name, () => Effect.runPromise(Effect.scoped(Effect.gen(body))))
@@ -35,12 +35,32 @@ test("one that only adds records takes one statement", function* () {
   const { store, log } = yield* observed
   yield* create(store, "a", ["1"])
   log.length = 0
-  const exact = { _tag: "Exact", version: 1 }
-  expect(yield* store.append({ streamId: "a", incarnation: "i", expect: exact, records: ["2", "3"], now: 1e13 })).toBe(
-    3
-  )
+  expect(yield* appendAt(store, "a", 1, ["2", "3"], 1e13)).toBe(3)
   expect(log).toHaveLength(1)
   expect(yield* recordsOf(store, "a", 0)).toEqual(["1", "2", "3"])
+})
+
+test("a group of such appends reads no header", function* () {
+  const { store, log } = yield* observed
+  yield* Effect.forEach(range(8), (id) => create(store, `run-${id}`))
+  log.length = 0
+  yield* Effect.forEach(range(8), (id) => appendAt(store, `run-${id}`, 1, [`"${id}"`]), { concurrency: "unbounded" })
+  expect(log.map(({ sql }) => sql.trim().split(" ")[0])).toEqual(["UPDATE", "INSERT", "IMMEDIATE"])
+  for (const id of range(8)) expect(yield* recordsOf(store, `run-${id}`)).toEqual(["1", `"${id}"`])
+})
+
+test("in a group, an append that is stale, repeated or backdated is told apart from the rest", function* () {
+  const { store } = yield* observed
+  yield* Effect.forEach(["twice", "stale", "early"], (id) => create(store, id, ["1"], { createdAt: 2 }))
+  const twice = appendAt(store, "twice", 1)
+  const group = [twice, twice, appendAt(store, "stale", 2), appendAt(store, "early", 1, ["2"], 1)]
+  const answers = yield* Effect.all(
+    group.map((one) => Effect.catchTag(one, "AppendConflict", () => Effect.succeed("conflict"))),
+    { concurrency: "unbounded" }
+  )
+  expect(answers).toEqual([2, "conflict", "conflict", 2])
+  expect(yield* recordsOf(store, "twice")).toEqual(["1", "2"])
+  expect(yield* store.list({ kind: "run", updatedBefore: 2, limit: 9 })).toMatchObject([{ streamId: "early" }])
 })
 
 test("a burst is cut into commits of a bounded size", function* () {

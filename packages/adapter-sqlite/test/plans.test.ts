@@ -1,6 +1,6 @@
 import * as Effect from "effect/Effect"
 import { expect, it } from "vitest"
-import { append, create, range } from "./Requests.ts"
+import { append, appendAt, create, range } from "./Requests.ts"
 import { observed, outsider } from "./Support.ts"
 
 /** How the statements of an operation reach the two tables. The store never runs ANALYZE, so size changes no plan. */
@@ -73,4 +73,9 @@ it("append, read and remove seek their streams", async () => {
     ])
   const records = ["records_by_position (stream=?)", "records_by_position (stream=? AND position>? AND position<?)"]
   expect(await accessesOf(operations)).toEqual(new Set([byKey, byId, ...records]))
+})
+
+it("a group of appends at exact versions seeks each stream", async () => {
+  const group = (store) => Effect.all([appendAt(store, "a", 2), appendAt(store, "b", 1)], { concurrency: "unbounded" })
+  expect(await accessesOf(group)).toEqual(new Set([byId]))
 })
