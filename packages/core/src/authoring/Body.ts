@@ -33,8 +33,9 @@ const awaitedBy = (fiber: AnyFiber): Array<number> => [
 /** Follows a body's fibers, to tell when nested steps are all that holds it. In doubt it is busy, which only delays a pause. */
 export class BodyFibers extends Supervisor.AbstractSupervisor<void> {
   readonly value = Effect.void
-  /** `null` once it has ended: kept until its commit, it and all that it holds would often outlive the young heap. */
-  private root: AnyFiber | null | undefined
+  private started = false
+  /** The body's own fiber, until it ends. Kept through the commit, all that it holds would outlive the young heap. */
+  private root: AnyFiber | undefined
   /** The others, each with its parent. */
   private forks: Map<AnyFiber, AnyFiber | undefined> | undefined
 
@@ -48,12 +49,13 @@ export class BodyFibers extends Supervisor.AbstractSupervisor<void> {
     parent: Option.Option<AnyFiber>,
     fiber: AnyFiber
   ): void {
-    if (this.root === undefined) this.root = fiber
-    else (this.forks ??= new Map()).set(fiber, Option.getOrUndefined(parent))
+    if (this.started) (this.forks ??= new Map()).set(fiber, Option.getOrUndefined(parent))
+    else this.root = fiber
+    this.started = true
   }
 
   override onEnd(_: unknown, fiber: AnyFiber): void {
-    if (fiber === this.root) this.root = null
+    if (fiber === this.root) this.root = undefined
     else this.forks?.delete(fiber)
     this.onSuspend()
   }

@@ -6,6 +6,7 @@ import type * as Fiber from "effect/Fiber"
 import * as FiberId from "effect/FiberId"
 import * as FiberRef from "effect/FiberRef"
 import type * as FiberRefs from "effect/FiberRefs"
+import type * as Supervisor from "effect/Supervisor"
 import type { StepResult } from "../log/RunState.ts"
 import type { Journal, StepInfo, StepRequest } from "../runner/Journal.ts"
 import { Blame } from "./Failures.ts"
@@ -38,6 +39,8 @@ export class Frame {
   /** A fiber waits for one call at a time. */
   private own: Map<Call["fiber"], Call> | undefined
   private closed = false
+  /** A supervisor that calls `abandon` for its fibers, which saves each of their steps an interruption handler. */
+  watcher: Supervisor.Supervisor<unknown> | undefined
 
   constructor(
     readonly calls: Calls,
@@ -76,8 +79,7 @@ export class Frame {
       this.calls.parked.set(call.stepId, call)
       ;(this.own ??= new Map()).set(fiber, call)
       this.calls.journal.request(request)
-      // The `Stage` sees an interruption in workflow code, which saves each step the cost of a handler.
-      return this.step && Effect.sync(() => this.abandon(fiber))
+      return fiber.currentSupervisor === this.watcher ? undefined : Effect.sync(() => this.abandon(fiber))
     })
   }
 

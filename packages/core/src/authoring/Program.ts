@@ -8,9 +8,9 @@ import type { Limits } from "../Limits.ts"
 import { serializeError } from "../log/SerializedError.ts"
 import * as Value from "../log/Value.ts"
 import type { Journal, TurnOver } from "../runner/Journal.ts"
-import { refsOf, sharingTasks, startFiber } from "../runner/Refs.ts"
+import { refsOf, startFiber } from "../runner/Refs.ts"
 import type { Outcome, Program } from "../runner/Runner.ts"
-import { asEffect, type Done, follow } from "../store/Calls.ts"
+import { after, asEffect, type Done, follow } from "../store/Calls.ts"
 import * as Codec from "./Codec.ts"
 import { failureOf } from "./Failures.ts"
 import { type Call, Frame } from "./Frame.ts"
@@ -68,12 +68,11 @@ const execute = (workflow: AnyWorkflow, journal: Journal): Effect.Effect<Outcome
 
     return asEffect((done: Done<Outcome, TurnOver>) => {
       stage.advance(0, journal.dry || firstTurn?.turn !== turn, () => (root = stage.fork(created.seed, code)))
-      const looping = startFiber(ordinary, Effect.suspend(loop), [sharingTasks(ordinary)])
+      const looping = startFiber(ordinary, Effect.suspend(loop))
       stage.onViolation = () => looping.unsafeInterruptAsFork(FiberId.none)
       return follow(looping, (exit) => {
-        const { violation } = stage
-        stage.close(journal.dry, () => frame.close(root))
-        done(violation ? Exit.succeed(defect(violation)) : exit)
+        const outcome = stage.violation ? Exit.succeed(defect(stage.violation)) : exit
+        done(after(() => stage.close(journal.dry, () => frame.close(root)), outcome))
       })
     })
   })

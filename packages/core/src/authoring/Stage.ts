@@ -42,6 +42,8 @@ export class Stage extends Supervisor.AbstractSupervisor<void> implements Schedu
     private time: number
   ) {
     super()
+    // Its fibers never yield, so only an answer or an interruption resumes one that is parked.
+    frame.watcher = this
   }
 
   /** Yielding by operation count would let an added span or log line flip a race. */

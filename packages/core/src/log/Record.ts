@@ -21,7 +21,7 @@ export const encodeRecord = (event: Stored): string =>
   JSON.stringify(Object.assign({}, event, { position: undefined, v: RECORD_FORMAT }))
 
 /** The same for an event that has neither position nor turn yet, without the copy. */
-export const encodeDraft = (draft: Omit<Stored, "position">, turn: number): string =>
+export const encodeDraft = (draft: Omit<Stored, "position"> & { readonly position?: never }, turn: number): string =>
   `${JSON.stringify(draft).slice(0, -1)},"turn":${turn},"v":${RECORD_FORMAT}}`
 
 type TaggedStruct = Schema.Schema.AnyNoContext & {

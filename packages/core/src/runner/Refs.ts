@@ -7,7 +7,6 @@ import * as FiberRef from "effect/FiberRef"
 import * as FiberRefs from "effect/FiberRefs"
 import * as HashMap from "effect/HashMap"
 import * as Runtime from "effect/Runtime"
-import * as Scheduler from "effect/Scheduler"
 import * as Tracer from "effect/Tracer"
 
 export type RefValues = ReadonlyArray<readonly [FiberRef.FiberRef<any>, unknown]>
@@ -30,18 +29,6 @@ export const annotated = (refs: FiberRefs.FiberRefs, added: Record<string, unkno
   let annotations = refValue(refs, FiberRef.currentLogAnnotations)
   for (const key in added) annotations = HashMap.set(annotations, key, added[key])
   return [FiberRef.currentLogAnnotations, annotations]
-}
-
-/** For a fiber that is resumed at each step. Effect's scheduler keeps a queue for each fiber that it is told of. */
-export const sharingTasks = (refs: FiberRefs.FiberRefs): RefValues[number] => {
-  const own = refValue(refs, FiberRef.currentScheduler)
-  return [
-    FiberRef.currentScheduler,
-    Scheduler.make(
-      (task, priority) => own.scheduleTask(task, priority),
-      (fiber) => own.shouldYield(fiber)
-    )
-  ]
 }
 
 /** `getFiberRefs` makes a copy each time, which is slow and which nothing could be cached by. */
@@ -75,7 +62,7 @@ export const startFiber = <A, E>(
 ): Fiber.RuntimeFiber<A, E> =>
   Runtime.runFork(Runtime.defaultRuntime, effect, { updateRefs: (_, fiberId) => withValues(refs, fiberId, values) })
 
-/** Interrupts the fibers, and waits for them. */
+/** Interrupts the fibers at once. The Effect waits for them. */
 export const stopFibers = (fibers: Iterable<Fiber.RuntimeFiber<unknown, unknown> | undefined>): Effect.Effect<void> => {
   const live = []
   for (const fiber of fibers) if (fiber?.unsafePoll() === null) live.push(fiber)

@@ -2,14 +2,19 @@
  * Store calls in callback form. Every step commits, and running a commit as an Effect that can be interrupted costs
  * several times what the commit's own work does.
  */
+import * as Cause from "effect/Cause"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import type * as Fiber from "effect/Fiber"
 import * as FiberId from "effect/FiberId"
+import * as FiberRef from "effect/FiberRef"
+import type * as FiberRefs from "effect/FiberRefs"
 import * as Scope from "effect/Scope"
+import { refsOf, startFiber } from "../runner/Refs.ts"
 import type { AppendConflict, AppendRequest, EventStoreService, StoreError } from "./EventStore.ts"
 
+/** Must not throw: stores call it from the loop that answers a whole group. */
 export type Done<A, E> = (exit: Exit.Exit<A, E>) => void
 
 /** Makes a call answer soon: with interruption, unless it is too late. */
@@ -19,6 +24,16 @@ export type Stop = () => void
 export type Call<A, E> = (done: Done<A, E>) => Stop
 
 export const interrupted: Exit.Exit<never> = Exit.interrupt(FiberId.none)
+
+/** For work between an answer and its `done`. What it throws becomes the answer, as it would on a fiber. */
+export const after = <A, E>(work: () => void, exit: Exit.Exit<A, E>): Exit.Exit<A, E> => {
+  try {
+    work()
+    return exit
+  } catch (defect) {
+    return Exit.die(defect)
+  }
+}
 
 /** An interruption stops the call, and waits for its answer. */
 export const asEffect = <A, E>(call: Call<A, E>): Effect.Effect<A, E> =>
@@ -48,6 +63,20 @@ export const follow = <A, E>(fiber: Fiber.RuntimeFiber<A, E>, done: Done<A, E>):
   fiber.addObserver(done)
   return () => fiber.unsafeInterruptAsFork(FiberId.none)
 }
+
+export type Refs = FiberRefs.FiberRefs
+
+export const withRefs = <A, E>(call: (refs: Refs, done: Done<A, E>) => Stop): Effect.Effect<A, E> =>
+  Effect.withFiberRuntime((fiber) => asEffect((done: Done<A, E>) => call(refsOf(fiber), done)))
+
+/** As if on the caller's fiber, which may be a finalizer's that has been interrupted. */
+export const onFiber =
+  <A, E>(caller: Refs, effect: Effect.Effect<A, E>): Call<A, E> =>
+  (done) => {
+    // A fiber that failed would be logged as unhandled.
+    const fiber = startFiber(caller, Effect.exit(effect), [[FiberRef.interruptedCause, Cause.empty]])
+    return follow(fiber, (exit) => done(Exit.flatten(exit)))
+  }
 
 /** `acquireRelease` for what starts and stops at once, and so needs none of the fiber's refs kept for its release. */
 export const untilClosed = (start: () => Stop): Effect.Effect<void, never, Scope.Scope> =>

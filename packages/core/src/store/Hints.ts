@@ -2,7 +2,7 @@
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import type { HostService } from "../Host.ts"
-import { appendVia, directAppendOf, untilClosed } from "./Calls.ts"
+import { after, appendVia, directAppendOf, untilClosed } from "./Calls.ts"
 import type { AppendRequest, EventStoreService } from "./EventStore.ts"
 
 export interface HintedStore extends EventStoreService {
@@ -34,10 +34,9 @@ export const withHints = (store: EventStoreService): HintedStore => {
   const result: HintedStore = {
     append: direct
       ? appendVia((request, done) =>
-          direct(request, (exit) => {
-            if (exit._tag === "Success") notify(request, exit.value)
-            done(exit)
-          })
+          direct(request, (exit) =>
+            done(exit._tag === "Success" ? after(() => notify(request, exit.value), exit) : exit)
+          )
         )
       : (request) => Effect.map(store.append(request), (version) => notify(request, version)),
     read: (streamId, options) => store.read(streamId, options),

@@ -6,8 +6,6 @@ import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Exit from "effect/Exit"
-import type * as Fiber from "effect/Fiber"
-import type * as Tracer from "effect/Tracer"
 import { RunNotFound } from "../Errors.ts"
 import type { Change, Draft } from "../log/Decide.ts"
 import type { RunEvent } from "../log/Event.ts"
@@ -16,7 +14,16 @@ import { identityOf, indexOf, streamIdOf } from "../log/Index.ts"
 import { place, turnAfter } from "../log/Place.ts"
 import { decodeEvent, encodeDraft, encodeRecord, type RecordError } from "../log/Record.ts"
 import type { RunState } from "../log/RunState.ts"
-import { type AppendDone, asEffect, type Call, directAppendOf, type Done, follow, type Stop } from "./Calls.ts"
+import {
+  type AppendDone,
+  asEffect,
+  directAppendOf,
+  type Done,
+  onFiber,
+  type Refs,
+  type Stop,
+  withRefs
+} from "./Calls.ts"
 import {
   type AppendConflict,
   type AppendRequest,
@@ -35,8 +42,6 @@ export interface LogEnv {
   readonly store: EventStoreService
   /** The time by the layer's `Clock`. */
   readonly now: () => number
-  /** Starts a fiber on the layer's own runtime, which has nothing of any caller's context but the span that is given. */
-  readonly fork: <A, E>(effect: Effect.Effect<A, E>, span?: Tracer.AnySpan) => Fiber.RuntimeFiber<A, E>
 }
 
 /** Its drafts become the log's events, so they serve no other transaction that lands. */
@@ -87,11 +92,6 @@ export const readEvents = (
 }
 
 export type Decide = (state: RunState) => Transaction | undefined
-
-type Span = Tracer.AnySpan | undefined
-
-const inSpan = <A, E>(call: (span: Span, done: Done<A, E>) => Stop): Effect.Effect<A, E> =>
-  Effect.withFiberRuntime(({ currentSpan }) => asEffect((done: Done<A, E>) => call(currentSpan, done)))
 
 const APPENDED = Exit.succeed(true)
 const DECLINED = Exit.succeed(false)
@@ -197,8 +197,8 @@ export class RunLog {
 
   /** Folds what others have appended, up to a position if one is given. */
   refresh(upTo?: number): Effect.Effect<void, LogError> {
-    return inSpan((span, done) => {
-      const read = this.onFiber(span, retryBlip(this.readTail(upTo)))
+    return withRefs((refs, done) => {
+      const read = onFiber(refs, retryBlip(this.readTail(upTo)))
       return this.jobs.add((job) => job.call(read, (exit) => job.finish(exit)), done)
     })
   }
@@ -223,19 +223,14 @@ export class RunLog {
     return { request, after, drafts, onCommit, committed: false }
   }
 
-  private onFiber<A, E>(span: Span, effect: Effect.Effect<A, E>): Call<A, E> {
-    // A fiber that failed would be logged as unhandled.
-    return (done) => follow(this.env.fork(Effect.exit(effect), span), (exit) => done(Exit.flatten(exit)))
-  }
-
-  private send(span: Span, request: AppendRequest, done: AppendDone): Stop {
+  private send(refs: Refs, request: AppendRequest, done: AppendDone): Stop {
     const { store } = this.env
     const append = directAppendOf(store)
-    return append ? append(request, done) : this.onFiber(span, store.append(request))(done)
+    return append ? append(request, done) : onFiber(refs, store.append(request))(done)
   }
 
   /** `transact` in callback form. */
-  commit(decide: Decide, span: Span, done: Done<boolean, LogError>): Stop {
+  commit(decide: Decide, refs: Refs, done: Done<boolean, LogError>): Stop {
     let mine: Batch | undefined
     let blips = 0
     const recover = (job: Job<boolean, LogError>, cause: Cause.Cause<LogError | AppendConflict>): void => {
@@ -243,7 +238,7 @@ export class RunLog {
       const tag = error?._tag
       if (tag === "StoreUnavailable" && blips++ < BLIP_RETRIES) return next(job)
       if (tag !== "AppendConflict") return job.finish(Exit.failCause(cause as Cause.Cause<LogError>))
-      job.call(this.onFiber(span, this.readTail()), (exit) => {
+      job.call(onFiber(refs, this.readTail()), (exit) => {
         if (Exit.isFailure(exit)) return recover(job, exit.cause)
         this.pending = undefined
         next(job)
@@ -259,7 +254,7 @@ export class RunLog {
       // Sending a batch again is safe: at an exact version it can land only once.
       const batch = this.pending
       job.call(
-        (answer: AppendDone) => this.send(span, batch.request, answer),
+        (answer: AppendDone) => this.send(refs, batch.request, answer),
         (exit) => {
           if (exit._tag === "Failure") return recover(job, exit.cause)
           this.land(batch)
@@ -272,11 +267,16 @@ export class RunLog {
 
   /** Yields `false` if `decide` chose to append nothing. */
   transact(decide: Decide): Effect.Effect<boolean, LogError> {
-    return inSpan((span, done) => this.commit(decide, span, done))
+    return withRefs((refs, done) => this.commit(decide, refs, done))
   }
 
   /** Interrupts every commit and refresh that is under way. The next one finds out what became of an append. */
   interrupt(): void {
     this.jobs.stopAll()
+  }
+
+  /** Waits for those that are under way now. */
+  idle(): Effect.Effect<void> {
+    return this.jobs.isEmpty ? Effect.void : asEffect((done) => this.jobs.add((job) => job.finish(Exit.void), done))
   }
 }

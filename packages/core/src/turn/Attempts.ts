@@ -195,7 +195,7 @@ export class Attempts {
     if (attempt) this.interrupt(attempt, "unwanted")
   }
 
-  /** Interrupts every body, and waits until all have ended. */
+  /** Interrupts every body at once. The Effect waits until all have ended. */
   stopAll(): Effect.Effect<void> {
     if (this.running.size === 0) return Effect.void
     const fibers = [...this.running.values()].flatMap(({ fiber }) => fiber ?? [])

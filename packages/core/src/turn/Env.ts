@@ -1,5 +1,7 @@
 /** What every part of one engine shares. */
 import * as Effect from "effect/Effect"
+import type * as Fiber from "effect/Fiber"
+import type * as Tracer from "effect/Tracer"
 import { type HostService, realSleep } from "../Host.ts"
 import type { Limits } from "../Limits.ts"
 import type { Owner } from "../log/Event.ts"
@@ -16,8 +18,10 @@ export interface Env extends LogEnv {
   readonly leaseMs: number
   readonly pollMs: number
   readonly heartbeats: Heartbeats
-  /** `fork`, for a fiber that nothing else stops: closing the layer interrupts it and waits for it. */
-  readonly background: LogEnv["fork"]
+  /** Starts a fiber on the layer's own runtime, which has nothing of any caller's context but the span that is given. */
+  readonly fork: <A, E>(effect: Effect.Effect<A, E>, span?: Tracer.AnySpan) => Fiber.RuntimeFiber<A, E>
+  /** The same, for a fiber that nothing else stops: closing the layer interrupts it and waits for it. */
+  readonly background: Env["fork"]
 }
 
 const MAX_BACKOFF_MS = 1000

@@ -2,8 +2,8 @@
 import * as Effect from "effect/Effect"
 import type * as Exit from "effect/Exit"
 import type * as Fiber from "effect/Fiber"
+import type * as FiberRefs from "effect/FiberRefs"
 import type * as Scope from "effect/Scope"
-import type * as Tracer from "effect/Tracer"
 import type { RunState } from "../log/RunState.ts"
 import { TurnOver } from "../runner/Journal.ts"
 import { stopFibers } from "../runner/Refs.ts"
@@ -33,7 +33,7 @@ export class Lease {
     private readonly env: Env,
     private readonly log: RunLog,
     private readonly turnId: string,
-    private readonly span: Tracer.AnySpan | undefined
+    private readonly refs: FiberRefs.FiberRefs
   ) {
     this.until = log.header.leaseUntil ?? 0
     this.termMs = env.leaseMs
@@ -55,11 +55,11 @@ export class Lease {
     return turnOver
   }
 
-  /** Yields `false` if `decide` chose to append nothing, or the turn is over. Only the turn's end interrupts the append. */
-  commit(decide: Decide): Effect.Effect<boolean, TurnOver> {
+  /** Appends nothing once the turn is over. The first try goes on if its caller is interrupted, until the turn ends it. */
+  commit(decide: Decide): Effect.Effect<unknown, TurnOver> {
     const ifOwner: Decide = (state) => (this.isOver ? undefined : decide(state))
     return Effect.async((resume) => {
-      this.log.commit(ifOwner, this.span, (exit) =>
+      this.log.commit(ifOwner, this.refs, (exit) =>
         resume(
           exit._tag === "Success"
             ? (exit as Exit.Exit<boolean>)
@@ -69,12 +69,12 @@ export class Lease {
     })
   }
 
-  private recover(error: LogError, decide: Decide): Effect.Effect<boolean, TurnOver> {
+  private recover(error: LogError, decide: Decide): Effect.Effect<unknown, TurnOver> {
     if (error._tag !== "StoreUnavailable") return this.fail(error)
     return Effect.catchAll(outlastOutage(this.env, this.log.transact(decide)), (last) => this.fail(last))
   }
 
-  renew(): Effect.Effect<boolean, TurnOver> {
+  renew(): Effect.Effect<unknown, TurnOver> {
     return this.commit(() => {
       const askedAt = this.env.now()
       const leaseUntil = askedAt + this.termMs
@@ -113,7 +113,7 @@ export class Lease {
     else this.look()
   }
 
-  /** Keeps the lease, and the fold current, until `stop`. */
+  /** Keeps the lease from now until `stop`. The Effect adds the watch that keeps the fold current. */
   keep(): Effect.Effect<void, never, Scope.Scope> {
     const { env } = this
     env.heartbeats.add(this.beat)
@@ -121,10 +121,12 @@ export class Lease {
     return env.store.watch(this.log.header.streamId, this.look)
   }
 
+  /** Stops at once. The Effect waits until nothing of the turn is using the store. */
   stop(): Effect.Effect<void> {
     this.stopped = true
     this.env.heartbeats.delete(this.beat)
     this.cancelPoll?.()
-    return stopFibers([this.renewal, this.reader])
+    this.log.interrupt()
+    return Effect.zipRight(stopFibers([this.renewal, this.reader]), this.log.idle())
   }
 }

@@ -32,6 +32,7 @@ const takeoverLimit = (state: RunState, max: number) => {
   return { name: "LimitExceeded", message, data: { limit: "maxTakeovers", max, stepIds } }
 }
 
+/** `refs` hold the scope that the program and the watch on the store require. */
 export class Turn implements TurnParts {
   readonly state: RunState
   readonly lease: Lease
@@ -47,9 +48,8 @@ export class Turn implements TurnParts {
     private readonly options: TurnOptions
   ) {
     const state = (this.state = log.state)
-    const span = spanIn(refs)
-    this.lease = new Lease(env, log, options.turnId, span)
-    this.work = new Work(env, state, this.lease, span, refs, options)
+    this.lease = new Lease(env, log, options.turnId, refs)
+    this.work = new Work(env, state, this.lease, spanIn(refs), refs, options)
     this.journal = new LiveJournal(state, env.limits, this.work, this.lease)
     this.lease.onFailure = () => {
       this.work.wake()
@@ -90,15 +90,15 @@ export class Turn implements TurnParts {
       return journal.verdict(cause instanceof TurnOver || this.stopped ? undefined : defect(cause))
     }
     return Effect.async((resume) => {
-      // The turn's refs have its scope.
-      const code = Effect.suspend(() => program.execute(journal)) as Effect.Effect<Outcome, TurnOver>
+      // Yielding first unwinds the stack, which runs that are submitted from steps would otherwise pile up.
+      const code = Effect.flatMap(Effect.yieldNow(), () => program.execute(journal)) as Effect.Effect<Outcome, TurnOver>
       this.code = startFiber(this.refs, code)
       if (this.stopped) this.stopCode()
       this.code.addObserver((exit) => resume(Effect.sync(() => verdict(exit))))
     })
   }
 
-  private *finish(scope: Scope.CloseableScope, exit: Exit.Exit<unknown, unknown>) {
+  private *letGo() {
     const { env, log, lease, work } = this
     this.journal.close()
     yield* stopFibers([this.code])
@@ -106,18 +106,23 @@ export class Turn implements TurnParts {
     yield* work.halt()
     yield* work.children.releaseAll()
     if (!lease.isOver) yield* releaseTurn(env, log, this.options.turnId, () => work.outbox.peek())
-    log.onEvent = undefined
-    yield* lease.stop()
-    yield* Scope.close(scope, exit)
+  }
+
+  /** Whatever became of letting go: a lease that went on being renewed would keep the run from every other worker. */
+  private close(scope: Scope.CloseableScope, exit: Exit.Exit<unknown, unknown>): Effect.Effect<void> {
+    this.log.onEvent = undefined
+    return Effect.flatMap(this.lease.stop(), () => Scope.close(scope, exit))
   }
 
   run(program: Program | undefined, scope: Scope.CloseableScope): Effect.Effect<void, LogError, Scope.Scope> {
     const { lease } = this
-    const executed = Effect.flatMap(lease.keep(), () => this.execute(program))
-    const concluded = Effect.flatMap(executed, (outcome) => (lease.isOver ? Effect.void : conclude(this, outcome)))
-    return Effect.flatMap(
-      Effect.onExit(Effect.ignore(concluded), (exit) => Effect.gen(() => this.finish(scope, exit))),
-      () => (lease.failure ? Effect.fail(lease.failure) : Effect.void)
+    return lease.keep().pipe(
+      Effect.flatMap(() => this.execute(program)),
+      Effect.flatMap((outcome) => (lease.isOver ? Effect.void : conclude(this, outcome))),
+      Effect.ignore,
+      Effect.ensuring(Effect.gen(() => this.letGo())),
+      Effect.flatMap(() => (lease.failure ? Effect.fail(lease.failure) : Effect.void)),
+      Effect.onExit((exit) => this.close(scope, exit))
     )
   }
 }

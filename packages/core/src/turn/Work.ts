@@ -177,6 +177,7 @@ export class Work {
     }
   }
 
+  /** For the loop, which runs it right away. */
   private commit(): Effect.Effect<unknown, TurnOver> {
     this.cancelRide?.()
     this.cancelRide = undefined
@@ -248,7 +249,7 @@ export class Work {
     return Effect.suspend(loop)
   }
 
-  /** Stops every body and wait, and records nothing of it. Children that run here go on. */
+  /** Stops every body and wait at once, and records nothing of it. The Effect waits for the bodies. Children go on. */
   halt(): Effect.Effect<void> {
     for (const request of [...this.unwanted, ...this.playback.active.values()]) this.stop(request)
     this.unwanted = []

@@ -1,0 +1,143 @@
+/** Faults in what the engine is given: they stay with the run that met them, and leave nothing behind. */
+import { expect, it, vi } from "@effect/vitest"
+import { MemoryStore } from "@runfold/adapter-memory"
+import { SqliteStore } from "@runfold/adapter-sqlite"
+import { EventStore, InProcessWorkflowEngine, Step, Workflow, WorkflowEngine } from "@runfold/core"
+import { Cause, Effect, Fiber, FiberRef, Layer, Supervisor, TestClock, Tracer } from "effect"
+import { AsyncLocalStorage } from "node:async_hooks"
+import { engineLayer, eventually, transcript } from "./support.ts"
+
+const make = (run) => Workflow.make({ name: "w", version: "1", run })
+const submit = (workflow, input, runId) =>
+  Effect.flatMap(WorkflowEngine, (engine) => engine.submit(workflow, input, { runId }))
+const oneStep = make(() => Step.run("a", Effect.succeed(1)))
+const defectOf = (effect) => Effect.map(Effect.cause(effect), (cause) => Cause.originalError(Cause.squash(cause)))
+const boom = new Error("boom")
+const explode = () => {
+  throw boom
+}
+
+/** Appends after a run's first go to `append`. */
+const engineOver = (append) => {
+  const store = Effect.runSync(MemoryStore.make)
+  const wrapped = { ...store, append: (it) => (it.expect._tag === "New" ? store.append(it) : append(it, store)) }
+  return Layer.provide(InProcessWorkflowEngine.layer(), Layer.succeed(EventStore, wrapped))
+}
+
+it.effect("a turn whose release meets a defect stops renewing its lease", () => {
+  let appends = 0
+  return Effect.gen(function* () {
+    expect(yield* defectOf(submit(oneStep))).toBe(boom)
+    appends = 0
+    yield* TestClock.adjust("1 minute")
+    expect(appends).toBe(0)
+  }).pipe(Effect.provide(engineOver(() => Effect.suspend(() => Effect.die((appends++, boom))))))
+})
+
+it.effect("no append outlives a turn that gave up its release on a store that hangs", () => {
+  let [begun, hanging] = [0, 0]
+  const hang = Effect.acquireUseRelease(
+    Effect.sync(() => (begun++, hanging++)),
+    () => Effect.never,
+    () => Effect.sync(() => hanging--)
+  )
+  return Effect.gen(function* () {
+    const turn = yield* Effect.fork(submit(oneStep))
+    yield* eventually(Effect.sync(() => begun === 1))
+    yield* Fiber.interruptFork(turn)
+    yield* eventually(Effect.sync(() => begun === 2))
+    // A heartbeat queues behind the release.
+    yield* TestClock.adjust("10 seconds")
+    yield* turn.await
+    expect(hanging).toBe(0)
+  }).pipe(Effect.provide(engineOver(() => hang)))
+})
+
+it.effect("a store's own logs are annotated with the run", () => {
+  const seen = []
+  const append = (request, store) =>
+    Effect.zipRight(
+      Effect.map(Effect.logAnnotations, (annotations) => seen.push(Object.fromEntries(annotations))),
+      store.append(request)
+    )
+  return Effect.map(Effect.provide(submit(oneStep, undefined, "r"), engineOver(append)), () =>
+    expect(seen).toEqual(Array(2).fill({ runId: "r", workflow: "w" }))
+  )
+})
+
+it.scoped("a watcher that throws fails the append that woke it, and no other", () =>
+  Effect.gen(function* () {
+    yield* (yield* EventStore).watch("run/x", vi.fn().mockImplementationOnce(explode))
+    const [failed, other] = yield* Effect.all([defectOf(submit(oneStep, undefined, "x")), submit(oneStep)], {
+      concurrency: 2
+    })
+    expect([failed, other.output]).toEqual([boom, 1])
+  }).pipe(
+    Effect.provide(Layer.provideMerge(InProcessWorkflowEngine.layer(), SqliteStore.layer({ filename: ":memory:" })))
+  )
+)
+
+it.effect("a supervisor that throws as the code is stopped does not keep the run from pausing", () => {
+  const supervisor = Object.assign(new (class extends Supervisor.AbstractSupervisor {})(), { onEnd: explode })
+  const nap = Effect.supervised(Effect.fork(Step.sleep("nap", "1 hour")), supervisor)
+  return submit(make(() => Effect.flatMap(nap, Fiber.join))).pipe(
+    Effect.map((result) => expect(result.paused).toBe(true)),
+    Effect.provide(engineLayer())
+  )
+})
+
+it.effect("a tracer that throws as a turn ends is the caller's defect", () =>
+  Effect.gen(function* () {
+    const native = yield* Effect.tracer
+    const span = (...args) => Object.assign(native.span(...args), { end: explode })
+    const layer = Layer.provide(engineLayer(), Layer.setTracer(Tracer.make({ context: native.context, span })))
+    expect(yield* Effect.provide(defectOf(submit(make(() => Effect.void))), layer)).toBe(boom)
+  })
+)
+
+it.effect("a race's loser is abandoned under a supervisor of the code's own", () => {
+  const loser = Effect.locally(Step.run("loser", Effect.never), FiberRef.currentSupervisor, Supervisor.none)
+  const race = Effect.race(loser, Step.run("winner", Effect.void))
+  return Effect.gen(function* () {
+    yield* submit(
+      make(() => Effect.zipRight(race, Step.run("next", Effect.void))),
+      undefined,
+      "r"
+    )
+    const lines = yield* transcript("r")
+    expect(lines.slice(0, lines.indexOf("StepCompleted next"))).toContain("StepAbandoned loser")
+  }).pipe(Effect.provide(engineLayer()))
+})
+
+it.effect("runs that are submitted from steps do not pile up on the stack", () => {
+  const nested = make((left) =>
+    left === 0
+      ? Effect.succeed("bottom")
+      : Step.run(
+          "down",
+          Effect.map(Effect.orDie(submit(nested, left - 1)), ({ output }) => output)
+        )
+  )
+  return Effect.provide(
+    Effect.map(submit(nested, 500), ({ output }) => expect(output).toBe("bottom")),
+    engineLayer()
+  )
+})
+
+it.effect("runs that share no commit share no AsyncLocalStorage", () => {
+  const storage = new AsyncLocalStorage()
+  const workflow = make(() =>
+    Effect.forEach(["a", "b"], (name) =>
+      Step.run(
+        name,
+        Effect.sync(() => storage.getStore())
+      )
+    )
+  )
+  return Effect.gen(function* () {
+    const engine = yield* WorkflowEngine
+    const as = (who) => storage.run(who, () => Effect.runPromise(engine.submit(workflow, undefined)))
+    const results = yield* Effect.promise(() => Promise.all([as("A"), as("B")]))
+    expect(results.map(({ output }) => output.join(""))).toEqual(["AA", "BB"])
+  }).pipe(Effect.provide(engineLayer()))
+})
