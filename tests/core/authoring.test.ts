@@ -1,7 +1,7 @@
 import { describe, expect, it } from "@effect/vitest"
 import { Signal, Step, Workflow } from "@runfold/core"
 import { Clock, Context, Effect, Layer, Logger, Option, Random, Schema, TestClock, Tracer } from "effect"
-import { engineLayer, ports, transcript } from "./support.ts"
+import { engineLayer, eventually, ports, transcript } from "./support.ts"
 
 class Declined extends Schema.TaggedError()("Declined", { why: Schema.String }) {}
 const Go = Signal.make("go", Schema.Number)
@@ -214,4 +214,34 @@ it.effect("follows the layer's settings for spans, and takes no stand-in for a p
     expect(turn.status).toMatchObject({ _tag: "Ended", startTime: 0n, endTime: 0n })
     expect(turn.attributes.get("status")).toBe("completed")
   })
+)
+
+test("undoes nothing for a defect in a body, and goes on from there when resumed", function* ({ engine }) {
+  const done = []
+  const compensate = () => Effect.sync(() => done.push("refund"))
+  const ship = Effect.promise(async () => (done.push("ship") === 2 ? Promise.reject(new Error("No carrier")) : "sent"))
+  const charge = Step.run(
+    "charge",
+    Effect.sync(() => done.push("charge")),
+    { compensate }
+  )
+  const workflow = make(() => Effect.zipRight(charge, Step.run("ship", ship)))
+  expect(yield* engine.submit(workflow, undefined, { runId: "r" })).toMatchObject({ status: "failed" })
+  expect(yield* engine.resume("r")).toMatchObject({ output: "sent" })
+  expect(done).toEqual(["charge", "ship", "ship"])
+})
+
+it.effect("lets a body sleep for a month on the test clock, given a lease as long", () =>
+  Effect.gen(function* () {
+    const { engine } = yield* ports
+    const run = yield* Effect.fork(
+      engine.submit(
+        make(() => Step.run("a", Effect.sleep("30 days"))),
+        undefined
+      )
+    )
+    yield* eventually(Effect.map(TestClock.sleeps(), (sleeps) => [...sleeps].includes(30 * 86_400_000)))
+    yield* TestClock.adjust("30 days")
+    expect(yield* run).toMatchObject({ success: true })
+  }).pipe(Effect.provide(engineLayer({ leaseDuration: "30 days" })))
 )

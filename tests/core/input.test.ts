@@ -89,3 +89,44 @@ describe("a worker", () => {
     })
   })
 })
+
+describe("a value that would not come back the same", () => {
+  const throwing = {
+    get a() {
+      throw new Error("No access")
+    }
+  }
+  for (const [value, found] of [
+    ["ab".match(/b/), 'the extra property "index"'],
+    [Object.assign(new Map(), { note: 1 }), 'the extra property "note"'],
+    [Object.assign(Array(2), { 1: "b" }), "a sparse array"],
+    [new (class Bytes extends Uint8Array {})(1), "an instance of Bytes"],
+    [throwing, "No access"]
+  ]) {
+    test(`is refused with its path: ${found}`, function* ({ engine }) {
+      const error = yield* Effect.flip(engine.submit(make(Effect.succeed), { value }))
+      expect(error).toMatchObject({ _tag: "UnstorableValue", path: expect.stringMatching(/^\$\.value/) })
+      expect(error.message).toContain(found)
+    })
+  }
+})
+
+test("a workflow or signal that is undefined, as after a wrong import, is refused", function* ({ engine, control }) {
+  expect((yield* Effect.flip(engine.submit(undefined)))._tag).toBe("InvalidInput")
+  expect((yield* Effect.flip(control.signal("r", undefined)))._tag).toBe("InvalidInput")
+})
+
+describe("an error that cannot be stored", () => {
+  const schemas = { error: Schema.String }
+  const large = Effect.fail("x".repeat(2000))
+  it.live.each([
+    ["a step's, past a limit", () => Step.run("a", large, schemas), /^(?!.*schema).*maxValueBytes/s],
+    ["a workflow's, past a limit", () => large, /^xxx.*maxValueBytes/s],
+    ["a workflow's, against its schema", () => Effect.fail(42), /^42.*does not fit its schema/s]
+  ])("says why: $0", ([, run, message]) =>
+    Effect.flatMap(ports, ({ engine }) => engine.submit(make(run, schemas), undefined)).pipe(
+      Effect.map((result) => expect(result.error).toMatch(message)),
+      Effect.provide(engineLayer({ limits: { maxValueBytes: 1000 } }))
+    )
+  )
+})

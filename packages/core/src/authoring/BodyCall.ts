@@ -111,10 +111,11 @@ export class BodyCall implements BodyRequest {
   private failed(frame: Frame, cause: Cause.Cause<unknown>): AttemptResult {
     const { error, retry } = this.options
     const { failure, unfit } = failureOf(cause, error, this.calls.journal.limits)
+    if (unfit?._tag === "LimitExceeded") return unstorable(unfit)
     if (unfit) {
       const { name, message } = failure.error
       return unstorable(
-        misuse(this.stepId, `failed with ${name} (${message}), which its \`error\` schema must cover. ${unfit}`)
+        misuse(this.stepId, `failed with ${name} (${message}), which its \`error\` schema must cover. ${unfit.message}`)
       )
     }
     const final = failure.reason !== "defect" && retry?.while?.(Cause.originalError(Cause.squash(cause))) === false

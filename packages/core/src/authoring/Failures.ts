@@ -3,6 +3,7 @@ import * as Cause from "effect/Cause"
 import * as Either from "effect/Either"
 import * as Exit from "effect/Exit"
 import * as Option from "effect/Option"
+import type { InvalidInput, ValueError } from "../Errors.ts"
 import type { StepFailure } from "../log/Event.ts"
 import { type SerializedError, serializeError } from "../log/SerializedError.ts"
 import * as Value from "../log/Value.ts"
@@ -19,7 +20,7 @@ export const failureOf = (
   cause: Cause.Cause<unknown>,
   schema: Codec.AnySchema,
   limits: Value.ValueLimits
-): { readonly failure: StepFailure; readonly unfit?: string } => {
+): { readonly failure: StepFailure; readonly unfit?: InvalidInput | ValueError } => {
   const found = Cause.failureOption(cause)
   if (Cause.isDie(cause) || Option.isNone(found)) {
     const defect = Option.getOrElse(Cause.dieOption(cause), () => new Error("The code interrupted itself"))
@@ -31,7 +32,7 @@ export const failureOf = (
   if (reason) return { failure: { reason, error } }
   return Either.match(Codec.encode("The error", schema, value, limits), {
     onRight: (failure) => ({ failure: { reason: "error", error, failure } }),
-    onLeft: ({ message }) => ({ failure: { reason: "error", error }, unfit: message })
+    onLeft: (unfit) => ({ failure: { reason: "error", error }, unfit })
   })
 }
 

@@ -29,7 +29,13 @@ const outcomeOf = (workflow: AnyWorkflow, frame: Frame, exit: Exit.Exit<unknown,
       onLeft: defect
     })
   }
-  const { reason, error, failure } = failureOf(exit.cause, workflow.error, limits).failure
+  const { failure: found, unfit } = failureOf(exit.cause, workflow.error, limits)
+  const { reason, failure } = found
+  // A workflow with no schema for its errors expects no typed one back.
+  const isLost = unfit !== undefined && (workflow.error !== undefined || unfit._tag === "LimitExceeded")
+  const error = isLost
+    ? { ...found.error, message: `${found.error.message}\nIts typed form is not kept. ${unfit.message}` }
+    : found.error
   return { _tag: reason === "defect" ? "Defect" : "Failed", error, failure, blame: frame.blame.for(exit.cause) }
 }
 

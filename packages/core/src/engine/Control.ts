@@ -25,7 +25,7 @@ const signal = (
 ) =>
   Effect.gen(function* () {
     const { limits } = env
-    const name = yield* checkName("The signal's name", typeof target === "string" ? target : target.name, limits)
+    const name = yield* checkName("The signal's name", typeof target === "string" ? target : target?.name, limits)
     const id = yield* checkName("The signal's id", options.id ?? env.host.uuid(), limits)
     if (options.key !== undefined) yield* checkName("The signal's key", options.key, limits)
     const schema = typeof target === "string" ? undefined : target.schema

@@ -67,7 +67,7 @@ const submit = Effect.fnUntraced(function* (
   const { env, driver } = engine
   const name = yield* checkName(
     "The workflow's name",
-    typeof workflow === "string" ? workflow : workflow.name,
+    typeof workflow === "string" ? workflow : workflow?.name,
     env.limits
   )
   const runId = yield* checkName("The run's id", options.runId ?? env.host.uuid(), env.limits)

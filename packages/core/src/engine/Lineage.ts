@@ -11,6 +11,7 @@ import { readHeader } from "../store/Paging.ts"
 import { type LogError, retryBlip, RunLog } from "../store/RunLog.ts"
 import type { ChildLink } from "../turn/Children.ts"
 import { type Env, outlastOutage } from "../turn/Env.ts"
+import * as Metrics from "../turn/Metrics.ts"
 import { creation } from "./NewRun.ts"
 
 export const orMissing = <A, E extends { readonly _tag: string }>(effect: Effect.Effect<A, E | RunNotFound>) =>
@@ -55,7 +56,10 @@ export const postTerminate = (env: Env, address: Address, reason: string | undef
   const ending = { _tag: "RunTerminated", id: env.host.uuid(), reason, at: env.now() } as const
   return Effect.map(
     post(env, address, ending, end(address.header.parent !== null, ending, ending.at).patch),
-    (position) => position !== undefined
+    (position) => {
+      if (position !== undefined) Metrics.endings.unsafeUpdate("terminated", [])
+      return position !== undefined
+    }
   )
 }
 

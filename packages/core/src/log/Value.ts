@@ -42,8 +42,20 @@ class Encoder {
     if (this.size > this.limits.maxValueBytes) throw this.tooLarge()
   }
 
+  unstorable(found: string): UnstorableValue {
+    return new UnstorableValue({ path: `$${this.path.map(showKey).join("")}`, found })
+  }
+
   private refuse(found: string): never {
-    throw new UnstorableValue({ path: `$${this.path.map(showKey).join("")}`, found })
+    throw this.unstorable(found)
+  }
+
+  /** The stored form of an array or a built-in class has no place for other properties, such as a match's `groups`. */
+  private bare(value: object, json: Json): Json {
+    const length = Array.isArray(value) ? value.length : 0
+    const keys = Object.keys(value)
+    if (length > 0 && keys[length - 1] !== String(length - 1)) this.refuse("a sparse array")
+    return keys.length > length ? this.refuse(`the extra property ${JSON.stringify(keys[length])}`) : json
   }
 
   private readonly at = (value: unknown, key: string | number): Json => {
@@ -93,13 +105,15 @@ class Encoder {
       const fields = mapFields(value as Record<string, unknown>, this.at)
       return Object.hasOwn(value, "$") ? { $: "object", v: fields } : fields
     }
-    if (Array.isArray(value) && prototype === Array.prototype) return Array.from(value, this.at)
-    if (value instanceof Date && prototype === Date.prototype) return { $: "Date", v: value.toJSON() }
+    if (Array.isArray(value) && prototype === Array.prototype) return this.bare(value, Array.from(value, this.at))
+    if (value instanceof Date && prototype === Date.prototype) return this.bare(value, { $: "Date", v: value.toJSON() })
     if (value instanceof Map && prototype === Map.prototype) {
-      return { $: "Map", v: Array.from(value, ([key, item], index) => [this.at(key, index), this.at(item, index)]) }
+      const v = Array.from(value, ([key, item], index) => [this.at(key, index), this.at(item, index)])
+      return this.bare(value, { $: "Map", v })
     }
-    if (value instanceof Set && prototype === Set.prototype) return { $: "Set", v: Array.from(value, this.at) }
-    if (value instanceof Uint8Array) {
+    if (value instanceof Set && prototype === Set.prototype)
+      return this.bare(value, { $: "Set", v: Array.from(value, this.at) })
+    if (value instanceof Uint8Array && (prototype === Uint8Array.prototype || Buffer.isBuffer(value))) {
       this.grow(value.length)
       return { $: "Uint8Array", v: Buffer.from(value).toString("base64") }
     }
@@ -121,7 +135,7 @@ export const encode = (value: unknown, limits: ValueLimits = defaultLimits): Eit
     return fits ? Either.right(json) : Either.left(encoder.tooLarge())
   } catch (error) {
     if (error instanceof UnstorableValue || error instanceof LimitExceeded) return Either.left(error)
-    throw error
+    return Either.left(encoder.unstorable(`something that throws when it is read (${String(error)})`))
   }
 }
 

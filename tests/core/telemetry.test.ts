@@ -1,0 +1,44 @@
+import { expect, it } from "@effect/vitest"
+import { EventStore, Step, Workflow } from "@runfold/core"
+import { Effect, Fiber, Metric, Schema, TestClock } from "effect"
+import { engineLayer, eventually, ports, transcript } from "./support.ts"
+
+const make = (run, more = {}) => Workflow.make({ name: "w", version: "1", run, ...more })
+
+const metrics = Effect.map(Metric.snapshot, (pairs) =>
+  Object.fromEntries(pairs.map(({ metricKey, metricState }) => [metricKey.name, metricState]))
+)
+
+it.effect("counts turns, takeovers, attempts and endings, and times bodies", () =>
+  Effect.gen(function* () {
+    const { engine, control } = yield* ports
+    const flaky = ({ attempt }) => (attempt === 1 ? Effect.fail("not yet") : Effect.sleep(20))
+    const retried = make(() => Step.run("a", flaky, { error: Schema.String, retry: { attempts: 2, delay: 0 } }))
+    const first = yield* Effect.fork(engine.submit(retried, undefined, { runId: "retried" }))
+    yield* eventually(Effect.map(TestClock.sleeps(), (sleeps) => [...sleeps].includes(20)))
+    yield* TestClock.adjust(20)
+    yield* Fiber.join(first)
+
+    yield* engine.submit(
+      make(() => Step.sleep("nap", "1 day")),
+      undefined,
+      { runId: "lost" }
+    )
+    const store = yield* EventStore
+    const { header } = yield* Effect.flatten(store.read("run/lost", { after: 0, limit: 0 }))
+    const owner = { id: "gone", host: "elsewhere", pid: 1 }
+    const start = JSON.stringify({ _tag: "TurnStarted", id: "t", owner, takeover: false, at: 20, turn: 2, v: 1 })
+    yield* store.append({ ...header, expect: { _tag: "Open" }, records: [start], now: 20 })
+    yield* engine.resume("lost")
+    yield* control.terminate("lost")
+    expect((yield* transcript("lost")).at(-1)).toBe("RunTerminated")
+
+    expect(yield* metrics).toMatchObject({
+      runfold_turns: { count: 3 },
+      runfold_takeovers: { count: 1 },
+      runfold_step_attempts: { occurrences: new Map(Object.entries({ error: 1, completed: 1 })) },
+      runfold_step_duration_ms: { count: 2, sum: 20 },
+      runfold_run_endings: { occurrences: new Map(Object.entries({ completed: 1, terminated: 1 })) }
+    })
+  }).pipe(Effect.provide(engineLayer()))
+)
