@@ -19,15 +19,26 @@ export interface Suite<Subject> {
 /** Makes a fresh subject. It runs once for each rule, and its scope closes after that rule. */
 export type SetUp<Subject> = Effect.Effect<Subject, unknown, Scope.Scope>
 
+/** What a check fails with when a part of the subject that it sets up itself, such as an engine, does not come up. */
+export class SetUpFailure {
+  constructor(readonly error: unknown) {}
+}
+
 export type Verdict =
   | { readonly _tag: "Passed" }
   /** The rule's check failed. */
   | { readonly _tag: "Broken"; readonly error: unknown }
-  /** The check did not start or did not end, or the clean-up failed. That says nothing about the rule. */
+  /** The set-up or the clean-up failed, or the check did not end. That says nothing about the rule. */
   | { readonly _tag: "Inconclusive"; readonly error: unknown }
 
 /** Only a guard against hangs: no rule measures time. */
 export const DEFAULT_TIMEOUT_MS = 100_000
+
+const verdictOf = (exit: Exit.Exit<unknown, unknown>): Verdict => {
+  if (Exit.isSuccess(exit)) return { _tag: "Passed" }
+  const error = Cause.squash(exit.cause)
+  return error instanceof SetUpFailure ? { _tag: "Inconclusive", error: error.error } : { _tag: "Broken", error }
+}
 
 export const runRule = <Subject>(
   rule: Rule<Subject>,
@@ -37,9 +48,7 @@ export const runRule = <Subject>(
   setUp.pipe(
     Effect.flatMap((subject) => Effect.exit(Effect.scoped(Effect.suspend(() => rule.check(subject))))),
     Effect.scoped,
-    Effect.map((exit): Verdict =>
-      Exit.isSuccess(exit) ? { _tag: "Passed" } : { _tag: "Broken", error: Cause.squash(exit.cause) }
-    ),
+    Effect.map(verdictOf),
     Effect.disconnect,
     Effect.timeoutFail({ duration: timeoutMs, onTimeout: () => new Error(`The rule did not end in ${timeoutMs} ms`) }),
     Effect.catchAllCause((cause) => Effect.succeed<Verdict>({ _tag: "Inconclusive", error: Cause.squash(cause) }))

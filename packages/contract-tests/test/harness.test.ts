@@ -1,11 +1,16 @@
 import { MemoryStore } from "@runfold/adapter-memory"
 import * as Effect from "effect/Effect"
+import * as Layer from "effect/Layer"
 import assert from "node:assert/strict"
 import { execFile } from "node:child_process"
 import { fileURLToPath } from "node:url"
 import { promisify } from "node:util"
 import { describe, expect, it } from "vitest"
-import { runEventStoreContractTests } from "../src/index.ts"
+import { clusterOf } from "../src/engine/Cluster.ts"
+import { engineSuite } from "../src/engine/EngineSuite.ts"
+import { workerFiresTimers } from "../src/engine/rules/Waking.ts"
+import { inProcess } from "../src/engine/Subject.ts"
+import { runEventStoreContractTests, runWorkflowEngineContractTests } from "../src/index.ts"
 import { mutantReport, tryMutant } from "../src/Mutant.ts"
 import { runRule } from "../src/Suite.ts"
 
@@ -28,6 +33,34 @@ describe("a mutant", () => {
     ]
   ])("%s", async (_, subject, problems) => {
     expect((await Effect.runPromise(tryMutant(suite, subject))).problems).toEqual(problems)
+  })
+})
+
+describe.each([
+  ["dies", () => Layer.die("boom"), "boom"],
+  ["fails", () => Layer.fail("boom"), "boom"],
+  ["throws", () => assert.fail("boom"), "boom"],
+  ["lacks a port", () => Layer.empty, "Service not found"],
+  ["hangs", () => Layer.effectDiscard(Effect.never), "still being built"]
+])("an engine that %s as it is built", (_, broken, why) => {
+  // Only with a worker, so that it passes other rules.
+  const subject = {
+    store: MemoryStore.layer(),
+    engine: (settings) => (settings.worker ? broken() : inProcess(settings))
+  }
+  const { name } = workerFiresTimers
+
+  it("is not a caught mutant", async () => {
+    const tried = tryMutant(engineSuite, { name: "broken", caughtBy: [name], setUp: clusterOf(subject) })
+    expect((await Effect.runPromise(tried)).problems).toEqual([expect.stringMatching(`^crashes outside .*${why}`)])
+  })
+
+  it("fails the rule's test with its own error", async () => {
+    const tests = new Map()
+    runWorkflowEngineContractTests(() => subject, {
+      runner: { describe: (_, body) => body(), it: (title, body) => tests.set(title, body) }
+    })
+    expect(await tests.get(name)().catch(String)).toContain(why)
   })
 })
 

@@ -9,6 +9,7 @@ import {
   type RunView,
   WorkflowEngine
 } from "@runfold/core"
+import * as Cause from "effect/Cause"
 import * as Clock from "effect/Clock"
 import * as Context from "effect/Context"
 import * as Duration from "effect/Duration"
@@ -23,7 +24,7 @@ import type { YieldWrap } from "effect/Utils"
 import { Machine, type Process } from "../rig/Machine.ts"
 import { VirtualClock } from "../rig/VirtualClock.ts"
 import { openSource } from "../store/Subject.ts"
-import type { Rule } from "../Suite.ts"
+import { type Rule, SetUpFailure } from "../Suite.ts"
 import { Activity, ROUND_MS } from "./Activity.ts"
 import { type EngineLayer, type EnginePorts, type EngineSettings, type EngineUnderTest, inProcess } from "./Subject.ts"
 
@@ -60,6 +61,7 @@ export class Cluster {
   readonly clock = new VirtualClock(START)
   readonly machine = new Machine(this.clock)
   private awaited = "an answer"
+  private starting = 0
 
   constructor(
     store: EventStoreService,
@@ -79,11 +81,21 @@ export class Cluster {
     })
   }
 
-  start({ provide, through = (store) => store, ...given }: NodeOptions = {}): Effect.Effect<
-    Node,
-    unknown,
-    Scope.Scope
-  > {
+  start(options: NodeOptions = {}): Effect.Effect<Node, SetUpFailure, Scope.Scope> {
+    return Effect.suspend(() => {
+      this.starting++
+      return this.build(options)
+    }).pipe(
+      Effect.catchAllCause((cause) => Effect.fail(new SetUpFailure(Cause.squash(cause)))),
+      Effect.ensuring(Effect.sync(() => this.starting--))
+    )
+  }
+
+  private build({
+    provide,
+    through = (store) => store,
+    ...given
+  }: NodeOptions): Effect.Effect<Node, unknown, Scope.Scope> {
     const layer = this.engine({
       workflows: [],
       previous: [],
@@ -140,9 +152,11 @@ export class Cluster {
     return this.activity.quietFor(SETTLED_ROUNDS)
   }
 
-  get stuck(): Effect.Effect<never> {
-    return Effect.map(this.activity.quietFor(STUCK_ROUNDS), () =>
-      assert.fail(`The engines have stopped writing, and the rule still waits for ${this.awaited}`)
+  get stuck(): Effect.Effect<never, SetUpFailure> {
+    return Effect.flatMap(this.activity.quietFor(STUCK_ROUNDS), () =>
+      this.starting > 0
+        ? Effect.fail(new SetUpFailure(new Error("An engine's layer is still being built")))
+        : assert.fail(`The engines have stopped writing, and the rule still waits for ${this.awaited}`)
     )
   }
 }
