@@ -1,11 +1,12 @@
 import { fold, Value } from "@runfold/core"
-import { Either, FastCheck as fc } from "effect"
+import { Arbitrary, Either, FastCheck as fc, Schema } from "effect"
 import { describe, expect, it } from "vitest"
 import { pause, reopen, retryDelay } from "../../packages/core/src/log/Decide.ts"
-import { decodeEvent, encodeRecord } from "../../packages/core/src/log/Record.ts"
+import { eventSchemas } from "../../packages/core/src/log/Event.ts"
+import { decodeEvent, encodeDraft, encodeRecord } from "../../packages/core/src/log/Record.ts"
 import { ByPosition } from "../../packages/core/src/runner/ByPosition.ts"
 
-const check = (arbitrary, holds) => fc.assert(fc.property(arbitrary, holds), { seed: 1, numRuns: 300 })
+const check = (arbitrary, holds, numRuns = 300) => fc.assert(fc.property(arbitrary, holds), { seed: 1, numRuns })
 
 const anyText = fc
   .array(fc.integer({ min: 0, max: 0xffff }), { maxLength: 6 })
@@ -28,6 +29,33 @@ const { value } = fc.letrec((tie) => ({
     fc.array(tie("value"), { maxLength: 3 }).map((items) => new Set(items))
   )
 }))
+
+const json = value.map((original) => Either.getOrThrow(Value.encode(original)))
+
+/** Follows an event's schema, so that a new event or field is covered as soon as it is declared. */
+const arbitraryOf = (ast) => {
+  switch (ast._tag) {
+    case "Declaration":
+      return json
+    case "StringKeyword":
+      return anyText
+    case "NumberKeyword":
+      return fc.maxSafeInteger()
+    case "Union":
+      return fc.oneof(...ast.types.map(arbitraryOf))
+    case "TupleType":
+      return fc.array(arbitraryOf(ast.rest[0].type), { maxLength: 3 })
+    case "TypeLiteral": {
+      const { indexSignatures, propertySignatures: fields } = ast
+      if (indexSignatures.length > 0) return fc.dictionary(key, arbitraryOf(indexSignatures[0].type), { maxKeys: 3 })
+      return fc.record(Object.fromEntries(fields.map(({ name, type }) => [name, arbitraryOf(type)])), {
+        requiredKeys: fields.filter(({ isOptional }) => !isOptional).map(({ name }) => name)
+      })
+    }
+    default:
+      return Arbitrary.make(Schema.make(ast))
+  }
+}
 
 const created = {
   _tag: "RunCreated",
@@ -63,6 +91,23 @@ describe("the codec", () => {
       expect(Value.decode(Either.getOrThrow(decodeEvent("run/r", 2, record)).output)).toEqual(original)
     }))
 
+  it.each(eventSchemas.map(({ fields, ast }) => [fields._tag.literals[0], ast]))(
+    "gives back any %s, whether it was written as an event or as a draft",
+    (_, ast) =>
+      check(
+        fc.tuple(arbitraryOf(ast), fc.maxSafeNat(), fc.nat()),
+        ([body, at, turn]) => {
+          const event = { ...body, at, turn, position: 2 }
+          const records = [encodeRecord(event), encodeDraft({ ...body, at }, turn)]
+          const [whole, drafted] = records.map((record) => Either.getOrThrow(decodeEvent("run/r", 2, record)))
+          expect(whole).toEqual(event)
+          expect(drafted).toEqual(whole)
+          expect(records.every((record) => record.isWellFormed() && !/[\0\n]/.test(record))).toBe(true)
+        },
+        50
+      )
+  )
+
   it("refuses what would not come back the same, by its path", () => {
     expect(Value.encode({ a: [{ "b c": () => 1 }] }).left).toMatchObject({
       _tag: "UnstorableValue",
@@ -83,6 +128,16 @@ describe("the codec", () => {
 describe("the fold", () => {
   const stepId = fc.constantFrom("a", "b", "a/x")
   const failure = { reason: "error", error: { name: "E", message: "m" } }
+  const stepIds = fc.uniqueArray(stepId, { maxLength: 2 })
+  const childRunId = fc.constantFrom("c1", "c2")
+  const child = { workflow: "c", version: "1", runner: "effect" }
+  const endings = {
+    completed: { _tag: "RunCompleted", output: 1 },
+    failed: { _tag: "RunFailed", error: failure.error, blame: ["a"] },
+    cancelled: { _tag: "RunCancelled" },
+    terminated: { _tag: "RunTerminated", id: "x" }
+  }
+  const tagged = (_tag, fields) => fc.record(fields).map((rest) => ({ _tag, ...rest }))
   const history = fc
     .array(
       fc.oneof(
@@ -92,11 +147,29 @@ describe("the fold", () => {
         stepId.chain((id) =>
           fc.constantFrom(step("StepStarted", id), done(id), step("StepFailed", id, failure), step("StepAbandoned", id))
         ),
-        stepId.map((id) => ({ _tag: "StepsForgotten", stepIds: [id] }))
+        stepId.chain((id) =>
+          fc.oneof(
+            fc.constant(step("StepWaiting", id, { wait: { kind: "sleep", dueAt: 9 } })),
+            fc.constant(step("StepFailed", id, failure)),
+            fc.constantFrom(1, 2).map((attempt) => step("StepAttemptFailed", id, { ...failure, attempt, retryAt: 9 })),
+            childRunId.map((childRunId) => step("ChildStarted", id, { kind: "child", childRunId, child, after: 0 }))
+          )
+        ),
+        childRunId.map((childRunId) => ({ _tag: "ChildEnded", childRunId, status: "completed", childPosition: 3 })),
+        tagged("StepsForgotten", { stepIds }),
+        tagged("StepsRetried", { stepIds }),
+        fc.constantFrom(
+          ...Object.values(endings),
+          { _tag: "CompensationStarted" },
+          { _tag: "CompensationStarted", failure: { error: failure.error, blame: [] } }
+        ),
+        tagged("RunReopened", { cause: fc.constantFrom("resume", "evict", "restart"), retry: stepIds, forget: stepIds })
       ),
-      { maxLength: 30, size: "max" }
+      { maxLength: 50, size: "max" }
     )
     .map(place)
+  const all = (events, tag) => events.filter(({ _tag }) => _tag === tag)
+  const lastEpoch = (events) => events.slice(events.findLastIndex(({ _tag }) => _tag === "RunReopened") + 1)
 
   it("is the same over stored records, and changes no event", () =>
     check(history, (events) => {
@@ -106,29 +179,68 @@ describe("the fold", () => {
       expect(events).toEqual(before)
     }))
 
-  it("keeps the first cancel, and each signal id once and in order", () =>
+  it("keeps the epoch's first cancel, and each signal id once and in order", () =>
     check(history, (events) => {
       const state = fold(events)
       const ids = events.filter(({ _tag }) => _tag === "SignalReceived").map(({ id }) => id)
-      expect(state.cancel).toBe(events.find(({ _tag }) => _tag === "CancelRequested"))
+      expect(state.cancel).toBe(all(lastEpoch(events), "CancelRequested")[0])
       expect([...state.inbox.values()].flatMap((signals) => [...signals.values()].map(({ id }) => id))).toEqual([
         ...new Set(ids)
       ])
     }))
 
-  it("gives each step the status of its last event, unless it was forgotten since", () =>
+  it("starts an epoch at each reopening, with no ending and no compensation", () =>
+    check(history, (events) => {
+      const state = fold(events)
+      const statusOf = (event) => Object.keys(endings).find((status) => endings[status]._tag === event._tag)
+      const [compensation] = all(lastEpoch(events), "CompensationStarted")
+      expect(state.epoch).toBe(1 + all(events, "RunReopened").length)
+      expect(state.ending).toBe(lastEpoch(events).findLast(statusOf))
+      expect(state.compensation).toEqual(compensation && { failure: compensation.failure })
+      if (state.ending === events.at(-1))
+        expect([state.status, state.owner]).toEqual([statusOf(state.ending), undefined])
+    }))
+
+  it("holds a child open from its latest start to its end, across epochs", () =>
+    check(history, (events) => {
+      const state = fold(events)
+      for (const id of ["c1", "c2"]) {
+        const own = events.filter((event) => event.childRunId === id)
+        const started = all(own, "ChildStarted").at(-1)
+        const ended = own.at(-1) === started ? undefined : own.at(-1)
+        expect(state.children.get(id)).toEqual(started && { started, ended })
+        expect(state.openChildren.has(id)).toBe(started !== undefined && ended === undefined)
+      }
+    }))
+
+  it("gives each step the status of its last event, unless it was forgotten or retried since", () =>
     check(history, (events) => {
       const state = fold(events)
       const statuses = {
         StepStarted: "running",
+        StepWaiting: "waiting",
+        StepAttemptFailed: "waiting",
+        ChildStarted: "waiting",
         StepCompleted: "completed",
         StepFailed: "failed",
         StepAbandoned: "abandoned"
       }
       for (const id of ["a", "b", "a/x"]) {
-        const last = events.findLast((event) => event.stepId === id || event.stepIds?.includes(id))
-        expect(state.steps.get(id)?.status).toBe(statuses[last?._tag])
-        expect(state.openSteps.has(id)).toBe(last?._tag === "StepStarted")
+        const forgets = (event) => (event._tag === "StepsForgotten" ? event.stepIds : event.forget)?.includes(id)
+        const retries = (event) => (event._tag === "StepsRetried" ? event.stepIds : event.retry)?.includes(id)
+        let [status, failedAttempts, hasFailed] = [undefined, 0, false]
+        for (const event of events) {
+          if (forgets(event)) [status, failedAttempts, hasFailed] = [undefined, 0, false]
+          else if (retries(event) && hasFailed) [status, failedAttempts, hasFailed] = ["pending", 0, false]
+          else if (event.stepId === id) {
+            status = statuses[event._tag]
+            if (event._tag === "StepAttemptFailed") failedAttempts = event.attempt
+            if (status === "failed" || status === "completed") hasFailed = status === "failed"
+          }
+        }
+        const found = state.steps.get(id)
+        expect([found?.status, found?.failedAttempts ?? 0]).toEqual([status, failedAttempts])
+        expect(state.openSteps.has(id)).toBe(status === "running" || status === "waiting")
       }
     }))
 })
