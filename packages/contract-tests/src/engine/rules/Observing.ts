@@ -1,10 +1,11 @@
 /** Subscriptions and queries, which any process reads from the store. */
 import { Step, type TreeEvent } from "@runfold/core"
 import * as Effect from "effect/Effect"
+import * as Fiber from "effect/Fiber"
 import * as Stream from "effect/Stream"
 import assert from "node:assert/strict"
 import { type Cluster, type Node, rule } from "../Cluster.ts"
-import { Calls, Go, outputOf, range, workflow } from "../Fixtures.ts"
+import { Calls, event, Go, outputOf, range, workflow } from "../Fixtures.ts"
 
 const Leaf = workflow("leaf", () => Step.signal("wait", Go))
 const Branch = workflow("branch", () => Step.child("leaf", Leaf, null))
@@ -79,11 +80,17 @@ export const seesOtherProcesses = rule("a subscriber gets the events that anothe
 export const cursorContinues = rule("every cursor continues with no gap and no repeat", function* (cluster) {
   const [writer, reader] = [yield* cluster.start({ workflows }), yield* cluster.start()]
   yield* writer.engine.submit(Tree, null, { runId: "r" })
+  // One leaf's end is stamped before another's, and committed only after a cursor has passed that one.
+  const slow = yield* cluster.start({ workflows })
+  const stalled = slow.link.stallAt("before", event("RunCompleted"))
+  const overtaken = yield* Effect.fork(finishLeaves(slow, [1]))
+  yield* Effect.zipRight(stalled, cluster.skip("1 second"))
   const early = yield* listen(cluster, reader, {
     meanwhile: finishLeaves(writer, [2]),
     enough: (seen) => seen.some(({ runId, event }) => runId === "r" && event._tag === "ChildEnded")
   })
-  yield* finishLeaves(writer, [1])
+  slow.link.release()
+  yield* Fiber.join(overtaken)
   const late = yield* listen(cluster, reader, {
     after: early.at(-1)?.cursor,
     meanwhile: finishLeaves(writer, [0]),

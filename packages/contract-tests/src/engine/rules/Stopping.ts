@@ -1,5 +1,5 @@
 /** Cancel asks, through the log; terminate ends. */
-import { Step } from "@runfold/core"
+import { Step, Workflow } from "@runfold/core"
 import * as Effect from "effect/Effect"
 import * as Fiber from "effect/Fiber"
 import assert from "node:assert/strict"
@@ -127,28 +127,45 @@ const fanOut = (name: string, child: typeof Waiting) =>
   workflow(name, () => Effect.forEach(["x", "y"], (step) => Step.child(step, child, null), { concurrency: 2 }))
 
 const Branch = fanOut("branch", Waiting)
-const Tree = fanOut("tree", Branch)
-const tree = [Tree, Branch, Waiting]
+const tree = [Branch, Waiting]
 
 export const cancelSurvivesCrash = rule(
   "every descendant ends cancelled, wherever the canceller crashes",
   function* (cluster) {
-    const next = yield* cluster.start({ workflows: tree })
-    for (const commits of [1, 3, 6, 12]) {
-      const a = yield* cluster.start({ workflows: tree })
-      const runId = (yield* a.engine.submit(Tree, null)).workflowRunId
-      const seen = new Set<unknown>()
-      const stalled = a.link.stallAt("after", (_, request) => seen.add(request).size === commits)
-      const caller = yield* Effect.fork(a.engine.cancel(runId))
-      yield* Effect.zipRight(Effect.raceFirst(stalled, Fiber.join(caller)), a.kill)
-    }
+    const calls = new Calls()
+    const Queued = workflow("queued", () => calls.step("queued"))
+    // The canceller knows it only by its declaration, so it stays pending.
+    const queued = Step.child("queued", Workflow.declare({ name: Queued.name, version: Queued.version }), undefined)
+    const Tree = workflow("tree", () =>
+      Effect.all([Step.child("x", Branch, null), Step.child("y", Branch, null), queued], { concurrency: 3 })
+    )
+    const workflows = [Tree, ...tree]
+    const next = yield* cluster.start({ workflows: [...workflows, Queued] })
+    const crashAfter = (commits: number) =>
+      Effect.gen(function* () {
+        const a = yield* cluster.start({ workflows })
+        const runId = (yield* a.engine.submit(Tree, null)).workflowRunId
+        const children = yield* a.query.children(runId)
+        assert.deepEqual(children.map(({ status }) => status).sort(), ["paused", "paused", "pending"])
+        const seen = new Set<unknown>()
+        const stalled = a.link.stallAt("after", (_, request) => seen.add(request).size === commits)
+        const caller = yield* Effect.fork(a.engine.cancel(runId))
+        yield* Effect.zipRight(Effect.raceFirst(stalled, Fiber.join(caller)), a.kill)
+        return runId
+      })
+    // An engine that could run the queued child takes the cancel on, and must only end it.
+    for (const commits of [1, 3]) yield* Effect.flatMap(crashAfter(commits), next.engine.resume)
+    assert.deepEqual(calls.log, [])
+    yield* Effect.forEach([1, 3, 6, 12], crashAfter)
     yield* cluster.skip("1 minute")
-    yield* cluster.start({ workflows: tree, worker: true })
+    // This worker lacks the queued child's code. One that had it could start the child before the cancel got there.
+    yield* cluster.start({ workflows, worker: true })
     const later = Effect.zipRight(cluster.skip("1 second"), statuses(next))
     const ended = yield* cluster.until("every run to be cancelled", later, (all) =>
       all.every((status) => status === "cancelled")
     )
-    assert.equal(ended.length, 4 * 7)
+    yield* Effect.all([cluster.start({ workflows: [Queued], worker: true }), cluster.settled])
+    assert.deepEqual([calls.log, ended.length], [[], 6 * 8])
   }
 )
 
