@@ -17,9 +17,10 @@ export const raceCancels = (cluster: Cluster, times: number): Effect.Effect<Arra
         const runId = `r${index}`
         const caller = yield* Effect.fork(owner.engine.submit(Racing, index, { runId }))
         yield* gate.entered
-        // One side or the other gets a head start of a few store calls.
+        // One side or the other gets a head start of a few store calls. A store in memory answers without yielding.
         const lead = (index % 8) - 4
-        const lag = (calls: number) => Effect.forEach(range(calls), () => other.query.get(runId))
+        const lag = (calls: number) =>
+          Effect.forEach(range(calls), () => Effect.zipRight(other.query.get(runId), Effect.yieldNow()))
         const cancel = Effect.zipRight(lag(lead), (index % 3 ? other : owner).engine.cancel(runId))
         const [{ cancelled }] = yield* Effect.all([cancel, Effect.zipRight(lag(-lead), gate.open)], { concurrency: 2 })
         const { success } = yield* Fiber.join(caller)
