@@ -21,7 +21,7 @@ import { RELEASE_TIMEOUT_MS, releaseTurn } from "../turn/Release.ts"
 import { runTurn } from "../turn/RunTurn.ts"
 import type { Drain } from "../turn/Work.ts"
 import type { Catalog } from "./Catalog.ts"
-import { addressIn, removeIfOrphan, terminateIfPassedOver } from "./Lineage.ts"
+import { addressIn, cancelIfOvertaken, removeIfOrphan, terminateIfPassedOver } from "./Lineage.ts"
 import type { Creation } from "./NewRun.ts"
 
 export interface DriveOptions {
@@ -33,6 +33,9 @@ export interface DriveOptions {
   readonly wait?: boolean
   readonly drain?: Drain | undefined
 }
+
+/** How a turn came by its run. */
+type Origin = "creation" | "queue" | "takeover"
 
 const isDue = (state: RunState, now: number): boolean => (dueAt(state) ?? Infinity) <= now || state.status !== "paused"
 
@@ -74,17 +77,20 @@ export class Driver {
     )
   }
 
-  private run(log: RunLog, turnId: string, program: Program | undefined, afterCrash: boolean, options: DriveOptions) {
+  private run(log: RunLog, turnId: string, program: Program | undefined, origin: Origin, options: DriveOptions) {
     const { drain, force = false } = options
+    const afterCrash = origin === "takeover"
     const { env } = this
     const { created, steps, epoch } = log.state
     const turn = () =>
       runTurn(env, log, program, { turnId, family: this.familyOf(this, drain), afterCrash, deep: force, drain })
     if (created.parent === undefined) return turn()
-    const checks = Effect.zipRight(
+    const checks = Effect.all([
       steps.size === 0 ? removeIfOrphan(env, log) : Effect.void,
+      // One that its parent creates and starts was never in the queue.
+      steps.size === 0 && origin !== "creation" ? cancelIfOvertaken(env, log) : Effect.void,
       epoch > 1 ? terminateIfPassedOver(env, log) : Effect.void
-    )
+    ])
     return Effect.flatMap(
       Effect.onInterrupt(checks, () => releaseTurn(env, log, turnId)),
       turn
@@ -109,7 +115,7 @@ export class Driver {
     )
     const first = RunLog.create(env, placeEvents([created, ...events], 0, 0), patch).pipe(
       Effect.onInterrupt(() => atMost(env.host, RELEASE_TIMEOUT_MS, Effect.ignore(letGo))),
-      Effect.tap((log) => (isOurs(log) ? this.run(log, turnId, program, false, options) : Effect.void)),
+      Effect.tap((log) => (isOurs(log) ? this.run(log, turnId, program, "creation", options) : Effect.void)),
       Effect.map((log) => [log, isOurs(log)] as const)
     )
     return this.holding(created.nonce, turnId, first)
@@ -129,7 +135,9 @@ export class Driver {
     )
     const whole = start.pipe(
       Effect.onInterrupt(() => releaseTurn(env, log, turnId)),
-      Effect.tap((started) => (started ? this.run(log, turnId, program, takeover, options) : Effect.void))
+      Effect.tap((started) =>
+        started ? this.run(log, turnId, program, takeover ? "takeover" : "queue", options) : Effect.void
+      )
     )
     return this.holding(log.header.incarnation, turnId, whole)
   }

@@ -9,7 +9,6 @@ import { atMost } from "../Host.ts"
 import { checkName } from "../Limits.ts"
 import { canRetry } from "../log/Decide.ts"
 import { needsCode } from "../log/Derived.ts"
-import { ANY_WORKER } from "../log/Index.ts"
 import type { TreeEvent } from "../ports/Results.ts"
 import type { ResumeOptions, SubmitOptions, WorkflowEngineService } from "../ports/WorkflowEngine.ts"
 import { startOf, TreeWalk } from "../query/TreeWalk.ts"
@@ -29,7 +28,7 @@ import {
   loadRun,
   reasonOf
 } from "./Engine.ts"
-import { orMissing, refuseIfSettled, requestCancel, tidy } from "./Lineage.ts"
+import { isCancelling, orMissing, refuseIfSettled, requestCancel, tidy } from "./Lineage.ts"
 import { creation, encodeInput } from "./NewRun.ts"
 
 type AnyDeclaration = Declaration<unknown, unknown, unknown>
@@ -131,10 +130,8 @@ const cancel = (engine: Engine, runId: string, reason: string | undefined) =>
     yield* knownId(env, runId)
     const address = yield* addressOf(env, runId)
     const id = env.host.uuid()
-    // Only a cancel offers an open run to any worker, so that route says that one stands.
-    const { open, route } = address.header
-    const position = open && route !== ANY_WORKER ? yield* requestCancel(env, address, id, reason) : undefined
-    if (!open) return { cancelled: false }
+    if (!address.header.open) return { cancelled: false }
+    const position = isCancelling(address.header) ? undefined : yield* requestCancel(env, address, id, reason)
     const log = yield* RunLog.load(env, runId, position)
     const cancelled = log.state.cancel?.id === id
     const finish = Effect.gen(function* () {

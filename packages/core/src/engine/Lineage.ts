@@ -5,7 +5,7 @@ import { type Draft, end } from "../log/Decide.ts"
 import { ANY_WORKER, streamIdOf } from "../log/Index.ts"
 import type { RunState } from "../log/RunState.ts"
 import { placeEvents } from "../log/Place.ts"
-import type { StoreError } from "../store/EventStore.ts"
+import type { StoreError, StreamHeader } from "../store/EventStore.ts"
 import { type Address, addressOf, post } from "../store/Notices.ts"
 import { readHeader } from "../store/Paging.ts"
 import { type LogError, retryBlip, RunLog } from "../store/RunLog.ts"
@@ -118,17 +118,34 @@ export const removeIfOrphan = (env: Env, log: RunLog): Effect.Effect<void, LogEr
     yield* Effect.fail(new RunNotFound({ runId }))
   })
 
-const isBelowTerminated = (env: Env, parent: string | null): Effect.Effect<boolean, StoreError> =>
+const isBelow = (
+  env: Env,
+  parent: string | null,
+  test: (ancestor: StreamHeader) => boolean
+): Effect.Effect<boolean, StoreError> =>
   parent === null
     ? Effect.succeed(false)
     : Effect.flatMap(retryBlip(readHeader(env.store, parent)), (header) =>
-        header?.status === "terminated" ? Effect.succeed(true) : isBelowTerminated(env, header?.parent ?? null)
+        header && test(header) ? Effect.succeed(true) : isBelow(env, header?.parent ?? null, test)
       )
+
+const isTerminated = ({ status }: StreamHeader): boolean => status === "terminated"
+
+/** Only a cancel offers an open run to any worker, so that route says that one stands. */
+export const isCancelling = ({ open, route }: StreamHeader): boolean => open && route === ANY_WORKER
+
+/** A worker can take a queued child before an ancestor's cancel has come down to it. */
+export const cancelIfOvertaken = (env: Env, log: RunLog): Effect.Effect<void, LogError> =>
+  Effect.gen(function* () {
+    if (log.state.cancel || !(yield* outlastOutage(env, isBelow(env, log.header.parent, isCancelling)))) return
+    yield* requestCancel(env, addressIn(log), env.host.uuid(), "An ancestor was cancelled")
+    yield* log.refresh()
+  })
 
 /** A terminate passes over a child that has ended, so one that reopened at that moment has to end itself. */
 export const terminateIfPassedOver = (env: Env, log: RunLog): Effect.Effect<void, LogError> =>
   Effect.gen(function* () {
-    if (!(yield* outlastOutage(env, isBelowTerminated(env, log.header.parent)))) return
+    if (!(yield* outlastOutage(env, isBelow(env, log.header.parent, isTerminated)))) return
     yield* postTerminate(env, addressIn(log), "An ancestor was terminated")
     yield* log.refresh()
   })
@@ -138,7 +155,7 @@ export const refuseIfSettled = (env: Env, { state, header }: RunLog): Effect.Eff
   Effect.gen(function* () {
     const { runId, parent } = state.created
     if (parent === undefined || state.ending === undefined) return
-    if (yield* isBelowTerminated(env, header.parent)) {
+    if (yield* isBelow(env, header.parent, isTerminated)) {
       const message = `Run ${JSON.stringify(runId)} cannot reopen: its parent, or a run above that, was terminated`
       return yield* new RunRefused({ runId, reason: "terminated", message })
     }

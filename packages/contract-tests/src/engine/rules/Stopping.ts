@@ -158,13 +158,11 @@ export const cancelSurvivesCrash = rule(
     assert.deepEqual(calls.log, [])
     yield* Effect.forEach([1, 3, 6, 12], crashAfter)
     yield* cluster.skip("1 minute")
-    // This worker lacks the queued child's code. One that had it could start the child before the cancel got there.
-    yield* cluster.start({ workflows, worker: true })
+    yield* cluster.start({ workflows: [...workflows, Queued], worker: true })
     const later = Effect.zipRight(cluster.skip("1 second"), statuses(next))
     const ended = yield* cluster.until("every run to be cancelled", later, (all) =>
       all.every((status) => status === "cancelled")
     )
-    yield* Effect.all([cluster.start({ workflows: [Queued], worker: true }), cluster.settled])
     assert.deepEqual([calls.log, ended.length], [[], 6 * 8])
   }
 )
