@@ -47,8 +47,7 @@ export class GroupCommit {
   constructor(private readonly db: Database) {}
 
   append(request: AppendRequest, done: AppendDone): Stop {
-    let bytes = 0
-    for (const record of request.records) bytes += record.length
+    const bytes = request.records.reduce((sum, record) => sum + record.length, 0)
     return this.enqueue<number | undefined>(request, bytes, (exit) =>
       exit._tag === "Success" && exit.value === undefined
         ? done(Exit.fail(new AppendConflict({ streamId: request.streamId })))

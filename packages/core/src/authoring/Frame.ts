@@ -101,8 +101,7 @@ export class Frame {
   close(root: Call["fiber"] | undefined): void {
     this.closed = true
     if (root?.unsafePoll() === null) root.unsafeInterruptAsFork(FiberId.none)
-    if (this.isWaiting)
-      for (const call of Array.from(this.own?.values() ?? [])) this.resume(call, Exit.interrupt(FiberId.none))
+    if (this.own) for (const call of Array.from(this.own.values())) this.resume(call, Exit.interrupt(FiberId.none))
   }
 }
 

@@ -5,11 +5,10 @@ import * as Exit from "effect/Exit"
 import type * as Fiber from "effect/Fiber"
 import * as FiberId from "effect/FiberId"
 import type { Limits } from "../Limits.ts"
-import { serializeError } from "../log/SerializedError.ts"
 import * as Value from "../log/Value.ts"
 import type { Journal, TurnOver } from "../runner/Journal.ts"
 import { refsOf, startFiber } from "../runner/Refs.ts"
-import type { Outcome, Program } from "../runner/Runner.ts"
+import { defect, type Outcome, type Program } from "../runner/Runner.ts"
 import { after, asEffect, type Done, follow } from "../store/Calls.ts"
 import * as Codec from "./Codec.ts"
 import { failureOf } from "./Failures.ts"
@@ -19,8 +18,6 @@ import type { Any, Declaration, Workflow } from "./Workflow.ts"
 
 type AnyDeclaration = Declaration<any, any, any>
 type AnyWorkflow = Workflow<any, any, any, any>
-
-const defect = (error: unknown): Outcome => ({ _tag: "Defect", error: serializeError(error), blame: [] })
 
 const outcomeOf = (workflow: AnyWorkflow, frame: Frame, exit: Exit.Exit<unknown, unknown>, limits: Limits): Outcome => {
   if (Exit.isSuccess(exit)) {
@@ -67,8 +64,9 @@ const execute = (workflow: AnyWorkflow, journal: Journal): Effect.Effect<Outcome
       if (call === undefined) return loop()
       const exit = call.decode(result)
       if (exit._tag === "Left") return journal.diverge(stepId, exit.left)
-      if (call.frame === frame) stage.advance(at, replayed || journal.dry, () => frame.resume(call, exit.right))
-      else call.frame.resume(call, exit.right)
+      const resume = () => call.frame.resume(call, exit.right)
+      if (call.frame === frame) stage.advance(at, replayed || journal.dry, resume)
+      else resume()
       return loop()
     })
 

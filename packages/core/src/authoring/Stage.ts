@@ -74,7 +74,7 @@ export class Stage extends Supervisor.AbstractSupervisor<void> implements Schedu
     first?.()
     for (let { buckets } = this.tasks; buckets.length > 0; { buckets } = this.tasks) {
       this.tasks.buckets = []
-      for (const bucket of buckets) for (const task of bucket[1]) task()
+      for (const [, tasks] of buckets) for (const task of tasks) task()
     }
     this.state = "idle"
     this.quiet = false

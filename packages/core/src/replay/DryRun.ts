@@ -5,10 +5,9 @@ import * as Exit from "effect/Exit"
 import { isDeepStrictEqual } from "node:util"
 import type { Limits } from "../Limits.ts"
 import type { RunState } from "../log/RunState.ts"
-import { serializeError } from "../log/SerializedError.ts"
 import { type Journal, TurnOver } from "../runner/Journal.ts"
 import { type Divergence, Playback } from "../runner/Playback.ts"
-import type { Outcome, Program } from "../runner/Runner.ts"
+import { defect, type Outcome, type Program } from "../runner/Runner.ts"
 import { turnOver } from "../turn/Lease.ts"
 import type { ReplayReport } from "./Replay.ts"
 
@@ -81,7 +80,7 @@ export const dryRun = (state: RunState, program: Program, limits: Limits): Effec
     const exit = yield* Effect.exit(Effect.scoped(Effect.suspend(() => program.execute(journal))))
     const outcome = Exit.getOrElse(exit, (cause): Outcome | undefined => {
       const error = Cause.squash(cause)
-      return error instanceof TurnOver ? undefined : { _tag: "Defect", error: serializeError(error), blame: [] }
+      return error instanceof TurnOver ? undefined : defect(error)
     })
     const parted = playback.divergence
     const isEarly = !playback.reaches(Infinity)

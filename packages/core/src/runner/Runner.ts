@@ -7,6 +7,7 @@ import type { Definition } from "../definitions/Definitions.ts"
 import { InvalidDefinition, type InvalidInput, type ValueError } from "../Errors.ts"
 import type { Limits } from "../Limits.ts"
 import type { RunFailure } from "../log/Event.ts"
+import { serializeError } from "../log/SerializedError.ts"
 import type { Json } from "../log/Value.ts"
 import type { Journal, TurnOver } from "./Journal.ts"
 
@@ -19,6 +20,8 @@ export type Outcome =
   | ({ readonly _tag: "Defect" } & RunFailure)
   /** The workflow cancels itself. */
   | { readonly _tag: "Cancelled"; readonly reason: string }
+
+export const defect = (error: unknown): Outcome => ({ _tag: "Defect", error: serializeError(error), blame: [] })
 
 export interface Program {
   /** Checks a new run's input and gives its stored form. Defaults to `Value.encode`. */

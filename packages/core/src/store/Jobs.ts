@@ -40,10 +40,9 @@ export class Job<A, E> {
     const { queue, done } = this
     if (done === undefined) return
     this.done = undefined
-    const wasFirst = queue[0] === this
-    if (wasFirst) queue.shift()
-    else queue.splice(queue.indexOf(this), 1)
-    if (wasFirst) queue[0]?.start()
+    const place = queue.indexOf(this)
+    queue.splice(place, 1)
+    if (place === 0) queue[0]?.start()
     done(exit)
   }
 

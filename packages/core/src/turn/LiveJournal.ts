@@ -4,14 +4,11 @@ import { LimitExceeded } from "../Errors.ts"
 import type { Limits } from "../Limits.ts"
 import { withNested } from "../log/Decide.ts"
 import type { RunState } from "../log/RunState.ts"
-import { serializeError } from "../log/SerializedError.ts"
 import type { BodyRequest, ChildRequest, Delivery, Journal, StepRequest, TurnOver } from "../runner/Journal.ts"
 import { describeDivergence } from "../runner/Playback.ts"
-import type { Outcome } from "../runner/Runner.ts"
+import { defect, type Outcome } from "../runner/Runner.ts"
 import { type Lease, turnOver } from "./Lease.ts"
 import type { Work } from "./Work.ts"
-
-export const defect = (error: unknown): Outcome => ({ _tag: "Defect", error: serializeError(error), blame: [] })
 
 /** The run takes no more steps forward. Its code is replayed only to learn its compensations. */
 export const isStopping = (state: RunState): boolean => state.cancel !== undefined || state.compensation !== undefined

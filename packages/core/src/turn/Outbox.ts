@@ -22,7 +22,7 @@ export const refOf = (request: StepRequest, attempt = 1, kind: StepKind = reques
   meta: request.meta
 })
 
-/** Spelt out, as the two events of every step: a spread, or `Object.assign`, takes ten times as long. */
+/** Spelt out, as the two events of every step: a spread, or `Object.assign`, is slow on objects of mixed shapes. */
 export const started = ({
   stepId,
   kind,

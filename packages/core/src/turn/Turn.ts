@@ -9,13 +9,13 @@ import * as Scope from "effect/Scope"
 import { needsCode, openSteps } from "../log/Derived.ts"
 import type { RunState } from "../log/RunState.ts"
 import { TurnOver } from "../runner/Journal.ts"
-import { spanIn, startFiber, stopFibers } from "../runner/Refs.ts"
-import type { Outcome, Program } from "../runner/Runner.ts"
+import { startFiber, stopFibers } from "../runner/Refs.ts"
+import { defect, type Outcome, type Program } from "../runner/Runner.ts"
 import type { LogError, RunLog } from "../store/RunLog.ts"
 import { conclude, type TurnParts } from "./Ending.ts"
 import type { Env } from "./Env.ts"
 import { Lease } from "./Lease.ts"
-import { defect, LiveJournal } from "./LiveJournal.ts"
+import { LiveJournal } from "./LiveJournal.ts"
 import { releaseTurn } from "./Release.ts"
 import { Work, type WorkOptions } from "./Work.ts"
 
@@ -49,7 +49,7 @@ export class Turn implements TurnParts {
   ) {
     const state = (this.state = log.state)
     this.lease = new Lease(env, log, options.turnId, refs)
-    this.work = new Work(env, state, this.lease, spanIn(refs), refs, options)
+    this.work = new Work(env, state, this.lease, refs, options)
     this.journal = new LiveJournal(state, env.limits, this.work, this.lease)
     this.lease.onFailure = () => {
       this.work.wake()

@@ -1,7 +1,6 @@
 /** The loop of a live turn: start what is wanted, commit what has happened, and pause when nothing is left to do. */
 import * as Effect from "effect/Effect"
 import type * as FiberRefs from "effect/FiberRefs"
-import type * as Tracer from "effect/Tracer"
 import { realSleep } from "../Host.ts"
 import { concat, pause, release } from "../log/Decide.ts"
 import type { RunEvent } from "../log/Event.ts"
@@ -9,6 +8,7 @@ import { inboxKey, type RunState } from "../log/RunState.ts"
 import * as StepId from "../log/StepId.ts"
 import type { StepRequest, TurnOver } from "../runner/Journal.ts"
 import { Playback } from "../runner/Playback.ts"
+import { spanIn } from "../runner/Refs.ts"
 import { Bell } from "../store/Hints.ts"
 import { Attempts } from "./Attempts.ts"
 import { Children, type Family } from "./Children.ts"
@@ -59,7 +59,6 @@ export class Work {
     private readonly env: Env,
     private readonly state: RunState,
     private readonly lease: Lease,
-    span: Tracer.AnySpan | undefined,
     refs: FiberRefs.FiberRefs,
     private readonly options: WorkOptions
   ) {
@@ -68,7 +67,7 @@ export class Work {
     const outbox = (this.outbox = new Outbox(env.now, wake))
     const timers = (this.timers = new Timers(env, wake))
     this.waits = new Waits(state, outbox, timers)
-    this.children = new Children({ env, state, outbox, span, wake, family: options.family }, options.deep)
+    this.children = new Children({ env, state, outbox, span: spanIn(refs), wake, family: options.family }, options.deep)
     this.attempts = new Attempts({
       env,
       state,
