@@ -129,11 +129,14 @@ describeInBrowser("looking at runs", () => {
     await inspector.run(Effect.suspend(() => world.latch.open))
     await ended
     await textOf(live.status).toBe("completed")
+    // Each part of the page polls for itself, so the heading may be ahead of the steps.
+    const finished = ["first completed", "second completed"]
+    await eventually(live.stepStates).toEqual(finished)
     await textOf(fixed.event).toContain("Event 1 of 7 RunCreated")
 
     await inspector.stop()
     await textOf(live.page.getByRole("alert")).toContain("The inspector does not answer")
-    expect(await live.stepStates()).toEqual(["first completed", "second completed"])
+    expect(await live.stepStates()).toEqual(finished)
   })
 
   it("makes links that hold the view and not the token", async () => {
