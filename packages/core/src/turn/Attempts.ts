@@ -11,6 +11,7 @@ import type { RunState } from "../log/RunState.ts"
 import { serializeError } from "../log/SerializedError.ts"
 import * as StepId from "../log/StepId.ts"
 import type { AttemptResult, BodyRequest } from "../runner/Journal.ts"
+import { stopFibers } from "../runner/Refs.ts"
 import type { Env } from "./Env.ts"
 import { launch } from "./Launch.ts"
 import * as Metrics from "./Metrics.ts"
@@ -198,8 +199,8 @@ export class Attempts {
   /** Interrupts every body at once. The Effect waits until all have ended. */
   stopAll(): Effect.Effect<void> {
     if (this.running.size === 0) return Effect.void
-    const fibers = [...this.running.values()].flatMap(({ fiber }) => fiber ?? [])
+    const fibers = [...this.running.values()].map(({ fiber }) => fiber)
     for (const stepId of Array.from(this.running.keys())) this.stop(stepId)
-    return Effect.forEach(fibers, (fiber) => fiber.await, { discard: true })
+    return stopFibers(fibers)
   }
 }
