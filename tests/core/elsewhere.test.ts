@@ -2,7 +2,7 @@ import { describe, expect, it } from "@effect/vitest"
 import { MemoryStore } from "@runfold/adapter-memory"
 import { EventStore, InProcessWorkflowEngine, Replay, Signal, Step, Workflow } from "@runfold/core"
 import { Effect, Fiber, Layer, Stream } from "effect"
-import { ports } from "./support.ts"
+import { eventually, ports } from "./support.ts"
 
 /** The ports of an engine that has only these workflows. */
 const engineOn = (store, workflows) =>
@@ -84,6 +84,32 @@ describe("a child whose code is in another process", () => {
       yield* next.engine.resume("r")
       expect(yield* work(store, yield* engineOn(store, [old]), "workflow:child@1")).toBe(1)
       expect(yield* next.engine.resume("r", { ifDue: true })).toMatchObject({ output: 21 })
+    })
+  )
+
+  it.scoped("never starts below a cancelled run that waits for the code of its compensation", () =>
+    Effect.gen(function* () {
+      const calls = []
+      const note = (call) => Effect.sync(() => void calls.push(call))
+      const undoable = Step.run("a", Effect.void, { compensate: () => note("undo") })
+      const run = () => Effect.zipRight(undoable, Step.child("parent", Parent, undefined))
+      const Saga = Workflow.make({ name: "saga", version: "1", run })
+      const store = yield* MemoryStore.make
+      const here = yield* engineOn(store, [Saga, Parent])
+      const there = yield* engineOn(store, [Workflow.implement(Child, () => Step.run("work", note("work")))])
+      yield* here.engine.submit(Saga, undefined, { runId: "r" })
+
+      yield* there.engine.cancel("r")
+      const header = Effect.map(store.read("run/r", { after: 0, limit: 0 }), (page) => page.value.header)
+      yield* eventually(Effect.map(header, ({ route }) => route !== "any"))
+      const { version, route } = yield* header
+      expect(yield* there.engine.cancel("r")).toEqual({ cancelled: false })
+      expect(yield* work(store, there, "workflow:child@1")).toBe(1)
+      expect([calls, (yield* header).version]).toEqual([[], version])
+      expect((yield* here.replay.verify()).problems).toEqual([])
+
+      expect(yield* work(store, here, route)).toBe(1)
+      expect([calls, (yield* here.query.get("r")).status]).toEqual([["undo"], "cancelled"])
     })
   )
 })

@@ -5,7 +5,7 @@ import type { Definition, Definitions } from "../definitions/Definitions.ts"
 import { DefinitionChanged, type InvalidDefinition, WorkflowNotFound } from "../Errors.ts"
 import { sha256 } from "../log/Derived.ts"
 import type { Pin } from "../log/Event.ts"
-import { ANY_WORKER, EFFECT_RUNNER, routeOf, runnerRoute } from "../log/Index.ts"
+import { ANY_WORKER, cancelRoute, EFFECT_RUNNER, routeOf, runnerRoute } from "../log/Index.ts"
 import type { CodeError } from "../ports/WorkflowEngine.ts"
 import type { Program, Runner } from "../runner/Runner.ts"
 import type { StoreError } from "../store/EventStore.ts"
@@ -46,7 +46,8 @@ export class Catalog {
   }
 
   get routes(): Array<string> {
-    return [ANY_WORKER, ...[...this.runners.keys()].map(runnerRoute), ...this.loaded.keys()]
+    const own = [...[...this.runners.keys()].map(runnerRoute), ...this.loaded.keys()]
+    return [ANY_WORKER, ...own, ...own.map(cancelRoute)]
   }
 
   private prepare(definition: Definition, hash: string): Effect.Effect<Program | undefined, InvalidDefinition> {

@@ -5,7 +5,7 @@ import { RunRefused, type StepNotFound } from "../Errors.ts"
 import { atMost } from "../Host.ts"
 import { type Change, concat, reopen, type Reopening, startTurn } from "../log/Decide.ts"
 import { dueAt, needsCode } from "../log/Derived.ts"
-import { routeOf } from "../log/Index.ts"
+import { currentRoute } from "../log/Index.ts"
 import type { Owner } from "../log/Event.ts"
 import type { RunState } from "../log/RunState.ts"
 import { placeEvents } from "../log/Place.ts"
@@ -151,7 +151,7 @@ export class Driver {
   private programFor(log: RunLog): Effect.Effect<Program | undefined, ResumeError> {
     const { state } = log
     if (!needsCode(state)) return Effect.succeed(undefined)
-    const route = routeOf(state.created)
+    const route = currentRoute(state)
     return Effect.tapErrorTag(this.catalog.programOf(state.created), "WorkflowNotFound", () =>
       log.header.route === route ? Effect.void : this.patch(log, { route, dueAt: this.env.now() })
     )

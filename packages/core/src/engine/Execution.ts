@@ -9,6 +9,7 @@ import { atMost } from "../Host.ts"
 import { checkName } from "../Limits.ts"
 import { canRetry } from "../log/Decide.ts"
 import { needsCode } from "../log/Derived.ts"
+import { isCancelling } from "../log/Index.ts"
 import type { TreeEvent } from "../ports/Results.ts"
 import type { ResumeOptions, SubmitOptions, WorkflowEngineService } from "../ports/WorkflowEngine.ts"
 import { startOf, TreeWalk } from "../query/TreeWalk.ts"
@@ -28,7 +29,7 @@ import {
   loadRun,
   reasonOf
 } from "./Engine.ts"
-import { isCancelling, orMissing, refuseIfSettled, requestCancel, tidy } from "./Lineage.ts"
+import { orMissing, refuseIfSettled, requestCancel, tidy } from "./Lineage.ts"
 import { creation, encodeInput } from "./NewRun.ts"
 
 type AnyDeclaration = Declaration<unknown, unknown, unknown>

@@ -2,7 +2,7 @@
 import * as Effect from "effect/Effect"
 import { RunNotFound, RunRefused } from "../Errors.ts"
 import { type Draft, end } from "../log/Decide.ts"
-import { ANY_WORKER, streamIdOf } from "../log/Index.ts"
+import { ANY_WORKER, isCancelling, streamIdOf } from "../log/Index.ts"
 import type { RunState } from "../log/RunState.ts"
 import { placeEvents } from "../log/Place.ts"
 import type { StoreError, StreamHeader } from "../store/EventStore.ts"
@@ -130,9 +130,6 @@ const isBelow = (
       )
 
 const isTerminated = ({ status }: StreamHeader): boolean => status === "terminated"
-
-/** Only a cancel offers an open run to any worker, so that route says that one stands. */
-export const isCancelling = ({ open, route }: StreamHeader): boolean => open && route === ANY_WORKER
 
 /** A worker can take a queued child before an ancestor's cancel has come down to it. */
 export const cancelIfOvertaken = (env: Env, log: RunLog): Effect.Effect<void, LogError> =>

@@ -2,10 +2,10 @@
 import * as Either from "effect/Either"
 import { RunRefused, StepNotFound } from "../Errors.ts"
 import type { HeaderPatch } from "../store/EventStore.ts"
-import { earliestDue, needsCode, openSteps } from "./Derived.ts"
+import { earliestDue, openSteps } from "./Derived.ts"
 import type { EventBody, Owner, StepFailure } from "./Event.ts"
 import { endedStatus } from "./Fold.ts"
-import { ANY_WORKER, leavesWork, routeOf } from "./Index.ts"
+import { ANY_WORKER, currentRoute, leavesWork, routeOf } from "./Index.ts"
 import type { Ending, RunState } from "./RunState.ts"
 import * as StepId from "./StepId.ts"
 
@@ -29,8 +29,6 @@ const UNOWNED = { leaseUntil: null, owner: null } as const
 
 /** The process that ends a run also cleans up after it. Workers wait this long before they offer to. */
 const CLEAN_UP_GRACE_MS = 1000
-
-const currentRoute = (state: RunState): string => (needsCode(state) ? routeOf(state.created) : ANY_WORKER)
 
 /** A running run stays due, so that it is claimed as soon as its lease expires. */
 export const startTurn = (id: string, owner: Owner, takeover: boolean, now: number, leaseMs: number): Change => ({

@@ -20,6 +20,21 @@ export const runnerRoute = (runner: string): string => `runner:${runner}`
 export const routeOf = ({ runner, workflow, version }: Pin): string =>
   runner === EFFECT_RUNNER ? `workflow:${encodeURIComponent(workflow)}@${version}` : runnerRoute(runner)
 
+const CANCEL_MARK = "cancel:"
+
+/** Goes to the same workers as `route`, and lets a header tell of a cancel until its run has ended. */
+export const cancelRoute = (route: string): string => CANCEL_MARK + route
+
+/** Only a cancel offers an open run to any worker. */
+export const isCancelling = ({ open, route }: StreamIndex): boolean =>
+  open && (route === ANY_WORKER || route.startsWith(CANCEL_MARK))
+
+/** Who can take the run further. */
+export const currentRoute = (state: RunState): string => {
+  if (state.ending || !needsCode(state)) return ANY_WORKER
+  return state.cancel ? cancelRoute(routeOf(state.created)) : routeOf(state.created)
+}
+
 export const identityOf = (state: RunState): StreamIdentity => ({
   kind: RUN_KIND,
   name: state.created.workflow,
@@ -37,7 +52,7 @@ export const indexOf = (state: RunState): StreamIndex => ({
   status: state.status,
   open: state.ending === undefined,
   held: state.held,
-  route: state.ending === undefined && needsCode(state) ? routeOf(state.created) : ANY_WORKER,
+  route: currentRoute(state),
   dueAt:
     dueAt(state) ??
     (state.ending && leavesWork(state.created.parent !== undefined, state.status) ? state.updatedAt : null),

@@ -112,10 +112,18 @@ export const compensationNeedsCode = rule(
   "a caller that lacks the code leaves compensations to a worker",
   function* (cluster) {
     const calls = new Calls()
-    const Saga = workflow("saga", () => Effect.all([calls.undoable("a"), calls.undoable("b"), Step.signal("wait", Go)]))
+    const Queued = workflow("queued", () => calls.step("queued"))
+    const queued = Step.child("queued", Workflow.declare({ name: Queued.name, version: Queued.version }), undefined)
+    const Saga = workflow("saga", () => Effect.all([calls.undoable("a"), calls.undoable("b"), queued]))
     yield* (yield* cluster.start({ workflows: [Saga] })).engine.submit(Saga, null, { runId: "r" })
     const web = yield* cluster.start()
     assert.deepEqual(yield* web.engine.cancel("r"), { cancelled: true })
+    yield* cluster.settled
+    // No process has the parent's code now, so the cancel has not come down to the child.
+    yield* cluster.start({ workflows: [Queued], worker: true })
+    const children = yield* web.query.children("r")
+    assert.equal(children.length, 1)
+    for (const { runId } of children) yield* web.reaches(runId, "cancelled")
     assert.equal((yield* web.query.get("r")).endedAt, undefined)
     yield* cluster.start({ workflows: [Saga], worker: true })
     yield* web.reaches("r", "cancelled")
