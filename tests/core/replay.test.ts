@@ -102,3 +102,22 @@ test("a fork that has ended is no longer held", function* ({ engine, control, qu
   yield* control.terminate((yield* control.fork("r", { at: 2, runId: "f" })).runId)
   expect(yield* query.get("f")).toMatchObject({ status: "terminated", held: false })
 })
+
+for (const undoable of [true, false]) {
+  test(`cancel ends a fork that copied a cancel, ${undoable ? "with" : "without"} a step to undo`, function* (all) {
+    const { engine, control, query } = all
+    let undone = 0
+    const step = Step.run("a", Effect.void, undoable ? { compensate: () => Effect.sync(() => undone++) } : {})
+    const Waiting = make(() => Effect.zipRight(step, Step.signal("wait", Signal.make("go"))))
+    const isCancelled = (runId) => Effect.map(query.get(runId), ({ status }) => status === "cancelled")
+    yield* engine.submit(Waiting, undefined, { runId: "r" })
+    const { position } = yield* query.get("r")
+    yield* engine.cancel("r")
+    yield* eventually(isCancelled("r"))
+
+    yield* control.fork("r", { at: position + 1, runId: "f" })
+    expect(yield* engine.cancel("f")).toEqual({ cancelled: false })
+    yield* eventually(isCancelled("f"))
+    expect(undone).toBe(undoable ? 2 : 0)
+  })
+}

@@ -132,7 +132,9 @@ const cancel = (engine: Engine, runId: string, reason: string | undefined) =>
     const address = yield* addressOf(env, runId)
     const id = env.host.uuid()
     if (!address.header.open) return { cancelled: false }
-    const position = isCancelling(address.header) ? undefined : yield* requestCancel(env, address, id, reason)
+    // A fork or an import may have copied a cancel, and is held until it is asked again.
+    const isUnderWay = isCancelling(address.header) && !address.header.held
+    const position = isUnderWay ? undefined : yield* requestCancel(env, address, id, reason)
     const log = yield* RunLog.load(env, runId, position)
     const cancelled = log.state.cancel?.id === id
     const finish = Effect.gen(function* () {
