@@ -58,9 +58,9 @@ export interface WorkflowEngineService {
    * the run had ended or was already asked to stop.
    *
    * An owner in this engine notices at once. One elsewhere notices at its next commit or at the store's change hint,
-   * and at the latest after its `pollInterval`. A run with no owner and nothing to compensate has ended by the time of
-   * the answer. Compensations go on in the background, or in a worker if this process lacks the code; `resume` waits
-   * for them.
+   * and at the latest after its `pollInterval`. The call itself ends a run with no owner and nothing to compensate,
+   * unless a worker takes the run or a descendant first. Compensations go on in the background, or in a worker if this
+   * process lacks the code. To rely on the end, as `purge` does, wait for it with `RunQuery.result`.
    */
   readonly cancel: (
     runId: string,

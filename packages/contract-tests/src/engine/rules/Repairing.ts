@@ -119,7 +119,10 @@ export const forkIsHeld = rule(
     const Source = workflow("source", () =>
       Effect.all([calls.step("a"), calls.step("b"), Step.child("child", Waiting, null)])
     )
-    const { engine, control, query, history } = yield* cluster.start({ workflows: [Source, Waiting], worker: true })
+    const { engine, control, query, history, reaches } = yield* cluster.start({
+      workflows: [Source, Waiting],
+      worker: true
+    })
     yield* engine.submit(Source, null, { runId: "r" })
     const events = yield* history("r")
     yield* control.fork("r", { at: events.find(({ _tag }) => _tag === "StepCompleted")!.position, runId: "early" })
@@ -127,7 +130,12 @@ export const forkIsHeld = rule(
     yield* Effect.all([cluster.skip("1 hour"), cluster.settled])
     assert.deepEqual([(yield* query.get("early")).held, calls.log], [true, ["a", "b"]])
     assert.deepEqual([waitsOf(yield* engine.resume("early")), calls.log], [["child"], ["a", "b", "b"]])
-    for (const runId of ["early", "late"]) yield* Effect.zipRight(engine.cancel(runId), control.purge(runId))
+    for (const runId of ["early", "late"]) {
+      yield* engine.cancel(runId)
+      // The worker may take the cancelled child, and then the fork ends after `cancel` has answered.
+      yield* reaches(runId, "cancelled")
+      yield* control.purge(runId)
+    }
     assert.deepEqual(
       [yield* history("r"), (yield* query.children("r")).map(({ status }) => status)],
       [events, ["paused"]]
