@@ -139,20 +139,31 @@ describe("after its owner", () => {
   /** The second time, it prints the processes of the first that are still running. */
   const bash = `if [ -e again ]; then ps -o pid=,state= -p "$(paste -sd, pids)" | grep -v Z; echo checked; exit; fi\n${TREE}`
 
-  const owned = async (virtualTime = false) => {
+  const startOwner = (bash, { virtualTime = false, mode = "lives" }) => {
     const made = withProcesses([{ id: "a", bash }], {
       virtualTime,
       store: (root) => SqliteStore.layer({ filename: `${root}/runs.db` })
     })
     const script = fileURLToPath(new URL("fixtures/owner.ts", import.meta.url))
-    const owner = spawn(process.execPath, ["--conditions=runfold-source", "--import", "tsx", script, made.root], {
-      stdio: "inherit"
-    })
+    const args = ["--conditions=runfold-source", "--import", "tsx", script, made.root, mode]
+    const owner = spawn(process.execPath, args, { stdio: "inherit" })
     onTestFinished(() => void owner.kill("SIGKILL"))
-    await made.up()
-    made.write("again")
     return { ...made, owner }
   }
+
+  const owned = async (virtualTime = false) => {
+    const made = startOwner(bash, { virtualTime })
+    await made.up()
+    made.write("again")
+    return made
+  }
+
+  it("is killed before the watchdog knows of a node's process, the node does not run unwatched", async () => {
+    const { owner, alive, pids, lines, resume } = startOwner("echo ran >> log", { mode: "dies-at-spawn" })
+    await once(owner, "exit")
+    await until(() => alive().length === 0)
+    expect([pids().length, (await resume()).status, lines("log")]).toEqual([1, "completed", ["ran"]])
+  })
 
   it("is killed, a node's process group ends, and a resume ends the rest before it runs the node", async () => {
     const { owner, alive, resume } = await owned()

@@ -5,14 +5,17 @@ import * as FiberId from "effect/FiberId"
 import { type ChildProcess, spawn } from "node:child_process"
 import { randomUUID } from "node:crypto"
 import { constants } from "node:os"
+import type { Writable } from "node:stream"
 import { type Command, type CommandResult, ProcessError } from "./Command.ts"
 
 /**
  * Node connects a child by sockets, on which `/dev/stdout` and `/dev/stderr` cannot be opened, so `cat` stands between
  * with real pipes. The wrapper ignores SIGTERM, so that a `trap` in the program can still write. A process left in the
  * background may keep the pipes open, so the end of the program's own output is marked: NUL, `$0`, and the exit code.
+ * It first waits for a line on descriptor 3, and gives up if this process dies without sending it.
  */
-const WRAPPER = String.raw`trap '' TERM; exec 4>&2 2>/dev/null
+const WRAPPER = String.raw`read -r _ <&3 || exit; exec 3<&-
+trap '' TERM; exec 4>&2 2>/dev/null
 { { (trap - TERM; exec "$@" 2>&1 >&3 3>&- 4>&-); printf '\0%s%03d' "$0" $? >&3; } | cat >&4; } 3>&1 | cat`
 const CODE_DIGITS = 3
 
@@ -34,6 +37,8 @@ export interface Launch extends Pick<Command, "program" | "args"> {
 
 export interface Launched {
   readonly child: ChildProcess
+  /** The program starts only now, so that its group can be watched first. */
+  readonly begin: () => void
   readonly result: Effect.Effect<CommandResult, ProcessError>
 }
 
@@ -63,7 +68,7 @@ export const launch = ({ program, args, cwd, env, stdin, maxBytes, report }: Lau
     cwd,
     env,
     detached: true,
-    stdio: [stdin ?? "ignore", "pipe", "pipe"]
+    stdio: [stdin ?? "ignore", "pipe", "pipe", "pipe"]
   })
   const outcome = Deferred.unsafeMake<CommandResult, ProcessError>(FiberId.none)
   const result = { stdout: "", stderr: "", exitCode: KILLED }
@@ -97,5 +102,7 @@ export const launch = ({ program, args, cwd, env, stdin, maxBytes, report }: Lau
   })
   child.on("error", (error) => fail(`Cannot start bash: ${error.message}`))
   child.on("exit", (_code, signal) => signal && drain()).on("close", finish)
-  return { child, result: Deferred.await(outcome) }
+  // The write fails only if the wrapper is gone, which the handlers above report.
+  const begin = () => void (child.stdio?.[3] as Writable | undefined)?.on("error", () => {}).end("\n")
+  return { child, begin, result: Deferred.await(outcome) }
 }

@@ -114,8 +114,9 @@ export const makeSupervisor = (
           })
           return Effect.acquireUseRelease(
             start,
-            ({ child, result }) => {
+            ({ child, begin, result }) => {
               leftovers.watch(child)
+              begin()
               return result
             },
             ({ child }, exit) =>
