@@ -1,24 +1,19 @@
 /** Data that a release stored opens, whole, and its open runs go on. */
-import { FsStore } from "@runfold/adapter-fs"
 import { MemoryStore } from "@runfold/adapter-memory"
-import { PostgresStore } from "@runfold/adapter-postgres"
-import { SqliteStore } from "@runfold/adapter-sqlite"
 import { fold, Replay, RunQuery, WorkflowEngine } from "@runfold/core"
 import { idempotencyKey } from "@runfold/core/internal"
 import { Effect, Stream } from "effect"
-import { cpSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs"
-import { tmpdir } from "node:os"
+import { readdirSync, readFileSync, rmSync } from "node:fs"
 import { join } from "node:path"
 import { fileURLToPath } from "node:url"
 import { afterAll, describe, expect, it } from "vitest"
-import { hasPostgres, query, startPostgres } from "../support/postgres.ts"
+import { hasPostgres } from "../support/postgres.ts"
 import { answer, KINDS } from "./Answer.ts"
 import { engineOn, GRAPH_FOLDER, VALUE } from "./Released.ts"
+import { openCopy, STORES } from "./Stores.ts"
 
 const fixtures = fileURLToPath(new URL("fixtures", import.meta.url))
-const copy = mkdtempSync(join(tmpdir(), "runfold-formats-"))
-cpSync(fixtures, copy, { recursive: true })
-afterAll(() => [copy, GRAPH_FOLDER].forEach((folder) => rmSync(folder, { recursive: true, force: true })))
+afterAll(() => rmSync(GRAPH_FOLDER, { recursive: true, force: true }))
 
 const OUTPUTS = {
   coded: { value: VALUE, sameDraw: true, doubled: 42, answer: "yes" },
@@ -53,26 +48,20 @@ const opens = async (store) => {
   await Effect.runPromise(Effect.provide(check, engineOn(store)))
 }
 
-describe.each(readdirSync(fixtures))("format %s", (name) => {
-  const path = (file) => join(copy, name, file)
+describe.each(readdirSync(fixtures).filter((name) => /^\d+$/.test(name)))("format %s", (name) => {
+  const folder = join(fixtures, name)
 
-  it("opens on SQLite", () => opens(SqliteStore.layer({ filename: path("runs.db"), create: false })))
-
-  it("opens on the filesystem", async () => {
-    for (const folder of JSON.parse(readFileSync(path("fs-folders.json"), "utf8")))
-      mkdirSync(path(folder), { recursive: true })
-    await opens(FsStore.layer({ directory: path("fs"), create: false }))
-  })
-
-  it.runIf(hasPostgres())("opens on PostgreSQL", async ({ onTestFinished }) => {
-    const { url, close } = await startPostgres()
-    onTestFinished(close)
-    await query(url, readFileSync(path("postgres.sql"), "utf8"))
-    await opens(PostgresStore.layer({ url, create: false }))
-  })
+  it.for(STORES.filter((store) => store !== "postgres" || hasPostgres()))(
+    "opens on %s",
+    async (store, { onTestFinished }) => {
+      const { layer, close } = await openCopy(folder, store)
+      onTestFinished(close)
+      await opens(layer)
+    }
+  )
 
   it.each(KINDS)("imports the export of a %s run", (kind) =>
-    Effect.flatMap(Replay, (replay) => replay.import(readFileSync(path(`${kind}.jsonl`), "utf8"))).pipe(
+    Effect.flatMap(Replay, (replay) => replay.import(readFileSync(join(folder, `${kind}.jsonl`), "utf8"))).pipe(
       Effect.zipRight(resumes(kind)),
       Effect.provide(engineOn(MemoryStore.layer())),
       Effect.runPromise

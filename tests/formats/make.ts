@@ -1,18 +1,14 @@
 /** Writes `fixtures/NAME` with today's code, when a format gets a new version. It needs `pg_dump`. */
-import { FsStore } from "@runfold/adapter-fs"
-import { PostgresStore } from "@runfold/adapter-postgres"
-import { SqliteStore } from "@runfold/adapter-sqlite"
 import { Deployments, Host, Replay, WorkflowEngine } from "@runfold/core"
 import { Graph } from "@runfold/graph"
 import { SandboxRunner } from "@runfold/sandbox"
 import { Effect, Stream } from "effect"
-import { execFileSync } from "node:child_process"
-import { mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs"
+import { mkdirSync, rmSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { fileURLToPath } from "node:url"
-import { startPostgres } from "../support/postgres.ts"
 import { answer, KINDS } from "./Answer.ts"
 import { engineOn, GRAPH_FOLDER } from "./Released.ts"
+import { writeStores } from "./Stores.ts"
 
 const SCRIPT = `import { defineWorkflow, step } from "durable-workflows:workflow"
 export default defineWorkflow({
@@ -53,19 +49,8 @@ const populate = Effect.gen(function* () {
   yield* engine.resume("coded-cancelled")
 })
 
-const postgres = await startPostgres()
 const host = { ...Host.defaultValue(), process: () => ({ host: "fixture", pid: 1 }) }
-for (const store of [
-  FsStore.layer({ directory: join(folder, "fs") }),
-  PostgresStore.layer({ url: postgres.url }),
-  SqliteStore.layer({ filename: join(folder, "runs.db") })
-]) {
-  await Effect.runPromise(populate.pipe(Effect.provide(engineOn(store)), Effect.provideService(Host, host)))
-}
-// Git keeps no empty folder.
-const folders = readdirSync(folder, { recursive: true }).filter((name) => statSync(join(folder, name)).isDirectory())
-writeFileSync(join(folder, "fs-folders.json"), JSON.stringify(folders))
-const dump = execFileSync("pg_dump", ["--inserts", "--no-owner", postgres.url], { encoding: "utf8" })
-writeFileSync(join(folder, "postgres.sql"), dump.replace(/^(\\|--).*\n/gm, "").replace(/\n{3,}/g, "\n\n"))
-await postgres.close()
+await writeStores(folder, (store) =>
+  Effect.runPromise(populate.pipe(Effect.provide(engineOn(store)), Effect.provideService(Host, host)))
+)
 rmSync(GRAPH_FOLDER, { recursive: true })
