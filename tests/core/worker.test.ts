@@ -86,6 +86,34 @@ describe("a worker", () => {
       expect(yield* ids({ parentRunId: null })).toEqual(["open", "recent"])
     }).pipe(Effect.provide(Layer.provideMerge(worker({ retention: "7 days" }), engineLayer())))
   })
+
+  it.scoped("keeps a run that is resumed while its retention sweeps", () =>
+    Effect.gen(function* () {
+      let isMended = false
+      const flaky = make("flaky", () =>
+        Step.run(
+          "a",
+          Effect.suspend(() => (isMended ? Effect.void : Effect.die("A bug")))
+        )
+      )
+      const store = yield* Effect.provide(EventStore, yield* Layer.build(MemoryStore.layer()))
+      const engineOn = (service) =>
+        InProcessWorkflowEngine.layer({ workflows: [flaky] }).pipe(Layer.provide(Layer.succeed(EventStore, service)))
+      const operator = yield* Layer.build(engineOn(store))
+      const { engine } = yield* Effect.provide(ports, operator)
+      for (const runId of ["resumed", "left"]) yield* engine.submit(flaky, undefined, { runId })
+      isMended = true
+      yield* TestClock.adjust("8 days")
+      let sweeps = 0
+      const list = (filter) =>
+        Effect.tap(store.list(filter), () =>
+          filter.kind === "run" && filter.updatedBefore && ++sweeps === 1 ? engine.resume("resumed") : Effect.void
+        )
+      yield* Layer.build(Layer.provide(worker({ retention: "7 days" }), engineOn({ ...store, list })))
+      yield* eventually(Effect.map(TestClock.adjust("1 minute"), () => sweeps > 1))
+      expect(yield* Effect.provide(ids({}), operator)).toEqual(["resumed"])
+    })
+  )
 })
 
 describe("a schedule", () => {

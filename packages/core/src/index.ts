@@ -17,7 +17,7 @@ export { fromPromiseStore, type PromiseStore } from "./store/PromiseStore.ts"
 
 export * from "./definitions/Definitions.ts"
 export * from "./runner/Journal.ts"
-export { type Outcome, type Program, type Runner, runnerLayer, type RunnerOf } from "./runner/Runner.ts"
+export { type Outcome, type Program, type PurgedRun, type Runner, runnerLayer, type RunnerOf } from "./runner/Runner.ts"
 
 export * from "./ports/Results.ts"
 export * from "./ports/RunControl.ts"

@@ -10,6 +10,7 @@ import * as Equivalence from "./rules/Equivalence.ts"
 import * as Observing from "./rules/Observing.ts"
 import * as Owning from "./rules/Owning.ts"
 import * as Pinning from "./rules/Pinning.ts"
+import * as Purging from "./rules/Purging.ts"
 import * as Refusing from "./rules/Refusing.ts"
 import * as Repairing from "./rules/Repairing.ts"
 import * as Replaying from "./rules/Replaying.ts"
@@ -29,6 +30,7 @@ const groups = [
   Stopping,
   Observing,
   Repairing,
+  Purging,
   Pinning,
   Refusing
 ]

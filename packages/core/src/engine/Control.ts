@@ -12,9 +12,20 @@ import { placeEvents } from "../log/Place.ts"
 import type { ForkOptions, RunControlService, SignalOptions } from "../ports/RunControl.ts"
 import { addressOf, post } from "../store/Notices.ts"
 import { readEvents, RunLog } from "../store/RunLog.ts"
-import { answer, type Engine, followUp, followUpLater, isolated, knownId, loadRun, reasonOf } from "./Engine.ts"
+import {
+  answer,
+  bestEffort,
+  type Engine,
+  followUp,
+  followUpLater,
+  isolated,
+  knownId,
+  loadRun,
+  reasonOf
+} from "./Engine.ts"
 import { postTerminate, refuseIfSettled } from "./Lineage.ts"
 import { purgeMatching, purgeTree } from "./Purge.ts"
+import { makeFileSweep, removeOldNotices } from "./PurgedFiles.ts"
 
 const signal = (
   { env }: Engine,
@@ -87,6 +98,7 @@ const fork = ({ env, catalog }: Engine, fromRunId: string, { at, version, ...opt
 
 export const makeRunControl = (engine: Engine): RunControlService => {
   const { env } = engine
+  const sweepFiles = makeFileSweep(engine)
   return {
     signal: (runId: string, target: string | Signal<any>, payload?: unknown, options?: SignalOptions) =>
       isolated(env, signal(engine, runId, target, payload, options)),
@@ -99,8 +111,9 @@ export const makeRunControl = (engine: Engine): RunControlService => {
       isolated(
         env,
         Effect.gen(function* () {
-          if (typeof target !== "string") return { purged: yield* purgeMatching(env, target) }
-          yield* purgeTree(env, target)
+          yield* bestEffort(Effect.zipRight(sweepFiles, removeOldNotices(env)))
+          if (typeof target !== "string") return { purged: yield* purgeMatching(engine, target) }
+          yield* purgeTree(engine, target)
           return { purged: [target] }
         })
       )

@@ -2,6 +2,7 @@
 import * as Effect from "effect/Effect"
 import { RunNotFound, RunRefused } from "../Errors.ts"
 import { type Draft, end } from "../log/Decide.ts"
+import { rootOf } from "../log/Derived.ts"
 import { ANY_WORKER, isCancelling, streamIdOf } from "../log/Index.ts"
 import type { RunState } from "../log/RunState.ts"
 import { placeEvents } from "../log/Place.ts"
@@ -95,7 +96,7 @@ export const terminateBelow = (env: Env, parent: RunState, reason: string | unde
 export const tidy = (env: Env, log: RunLog): Effect.Effect<string | undefined, LogError> =>
   Effect.gen(function* () {
     const { ending, created, sealed } = log.state
-    if (ending === undefined || log.header.dueAt === null || sealed) return undefined
+    if (ending === undefined || log.header.dueAt === null || (sealed && !created.parent)) return undefined
     if (ending._tag === "RunTerminated") yield* terminateBelow(env, log.state, ending.reason)
     const parent = created.parent && (yield* orMissing(addressOf(env, created.parent.runId)))
     let woken: number | undefined
@@ -147,11 +148,24 @@ export const terminateIfPassedOver = (env: Env, log: RunLog): Effect.Effect<void
     yield* log.refresh()
   })
 
-/** An ended child stays so once its parent's log holds its result, or an ancestor is terminated. */
+/** A purge seals the top run at the version that it read, so this append stops one that has not got so far. */
+const forestallPurge = (env: Env, state: RunState): Effect.Effect<void, RunRefused | StoreError> =>
+  Effect.gen(function* () {
+    const { runId } = state.created
+    const top = yield* orMissing(RunLog.load(env, rootOf(state)))
+    const request = { _tag: "ResumeRequested", id: env.host.uuid(), childRunId: runId, at: env.now() } as const
+    const append = top?.transact(({ ending, sealed }) => (ending && !sealed ? { events: [{ ...request }] } : undefined))
+    if (append && (yield* orMissing(append)) !== undefined && !top?.state.sealed) return
+    const message = `Run ${JSON.stringify(runId)} cannot reopen: its tree is being purged`
+    yield* new RunRefused({ runId, reason: "purging", message })
+  })
+
+/** An ended child stays so once its parent's log holds its result, an ancestor is terminated, or its tree is sealed. */
 export const refuseIfSettled = (env: Env, { state, header }: RunLog): Effect.Effect<void, RunRefused | StoreError> =>
   Effect.gen(function* () {
     const { runId, parent } = state.created
     if (parent === undefined || state.ending === undefined) return
+    if (state.sealed) yield* forestallPurge(env, state)
     if (yield* isBelow(env, header.parent, isTerminated)) {
       const message = `Run ${JSON.stringify(runId)} cannot reopen: its parent, or a run above that, was terminated`
       return yield* new RunRefused({ runId, reason: "terminated", message })

@@ -119,7 +119,7 @@ export const reopen = (
   const { cause } = reopening
   const refuse = (reason: RunRefused["reason"], why: string) =>
     Either.left(new RunRefused({ runId, reason, message: `Cannot ${cause} run ${JSON.stringify(runId)}: ${why}` }))
-  if (state.sealed) return refuse("purging", "it is being purged")
+  if (state.sealed && !state.created.parent) return refuse("purging", "it is being purged")
   if (state.status === "terminated") return refuse("terminated", "it was terminated")
   if (!state.ending && (state.cancel || state.compensation))
     return refuse("cancelling", "it is stopping; let it end first")

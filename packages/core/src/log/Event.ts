@@ -135,7 +135,7 @@ export const eventSchemas = [
   event("RunTerminated", { id: Text, reason: optional(Text) }),
   /** Starts an epoch. Steps to `retry` keep their key, child and completed nested steps; those to `forget` do not. */
   event("RunReopened", { cause: Literal("resume", "evict", "restart"), retry: Texts, forget: Texts }),
-  /** The tree is being deleted, and nothing reopens it. */
+  /** On a top run: the tree is being deleted, and nothing reopens it. On a descendant: a purge is about to decide so. */
   event("RunSealed", {})
 ] as const
 

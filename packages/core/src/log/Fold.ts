@@ -33,6 +33,7 @@ export const initial = (created: EventOf<"RunCreated">): Accumulator => ({
   pausedPosition: 0,
   takeovers: 0,
   held: false,
+  copied: undefined,
   sealed: false,
   wokenAt: undefined,
   cancel: undefined,
@@ -221,9 +222,11 @@ export const evolve = (state: Accumulator, event: RunEvent): void => {
     case "RunCreated":
       return
     case "RunForked":
+      state.copied = event
       disown(state)
       return hold(state)
     case "RunImported":
+      state.copied = event
       return hold(state)
     case "TurnStarted":
       state.status = "running"
@@ -281,7 +284,7 @@ export const evolve = (state: Accumulator, event: RunEvent): void => {
       return letGo(state, endedStatus(event))
     case "RunReopened":
       state.epoch += 1
-      state.held = false
+      state.held = state.sealed = false
       state.ending = state.cancel = state.compensation = undefined
       state.takeovers = 0
       retry(state, event.retry, event.position)

@@ -68,6 +68,8 @@ export interface RunState {
   readonly takeovers: number
   /** Forked or imported, and not yet resumed. */
   readonly held: boolean
+  /** The latest event by which the run became a copy of another. */
+  readonly copied: EventOf<"RunForked" | "RunImported"> | undefined
   readonly sealed: boolean
   /** The time of the first wake-up since the run paused. */
   readonly wokenAt: number | undefined

@@ -24,7 +24,7 @@ export interface ForkOptions {
 }
 
 export interface PurgeFilter {
-  /** Trees whose top run ended before this time, in epoch milliseconds. */
+  /** Trees whose runs all ended before this time, in epoch milliseconds. */
   readonly endedBefore: number
   readonly workflow?: string | undefined
 }

@@ -38,9 +38,24 @@ export interface Program {
   readonly execute: (journal: Journal) => Effect.Effect<Outcome, TurnOver, Scope.Scope>
 }
 
+/** What a runner needs to find the files of a run that is no longer in the store. */
+export interface PurgedRun {
+  readonly runId: string
+  /** Tells the run from others that have its id. */
+  readonly nonce: string
+  readonly transcriptPath?: string | undefined
+  /** An imported run has the nonce and the path of its original, which may live on in another store. */
+  readonly importedAt?: number | undefined
+}
+
 export interface Runner {
   /** The engine keeps a bounded number of prepared programs, by version. */
   readonly prepare: (definition: Definition) => Effect.Effect<Program, InvalidDefinition>
+  /**
+   * For a runner whose programs have a `transcriptPath`: deletes this host's files of a run, and yields whether it had
+   * any. Each engine with the runner may call it, more than once, whichever process purged the run.
+   */
+  readonly purge?: (run: PurgedRun) => Effect.Effect<boolean, { readonly message: string }>
 }
 
 /** The service that a runner's layer provides. */
@@ -74,6 +89,11 @@ export const lazyRunnerLayer = <const Kind extends string, R>(
           Effect.uninterruptible(built).pipe(
             Effect.mapError(({ message }) => new InvalidDefinition({ workflow: definition.name, message })),
             Effect.flatMap((services) => Context.get(services, tagOf(kind)).prepare(definition))
+          ),
+        purge: (run) =>
+          Effect.flatMap(
+            Effect.uninterruptible(built),
+            (services) => Context.get(services, tagOf(kind)).purge?.(run) ?? Effect.succeed(false)
           )
       }
     })

@@ -6,6 +6,7 @@ import * as Schema from "effect/Schema"
 import type * as Scope from "effect/Scope"
 import * as Stream from "effect/Stream"
 import type { Engine } from "../engine/Engine.ts"
+import { makeFileSweep } from "../engine/PurgedFiles.ts"
 import { Owner } from "../log/Event.ts"
 import { RUN_KIND } from "../log/Index.ts"
 import type { ClaimRequest, EventStoreService, StoreError, StreamHeader } from "../store/EventStore.ts"
@@ -25,6 +26,8 @@ export interface RunQueueService {
   readonly postpone: (run: StreamHeader, ms: number) => Effect.Effect<void>
   /** `at` is when a run comes due, if that is known. */
   readonly watchDue: (onDue: (at?: number) => void) => Effect.Effect<void, never, Scope.Scope>
+  /** Deletes this host's files of runs that were purged elsewhere. */
+  readonly sweepFiles: Effect.Effect<void, StoreError>
   /** The time up to which a schedule's ticks have been dealt with. */
   readonly scheduledUpTo: (schedule: string) => Effect.Effect<number | undefined, StoreError>
   readonly advanceSchedule: (schedule: string, upTo: number) => Effect.Effect<void, StoreError>
@@ -52,7 +55,8 @@ export const scheduleLog = (store: EventStoreService) =>
     "latest"
   )
 
-export const makeRunQueue = ({ env, catalog, driver }: Engine): RunQueueService => {
+export const makeRunQueue = (engine: Engine): RunQueueService => {
+  const { env, catalog, driver } = engine
   const { store, now } = env
   const schedules = scheduleLog(store)
   const isAbandoned = ({ owner, incarnation, route }: StreamHeader) =>
@@ -94,6 +98,7 @@ export const makeRunQueue = ({ env, catalog, driver }: Engine): RunQueueService 
         )
       ),
     watchDue: store.watchDue,
+    sweepFiles: makeFileSweep(engine),
     scheduledUpTo: (schedule) => schedules.load(schedule),
     advanceSchedule: (schedule, upTo) =>
       Effect.suspend(() =>

@@ -35,6 +35,8 @@ export interface Options {
 /** Polls between two looks for dead owners, and between two looks for runs that no worker may be able to take. */
 const POLLS_PER_RECOVERY = 4
 const POLLS_PER_FOREIGN_CHECK = 40
+/** Polls between two looks for purged runs that have files on this host. */
+const POLLS_PER_FILE_SWEEP = 40
 /** A timer that is set here and due within this time gets an alarm, and so is not late by a poll. */
 const ALARM_HORIZON_MS = 60_000
 const MAX_ALARMS = 1000
@@ -144,6 +146,8 @@ const make = (options: Options) =>
     yield* forever(Effect.zipRight(surviving("look for due runs", round), bell.wait))
     yield* forever(Effect.map(realSleep(host, pollMs), () => ++polls && bell.ring()))
     yield* forever(Effect.zipRight(Effect.ignore(warnOfForeign), realSleep(host, pollMs * POLLS_PER_FOREIGN_CHECK)))
+    const sweep = surviving("delete the files of purged runs", queue.sweepFiles)
+    yield* forever(Effect.zipRight(sweep, realSleep(host, pollMs * POLLS_PER_FILE_SWEEP)))
     for (const { schedule, cron } of schedules) {
       yield* whenDue(`start schedule ${JSON.stringify(schedule.name)}`, (at) =>
         startTicks(engine, queue, schedule, cron, at)

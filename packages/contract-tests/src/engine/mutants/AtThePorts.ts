@@ -3,9 +3,11 @@ import { type RunEvent, RunEnded, type TreeEvent, type WorkflowExecutionResult }
 import * as Effect from "effect/Effect"
 import * as Scope from "effect/Scope"
 import * as Stream from "effect/Stream"
+import { runIdOf } from "../../rig/Link.ts"
 import * as Equivalence from "../rules/Equivalence.ts"
 import * as Observing from "../rules/Observing.ts"
 import * as Owning from "../rules/Owning.ts"
+import * as Purging from "../rules/Purging.ts"
 import * as Refusing from "../rules/Refusing.ts"
 import * as Repairing from "../rules/Repairing.ts"
 import * as Replaying from "../rules/Replaying.ts"
@@ -279,6 +281,18 @@ const repairing = [
   mutant("a fork starts by itself", [Repairing.forkIsHeld], {
     control: ({ engine, control }) => ({
       fork: (...args) => Effect.tap(control.fork(...args), ({ runId }) => engine.resume(runId))
+    })
+  }),
+  mutant("purge checks a run's age only when it lists", [Purging.resumedRunIsKept], {
+    control: ({ control, store }) => ({
+      purge: (target) =>
+        typeof target === "string"
+          ? control.purge(target)
+          : store
+              .list({ kind: "run", parent: null, open: false, updatedBefore: target.endedBefore, limit: 1 })
+              .pipe(
+                Effect.flatMap(([header]) => (header ? control.purge(runIdOf(header)) : Effect.succeed({ purged: [] })))
+              )
     })
   }),
   mutant("purge takes open runs", [Repairing.purgeTakesEndedTrees], {

@@ -5,6 +5,7 @@ import { randomUUID } from "node:crypto"
 import { eventsOf, type Recorded } from "../../rig/Link.ts"
 import * as Owning from "../rules/Owning.ts"
 import * as Pinning from "../rules/Pinning.ts"
+import * as Purging from "../rules/Purging.ts"
 import * as Refusing from "../rules/Refusing.ts"
 import * as Repairing from "../rules/Repairing.ts"
 import * as Replaying from "../rules/Replaying.ts"
@@ -147,6 +148,14 @@ const owning = [
     forces("version")
   ),
   mutant("the incarnation is not checked", [Owning.purgedIdAdmitsNoOldOwner], forces("incarnation")),
+  mutant(
+    "a descendant reopens although its tree is sealed",
+    [Purging.resumedDescendantIsKept],
+    misreadsLog((events) => {
+      const isChild = events.some((event) => event._tag === "RunCreated" && event.parent)
+      return events.map((event) => (isChild && event._tag === "RunSealed" ? { ...event, ...BLANK } : event))
+    })
+  ),
   mutant("every other owner is taken for dead", [Owning.deadOwnerIsReplaced], { host: { isDead: () => true } }),
   mutant(
     "a signal ends the lease",
