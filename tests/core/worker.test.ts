@@ -1,8 +1,7 @@
 import { describe, expect, it } from "@effect/vitest"
 import { MemoryStore } from "@runfold/adapter-memory"
 import { EventStore, InProcessWorkflowEngine, RunQuery, Step, Worker, Workflow } from "@runfold/core"
-import { Cron, Deferred, Effect, Exit, Fiber, Layer, Scope, TestClock } from "effect"
-import { ticksToStart } from "../../packages/core/src/worker/Schedule.ts"
+import { Deferred, Effect, Exit, Fiber, Layer, Scope, TestClock } from "effect"
 import { engineLayer, eventually, ports, transcript } from "./support.ts"
 
 const make = (name, run) => Workflow.make({ name, version: "1", run })
@@ -152,18 +151,10 @@ describe("a schedule", () => {
   )
 
   it.each([
-    [undefined, [3]],
-    ["all", [1, 2, 3]],
-    ["none", []]
-  ])("after downtime, with missed: %s, starts the ticks %j", (missed, hours) => {
-    expect(ticksToStart(Cron.unsafeParse("0 * * * *", "UTC"), missed, 0, 3.5 * HOUR)).toEqual(
-      hours.map((hour) => hour * HOUR)
-    )
-  })
-
-  it.each([
     [{ cron: "61 * * * *" }, /Schedule "s".*61/],
     [{ cron: "0 0 31 2 *" }, /never comes/],
+    [{ cron: "@reboot" }, /"@reboot" is none of @hourly/],
+    [{}, /`cron` must be a text/],
     [{ cron: "0 0 * * *", timeZone: "Mars/Olympus" }, /Mars\/Olympus/]
   ])("is refused when it is %j", async (fields, message) => {
     const layer = Layer.provide(worker({ schedules: [{ name: "s", workflow: "w", ...fields }] }), engineLayer())

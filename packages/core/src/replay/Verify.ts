@@ -9,7 +9,7 @@ import type { StoreError, StreamHeader } from "../store/EventStore.ts"
 import { listAll, readHeader } from "../store/Paging.ts"
 import { type LogError, RunLog } from "../store/RunLog.ts"
 import type { Env } from "../turn/Env.ts"
-import { SCHEDULE_KIND, scheduleLog } from "../worker/RunQueue.ts"
+import { SCHEDULE_KIND, scheduleLog } from "../worker/ScheduleMark.ts"
 import type { Problem } from "./Replay.ts"
 
 /** Claims and backoff put a due run off, but by no more than this. */

@@ -1,4 +1,5 @@
 /** What a worker needs of its engine beyond the ports: which runs want a turn here. */
+import * as Arr from "effect/Array"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
@@ -8,10 +9,10 @@ import * as Stream from "effect/Stream"
 import type { Engine } from "../engine/Engine.ts"
 import { makeFileSweep } from "../engine/PurgedFiles.ts"
 import { Owner } from "../log/Event.ts"
-import { RUN_KIND } from "../log/Index.ts"
-import type { ClaimRequest, EventStoreService, StoreError, StreamHeader } from "../store/EventStore.ts"
-import { listAll } from "../store/Paging.ts"
-import { SideLog, tagged } from "../store/SideLog.ts"
+import { RUN_KIND, streamIdOf } from "../log/Index.ts"
+import type { ClaimRequest, StoreError, StreamHeader } from "../store/EventStore.ts"
+import { listAll, readHeader } from "../store/Paging.ts"
+import { isInFuture, type Mark, type NewMark, scheduleLog } from "./ScheduleMark.ts"
 
 export interface RunQueueService {
   /** Reserves due runs that this engine can execute. */
@@ -28,9 +29,14 @@ export interface RunQueueService {
   readonly watchDue: (onDue: (at?: number) => void) => Effect.Effect<void, never, Scope.Scope>
   /** Deletes this host's files of runs that were purged elsewhere. */
   readonly sweepFiles: Effect.Effect<void, StoreError>
-  /** The time up to which a schedule's ticks have been dealt with. */
-  readonly scheduledUpTo: (schedule: string) => Effect.Effect<number | undefined, StoreError>
-  readonly advanceSchedule: (schedule: string, upTo: number) => Effect.Effect<void, StoreError>
+  /** Makes a run due now if a clock that was ahead queued it, since it would otherwise wait for that clock's time. */
+  readonly bringForward: (runId: string) => Effect.Effect<void, StoreError>
+  readonly markOf: (schedule: string) => Effect.Effect<Mark | undefined, StoreError>
+  /** `decide` gives nothing to leave the mark as it is. */
+  readonly moveMark: (
+    schedule: string,
+    decide: (last: Mark | undefined) => NewMark | undefined
+  ) => Effect.Effect<void, StoreError>
 }
 
 /** Passes from the engine's layer to `Worker.layer`. Applications have no use for its members. */
@@ -41,19 +47,6 @@ const RESERVATION_MS = 5000
 const FOREIGN_SAMPLE = 100
 
 const parseOwner = Schema.decodeEither(Schema.parseJson(Owner))
-const ScheduleAdvanced = tagged("ScheduleAdvanced", { upTo: Schema.Number })
-
-export const SCHEDULE_KIND = "schedule"
-
-export const scheduleLog = (store: EventStoreService) =>
-  new SideLog<typeof ScheduleAdvanced.Type, number | undefined>(
-    store,
-    SCHEDULE_KIND,
-    [ScheduleAdvanced],
-    undefined,
-    (_, { upTo }) => upTo,
-    "latest"
-  )
 
 export const makeRunQueue = (engine: Engine): RunQueueService => {
   const { env, catalog, driver } = engine
@@ -65,6 +58,11 @@ export const makeRunQueue = (engine: Engine): RunQueueService => {
       onLeft: () => false,
       onRight: (known) => driver.isGone(known, incarnation)
     })
+  const setDueIn = ({ streamId, incarnation, version }: StreamHeader, ms: number) =>
+    Effect.suspend(() => {
+      const expect = { _tag: "Exact", version } as const
+      return store.append({ streamId, incarnation, expect, records: [], patch: { dueAt: now() + ms }, now: now() })
+    }).pipe(Effect.catchTag("AppendConflict", () => Effect.void))
   return {
     claim: (request) =>
       Effect.suspend(() => {
@@ -84,27 +82,15 @@ export const makeRunQueue = (engine: Engine): RunQueueService => {
     foreign: Effect.suspend(() => store.list({ kind: RUN_KIND, dueBy: now(), limit: FOREIGN_SAMPLE })).pipe(
       Effect.map((headers) => headers.filter(({ route }) => !catalog.routes.includes(route)))
     ),
-    postpone: ({ streamId, incarnation, version }, ms) =>
-      Effect.ignore(
-        Effect.suspend(() =>
-          store.append({
-            streamId,
-            incarnation,
-            expect: { _tag: "Exact", version },
-            records: [],
-            patch: { dueAt: now() + ms },
-            now: now()
-          })
-        )
-      ),
+    postpone: (run, ms) => Effect.ignore(setDueIn(run, ms)),
     watchDue: store.watchDue,
     sweepFiles: makeFileSweep(engine),
-    scheduledUpTo: (schedule) => schedules.load(schedule),
-    advanceSchedule: (schedule, upTo) =>
-      Effect.suspend(() =>
-        schedules.transact(schedule, now(), (last) =>
-          Either.right((last ?? -Infinity) < upTo ? [{ _tag: "ScheduleAdvanced", upTo }] : [])
-        )
-      )
+    bringForward: (runId) =>
+      Effect.flatMap(readHeader(store, streamIdOf(runId)), (run) =>
+        run?.status === "pending" && isInFuture(run.updatedAt, now()) ? setDueIn(run, 0) : Effect.void
+      ),
+    markOf: (schedule) => schedules.load(schedule),
+    moveMark: (schedule, decide) =>
+      Effect.suspend(() => schedules.transact(schedule, now(), (last) => Either.right(Arr.fromNullable(decide(last)))))
   }
 }

@@ -1,5 +1,4 @@
 /** Cron schedules. A tick's run id follows from the schedule and the time, so any number of workers start one run. */
-import * as Cron from "effect/Cron"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import type { Declaration } from "../authoring/Workflow.ts"
@@ -7,11 +6,13 @@ import { InvalidInput } from "../Errors.ts"
 import { checkName, defaultLimits } from "../Limits.ts"
 import type { WorkflowEngineService } from "../ports/WorkflowEngine.ts"
 import type { RunQueueService } from "./RunQueue.ts"
+import { isInFuture, isMarkOf, type Mark, markOnStart, markOnTick, ON_TIME_MS, progressBy } from "./ScheduleMark.ts"
+import { lastTickBy, parseTimetable, tickAfter, type Timetable } from "./Timetable.ts"
 
 export interface Schedule {
   /** The schedule's identity in the store. Its runs have the id `NAME@TIME`, with the time in ISO 8601. */
   readonly name: string
-  /** Five fields, or six with seconds first. */
+  /** Five fields, six with seconds first, or a name such as `@daily`. */
   readonly cron: string
   /** An IANA name. Default UTC, so that workers on different machines agree. */
   readonly timeZone?: string | undefined
@@ -21,87 +22,82 @@ export interface Schedule {
   readonly missed?: "latest" | "all" | "none" | undefined
 }
 
-/** A tick that is no later than this was not missed. */
-const ON_TIME_MS = 60_000
 /** Bounds one pass over a long downtime. The next pass goes on from there. */
 const MAX_TICKS = 100
 
-export const parseSchedule = (schedule: Schedule): Either.Either<Cron.Cron, InvalidInput> => {
+export const parseSchedule = (schedule: Schedule): Either.Either<Timetable, InvalidInput> => {
   const { name, cron, timeZone = "UTC", missed = "latest" } = schedule
-  const invalid = ({ message }: { readonly message: string }) =>
-    new InvalidInput({ message: `Schedule ${JSON.stringify(name)}: ${message}` })
   return Either.gen(function* () {
-    yield* Either.mapLeft(checkName("its name", name, defaultLimits), invalid)
+    yield* Either.mapLeft(checkName("its name", name, defaultLimits), ({ message }) => message)
     if (!["latest", "all", "none"].includes(missed)) {
-      yield* Either.left(invalid({ message: `\`missed\` is "latest", "all" or "none", not ${JSON.stringify(missed)}` }))
+      yield* Either.left(`\`missed\` is "latest", "all" or "none", not ${JSON.stringify(missed)}`)
     }
-    const parsed = yield* Either.mapLeft(Cron.parse(cron, timeZone), ({ message }) =>
-      invalid({ message: `${message} in ${JSON.stringify(cron)} (${timeZone})` })
-    )
-    yield* Either.try({
-      try: () => Cron.next(parsed, 0),
-      catch: () => invalid({ message: `${JSON.stringify(cron)} never comes` })
-    })
-    return parsed
-  })
-}
-
-/** In the hour that repeats when clocks go back, `Cron.next` answers with a time of its first pass, which is over. */
-const tickAfter = (cron: Cron.Cron, time: number): number => {
-  let tick = +Cron.next(cron, time)
-  while (tick <= time) tick = +Cron.next(cron, tick)
-  return tick
-}
-
-/** By bisection, since `Cron.prev` throws, or answers with a later time, around the hour that clocks skip. */
-const latestTick = (cron: Cron.Cron, first: number, now: number): number => {
-  let latest = first
-  for (let end = now; latest < end;) {
-    const middle = Math.floor((latest + end) / 2)
-    const tick = tickAfter(cron, middle)
-    if (tick <= now) latest = tick
-    else end = middle
-  }
-  return latest
+    return yield* parseTimetable(cron, timeZone)
+  }).pipe(Either.mapLeft((why) => new InvalidInput({ message: `Schedule ${JSON.stringify(name)}: ${why}` })))
 }
 
 /** The ticks in `(after, now]` that are to start a run. */
 export const ticksToStart = (
-  cron: Cron.Cron,
+  timetable: Timetable,
   missed: Schedule["missed"],
   after: number,
   now: number
 ): Array<number> => {
-  const first = tickAfter(cron, after)
-  // A tick of the hour that clocks skip is found only from before that hour, so `first` is kept when it is on time.
-  let tick = missed === "all" || first > now - ON_TIME_MS ? first : tickAfter(cron, now - ON_TIME_MS)
   const ticks: Array<number> = []
-  for (; tick <= now && ticks.length < MAX_TICKS; tick = tickAfter(cron, tick)) ticks.push(tick)
-  return ticks.length > 0 || first > now || missed === "none" ? ticks : [latestTick(cron, first, now)]
+  let tick = tickAfter(timetable, missed === "all" ? after : Math.max(after, now - ON_TIME_MS))
+  for (; tick <= now && ticks.length < MAX_TICKS; tick = tickAfter(timetable, tick)) ticks.push(tick)
+  if (ticks.length > 0 || missed === "none") return ticks
+  const first = tickAfter(timetable, after)
+  return first > now ? [] : [lastTickBy(timetable, first, now)]
 }
 
-/** Starts what is due, and yields when to look again. A new schedule begins now. */
-export const startTicks = (
+/** What an operator should know of a mark. Another timetable's is no news to a worker that starts: that is a deploy. */
+const warningFor = (mark: Mark | undefined, timetable: Timetable, now: number, isStarting: boolean) => {
+  if (mark && isInFuture(mark.upTo, now)) {
+    const upTo = new Date(mark.upTo).toISOString()
+    return `is marked as done up to ${upTo}, which has not come: some worker's clock is or was wrong. It goes on by this one's`
+  }
+  if (isStarting || mark?.cron === undefined || isMarkOf(mark, timetable)) return undefined
+  const [theirs, ours] = [mark, timetable].map(({ cron, timeZone }) => `${JSON.stringify(cron)} (${timeZone})`)
+  return `is ${theirs} on another worker and ${ours} on this one. Each starts its own ticks while it is up`
+}
+
+/** One worker's hold on a schedule. Each call starts what is due, and yields when to call again. */
+export const followSchedule = (
   engine: WorkflowEngineService,
   queue: RunQueueService,
-  schedule: Schedule,
-  cron: Cron.Cron,
-  now: number
-) =>
-  Effect.gen(function* () {
-    const { name, workflow, input, missed } = schedule
-    const after = yield* queue.scheduledUpTo(name)
-    if (after === undefined) yield* queue.advanceSchedule(name, now)
-    const ticks = ticksToStart(cron, missed, after ?? now, now)
-    for (const tick of ticks) {
+  { name, workflow, input, missed }: Schedule,
+  timetable: Timetable
+) => {
+  /** This worker's own progress, which it goes by while the mark is another timetable's or another clock's. */
+  let dealtWith: number | undefined
+  let lastWarning: string | undefined
+
+  const start = (tick: number, now: number) =>
+    Effect.gen(function* () {
       const date = new Date(tick)
-      const options = { runId: `${name}@${date.toISOString()}`, detach: true }
-      // Recorded after the start: a crash in between repeats a submit, which starts nothing new.
+      const options = { runId: `${name}@${date.toISOString()}`, detach: true, ifExists: "join" } as const
       yield* typeof workflow === "string"
         ? engine.submit(workflow, input?.(date), options)
         : engine.submit(workflow, input?.(date), options)
-      yield* queue.advanceSchedule(name, tick)
-    }
-    const next = tickAfter(cron, ticks.at(-1) ?? after ?? now)
-    return next > now || missed === "all" ? next : tickAfter(cron, now)
-  })
+      yield* queue.bringForward(options.runId)
+      // Recorded after the start: a crash in between repeats a submit, which starts nothing new.
+      yield* queue.moveMark(name, (last) => markOnTick(last, timetable, tick, now))
+      dealtWith = tick
+    })
+
+  return (now: number) =>
+    Effect.gen(function* () {
+      const mark = yield* queue.markOf(name)
+      const own = dealtWith !== undefined && !isInFuture(dealtWith, now) ? dealtWith : undefined
+      const warning = warningFor(mark, timetable, now, own === undefined)
+      if (warning && warning !== lastWarning) yield* Effect.logWarning(`Schedule ${JSON.stringify(name)} ${warning}`)
+      lastWarning = warning
+      if (own === undefined) yield* queue.moveMark(name, (last) => markOnStart(last, timetable, now))
+      const known = [progressBy(mark, timetable, now), own].filter((time) => time !== undefined)
+      const after = (dealtWith = known.length > 0 ? Math.max(...known) : now)
+      const ticks = ticksToStart(timetable, missed, after, now)
+      for (const tick of ticks) yield* start(tick, now)
+      return tickAfter(timetable, ticks.length === MAX_TICKS ? dealtWith : Math.max(after, now))
+    })
+}

@@ -14,7 +14,7 @@ import { WorkflowEngine } from "../ports/WorkflowEngine.ts"
 import { Bell } from "../store/Hints.ts"
 import { Pool } from "./Pool.ts"
 import { RunQueue } from "./RunQueue.ts"
-import { parseSchedule, type Schedule, startTicks } from "./Schedule.ts"
+import { followSchedule, parseSchedule, type Schedule } from "./Schedule.ts"
 
 export type { Schedule } from "./Schedule.ts"
 
@@ -73,7 +73,7 @@ const make = (options: Options) =>
     const drainMs = yield* checkDuration("drainTimeout", options.drainTimeout ?? 5000)
     const retentionMs = yield* checkDuration("retention", options.retention ?? Infinity)
     const schedules = yield* Effect.forEach(options.schedules ?? [], (schedule) =>
-      Effect.map(parseSchedule(schedule), (cron) => ({ schedule, cron }))
+      Effect.map(parseSchedule(schedule), (timetable) => ({ schedule, timetable }))
     )
     const twice = options.schedules?.find(({ name }, index, all) => all.findIndex((one) => one.name === name) < index)
     if (twice) yield* new InvalidInput({ message: `\`schedules\` has the name ${JSON.stringify(twice.name)} twice` })
@@ -111,16 +111,19 @@ const make = (options: Options) =>
     const forever = (effect: Effect.Effect<unknown>) => Effect.forkScoped(Effect.interruptible(Effect.forever(effect)))
     /** `task` yields the `Clock` time at which it is next due. */
     const whenDue = (what: string, task: (at: number) => Effect.Effect<number, unknown>) => {
-      let next = -Infinity
+      let [last, next] = [-Infinity, -Infinity]
+      // A clock that has been set back would otherwise wait out the difference.
+      const isDue = () => now() >= next || now() < last
       const attempt = surviving(
         what,
         Effect.suspend(() => {
-          next = now() + SCHEDULE_RETRY_MS
-          return Effect.map(task(now()), (time) => (next = time))
+          last = now()
+          next = last + SCHEDULE_RETRY_MS
+          return Effect.map(task(last), (time) => (next = time))
         })
       )
       return forever(
-        Effect.suspend(() => (now() >= next ? attempt : realSleep(host, Math.max(1, Math.min(pollMs, next - now())))))
+        Effect.suspend(() => (isDue() ? attempt : realSleep(host, Math.max(1, Math.min(pollMs, next - now())))))
       )
     }
 
@@ -148,9 +151,10 @@ const make = (options: Options) =>
     yield* forever(Effect.zipRight(Effect.ignore(warnOfForeign), realSleep(host, pollMs * POLLS_PER_FOREIGN_CHECK)))
     const sweep = surviving("delete the files of purged runs", queue.sweepFiles)
     yield* forever(Effect.zipRight(sweep, realSleep(host, pollMs * POLLS_PER_FILE_SWEEP)))
-    for (const { schedule, cron } of schedules) {
-      yield* whenDue(`start schedule ${JSON.stringify(schedule.name)}`, (at) =>
-        startTicks(engine, queue, schedule, cron, at)
+    for (const { schedule, timetable } of schedules) {
+      yield* whenDue(
+        `start schedule ${JSON.stringify(schedule.name)}`,
+        followSchedule(engine, queue, schedule, timetable)
       )
     }
     if (retentionMs < Infinity) {

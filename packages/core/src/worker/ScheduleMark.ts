@@ -1,0 +1,87 @@
+/**
+ * A schedule's progress in the store, and what a worker makes of it. A mark holds only for the timetable that it names.
+ * It belongs to the timetable of the worker that started last, so workers that are about to be replaced leave it alone.
+ */
+import * as Either from "effect/Either"
+import * as Schema from "effect/Schema"
+import type { EventStoreService } from "../store/EventStore.ts"
+import { type SideEvent, SideLog, tagged } from "../store/SideLog.ts"
+import { isSameTimetable, isTick, parseTimetable, tickAfter, type Timetable } from "./Timetable.ts"
+
+const ScheduleAdvanced = tagged("ScheduleAdvanced", {
+  /** The ticks up to this time have been dealt with. */
+  upTo: Schema.Number,
+  /** The first release recorded neither. */
+  cron: Schema.optional(Schema.String),
+  timeZone: Schema.optional(Schema.String),
+  /**
+   * A later `upTo` that a worker took back, since by its clock that time had not come. Either clock may have been the
+   * wrong one, so it holds again for a worker whose clock has reached it.
+   */
+  takenBack: Schema.optional(Schema.Number)
+})
+
+export type NewMark = typeof ScheduleAdvanced.Type
+export type Mark = SideEvent<NewMark>
+
+export const SCHEDULE_KIND = "schedule"
+
+export const scheduleLog = (store: EventStoreService) =>
+  new SideLog<NewMark, Mark | undefined>(
+    store,
+    SCHEDULE_KIND,
+    [ScheduleAdvanced],
+    undefined,
+    (_, mark) => mark,
+    "latest"
+  )
+
+/** A tick that is no later than this was not missed, and clocks that differ by no more than this agree. */
+export const ON_TIME_MS = 60_000
+
+export const isInFuture = (time: number, now: number): boolean => time > now + ON_TIME_MS
+
+const timetableOf = ({ cron, timeZone }: Mark): Timetable | undefined =>
+  cron === undefined || timeZone === undefined ? undefined : Either.getOrUndefined(parseTimetable(cron, timeZone))
+
+/** Every mark but a schedule's first is one of its ticks, which gives away most changes even if it names no timetable. */
+export const isMarkOf = (mark: Mark, timetable: Timetable): boolean => {
+  const named = timetableOf(mark)
+  return named ? isSameTimetable(named, timetable) : mark.position === 1 || isTick(timetable, mark.upTo)
+}
+
+/** The time up to which the mark vouches for this timetable's ticks, if it does at all. */
+export const progressBy = (mark: Mark | undefined, timetable: Timetable, now: number): number | undefined => {
+  if (mark === undefined || isInFuture(mark.upTo, now) || !isMarkOf(mark, timetable)) return undefined
+  return mark.takenBack !== undefined && mark.takenBack <= now ? mark.takenBack : mark.upTo
+}
+
+const markAt = (last: Mark | undefined, { cron, timeZone }: Timetable, upTo: number, now: number): NewMark => {
+  const later = last && isInFuture(last.upTo, now) ? last.upTo : last?.takenBack
+  const takenBack = later !== undefined && later > upTo ? later : undefined
+  return { _tag: "ScheduleAdvanced", upTo, cron, timeZone, takenBack }
+}
+
+/** What a worker records as it starts. A timetable that the mark does not vouch for begins now. */
+export const markOnStart = (last: Mark | undefined, timetable: Timetable, now: number): NewMark | undefined => {
+  const progress = progressBy(last, timetable, now)
+  return progress !== undefined && last?.cron !== undefined ? undefined : markAt(last, timetable, progress ?? now, now)
+}
+
+/** Another timetable keeps the mark for as long as some worker starts its ticks. */
+const isKeptByAnother = (mark: Mark, now: number): boolean => {
+  const named = timetableOf(mark)
+  return named !== undefined && !isInFuture(mark.upTo, now) && tickAfter(named, mark.upTo) >= now - ON_TIME_MS
+}
+
+/** What a worker records once it has started a tick. */
+export const markOnTick = (
+  last: Mark | undefined,
+  timetable: Timetable,
+  tick: number,
+  now: number
+): NewMark | undefined => {
+  const progress = progressBy(last, timetable, now)
+  const stays = progress === undefined ? last !== undefined && isKeptByAnother(last, now) : progress >= tick
+  return stays ? undefined : markAt(last, timetable, tick, now)
+}
