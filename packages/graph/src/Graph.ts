@@ -13,6 +13,7 @@ import type { InvalidGraph } from "./format/Problem.ts"
 import { KINDS, Workflow } from "./format/Shape.ts"
 import { type Loaded, load as loadFile } from "./load/Load.ts"
 import { Project } from "./load/Project.ts"
+import { isPosix, NEEDS_POSIX } from "./process/Platform.ts"
 
 export type { Loaded, Requirement }
 
@@ -64,6 +65,7 @@ export const preflight = (
   { agent }: { readonly agent: boolean }
 ): Effect.Effect<void, MissingRequirements | InvalidDefinition> =>
   Effect.flatMap(readBundle(definition), ({ requires }) => {
+    if (!isPosix()) return new MissingRequirements({ missing: ["bash"], message: NEEDS_POSIX })
     const missing = requires.filter((each) => (each === "agent" ? !agent : !isOnPath(each)))
     const message = `Workflow ${JSON.stringify(definition.name)} needs ${missing.map((each) => NEEDS[each]).join("; and ")}`
     return missing.length === 0 ? Effect.void : new MissingRequirements({ missing, message })

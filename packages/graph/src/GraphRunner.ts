@@ -7,8 +7,10 @@ import { resolve } from "node:path"
 import { AgentExecutor } from "./AgentExecutor.ts"
 import { compileDefinition } from "./compile/Stored.ts"
 import { RUNNER } from "./format/Bundle.ts"
-import { makeLeftovers } from "./process/Leftovers.ts"
+import { makeProcessGroups } from "./process/ProcessGroups.ts"
+import { makeSigtermWatch } from "./process/Shutdown.ts"
 import { makeProgram } from "./run/Program.ts"
+import { purgeRunFolder } from "./run/RunFolder.ts"
 
 /** The `runner` of a graph's definition. */
 export const kind = RUNNER
@@ -30,15 +32,18 @@ export const layer = (options: Options = {}): Layer.Layer<RunnerOf<"graph">> =>
       const { concurrency = 128 } = options
       if (!(concurrency >= 1)) return yield* Effect.dieMessage(`concurrency must be at least 1, not ${concurrency}`)
       const cwd = resolve(options.cwd ?? ".")
-      const shared = {
+      const context = {
         cwd,
         directory: resolve(cwd, options.directory ?? ".runfold"),
         agent: Option.getOrUndefined(yield* Effect.serviceOption(AgentExecutor)),
-        leftovers: yield* makeLeftovers,
+        groups: yield* makeProcessGroups,
+        sigterm: yield* makeSigtermWatch,
         slots: yield* Effect.makeSemaphore(concurrency)
       }
       return {
-        prepare: (definition) => Effect.map(compileDefinition(definition), (workflow) => makeProgram(workflow, shared))
+        prepare: (definition) =>
+          Effect.map(compileDefinition(definition), (workflow) => makeProgram(workflow, context)),
+        purge: (run) => purgeRunFolder(context.directory, run)
       }
     })
   )

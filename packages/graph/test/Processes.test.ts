@@ -3,8 +3,9 @@ import { spawn, spawnSync } from "node:child_process"
 import { once } from "node:events"
 import { fileURLToPath } from "node:url"
 import { describe, expect, it, onTestFinished } from "vitest"
+import { Graph } from "../src/index.ts"
 import { listFromPs, signal, TAGS_VARIABLE } from "../src/process/Descendants.ts"
-import { unmark } from "../src/process/Launch.ts"
+import { exitMarkFilter } from "../src/process/Spawn.ts"
 import { project, run, until } from "./Harness.ts"
 
 const isAlive = (pid: string | number) =>
@@ -93,6 +94,14 @@ describe("what a completed node leaves in the background", () => {
       { id: "b", bash: "for pid in $(cat pids); do kill -0 $pid && echo $a.output; done", depends_on: ["a"] }
     ])
     expect([(await start()).output, alive()]).toEqual(["up\nup", []])
+  })
+
+  it("ends with its group although its process title has overwritten its environment", async () => {
+    const server = `perl -e '$0 = "server " x 9999; open F, ">pids"; print F "$$\\n"; close F; sleep 600'`
+    const { start, alive, pids } = withProcesses([
+      { id: "a", bash: `${server} >/dev/null 2>&1 & until [ -s pids ]; do sleep 0.02; done` }
+    ])
+    expect([(await start()).status, pids().length, alive()]).toEqual(["completed", 1, []])
   })
 
   const retried = [
@@ -195,7 +204,7 @@ relays=$(pgrep -g 0 -x cat); kill -STOP $relays; (sleep 1.5; kill -CONT $relays)
     const stream = "a\0\0na\0name042b\0x"
     for (let cut = 0; cut <= stream.length; cut++) {
       const codes = []
-      const read = unmark("name", (code) => codes.push(code))
+      const read = exitMarkFilter("name", (code) => codes.push(code))
       expect([read(stream.slice(0, cut)) + read(stream.slice(cut)), codes]).toEqual(["a\0\0nab\0x", [42]])
     }
   })
@@ -206,6 +215,35 @@ relays=$(pgrep -g 0 -x cat); kill -STOP $relays; (sleep 1.5; kill -CONT $relays)
       { id: "b", bash: "kill -KILL 0" }
     ])
     expect(errors).toEqual({ a: "bash exited with code 143", b: "bash exited with code 137" })
+  })
+})
+
+describe("on Windows, even with bash on PATH", () => {
+  const onWindows = () => {
+    const { platform } = process
+    Object.defineProperty(process, "platform", { value: "win32" })
+    onTestFinished(() => void Object.defineProperty(process, "platform", { value: platform }))
+  }
+  const message = "Graphs need a POSIX system, such as Linux, macOS or, on Windows, WSL"
+
+  it("no run starts", async () => {
+    const { load, call, start, view, has } = project([{ id: "a", bash: "touch ran" }])
+    const { definition } = await load()
+    onWindows()
+    await expect(call(Graph.preflight(definition, { agent: true }))).rejects.toThrow(message)
+    await expect(start()).rejects.toThrow(message)
+    await expect(view()).rejects.toThrow(/run/)
+    expect(has("ran")).toBe(false)
+  })
+
+  it("a run from elsewhere fails at its next node, and says why", async () => {
+    const { start, answer } = project([
+      { id: "gate", approval: { message: "Go?" } },
+      { id: "a", bash: ":", depends_on: ["gate"] }
+    ])
+    await start()
+    onWindows()
+    expect((await answer("approve")).errors.a).toBe(message)
   })
 })
 

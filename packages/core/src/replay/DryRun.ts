@@ -60,6 +60,7 @@ export const dryRun = (state: RunState, program: Program, limits: Limits): Effec
       run: state,
       limits,
       dry: true,
+      draining: false,
       request: (request) => void playback.request(request),
       abandon: (stepId) => void playback.active.delete(stepId),
       next: Effect.suspend(() => {

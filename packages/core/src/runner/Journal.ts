@@ -140,6 +140,8 @@ export interface Journal {
   readonly limits: Limits
   /** This is a check of recorded history: no body runs, nothing is written, and the runner must cause no side effect. */
   readonly dry: boolean
+  /** The worker is shutting down. A body that now ends by interrupting itself counts as cut off, and runs in a later turn. */
+  readonly draining: boolean
   readonly request: (request: StepRequest) => void
   /** The code no longer wants the result. A running body is interrupted, a wait released, a child cancelled. */
   readonly abandon: (stepId: string) => void

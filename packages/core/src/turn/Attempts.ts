@@ -27,6 +27,7 @@ export interface AttemptsHost {
   readonly refs: FiberRefs.FiberRefs
   /** Every start is durable before its body, so that a step that kills the process can be named. */
   readonly afterCrash: boolean
+  readonly isDraining: () => boolean
   readonly wake: () => void
   /** Starts the request again when the turn next may, if it is still wanted. */
   readonly requeue: (request: BodyRequest) => void
@@ -53,6 +54,8 @@ export class Attempts {
   /** Those whose start is durable and whose body is yet to be entered. */
   private cleared: Array<Attempt> = []
   private resumes = 0
+  /** The steps whose bodies interrupted themselves during a drain. They are left to a later turn. */
+  readonly cutOff = new Set<string>()
 
   constructor(private readonly turn: AttemptsHost) {}
 
@@ -155,6 +158,10 @@ export class Attempts {
     if (attempt.stopped === "unwanted") return
     timers.clear(ref.stepId)
     onBodyEnd(ref.stepId)
+    if (!attempt.stopped && this.turn.isDraining() && Exit.isFailure(exit) && Cause.isInterruptedOnly(exit.cause)) {
+      this.cutOff.add(ref.stepId)
+      return requeue(request)
+    }
     const now = env.now()
     const result = this.resultOf(attempt, exit)
     Metrics.attempts.unsafeUpdate(result._tag === "Failed" ? result.reason : result._tag.toLowerCase(), [])

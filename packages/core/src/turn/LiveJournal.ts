@@ -37,6 +37,10 @@ export class LiveJournal implements Journal {
     })
   }
 
+  get draining(): boolean {
+    return this.work.draining
+  }
+
   close(): void {
     this.isClosed = true
   }

@@ -76,6 +76,7 @@ export class Work {
       wake,
       refs,
       afterCrash: options.afterCrash,
+      isDraining: () => this.draining,
       requeue: (request) => {
         if (this.playback.active.get(request.stepId) === request) this.queued.set(request.stepId, request)
         wake()
@@ -163,11 +164,16 @@ export class Work {
     this.children.findStrays()
   }
 
+  get draining(): boolean {
+    return this.options.drain?.draining === true
+  }
+
   private startQueued(now: number): void {
-    const draining = this.options.drain?.draining
+    const { draining } = this
     for (const [stepId, request] of this.queued) {
       // A nested step is part of one in flight. An earlier attempt's body must end before the next begins.
       if ((draining && request.parent === undefined) || this.attempts.has(stepId)) continue
+      if (draining && this.attempts.cutOff.has(stepId)) continue
       this.queued.delete(stepId)
       if (this.state.steps.get(stepId)?.result) continue
       if (request.kind === "step") this.attempts.start(request, now)

@@ -11,7 +11,7 @@ import { setTimeout } from "node:timers/promises"
 /** A list, so that a node that itself runs a graph still finds what that graph starts. */
 export const TAGS_VARIABLE = "WORKFLOW_PROCESS_TAGS"
 
-export interface Listed {
+export interface ProcessInfo {
   readonly pid: number
   readonly parent: number
   readonly group: number
@@ -20,7 +20,12 @@ export interface Listed {
 
 const TAGS = new RegExp(`(?:^|[\\0 ])${TAGS_VARIABLE}=([^\\0 ]*)`)
 
-const listed = (pid: string, [state = "", parent, group]: ReadonlyArray<string>, environment: string): Array<Listed> =>
+/** Nothing for a process that has ended, as a zombie has. */
+const parseProcess = (
+  pid: string,
+  [state = "", parent, group]: ReadonlyArray<string>,
+  environment: string
+): Array<ProcessInfo> =>
   /^(?:[ZX]|$)/.test(state)
     ? []
     : [
@@ -32,27 +37,27 @@ const listed = (pid: string, [state = "", parent, group]: ReadonlyArray<string>,
         }
       ]
 
-/** A process may end, or belong to another user. */
+/** Empty if the process has ended, or belongs to another user. */
 const readProc = (path: string): string =>
   Either.getOrElse(
     Either.try(() => readFileSync(`/proc/${path}`, "latin1")),
     () => ""
   )
 
-export const listFromProc = (): Array<Listed> =>
+export const listFromProc = (): Array<ProcessInfo> =>
   readdirSync("/proc")
     .filter((name) => /^\d+$/.test(name))
     .flatMap((pid) => {
       const stat = readProc(`${pid}/stat`)
-      return listed(pid, stat.slice(stat.lastIndexOf(")") + 2).split(" "), readProc(`${pid}/environ`))
+      return parseProcess(pid, stat.slice(stat.lastIndexOf(")") + 2).split(" "), readProc(`${pid}/environ`))
     })
 
-export const listFromPs = (): Array<Listed> =>
+export const listFromPs = (): Array<ProcessInfo> =>
   execFileSync("ps", ["axeww", "-o", "pid=,state=,ppid=,pgid=,command="], { encoding: "latin1", maxBuffer: Infinity })
     .split("\n")
     .flatMap((line) => {
       const [pid = "", ...fields] = line.trim().split(/\s+/, 4)
-      return listed(pid, fields, line)
+      return parseProcess(pid, fields, line)
     })
 
 const listProcesses = process.platform === "linux" ? listFromProc : listFromPs
@@ -61,8 +66,11 @@ const listProcesses = process.platform === "linux" ? listFromProc : listFromPs
 export const signal = (pid: number, name: NodeJS.Signals | 0): boolean =>
   Either.isRight(Either.try(() => process.kill(pid, name)))
 
-/** The chosen, their groups and their descendants. `groups` keeps what it learns, for members that outlive the chosen. */
-const family = (isChosen: (each: Listed) => boolean, groups: Set<number>): Array<number> => {
+/**
+ * The ids of the chosen processes, their descendants, and all that share a group with one of those. It adds the groups to
+ * `groups`, so that a later call finds their members even when the chosen processes are gone.
+ */
+const withRelatives = (isChosen: (each: ProcessInfo) => boolean, groups: Set<number>): Array<number> => {
   const all = listProcesses()
   const ownGroup = all.find(({ pid }) => pid === process.pid)?.group
   const others = all.filter(({ group }) => group !== ownGroup)
@@ -84,17 +92,17 @@ const MAX_POLL_MS = 200
 
 /**
  * Sends SIGTERM, then SIGKILL, and returns when none is left. One that this user may not signal, such as the child of
- * `sudo`, is given up on, unless `patient`. It waits in real time, since processes know no test clock.
+ * `sudo`, is given up on, unless `waitsForAll`. It waits in real time, since processes know no test clock.
  */
-export const endProcesses = (isChosen: (each: Listed) => boolean, patient = false): Effect.Effect<void> =>
+export const endProcesses = (isChosen: (each: ProcessInfo) => boolean, waitsForAll = false): Effect.Effect<void> =>
   Effect.gen(function* () {
     const groups = new Set<number>()
-    let left = family(isChosen, groups)
+    let left = withRelatives(isChosen, groups)
     for (const pid of left) if (signal(pid, "SIGTERM")) signal(pid, "SIGCONT")
     const killAt = performance.now() + GRACE_MS
     for (let pause = 5; left.length > 0; pause = Math.min(pause * 2, MAX_POLL_MS)) {
       yield* Effect.promise(() => setTimeout(pause))
-      left = family(isChosen, groups)
-      if (performance.now() >= killAt) left = left.filter((pid) => signal(pid, "SIGKILL") || patient)
+      left = withRelatives(isChosen, groups)
+      if (performance.now() >= killAt) left = left.filter((pid) => signal(pid, "SIGKILL") || waitsForAll)
     }
   })

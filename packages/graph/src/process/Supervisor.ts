@@ -9,39 +9,39 @@ import { closeSync, openSync, unlinkSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { type Command, type CommandResult, ProcessError } from "./Command.ts"
 import { endProcesses, signal, TAGS_VARIABLE } from "./Descendants.ts"
-import { launch } from "./Launch.ts"
-import type { Leftovers } from "./Leftovers.ts"
+import type { ProcessGroups } from "./ProcessGroups.ts"
+import { interruptOnShutdown, type SigtermWatch, wasStopped } from "./Shutdown.ts"
+import { spawnInGroup } from "./Spawn.ts"
 
-export interface Job extends Omit<Command, "env"> {
+export interface StepCommand extends Omit<Command, "env"> {
   readonly stepId: string
   readonly cwd: string
   /** Changes to this process's environment. `undefined` removes a variable. */
   readonly env: Readonly<Record<string, string | undefined>>
-  /** A folder for temporary files. */
-  readonly scratch: string
+  readonly temporaryFolder: string
   readonly maxBytes: number
   readonly report: (text: string) => void
 }
 
 export interface Supervisor {
-  /** Completes once nothing is left of the steps that an earlier turn did not complete. */
-  readonly recover: Effect.Effect<void>
-  readonly run: (job: Job) => Effect.Effect<CommandResult, ProcessError>
+  /** Ends the processes of the steps that earlier turns did not complete, and waits until none is left. */
+  readonly endEarlierTurns: Effect.Effect<void>
+  readonly run: (command: StepCommand) => Effect.Effect<CommandResult, ProcessError>
 }
 
 const digest = (text: string): string => createHash("sha256").update(text).digest("hex").slice(0, 16)
 
-/** Runfold's own settings may hold a database password. */
-const environment = (changes: Job["env"], tag: string): NodeJS.ProcessEnv => ({
+/** Without the `RUNFOLD_` variables, which may hold a database password or the engine's keys. */
+const environment = (changes: StepCommand["env"], tag: string): NodeJS.ProcessEnv => ({
   ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith("RUNFOLD_"))),
   ...changes,
   [TAGS_VARIABLE]: [process.env[TAGS_VARIABLE], tag].filter(Boolean).join(",")
 })
 
-/** From a file with no name, which unlike a socket can be opened as `/dev/stdin`, and which no crash leaves behind. */
-const withStdin = <A>({ stdin, scratch }: Job, use: (descriptor: number | undefined) => A): A => {
+/** Stdin is a file that is already unlinked: unlike a socket it can be opened as `/dev/stdin`, and no crash leaves it behind. */
+const withStdin = <A>({ stdin, temporaryFolder }: StepCommand, use: (descriptor: number | undefined) => A): A => {
   if (stdin === undefined) return use(undefined)
-  const path = join(scratch, randomUUID())
+  const path = join(temporaryFolder, randomUUID())
   writeFileSync(path, stdin, { mode: 0o600 })
   const descriptor = openSync(path, "r")
   try {
@@ -52,7 +52,7 @@ const withStdin = <A>({ stdin, scratch }: Job, use: (descriptor: number | undefi
   }
 }
 
-/** How long after a retry is due its turn may still come to this process. */
+/** A run's background processes are kept this long after its retry is due, in case this process gets that turn. */
 const RETRY_GRACE_MS = 30_000
 
 /** When the run goes on, if it has paused to sit out the delay of a retry. */
@@ -66,36 +66,38 @@ const retryAt = ({ status, openSteps, steps }: RunState): number | undefined => 
 
 /** In a replay it does nothing. */
 export const makeSupervisor = (
-  { run: state, dry }: Journal,
-  leftovers: Leftovers
+  journal: Journal,
+  groups: ProcessGroups,
+  sigterm: SigtermWatch
 ): Effect.Effect<Supervisor, never, Scope.Scope> =>
   Effect.gen(function* () {
+    const { run: state, dry } = journal
     const { turn } = state
-    const run = digest(state.created.nonce)
+    const runTag = digest(state.created.nonce)
     let started = 0
 
-    /** Never a later turn's: this owner may have been replaced. */
-    const endTagged = (isChosen: (step: string, itsTurn: number) => boolean, patient?: boolean) =>
+    /** A tag is `RUN.TURN.STEP.COUNT`. Those of later turns are spared: this owner may have been replaced. */
+    const endTagged = (isChosen: (step: string, itsTurn: number) => boolean, waitsForAll?: boolean) =>
       endProcesses(
         ({ tags }) =>
           tags.some((tag) => {
             const [itsRun, itsTurn, step = ""] = tag.split(".")
-            return itsRun === run && Number(itsTurn) <= turn && isChosen(step, Number(itsTurn))
+            return itsRun === runTag && Number(itsTurn) <= turn && isChosen(step, Number(itsTurn))
           }),
-        patient
+        waitsForAll
       )
 
     const finish = Effect.gen(function* () {
       if (started > 0 && (state.cancel || state.status === "terminated")) yield* endTagged(() => true)
       const dueAt = retryAt(state)
-      if (dueAt === undefined) return yield* leftovers.end(run)
-      yield* leftovers.endAfter(run, dueAt + RETRY_GRACE_MS - (yield* Clock.currentTimeMillis))
+      if (dueAt === undefined) return yield* groups.end(runTag)
+      yield* groups.endAfter(runTag, dueAt + RETRY_GRACE_MS - (yield* Clock.currentTimeMillis))
     })
-    if (!dry) yield* Effect.acquireRelease(leftovers.hold(run), () => finish)
+    if (!dry) yield* Effect.acquireRelease(groups.cancelEndAfter(runTag), () => finish)
 
     let isRecovered = turn === 1
     const recovering = yield* Effect.makeSemaphore(1)
-    const recover = Effect.gen(function* () {
+    const endEarlierTurns = Effect.gen(function* () {
       if (isRecovered) return
       const completed = [...state.steps].filter(([, { status }]) => status === "completed")
       const spared = new Set(completed.map(([stepId]) => digest(stepId)))
@@ -103,30 +105,34 @@ export const makeSupervisor = (
       isRecovered = true
     }).pipe(recovering.withPermits(1))
 
-    return {
-      recover,
-      run: (job) =>
-        Effect.suspend(() => {
-          const tag = [run, turn, digest(job.stepId), ++started].join(".")
-          const start = Effect.try({
-            try: () => withStdin(job, (stdin) => launch({ ...job, stdin, env: environment(job.env, tag) })),
-            catch: (error) => new ProcessError({ message: `Cannot start ${job.program}: ${(error as Error).message}` })
-          })
-          return Effect.acquireUseRelease(
-            start,
-            ({ child, begin, result }) => {
-              leftovers.watch(child)
-              begin()
-              return result
-            },
-            ({ child }, exit) =>
-              Effect.gen(function* () {
-                const succeeded = Exit.isSuccess(exit) && exit.value.exitCode === 0
-                if (!succeeded) yield* endProcesses(({ tags, group }) => tags.includes(tag) || group === child.pid)
-                if (succeeded && child.pid !== undefined && signal(-child.pid, 0)) leftovers.keep(run, tag, child)
-                else leftovers.dispose(child)
-              })
-          )
+    const run = (command: StepCommand) =>
+      Effect.gen(function* () {
+        const tag = [runTag, turn, digest(command.stepId), ++started].join(".")
+        const gotSigterm = sigterm.start()
+        const start = Effect.try({
+          try: () =>
+            withStdin(command, (stdin) => spawnInGroup({ ...command, stdin, env: environment(command.env, tag) })),
+          catch: (error) =>
+            new ProcessError({ message: `Cannot start ${command.program}: ${(error as Error).message}` })
         })
-    }
+        const end = yield* Effect.acquireUseRelease(
+          start,
+          ({ leader, begin, result }) => {
+            groups.watch(leader)
+            begin()
+            return result
+          },
+          ({ leader }, exit) =>
+            Effect.gen(function* () {
+              const succeeded = Exit.isSuccess(exit) && exit.value.exitCode === 0
+              if (!succeeded) yield* endProcesses(({ tags, group }) => tags.includes(tag) || group === leader.pid)
+              if (succeeded && leader.pid !== undefined && signal(-leader.pid, 0)) groups.keep(runTag, leader)
+              else groups.release(leader)
+            })
+        )
+        if (wasStopped(end)) yield* interruptOnShutdown(journal, gotSigterm)
+        return { exitCode: end.exitCode, stdout: end.stdout, stderr: end.stderr }
+      })
+
+    return { endEarlierTurns, run }
   })

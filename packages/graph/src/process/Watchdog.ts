@@ -4,15 +4,18 @@ import type * as Scope from "effect/Scope"
 import { spawn } from "node:child_process"
 import type { Socket } from "node:net"
 
-/** Each line is the whole list. Its input ends when the owner does, however that comes about. */
-const SCRIPT = 'while read -r line; do groups=$line; done; [ -z "$groups" ] || kill -s KILL -- $groups'
+/**
+ * Each line of its input lists all the groups to kill, and the input ends when this process does. It ignores SIGTERM,
+ * which a service manager sends to every process of a service.
+ */
+const SCRIPT = `trap '' TERM; while read -r line; do groups=$line; done; [ -z "$groups" ] || kill -s KILL -- $groups`
 
 export interface Watchdog {
   readonly watch: (group: number) => void
   readonly release: (group: number) => void
 }
 
-/** It starts with the first group to watch. If it cannot, the next turn still ends what is left before it runs a node. */
+/** Its process starts with the first group to watch. If that fails, a run's next turn still ends what a crash left. */
 export const makeWatchdog: Effect.Effect<Watchdog, never, Scope.Scope> = Effect.gen(function* () {
   const groups = new Set<number>()
   let input: Socket | undefined

@@ -68,4 +68,4 @@ export const ask = (
     if (!hasReported) report(reply)
     if (reply.trim() === "") return yield* new AgentError({ message: "The agent's reply is blank" })
     return outputFormat === undefined ? reply : yield* structured(reply, outputFormat)
-  }).pipe(Effect.scoped, workspace.admit)
+  }).pipe(Effect.scoped, workspace.whenReady)

@@ -30,7 +30,7 @@ export type ProcessFailure = NodeError | NodeTimedOut | NonZeroExit | ProcessErr
 
 /** Runs a command for a step, with its output going to the transcript. */
 export const exec = (
-  { supervisor, transcript, input, scratch, journal }: Workspace,
+  { supervisor, transcript, input, folder, journal }: Workspace,
   { stepId, attempt, idempotencyKey }: StepInfo,
   command: Command,
   environment: Environment,
@@ -39,7 +39,7 @@ export const exec = (
   supervisor.run({
     ...command,
     stepId,
-    scratch,
+    temporaryFolder: folder.path,
     report,
     cwd: input.cwd,
     maxBytes: journal.limits.maxValueBytes,
@@ -61,7 +61,7 @@ const supervised = (
       duration: timeoutMs,
       onTimeout: () => new NodeTimedOut({ message: `Timed out after ${timeoutMs} ms` })
     })
-  }).pipe(Effect.scoped, workspace.admit)
+  }).pipe(Effect.scoped, workspace.whenReady)
 
 const mentions = (source: string, name: string): boolean => new RegExp(String.raw`\b${name}\b`).test(source)
 

@@ -7,8 +7,9 @@ import { rmSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import type { Variable } from "../compile/Model.ts"
 import { inputVariable } from "../compile/Reader.ts"
+import { PRIVATE_FILE } from "./RunFolder.ts"
 import { asText, type NodeError, type Scope } from "./Scope.ts"
-import { fileSystem, type Workspace } from "./Workspace.ts"
+import { tryFileSystem, type Workspace } from "./Workspace.ts"
 
 /** Linux takes 128 KiB for one variable or argument, and macOS 1 MiB for all together. */
 export const MAX_VARIABLE_BYTES = 100_000
@@ -33,12 +34,12 @@ export const textVariables = (scope: Scope): Variables =>
   ])
 
 export const nodeVariables = (
-  { logs }: Workspace,
+  { folder }: Workspace,
   scope: Scope,
   locals: Readonly<Record<string, Json>>
 ): Variables => ({
   ...pick(scope, ["ARTIFACTS_DIR", "STATE_DIR", "WORKFLOW_ID", "BASE_BRANCH"]),
-  LOG_DIR: logs,
+  LOG_DIR: folder.logs,
   ...textVariables(scope),
   ...Object.fromEntries(
     Object.entries({ ...scope.inputs, ...locals }).map(([name, value]) => [inputVariable(name), asText(value)])
@@ -52,7 +53,7 @@ export interface Environment {
 }
 
 export const makeEnvironment = (
-  { scratch }: Workspace,
+  { folder }: Workspace,
   variables: Variables
 ): Effect.Effect<Environment, NodeError, EffectScope.Scope> =>
   Effect.gen(function* () {
@@ -66,9 +67,9 @@ export const makeEnvironment = (
         env[name] = value
         continue
       }
-      const path = join(scratch, randomUUID())
+      const path = join(folder.path, randomUUID())
       yield* Effect.acquireRelease(
-        fileSystem(`write the value of ${name}`, () => writeFileSync(path, value, { mode: 0o600 })),
+        tryFileSystem(`write the value of ${name}`, () => writeFileSync(path, value, PRIVATE_FILE)),
         () => Effect.sync(() => rmSync(path, { force: true }))
       )
       Object.assign(env, { [name]: undefined, [`${name}_FILE`]: path })

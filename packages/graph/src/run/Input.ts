@@ -10,6 +10,7 @@ import { join, resolve } from "node:path"
 import { matchInputs } from "../compile/Inputs.ts"
 import type { Workflow } from "../compile/Model.ts"
 import { quote } from "../format/Suggest.ts"
+import { isPosix, NEEDS_POSIX } from "../process/Platform.ts"
 
 /** What `submit` takes for a graph. A string alone stands for `{ arguments }`. */
 export interface GraphInput {
@@ -61,6 +62,7 @@ export const encodeInput =
   (workflow: Workflow, defaults: { readonly cwd: string; readonly directory: string }) =>
   (input: unknown, limits: Limits): Effect.Effect<Json, InvalidInput | ValueError> =>
     Effect.gen(function* () {
+      if (!isPosix()) return yield* invalid(NEEDS_POSIX)
       // A copy within the limits, so that what follows meets nothing huge or circular.
       const copy = Value.decode(
         yield* Value.encode(typeof input === "string" ? { arguments: input } : (input ?? {}), limits)

@@ -10,13 +10,14 @@ import { evaluate } from "./Evaluate.ts"
 import { basisOf, fingerprint } from "./Fingerprint.ts"
 import { decodeInput, encodeInput } from "./Input.ts"
 import { resumptionOf } from "./Resumption.ts"
+import { newTranscriptPath } from "./RunFolder.ts"
 import { Scheduler } from "./Schedule.ts"
 import { failureOf, firstOutput, type Scope } from "./Scope.ts"
 import { type Site, Steps } from "./Steps.ts"
 import type { Task } from "./Tasks.ts"
-import { fileSystem, makeWorkspace, type Shared, transcriptPath, type Workspace } from "./Workspace.ts"
+import { makeWorkspace, type RunnerContext, tryFileSystem, type Workspace } from "./Workspace.ts"
 
-const topScope = ({ input, artifacts, journal }: Workspace): Omit<Scope, "results"> => ({
+const topScope = ({ input, folder, journal }: Workspace): Omit<Scope, "results"> => ({
   inputs: input.inputs,
   previous: undefined,
   outer: undefined,
@@ -26,7 +27,7 @@ const topScope = ({ input, artifacts, journal }: Workspace): Omit<Scope, "result
     CONTEXT: input.context,
     EXTERNAL_CONTEXT: input.context,
     ISSUE_CONTEXT: input.context,
-    ARTIFACTS_DIR: artifacts,
+    ARTIFACTS_DIR: folder.artifacts,
     STATE_DIR: input.stateDirectory,
     WORKFLOW_ID: journal.run.created.runId,
     BASE_BRANCH: input.baseBranch,
@@ -73,8 +74,8 @@ function* main(steps: Steps, workflow: Workflow): Task<Outcome> {
     return { _tag: "Failed", error: { name: "NothingCompleted", message: "Every node was skipped" }, blame: [] }
   }
   if (workflow.needsEvidence) {
-    const path = join(workspace.artifacts, "evidence.json")
-    const look = fileSystem("find the evidence that evidence_policy requires", () => statSync(path))
+    const path = join(workspace.folder.artifacts, "evidence.json")
+    const look = tryFileSystem("find the evidence that evidence_policy requires", () => statSync(path))
     const evidence = yield* steps.work(own("evidence"), () => Effect.as(look, path))
     if (evidence.status === "failed") return { _tag: "Failed", error: evidence.error, blame: [evidence.stepId] }
   }
@@ -86,11 +87,11 @@ function* main(steps: Steps, workflow: Workflow): Task<Outcome> {
   })
 }
 
-export const makeProgram = (workflow: StoredWorkflow, shared: Shared): Program => ({
-  encodeInput: encodeInput(workflow, shared),
-  transcriptPath: (runId) => transcriptPath(shared.directory, runId),
+export const makeProgram = (workflow: StoredWorkflow, runner: RunnerContext): Program => ({
+  encodeInput: encodeInput(workflow, runner),
+  transcriptPath: (runId) => newTranscriptPath(runner.directory, runId),
   execute: (journal) =>
-    Effect.flatMap(makeWorkspace(shared, journal, decodeInput(journal.run.created.input)), (workspace) => {
+    Effect.flatMap(makeWorkspace(runner, journal, decodeInput(journal.run.created.input)), (workspace) => {
       const steps = new Steps(workspace, resumptionOf(journal.run, workflow.gatedChildren))
       return Effect.zipRight(journal.retry(steps.resumption.retried), steps.tasks.run(main(steps, workflow)))
     })

@@ -11,11 +11,12 @@ import { bash, script } from "./Bodies.ts"
 import { reasonToSkip, text } from "./Evaluate.ts"
 import { basisOf, fingerprint } from "./Fingerprint.ts"
 import { type Iteration, repeat } from "./Loop.ts"
+import { PRIVATE_FILE, PRIVATE_FOLDER } from "./RunFolder.ts"
 import { asText, failureOf, firstOutput, isRetriable, type Results, type Scope, type Settled } from "./Scope.ts"
 import { failure, settle, type Site, type Steps, verdictOf } from "./Steps.ts"
 import { child, childInput, fanOut } from "./SubRun.ts"
 import { type Task, wait } from "./Tasks.ts"
-import { fileSystem } from "./Workspace.ts"
+import { tryFileSystem } from "./Workspace.ts"
 
 /** What a node is to do, and the kind of step that records it. */
 interface Plan {
@@ -118,10 +119,10 @@ export class Scheduler {
 
   private save(site: Site, output: string): Task<Settled> {
     const { workspace } = this.steps
-    const folder = join(workspace.artifacts, "nodes")
-    const write = fileSystem("save the output", () => {
-      mkdirSync(folder, { recursive: true })
-      writeFileSync(join(folder, `${StepId.make(undefined, site.nodeName)}.md`), output)
+    const folder = join(workspace.folder.artifacts, "nodes")
+    const write = tryFileSystem("save the output", () => {
+      mkdirSync(folder, PRIVATE_FOLDER)
+      writeFileSync(join(folder, `${StepId.make(undefined, site.nodeName)}.md`), output, PRIVATE_FILE)
     })
     const saving = {
       ...site,

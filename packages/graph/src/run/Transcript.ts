@@ -3,6 +3,7 @@ import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import type * as Scope from "effect/Scope"
 import { appendFileSync, closeSync, openSync } from "node:fs"
+import { PRIVATE_FILE } from "./RunFolder.ts"
 
 export interface Transcript {
   readonly write: (stepId: string, text: string) => void
@@ -19,7 +20,7 @@ export const makeTranscript = (path: string): Effect.Effect<Transcript, never, S
 
     // The log has every result, so a full disk here is no reason to fail a node.
     const append = (text: string) => {
-      const written = Either.try(() => appendFileSync((descriptor ??= openSync(path, "a")), text))
+      const written = Either.try(() => appendFileSync((descriptor ??= openSync(path, "a", PRIVATE_FILE.mode)), text))
       if (Either.isLeft(written)) failure ??= written.left
     }
 

@@ -1,68 +1,61 @@
-/** What the bodies of a turn's steps work with. Making one touches nothing, so a replay has no effect. */
+/** What the nodes of one turn work with: folders, transcript and processes. Making it touches nothing, as a replay requires. */
 import type { Journal } from "@runfold/core"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
-import { createHash, randomBytes } from "node:crypto"
-import { appendFileSync, mkdirSync, statSync } from "node:fs"
-import { dirname, join } from "node:path"
+import { statSync } from "node:fs"
 import type { AgentExecutor } from "../AgentExecutor.ts"
+import { isPosix, NEEDS_POSIX } from "../process/Platform.ts"
+import type { ProcessGroups } from "../process/ProcessGroups.ts"
+import type { SigtermWatch } from "../process/Shutdown.ts"
 import { makeSupervisor, type Supervisor } from "../process/Supervisor.ts"
-import type { Leftovers } from "../process/Leftovers.ts"
 import type { RunInput } from "./Input.ts"
+import { makeRunFolder, makeStateFolder, type RunFolder, runFolderOf } from "./RunFolder.ts"
 import { NodeError } from "./Scope.ts"
 import { makeTranscript, type Transcript } from "./Transcript.ts"
 
-/** What all the runs of one layer share. */
-export interface Shared {
+/** What all the runs of one `GraphRunner.layer` share. */
+export interface RunnerContext {
   readonly cwd: string
   readonly directory: string
   readonly agent: AgentExecutor["Type"] | undefined
-  readonly leftovers: Leftovers
+  readonly groups: ProcessGroups
+  readonly sigterm: SigtermWatch
+  /** A permit for each node that may run a process or an agent at once. */
   readonly slots: Effect.Semaphore
 }
 
-export interface Workspace extends Pick<Shared, "agent"> {
+export interface Workspace extends Pick<RunnerContext, "agent"> {
   readonly journal: Journal
   readonly input: RunInput
-  readonly artifacts: string
-  readonly logs: string
-  readonly scratch: string
+  readonly folder: RunFolder
   readonly transcript: Transcript
   readonly supervisor: Supervisor
-  /** Runs a node's work once there is room for it, nothing is left of an earlier turn's, and its folders exist. */
-  readonly admit: <A, E>(work: Effect.Effect<A, E>) => Effect.Effect<A, E | NodeError>
+  /** Runs a node's work once it has a slot, no process of an earlier turn's work is left, and the run's folders exist. */
+  readonly whenReady: <A, E>(work: Effect.Effect<A, E>) => Effect.Effect<A, E | NodeError>
 }
 
-/** An id can be any text, and can be used again after a purge, so the folder's name has a part of its own. */
-export const transcriptPath = (directory: string, runId: string, unique = randomBytes(4).toString("hex")): string =>
-  join(directory, "runs", `${runId.replace(/[^\w-]/g, "_").slice(0, 40)}-${unique}`, "transcript.log")
-
-export const fileSystem = <A>(what: string, act: () => A): Effect.Effect<A, NodeError> =>
+/** A failure reads "Cannot `what`: …". */
+export const tryFileSystem = <A>(what: string, act: () => A): Effect.Effect<A, NodeError> =>
   Effect.try({ try: act, catch: (error) => new NodeError({ message: `Cannot ${what}: ${(error as Error).message}` }) })
 
 export const makeWorkspace = (
-  shared: Shared,
+  runner: RunnerContext,
   journal: Journal,
   input: RunInput
 ): Effect.Effect<Workspace, never, Scope.Scope> =>
   Effect.gen(function* () {
-    const { runId, nonce, transcriptPath: recorded } = journal.run.created
-    // A child that a process without this runner created has none on record.
-    const path =
-      recorded ?? transcriptPath(shared.directory, runId, createHash("sha256").update(nonce).digest("hex").slice(0, 8))
-    const scratch = dirname(path)
-    const [artifacts, logs] = [join(scratch, "artifacts"), join(scratch, "logs")]
-    const transcript = yield* makeTranscript(path)
-    const supervisor = yield* makeSupervisor(journal, shared.leftovers)
-    const prepare = Effect.all([
-      supervisor.recover,
-      fileSystem("use the run's working directory", () => statSync(`${input.cwd}/`)),
-      fileSystem("make the run's folders", () => {
-        for (const folder of [artifacts, logs, input.stateDirectory]) mkdirSync(folder, { recursive: true })
-        // So that it can be followed before anything is written.
-        appendFileSync(path, "")
+    const folder = runFolderOf(runner.directory, journal.run)
+    const transcript = yield* makeTranscript(folder.transcript)
+    const supervisor = yield* makeSupervisor(journal, runner.groups, runner.sigterm)
+    const prepare = Effect.gen(function* () {
+      if (!isPosix()) yield* new NodeError({ message: NEEDS_POSIX })
+      yield* supervisor.endEarlierTurns
+      yield* tryFileSystem("use the run's working directory", () => statSync(`${input.cwd}/`))
+      yield* tryFileSystem("make the run's folders", () => {
+        makeRunFolder(folder)
+        makeStateFolder(input.stateDirectory)
       })
-    ])
-    const admit: Workspace["admit"] = (work) => shared.slots.withPermits(1)(Effect.zipRight(prepare, work))
-    return { agent: shared.agent, journal, input, artifacts, logs, scratch, transcript, supervisor, admit }
+    })
+    const whenReady: Workspace["whenReady"] = (work) => runner.slots.withPermits(1)(Effect.zipRight(prepare, work))
+    return { agent: runner.agent, journal, input, folder, transcript, supervisor, whenReady }
   })

@@ -9,41 +9,50 @@ import type { Writable } from "node:stream"
 import { type Command, type CommandResult, ProcessError } from "./Command.ts"
 
 /**
- * Node connects a child by sockets, on which `/dev/stdout` and `/dev/stderr` cannot be opened, so `cat` stands between
- * with real pipes. The wrapper ignores SIGTERM, so that a `trap` in the program can still write. A process left in the
- * background may keep the pipes open, so the end of the program's own output is marked: NUL, `$0`, and the exit code.
- * It first waits for a line on descriptor 3, and gives up if this process dies without sending it.
+ * The bash script that leads the group and runs the program.
+ * - It first waits for a line on descriptor 3, and gives up if this process dies without sending one.
+ * - Node connects a child by sockets, on which `/dev/stdout` and `/dev/stderr` cannot be opened, so `cat` stands between
+ *   with real pipes.
+ * - It survives SIGTERM, so that a `trap` in the program can still write.
+ * - A process left in the background may keep the pipes open, so it ends the program's own output with an exit mark: NUL,
+ *   `$0`, and the exit code, plus 256 if the group got SIGTERM.
  */
 const WRAPPER = String.raw`read -r _ <&3 || exit; exec 3<&-
-trap '' TERM; exec 4>&2 2>/dev/null
-{ { (trap - TERM; exec "$@" 2>&1 >&3 3>&- 4>&-); printf '\0%s%03d' "$0" $? >&3; } | cat >&4; } 3>&1 | cat`
+trap '' TERM; exec 4>&2 2>/dev/null; __runfold_term=0
+{ { trap __runfold_term=256 TERM; (trap - TERM; exec "$@" 2>&1 >&3 3>&- 4>&-)
+printf '\0%s%03d' "$0" $(($? + __runfold_term)) >&3; } | cat >&4; } 3>&1 | cat`
+const SIGTERM_FLAG = 256
 const CODE_DIGITS = 3
 
-/** How long after the mark more output is waited for, such as that of `> >(tee log)`, if the pipes stay open. */
+/** How long after the exit mark more output is waited for, such as that of `> >(tee log)`, if the pipes stay open. */
 const DRAIN_MS = 1000
 const STDERR_TAIL = 2000
-/** With no mark, the whole group was killed. */
+/** With no exit mark, the whole group was killed. */
 const KILLED = 128 + constants.signals.SIGKILL
 
-export interface Launch extends Pick<Command, "program" | "args"> {
+export interface SpawnOptions extends Pick<Command, "program" | "args"> {
   readonly cwd: string
   readonly env: NodeJS.ProcessEnv
   /** An open file. */
   readonly stdin: number | undefined
   readonly maxBytes: number
-  /** It goes on getting what a process in the background writes. */
+  /** Gets stdout and stderr as they come, also from a process that the program leaves in the background. */
   readonly report: (text: string) => void
 }
 
-export interface Launched {
-  readonly child: ChildProcess
-  /** The program starts only now, so that its group can be watched first. */
-  readonly begin: () => void
-  readonly result: Effect.Effect<CommandResult, ProcessError>
+export interface ProcessEnd extends CommandResult {
+  readonly groupGotSigterm: boolean
 }
 
-/** Takes the mark out of a stream of text, wherever its chunks are cut. */
-export const unmark = (name: string, onExit: (code: number) => void) => {
+export interface Spawned {
+  readonly leader: ChildProcess
+  /** Starts the program, which waits for this so that its group can be watched first. */
+  readonly begin: () => void
+  readonly result: Effect.Effect<ProcessEnd, ProcessError>
+}
+
+/** Takes the exit mark out of a stream of text, wherever its chunks are cut, and calls `onExit` with its number. */
+export const exitMarkFilter = (name: string, onExit: (code: number) => void) => {
   const mark = `\0${name}`
   let held = ""
   return (chunk: string): string => {
@@ -61,7 +70,7 @@ export const unmark = (name: string, onExit: (code: number) => void) => {
   }
 }
 
-export const launch = ({ program, args, cwd, env, stdin, maxBytes, report }: Launch): Launched => {
+export const spawnInGroup = ({ program, args, cwd, env, stdin, maxBytes, report }: SpawnOptions): Spawned => {
   const name = `runfold-${randomUUID()}`
   // `-p` keeps BASH_ENV and exported options from changing the wrapper.
   const child = spawn("bash", ["-p", "-c", WRAPPER, name, program, ...args], {
@@ -70,12 +79,12 @@ export const launch = ({ program, args, cwd, env, stdin, maxBytes, report }: Lau
     detached: true,
     stdio: [stdin ?? "ignore", "pipe", "pipe", "pipe"]
   })
-  const outcome = Deferred.unsafeMake<CommandResult, ProcessError>(FiberId.none)
-  const result = { stdout: "", stderr: "", exitCode: KILLED }
+  const outcome = Deferred.unsafeMake<ProcessEnd, ProcessError>(FiberId.none)
+  const result = { stdout: "", stderr: "", exitCode: KILLED, groupGotSigterm: false }
   let bytes = 0
   let timer: NodeJS.Timeout | undefined
   let isOver = false
-  const end = (exit: Effect.Effect<CommandResult, ProcessError>) => {
+  const end = (exit: Effect.Effect<ProcessEnd, ProcessError>) => {
     clearTimeout(timer)
     isOver = true
     Deferred.unsafeDone(outcome, exit)
@@ -83,8 +92,9 @@ export const launch = ({ program, args, cwd, env, stdin, maxBytes, report }: Lau
   const fail = (message: string) => end(Effect.fail(new ProcessError({ message })))
   const finish = () => end(Effect.succeed({ ...result }))
   const drain = () => void (isOver || (timer ??= setTimeout(finish, DRAIN_MS)))
-  const withoutMark = unmark(name, (code) => {
-    result.exitCode = code
+  const withoutMark = exitMarkFilter(name, (code) => {
+    result.exitCode = code % SIGTERM_FLAG
+    result.groupGotSigterm = code >= SIGTERM_FLAG
     drain()
   })
   child.stdout?.setEncoding("utf8").on("data", (chunk: string) => {
@@ -104,5 +114,5 @@ export const launch = ({ program, args, cwd, env, stdin, maxBytes, report }: Lau
   child.on("exit", (_code, signal) => signal && drain()).on("close", finish)
   // The write fails only if the wrapper is gone, which the handlers above report.
   const begin = () => void (child.stdio?.[3] as Writable | undefined)?.on("error", () => {}).end("\n")
-  return { child, begin, result: Deferred.await(outcome) }
+  return { leader: child, begin, result: Deferred.await(outcome) }
 }
