@@ -35,11 +35,11 @@ describe("a child whose code is in another process", () => {
       const here = yield* engineOn(store, [Parent])
       const there = yield* engineOn(store, [Workflow.implement(Child, () => Step.run("flaky", flaky))])
       yield* here.engine.submit(Parent, undefined, { runId: "r" })
-      yield* work(store, there, "workflow:child@1")
+      yield* work(store, there, "2:workflow:child@1")
       expect(yield* here.engine.resume("r", { ifDue: true })).toMatchObject({ status: "failed" })
 
       yield* here.engine.resume("r")
-      expect(yield* work(store, there, "workflow:child@1")).toBe(1)
+      expect(yield* work(store, there, "2:workflow:child@1")).toBe(1)
       expect(yield* here.engine.resume("r", { ifDue: true })).toMatchObject({ output: "done" })
     })
   )
@@ -52,11 +52,11 @@ describe("a child whose code is in another process", () => {
       const here = yield* engineOn(store, [Parent])
       const there = yield* engineOn(store, [Workflow.implement(Child, () => Effect.succeed("done"))])
       yield* here.replay.import(yield* Stream.mkString(source.replay.export("r")))
-      expect(yield* work(store, there, "workflow:child@1")).toBe(0)
+      expect(yield* work(store, there, "2:workflow:child@1")).toBe(0)
 
       yield* here.engine.resume("r")
       expect((yield* here.replay.verify()).problems).toEqual([])
-      expect(yield* work(store, there, "workflow:child@1")).toBe(1)
+      expect(yield* work(store, there, "2:workflow:child@1")).toBe(1)
       expect(yield* here.engine.resume("r", { ifDue: true })).toMatchObject({ output: "done" })
     })
   )
@@ -82,7 +82,7 @@ describe("a child whose code is in another process", () => {
         { ...old, version: "2", run: () => Step.signal("s", Signal.make("s")) }
       ])
       yield* next.engine.resume("r")
-      expect(yield* work(store, yield* engineOn(store, [old]), "workflow:child@1")).toBe(1)
+      expect(yield* work(store, yield* engineOn(store, [old]), "2:workflow:child@1")).toBe(1)
       expect(yield* next.engine.resume("r", { ifDue: true })).toMatchObject({ output: 21 })
     })
   )
@@ -101,10 +101,10 @@ describe("a child whose code is in another process", () => {
 
       yield* there.engine.cancel("r")
       const header = Effect.map(store.read("run/r", { after: 0, limit: 0 }), (page) => page.value.header)
-      yield* eventually(Effect.map(header, ({ route }) => route !== "any"))
+      yield* eventually(Effect.map(header, ({ route }) => route !== "2:any"))
       const { version, route } = yield* header
       expect(yield* there.engine.cancel("r")).toEqual({ cancelled: false })
-      expect(yield* work(store, there, "workflow:child@1")).toBe(1)
+      expect(yield* work(store, there, "2:workflow:child@1")).toBe(1)
       expect([calls, (yield* header).version]).toEqual([[], version])
       expect((yield* here.replay.verify()).problems).toEqual([])
 

@@ -37,6 +37,9 @@ const arbitraryOf = (ast) => {
   switch (ast._tag) {
     case "Declaration":
       return json
+    // An error's reason, which is another error.
+    case "Suspend":
+      return fc.record({ name: anyText, message: anyText })
     case "StringKeyword":
       return anyText
     case "NumberKeyword":
@@ -121,7 +124,7 @@ describe("the codec", () => {
     for (let length = 0; length < record.length; length++) {
       expect(decodeEvent("run/r", 2, record.slice(0, length)).left).toMatchObject({ _tag: "StoreCorrupt", position: 2 })
     }
-    expect(decodeEvent("run/r", 2, record.replace('"v":1', '"v":2')).left._tag).toBe("UnsupportedFormat")
+    expect(decodeEvent("run/r", 2, record.replace('"v":1', '"v":3')).left._tag).toBe("UnsupportedFormat")
   })
 })
 

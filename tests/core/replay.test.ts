@@ -118,6 +118,6 @@ for (const undoable of [true, false]) {
     yield* control.fork("r", { at: position + 1, runId: "f" })
     expect(yield* engine.cancel("f")).toEqual({ cancelled: false })
     yield* eventually(isCancelled("f"))
-    expect(undone).toBe(undoable ? 2 : 0)
+    expect(undone).toBe(undoable ? 1 : 0)
   })
 }

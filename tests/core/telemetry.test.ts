@@ -20,7 +20,7 @@ it.effect("counts turns, takeovers, attempts and endings, and times bodies", () 
     yield* Fiber.join(first)
 
     yield* engine.submit(
-      make(() => Step.sleep("nap", "1 day")),
+      make(() => Step.sleep("nap", "1 day"), { name: "napping" }),
       undefined,
       { runId: "lost" }
     )

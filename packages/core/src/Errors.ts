@@ -34,9 +34,12 @@ export class RunIdConflict extends Data.TaggedError("RunIdConflict")<{
   readonly runId: string
   /** The workflow of the run that has the id. */
   readonly workflow: string
+  /** That run is of the workflow that was asked for, and has another input. */
+  readonly otherInput?: boolean
 }> {
   override get message(): string {
-    return `The id ${quote(this.runId)} belongs to a run of workflow ${quote(this.workflow)}`
+    const how = this.otherInput ? ` with another input. Use a new id, or \`ifExists: "join"\` to get that run` : ""
+    return `The id ${quote(this.runId)} belongs to a run of workflow ${quote(this.workflow)}${how}`
   }
 }
 
@@ -98,6 +101,20 @@ export class RunStopped extends Data.TaggedError("RunStopped")<{
   readonly runId: string
   readonly status: "failed" | "cancelled" | "terminated"
   readonly message: string
+  readonly cause?: unknown
 }> {}
 
-export type ValueError = UnstorableValue | LimitExceeded
+/** A runner has failed through no fault of the workflow, as when its compiler has died. The run stays open. */
+export class RunnerUnavailable extends Data.TaggedError("RunnerUnavailable")<{ readonly message: string }> {}
+
+/** This process has no key to seal a secret with, or lacks one that opens a run's secrets. */
+export class SecretKeyMissing extends Data.TaggedError("SecretKeyMissing")<{ readonly message: string }> {}
+
+export const HOW_TO_MAKE_A_KEY = "Make a key with `openssl rand -base64 32`"
+
+export const noSecretKey = (subject: string): SecretKeyMissing =>
+  new SecretKeyMissing({
+    message: `${subject} cannot be stored, since there is no key to seal secrets with. ${HOW_TO_MAKE_A_KEY}, and put it in RUNFOLD_SECRET_KEYS or the engine's \`secretKeys\``
+  })
+
+export type ValueError = UnstorableValue | LimitExceeded | SecretKeyMissing

@@ -1,4 +1,21 @@
-export * from "./Errors.ts"
+export {
+  DefinitionChanged,
+  InvalidDefinition,
+  InvalidInput,
+  LimitExceeded,
+  RunEnded,
+  RunIdConflict,
+  RunnerUnavailable,
+  RunNotFound,
+  RunRefused,
+  RunStopped,
+  SecretKeyMissing,
+  StepNotFound,
+  UnstorableValue,
+  type ValueError,
+  WorkflowNotFound
+} from "./Errors.ts"
+export type { SecretKey } from "./SecretKeys.ts"
 export { Host, type HostService } from "./Host.ts"
 export { defaultLimits, type Limits } from "./Limits.ts"
 
@@ -8,7 +25,7 @@ export type { EndedStatus, RunState, RunStatus, StepResult, StepState, StepStatu
 export { type SerializedError, serializeError } from "./log/SerializedError.ts"
 export * as StepId from "./log/StepId.ts"
 export * as Value from "./log/Value.ts"
-export type { Json } from "./log/Value.ts"
+export type { Codec as ValueCodec, Json } from "./log/Value.ts"
 
 export * from "./store/EventStore.ts"
 export * as Headers from "./store/Headers.ts"

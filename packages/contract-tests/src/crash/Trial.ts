@@ -61,6 +61,8 @@ export interface Trial {
 const RUN_ID = "crash-test"
 /** No owner is replaced for being slow, and no heartbeat moves the clock. */
 const LEASE = "100000 days"
+/** The store is in memory, and gone after the test. */
+const THROWAWAY_KEY = Buffer.alloc(32).toString("base64")
 
 /** Equal series of ids give equal random numbers and idempotency keys. */
 const idsOf = (series: number) => {
@@ -107,7 +109,7 @@ export const runTrial = (setting: Setting, idSeries: number, point?: CrashPoint)
     const bodies: Array<Tracer.Span> = []
     const code = [...new Set([...setting.others, workflow])]
     const workflows = code.filter((one) => !isDefinition(one)) as Array<Workflow.Any<never>>
-    const engine = InProcessWorkflowEngine.layer({ workflows, leaseDuration: LEASE }).pipe(
+    const engine = InProcessWorkflowEngine.layer({ workflows, leaseDuration: LEASE, secretKeys: [THROWAWAY_KEY] }).pipe(
       Layer.provide([Layer.succeedContext(world), Layer.setTracer(tracerOf(yield* Effect.tracer, bodies))])
     )
     const script = makeScript(RUN_ID, commits.store, clock, setting.signals)

@@ -36,7 +36,9 @@ const SETTLED_ROUNDS = 12
 /** Longer than any backoff that a rule provokes. */
 const STUCK_ROUNDS = 200
 
-export interface NodeOptions extends Partial<Pick<EngineSettings, "workflows" | "previous" | "limits" | "worker">> {
+export interface NodeOptions extends Partial<
+  Pick<EngineSettings, "workflows" | "previous" | "limits" | "secretKeys" | "worker">
+> {
   /** Provided to the engine's layer. */
   readonly provide?: Layer.Layer<never>
   /** Comes between the engine and the store. */
@@ -100,6 +102,7 @@ export class Cluster {
       workflows: [],
       previous: [],
       limits: {},
+      secretKeys: [],
       worker: false,
       leaseDuration: LEASE_MS,
       pollInterval: 2 * ROUND_MS,

@@ -14,6 +14,7 @@ import * as Purging from "./rules/Purging.ts"
 import * as Refusing from "./rules/Refusing.ts"
 import * as Repairing from "./rules/Repairing.ts"
 import * as Replaying from "./rules/Replaying.ts"
+import * as Secrets from "./rules/Secrets.ts"
 import * as Steps from "./rules/Steps.ts"
 import * as Stopping from "./rules/Stopping.ts"
 import * as Submitting from "./rules/Submitting.ts"
@@ -32,7 +33,8 @@ const groups = [
   Repairing,
   Purging,
   Pinning,
-  Refusing
+  Refusing,
+  Secrets
 ]
 
 export const engineSuite: Suite<Cluster> = {

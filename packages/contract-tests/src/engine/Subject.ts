@@ -22,6 +22,7 @@ export interface EngineSettings {
   readonly workflows: ReadonlyArray<Workflow.Any<never>>
   readonly previous: ReadonlyArray<Workflow.Any<never>>
   readonly limits: Partial<Limits>
+  readonly secretKeys: ReadonlyArray<string>
   readonly leaseDuration: Duration.DurationInput
   readonly pollInterval: Duration.DurationInput
   /** Whether the engine also drives due runs by itself. */

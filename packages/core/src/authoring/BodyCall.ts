@@ -87,6 +87,9 @@ export class BodyCall implements BodyRequest {
   run(step: StepInfo): Effect.Effect<AttemptResult> {
     const { body } = this
     const { frame } = this.fibers as BodyFibers
+    const subject = () => `step ${JSON.stringify(this.stepId)}`
+    const sealable = Codec.checkSealable(subject, this.options, this.calls.journal.values)
+    if (sealable._tag === "Left") return Effect.succeed(unstorable(sealable.left))
     return Effect.matchCauseEffect(
       Effect.isEffect(body) ? (body as Effect.Effect<unknown, unknown>) : Effect.suspend(() => body(step)),
       {
@@ -104,14 +107,14 @@ export class BodyCall implements BodyRequest {
 
   private completed(value: unknown): AttemptResult {
     const subject = () => `The result of step ${JSON.stringify(this.stepId)}`
-    const output = Codec.encode(subject, this.options.output, value, this.calls.journal.limits)
+    const output = Codec.encode(subject, this.options.output, value, this.calls.journal.values)
     return output._tag === "Right" ? { _tag: "Completed", output: output.right } : unstorable(output.left)
   }
 
   private failed(frame: Frame, cause: Cause.Cause<unknown>): AttemptResult {
     const { error, retry } = this.options
-    const { failure, unfit } = failureOf(cause, error, this.calls.journal.limits)
-    if (unfit?._tag === "LimitExceeded") return unstorable(unfit)
+    const { failure, unfit } = failureOf(cause, error, this.calls.journal.values)
+    if (unfit?._tag === "LimitExceeded" || unfit?._tag === "SecretKeyMissing") return unstorable(unfit)
     if (unfit) {
       const { name, message } = failure.error
       return unstorable(

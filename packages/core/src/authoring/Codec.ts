@@ -1,18 +1,21 @@
 /** Values to and from their stored form, through a schema when there is one. */
 import * as Either from "effect/Either"
 import * as Schema from "effect/Schema"
-import { InvalidInput, type ValueError } from "../Errors.ts"
+import { InvalidInput, noSecretKey, type SecretKeyMissing, type ValueError } from "../Errors.ts"
 import { serializeError } from "../log/SerializedError.ts"
-import * as Value from "../log/Value.ts"
+import type * as Value from "../log/Value.ts"
+import { holdsSecret, keepingSecrets } from "./SecretSchemas.ts"
 
 export type AnySchema = Schema.Schema<any, any> | undefined
 
 /** What the value is, for a message. As a function, it is only worded when there is one. */
 type Subject = string | (() => string)
 
+const wordsOf = (subject: Subject): string => (typeof subject === "string" ? subject : subject())
+
 const misfit = (subject: Subject, error: { readonly message: string }) =>
   new InvalidInput({
-    message: `${typeof subject === "string" ? subject : subject()} does not fit its schema: ${error.message}`
+    message: `${wordsOf(subject)} does not fit its schema: ${error.message}`
   })
 
 /** A transformation that throws, as `new URL` does, says that the value does not fit. */
@@ -24,35 +27,45 @@ const parse = (run: () => Either.Either<unknown, Error>): Either.Either<unknown,
   }
 }
 
+/** Says early, before anything has run, that a value of one of these schemas could not be stored. */
+export const checkSealable = (
+  subject: Subject,
+  schemas: { readonly output?: AnySchema; readonly error?: AnySchema },
+  values: Value.Codec
+): Either.Either<void, SecretKeyMissing> =>
+  values.keyIds.length === 0 && (holdsSecret(schemas.output) || holdsSecret(schemas.error))
+    ? Either.left(noSecretKey(`The Redacted value in the result of ${wordsOf(subject)}`))
+    : Either.void
+
 export const encode = (
   subject: Subject,
   schema: AnySchema,
   value: unknown,
-  limits: Value.ValueLimits
+  values: Value.Codec
 ): Either.Either<Value.Json, InvalidInput | ValueError> => {
-  if (schema === undefined) return Value.encode(value, limits)
-  const encoded = parse(() => Schema.encodeUnknownEither(schema)(value))
-  return Either.isLeft(encoded) ? Either.left(misfit(subject, encoded.left)) : Value.encode(encoded.right, limits)
+  if (schema === undefined) return values.encode(value)
+  const encoded = parse(() => Schema.encodeUnknownEither(keepingSecrets(schema))(value))
+  return Either.isLeft(encoded) ? Either.left(misfit(subject, encoded.left)) : values.encode(encoded.right)
 }
 
 /** For a caller who names a workflow and so has no types: the value may be in the schema's encoded form, as JSON is. */
-export const encodeUntyped: typeof encode = (subject, schema, value, limits) => {
-  if (schema === undefined) return Value.encode(value, limits)
+export const encodeUntyped: typeof encode = (subject, schema, value, values) => {
+  if (schema === undefined) return values.encode(value)
   return Either.match(
-    parse(() => Schema.decodeUnknownEither(schema)(value)),
+    parse(() => Schema.decodeUnknownEither(keepingSecrets(schema))(value)),
     {
-      onRight: (decoded) => encode(subject, schema, decoded, limits),
+      onRight: (decoded) => encode(subject, schema, decoded, values),
       onLeft: (error) =>
-        Schema.is(schema)(value) ? encode(subject, schema, value, limits) : Either.left(misfit(subject, error))
+        Schema.is(schema)(value) ? encode(subject, schema, value, values) : Either.left(misfit(subject, error))
     }
   )
 }
 
 /** Fails with why the value does not fit. */
-export const decode = (schema: AnySchema, json: Value.Json): Either.Either<any, string> =>
+export const decode = (schema: AnySchema, json: Value.Json, values: Value.Codec): Either.Either<any, string> =>
   schema === undefined
-    ? Either.right(Value.decode(json))
+    ? Either.right(values.decode(json))
     : Either.mapLeft(
-        parse(() => Schema.decodeUnknownEither(schema)(Value.decode(json))),
+        parse(() => Schema.decodeUnknownEither(keepingSecrets(schema))(values.decode(json))),
         (error) => error.message
       )

@@ -5,7 +5,7 @@ import * as Exit from "effect/Exit"
 import * as Option from "effect/Option"
 import type { InvalidInput, ValueError } from "../Errors.ts"
 import type { StepFailure } from "../log/Event.ts"
-import { type SerializedError, serializeError } from "../log/SerializedError.ts"
+import { maskProse, type SerializedError, serializeError } from "../log/SerializedError.ts"
 import * as Value from "../log/Value.ts"
 import * as Codec from "./Codec.ts"
 import { ChildStopped, OutcomeUnknown, StepTimedOut } from "./StepErrors.ts"
@@ -19,7 +19,7 @@ const engineReason = (error: unknown) =>
 export const failureOf = (
   cause: Cause.Cause<unknown>,
   schema: Codec.AnySchema,
-  limits: Value.ValueLimits
+  values: Value.Codec
 ): { readonly failure: StepFailure; readonly unfit?: InvalidInput | ValueError } => {
   const found = Cause.failureOption(cause)
   if (Cause.isDie(cause) || Option.isNone(found)) {
@@ -30,15 +30,16 @@ export const failureOf = (
   const error = serializeError(value)
   const reason = engineReason(value)
   if (reason) return { failure: { reason, error } }
-  return Either.match(Codec.encode("The error", schema, value, limits), {
-    onRight: (failure) => ({ failure: { reason: "error", error, failure } }),
+  return Either.match(Codec.encode("The error", schema, value, values), {
+    onRight: (failure) => ({ failure: { reason: "error", error, failure: maskProse(failure) } }),
     onLeft: (unfit) => ({ failure: { reason: "error", error }, unfit })
   })
 }
 
-const fieldsOf = ({ data, message }: SerializedError) => ({
+const fieldsOf = ({ data, message, cause }: SerializedError): { readonly message: string } => ({
   ...(Value.decode({ $: "object", v: data ?? {} }) as object),
-  message
+  message,
+  ...(cause && { cause: rebuild(cause) })
 })
 
 const rebuild = (error: SerializedError): Error =>
@@ -50,9 +51,10 @@ const rebuild = (error: SerializedError): Error =>
 /** What the code sees of a recorded failure, live and replayed alike. */
 export const exitOf = (
   { reason, error, failure }: StepFailure,
-  schema: Codec.AnySchema
+  schema: Codec.AnySchema,
+  values: Value.Codec
 ): Either.Either<Exit.Exit<never, unknown>, string> => {
-  if (failure !== undefined) return Either.map(Codec.decode(schema, failure), Exit.fail)
+  if (failure !== undefined) return Either.map(Codec.decode(schema, failure, values), Exit.fail)
   if (reason === "defect" || reason === "error") return Either.right(Exit.die(rebuild(error)))
   return Either.right(
     Exit.fail(new ENGINE_ERRORS[reason](fieldsOf(error) as ConstructorParameters<typeof ChildStopped>[0]))

@@ -8,11 +8,12 @@ import * as FiberRef from "effect/FiberRef"
 import type * as FiberRefs from "effect/FiberRefs"
 import type * as Supervisor from "effect/Supervisor"
 import type { StepResult } from "../log/RunState.ts"
+import type { Codec } from "../log/Value.ts"
 import type { Journal, StepInfo, StepRequest } from "../runner/Journal.ts"
 import { Blame } from "./Failures.ts"
 
 /** Fails with why a recorded result is of no use. */
-export type ResultDecoder = (result: StepResult) => Either.Either<Exit.Exit<unknown, unknown>, string>
+export type ResultDecoder = (result: StepResult, values: Codec) => Either.Either<Exit.Exit<unknown, unknown>, string>
 
 export interface Call {
   readonly frame: Frame

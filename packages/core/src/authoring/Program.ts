@@ -4,8 +4,7 @@ import * as Either from "effect/Either"
 import * as Exit from "effect/Exit"
 import type * as Fiber from "effect/Fiber"
 import * as FiberId from "effect/FiberId"
-import type { Limits } from "../Limits.ts"
-import * as Value from "../log/Value.ts"
+import type * as Value from "../log/Value.ts"
 import type { Journal, TurnOver } from "../runner/Journal.ts"
 import { refsOf, startFiber } from "../runner/Refs.ts"
 import { defect, type Outcome, type Program } from "../runner/Runner.ts"
@@ -19,17 +18,24 @@ import type { Any, Declaration, Workflow } from "./Workflow.ts"
 type AnyDeclaration = Declaration<any, any, any>
 type AnyWorkflow = Workflow<any, any, any, any>
 
-const outcomeOf = (workflow: AnyWorkflow, frame: Frame, exit: Exit.Exit<unknown, unknown>, limits: Limits): Outcome => {
+const outcomeOf = (
+  workflow: AnyWorkflow,
+  frame: Frame,
+  exit: Exit.Exit<unknown, unknown>,
+  values: Value.Codec
+): Outcome => {
   if (Exit.isSuccess(exit)) {
-    return Either.match(Codec.encode("The workflow's output", workflow.output, exit.value, limits), {
+    return Either.match(Codec.encode("The workflow's output", workflow.output, exit.value, values), {
       onRight: (output) => ({ _tag: "Completed", output }),
       onLeft: defect
     })
   }
-  const { failure: found, unfit } = failureOf(exit.cause, workflow.error, limits)
+  const { failure: found, unfit } = failureOf(exit.cause, workflow.error, values)
   const { reason, failure } = found
   // A workflow with no schema for its errors expects no typed one back.
-  const isLost = unfit !== undefined && (workflow.error !== undefined || unfit._tag === "LimitExceeded")
+  const isLost =
+    unfit !== undefined &&
+    (workflow.error !== undefined || unfit._tag === "LimitExceeded" || unfit._tag === "SecretKeyMissing")
   const error = isLost
     ? { ...found.error, message: `${found.error.message}\nIts typed form is not kept. ${unfit.message}` }
     : found.error
@@ -40,7 +46,7 @@ const execute = (workflow: AnyWorkflow, journal: Journal): Effect.Effect<Outcome
   Effect.withFiberRuntime((fiber) => {
     const ordinary = refsOf(fiber)
     const { created, firstTurn, turn } = journal.run
-    const input = Codec.decode(workflow.input, created.input)
+    const input = Codec.decode(workflow.input, created.input, journal.values)
     if (Either.isLeft(input)) {
       return Effect.succeed(
         defect({ name: "InvalidInput", message: `The run's input does not fit its schema: ${input.left}` })
@@ -56,13 +62,13 @@ const execute = (workflow: AnyWorkflow, journal: Journal): Effect.Effect<Outcome
     const loop = (): Effect.Effect<Outcome, TurnOver> => {
       const exit = root?.unsafePoll()
       if (stage.violation) return Effect.succeed(defect(stage.violation))
-      if (exit) return Effect.succeed(outcomeOf(workflow, frame, exit, journal.limits))
+      if (exit) return Effect.succeed(outcomeOf(workflow, frame, exit, journal.values))
       return frame.isWaiting ? deliverNext : Effect.succeed(defect(foreignWait()))
     }
     const deliverNext = Effect.flatMap(journal.next, ({ stepId, result, at, replayed }) => {
       const call = parked.get(stepId)
       if (call === undefined) return loop()
-      const exit = call.decode(result)
+      const exit = call.decode(result, journal.values)
       if (exit._tag === "Left") return journal.diverge(stepId, exit.left)
       const resume = () => call.frame.resume(call, exit.right)
       if (call.frame === frame) stage.advance(at, replayed || journal.dry, resume)
@@ -82,8 +88,8 @@ const execute = (workflow: AnyWorkflow, journal: Journal): Effect.Effect<Outcome
   })
 
 /** A result that no longer fits is still the run's result, and is given as it is stored. */
-const decoder = (schema: Codec.AnySchema) => (json: Value.Json) =>
-  Either.getOrElse(Codec.decode(schema, json), () => Value.decode(json))
+const decoder = (schema: Codec.AnySchema) => (json: Value.Json, values: Value.Codec) =>
+  Either.getOrElse(Codec.decode(schema, json, values), () => values.decode(json))
 
 export const decodersOf = ({ output, error }: AnyDeclaration): Pick<Program, "decodeOutput" | "decodeFailure"> => ({
   decodeOutput: decoder(output),
@@ -92,14 +98,30 @@ export const decodersOf = ({ output, error }: AnyDeclaration): Pick<Program, "de
 
 const inputOf = ({ name }: AnyDeclaration): string => `The input of workflow ${JSON.stringify(name)}`
 
-export const encodeInputOf = (workflow: AnyDeclaration, input: unknown, limits: Limits) =>
-  Codec.encode(inputOf(workflow), workflow.input, input, limits)
+const checkSealable = (workflow: AnyDeclaration, values: Value.Codec) =>
+  Codec.checkSealable(() => `workflow ${JSON.stringify(workflow.name)}`, workflow, values)
+
+export const encodeInputOf = (workflow: AnyDeclaration, input: unknown, values: Value.Codec) =>
+  Either.flatMap(checkSealable(workflow, values), () => Codec.encode(inputOf(workflow), workflow.input, input, values))
+
+/** Through the schema and back, so that a stored input gets the defaults that a new one would. */
+export const comparableInputOf = (workflow: AnyDeclaration) => (input: Value.Json, values: Value.Codec) =>
+  Codec.decode(workflow.input, input, values).pipe(
+    Either.flatMap((decoded) => Codec.encode("The input", workflow.input, decoded, values)),
+    Either.getOrElse(() => input),
+    values.reveal
+  )
 
 export const programOf = (given: Any): Program => {
   const workflow = given as AnyWorkflow
   return {
     ...decodersOf(workflow),
-    encodeInput: (input, limits) => Codec.encodeUntyped(inputOf(workflow), workflow.input, input, limits),
+    source: workflow.run,
+    encodeInput: (input, values) =>
+      Either.flatMap(checkSealable(workflow, values), () =>
+        Codec.encodeUntyped(inputOf(workflow), workflow.input, input, values)
+      ),
+    comparableInput: comparableInputOf(workflow),
     execute: (journal) => execute(workflow, journal)
   }
 }

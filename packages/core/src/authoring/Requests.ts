@@ -55,10 +55,10 @@ export const call = (
 
 export const decoderFor =
   (schemas: { readonly output?: Codec.AnySchema; readonly error?: Codec.AnySchema }): ResultDecoder =>
-  (result) =>
+  (result, values) =>
     result._tag === "Failed"
-      ? exitOf(result, schemas.error)
-      : Either.map(Codec.decode(schemas.output, result.output), Exit.succeed)
+      ? exitOf(result, schemas.error, values)
+      : Either.map(Codec.decode(schemas.output, result.output, values), Exit.succeed)
 
 export const compensationOf = (
   { frame, base, refs }: Site,
@@ -71,7 +71,7 @@ export const compensationOf = (
     retry: policyOf(compensateRetry ?? { attempts: 5 }),
     fiber: (step) => setupFor(refs, new BodyFibers(new Frame(frame.calls, step, true))),
     run: (output, step) => {
-      const decoded = Option.map(output, (json) => Codec.decode(schema, json))
+      const decoded = Option.map(output, (json) => Codec.decode(schema, json, frame.calls.journal.values))
       const body = () =>
         compensate(
           Option.map(

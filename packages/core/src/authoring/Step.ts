@@ -8,7 +8,7 @@ import * as Option from "effect/Option"
 import type * as Schema from "effect/Schema"
 import type * as Types from "effect/Types"
 import { checkName } from "../Limits.ts"
-import * as Value from "../log/Value.ts"
+import { serializeError } from "../log/SerializedError.ts"
 import type { StepInfo } from "../runner/Journal.ts"
 import { type AnyBody, type AnyRunOptions, BodyCall } from "./BodyCall.ts"
 import * as Codec from "./Codec.ts"
@@ -95,7 +95,7 @@ export const signal: {
   call(
     name,
     ({ base, frame }) => {
-      const { limits } = frame.calls.journal
+      const { limits, values } = frame.calls.journal
       const { key, payload, timeout } = options
       return {
         kind: "signal",
@@ -103,15 +103,15 @@ export const signal: {
         signal: orThrow(checkName("A signal's name", wanted, limits)),
         key: key === undefined ? key : orThrow(checkName("A signal's key", key, limits)),
         timeoutMs: millisIfGiven("timeout", timeout),
-        payload: payload === undefined ? payload : orThrow(Value.encode(payload, limits)),
+        payload: payload === undefined ? payload : orThrow(values.encode(payload)),
         reject: (json) =>
-          Either.match(Codec.decode(schema, json), {
+          Either.match(Codec.decode(schema, json, values), {
             onRight: () => undefined,
-            onLeft: (message) => ({ name: "InvalidInput", message })
+            onLeft: (message) => serializeError({ name: "InvalidInput", message })
           })
       }
     },
-    (result) => {
+    (result, values) => {
       const timed = options.timeout !== undefined
       if (result._tag === "Failed") return Either.left("the wait is recorded as failed")
       if (result.signalPosition === undefined) {
@@ -119,7 +119,7 @@ export const signal: {
           ? Either.right(Exit.succeed(Option.none()))
           : Either.left("the wait timed out, and now has no timeout")
       }
-      return Either.map(Codec.decode(schema, result.output), (value) =>
+      return Either.map(Codec.decode(schema, result.output, values), (value) =>
         Exit.succeed(timed ? Option.some(value) : value)
       )
     }
@@ -149,7 +149,7 @@ export const child: {
   return call(
     name,
     (site) => {
-      const { limits } = site.frame.calls.journal
+      const { limits, values } = site.frame.calls.journal
       const target =
         typeof workflow === "string"
           ? { workflow, input: { value: input } }
@@ -157,7 +157,7 @@ export const child: {
               workflow: orThrow(checkName("The workflow's name", workflow.name, limits)),
               version: orThrow(checkName("The workflow's version", workflow.version, limits)),
               program: programIfImplemented(workflow),
-              input: { encode: Effect.suspend(() => encodeInputOf(workflow, input, limits)) }
+              input: { encode: Effect.suspend(() => encodeInputOf(workflow, input, values)) }
             }
       const output = typeof workflow === "string" ? undefined : workflow.output
       return {

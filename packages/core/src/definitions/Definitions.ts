@@ -1,7 +1,14 @@
 /** Workflows whose code is data: the engine reads them through `Definitions`, an application writes `Deployments`. */
 import * as Context from "effect/Context"
 import type * as Effect from "effect/Effect"
-import type { DefinitionChanged, InvalidDefinition, InvalidInput, LimitExceeded, WorkflowNotFound } from "../Errors.ts"
+import type {
+  DefinitionChanged,
+  InvalidDefinition,
+  InvalidInput,
+  LimitExceeded,
+  RunnerUnavailable,
+  WorkflowNotFound
+} from "../Errors.ts"
 import type { Json } from "../log/Value.ts"
 import type { StoreError } from "../store/EventStore.ts"
 
@@ -40,7 +47,10 @@ export class Deployments extends Context.Tag("@runfold/Deployments")<
     readonly deploy: (
       definition: Definition,
       options?: { readonly activate?: boolean }
-    ) => Effect.Effect<void, DefinitionChanged | InvalidDefinition | InvalidInput | LimitExceeded | StoreError>
+    ) => Effect.Effect<
+      void,
+      DefinitionChanged | InvalidDefinition | InvalidInput | LimitExceeded | RunnerUnavailable | StoreError
+    >
     /** New runs start on this version. Open runs keep theirs. */
     readonly activate: (name: string, version: string) => Effect.Effect<void, WorkflowNotFound | StoreError>
     /** Oldest first; empty for an unknown name. */

@@ -1,11 +1,14 @@
 /** The code that one engine can execute: Effect workflows that it was given, and stored definitions that it has a runner for. */
 import * as Effect from "effect/Effect"
+import * as Either from "effect/Either"
 import type * as Fiber from "effect/Fiber"
 import type { Definition, Definitions } from "../definitions/Definitions.ts"
-import { DefinitionChanged, type InvalidDefinition, WorkflowNotFound } from "../Errors.ts"
+import { DefinitionChanged, type InvalidDefinition, type RunnerUnavailable, WorkflowNotFound } from "../Errors.ts"
 import { sha256 } from "../log/Derived.ts"
 import type { Pin } from "../log/Event.ts"
-import { ANY_WORKER, cancelRoute, EFFECT_RUNNER, routeOf, runnerRoute } from "../log/Index.ts"
+import { codeRoute, EFFECT_RUNNER, routesFor, runnerRoute } from "../log/Index.ts"
+import { whyUnreadable } from "../log/Readable.ts"
+import type { RunState } from "../log/RunState.ts"
 import type { CodeError } from "../ports/WorkflowEngine.ts"
 import type { Program, Runner } from "../runner/Runner.ts"
 import type { StoreError } from "../store/EventStore.ts"
@@ -17,6 +20,14 @@ export interface Code {
   readonly program: Program | undefined
 }
 
+type PrepareError = InvalidDefinition | RunnerUnavailable
+
+/** The run is sound, and another process, or this one later, can take it further. */
+export const isForAnother = <E extends { readonly _tag: string }>(
+  error: E
+): error is Extract<E, { _tag: "WorkflowNotFound" | "RunnerUnavailable" | "SecretKeyMissing" }> =>
+  error._tag === "WorkflowNotFound" || error._tag === "RunnerUnavailable" || error._tag === "SecretKeyMissing"
+
 const MAX_PREPARED = 64
 
 export const effectPin = (workflow: string, version: string): Pin => ({ workflow, version, runner: EFFECT_RUNNER })
@@ -27,18 +38,37 @@ const noRunner = ({ workflow, version, runner }: Pin) =>
 export class Catalog {
   /** By route, which names a workflow and a version. */
   private readonly loaded = new Map<string, Program>()
+  /** The routes of those that the layer was given. */
+  private readonly registered = new Set<string>()
   private readonly active = new Map<string, string>()
   /** Least recently used first. */
-  private readonly prepared = new Map<string, Fiber.RuntimeFiber<Program, InvalidDefinition>>()
+  private readonly prepared = new Map<string, Fiber.RuntimeFiber<Program, PrepareError>>()
 
   constructor(
-    private readonly env: Pick<Env, "background">,
+    private readonly env: Pick<Env, "background" | "values">,
     private readonly definitions: Definitions["Type"],
     readonly runners: ReadonlyMap<string, Runner>
   ) {}
 
-  add(workflow: string, version: string, program: Program): void {
-    this.loaded.set(routeOf(effectPin(workflow, version)), program)
+  register(workflow: string, version: string, program: Program): Either.Either<void, DefinitionChanged> {
+    return Either.map(this.adopt(workflow, version, program), () => {
+      this.registered.add(codeRoute(effectPin(workflow, version)))
+    })
+  }
+
+  /**
+   * Learns code that `submit` or a parent was handed. Open runs depend on what is known, so other code for the same
+   * version is refused. A definition that is written where it is used is a new function each time, with the same text.
+   */
+  adopt(workflow: string, version: string, program: Program): Either.Either<void, DefinitionChanged> {
+    const route = codeRoute(effectPin(workflow, version))
+    const known = this.loaded.get(route)
+    if (known && known.source === program.source) return Either.void
+    if (known && (this.registered.has(route) || String(known.source) !== String(program.source))) {
+      return Either.left(new DefinitionChanged({ workflow, version }))
+    }
+    this.loaded.set(route, program)
+    return Either.void
   }
 
   activate(workflow: string, version: string): void {
@@ -46,11 +76,10 @@ export class Catalog {
   }
 
   get routes(): Array<string> {
-    const own = [...[...this.runners.keys()].map(runnerRoute), ...this.loaded.keys()]
-    return [ANY_WORKER, ...own, ...own.map(cancelRoute)]
+    return routesFor([...[...this.runners.keys()].map(runnerRoute), ...this.loaded.keys()], this.env.values.keyIds)
   }
 
-  private prepare(definition: Definition, hash: string): Effect.Effect<Program | undefined, InvalidDefinition> {
+  private prepare(definition: Definition, hash: string): Effect.Effect<Program | undefined, PrepareError> {
     const runner = this.runners.get(definition.runner)
     if (runner === undefined) return Effect.succeed(undefined)
     const key = JSON.stringify([definition.name, definition.version, definition.runner, hash, definition.options])
@@ -65,7 +94,7 @@ export class Catalog {
   }
 
   /** Passes a definition whose runner is not here, since another process may have it. */
-  check(definition: Definition): Effect.Effect<void, InvalidDefinition> {
+  check(definition: Definition): Effect.Effect<void, PrepareError> {
     return Effect.suspend(() => this.prepare(definition, sha256(definition.code)))
   }
 
@@ -82,12 +111,16 @@ export class Catalog {
     return Effect.suspend((): Effect.Effect<Code, CodeError | StoreError> => {
       const wanted = version ?? this.active.get(workflow)
       const pin = wanted === undefined ? undefined : effectPin(workflow, wanted)
-      const program = pin && this.loaded.get(routeOf(pin))
+      const program = pin && this.loaded.get(codeRoute(pin))
       if (pin && program) return Effect.succeed({ pin, program })
       return Effect.flatMap(this.definitions.getDefinition(workflow, version), (definition) => {
         const hash = sha256(definition.code)
         const stored = { workflow, version: definition.version, runner: definition.runner, hash }
-        return Effect.map(this.prepare(definition, hash), (prepared) => ({ pin: stored, program: prepared }))
+        // A run can be queued while its runner is out of order.
+        const prepared = Effect.catchTag(this.prepare(definition, hash), "RunnerUnavailable", () =>
+          Effect.succeed(undefined)
+        )
+        return Effect.map(prepared, (program) => ({ pin: stored, program }))
       })
     })
   }
@@ -99,12 +132,18 @@ export class Catalog {
     )
   }
 
+  /** For a turn, which also has to read the run's values. */
+  programFor(state: RunState): Effect.Effect<Program, CodeError | StoreError> {
+    const unreadable = whyUnreadable(state, this.env.values.keyIds)
+    return unreadable ? Effect.fail(unreadable) : this.programOf(state.created)
+  }
+
   programOf(pin: Pin): Effect.Effect<Program, CodeError | StoreError> {
     const { workflow, version, runner } = pin
     return Effect.gen(this, function* () {
       if (runner === EFFECT_RUNNER) {
         const hint = "give the engine its code, in `workflows` or `previous`"
-        return this.loaded.get(routeOf(pin)) ?? (yield* new WorkflowNotFound({ workflow, version, hint }))
+        return this.loaded.get(codeRoute(pin)) ?? (yield* new WorkflowNotFound({ workflow, version, hint }))
       }
       if (!this.runners.has(runner)) return yield* noRunner(pin)
       const definition = yield* this.definitions.getDefinition(workflow, version)

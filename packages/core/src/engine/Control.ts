@@ -4,8 +4,8 @@ import * as Codec from "../authoring/Codec.ts"
 import type { Signal } from "../authoring/Signal.ts"
 import { InvalidInput, LimitExceeded, RunEnded, RunIdConflict } from "../Errors.ts"
 import { checkName } from "../Limits.ts"
-import type { Reopening } from "../log/Decide.ts"
-import { pinOf } from "../log/Derived.ts"
+import { type Reopening, terminateFailed } from "../log/Decide.ts"
+import { isBeingPurged, pinOf } from "../log/Derived.ts"
 import type { RunEvent } from "../log/Event.ts"
 import { fold } from "../log/Fold.ts"
 import { placeEvents } from "../log/Place.ts"
@@ -23,7 +23,7 @@ import {
   loadRun,
   reasonOf
 } from "./Engine.ts"
-import { postTerminate, refuseIfSettled } from "./Lineage.ts"
+import { addressIn, postTerminate, refuseIfSettled } from "./Lineage.ts"
 import { purgeMatching, purgeTree } from "./Purge.ts"
 import { makeFileSweep, removeOldNotices } from "./PurgedFiles.ts"
 
@@ -40,7 +40,7 @@ const signal = (
     const id = yield* checkName("The signal's id", options.id ?? env.host.uuid(), limits)
     if (options.key !== undefined) yield* checkName("The signal's key", options.key, limits)
     const schema = typeof target === "string" ? undefined : target.schema
-    const payload = yield* Codec.encode(`The payload of signal ${JSON.stringify(name)}`, schema, value, limits)
+    const payload = yield* Codec.encode(`The payload of signal ${JSON.stringify(name)}`, schema, value, env.values)
     yield* knownId(env, runId)
     const address = yield* addressOf(env, runId)
     if (address.header.open && address.header.version >= limits.maxEvents) {
@@ -58,8 +58,20 @@ const terminate = (engine: Engine, runId: string, reason: string | undefined) =>
     const { env } = engine
     yield* knownId(env, runId)
     const address = yield* addressOf(env, runId)
-    const terminated = address.header.open && (yield* postTerminate(env, address, reason))
-    yield* followUpLater(engine, yield* RunLog.load(env, runId))
+    let terminated = address.header.open && (yield* postTerminate(env, address, reason))
+    const log = yield* RunLog.load(env, runId)
+    const id = env.host.uuid()
+    // The run may fail, or be resumed, between one try and the next.
+    while (!terminated && !isBeingPurged(log.state) && (log.state.status === "failed" || !log.state.ending)) {
+      terminated = log.state.ending
+        ? yield* log.transact((state) =>
+            state.status === "failed" && !isBeingPurged(state)
+              ? terminateFailed(state, id, reason, env.now())
+              : undefined
+          )
+        : yield* Effect.zipLeft(postTerminate(env, addressIn(log), reason), log.refresh())
+    }
+    yield* followUpLater(engine, log)
     return { terminated }
   })
 
@@ -72,7 +84,7 @@ const reopen = (engine: Engine, runId: string, reopening: Reopening) =>
     return yield* answer(engine, log.state)
   })
 
-const fork = ({ env, catalog }: Engine, fromRunId: string, { at, version, ...options }: ForkOptions) =>
+const fork = ({ env, catalog }: Engine, fromRunId: string, { at, version, takeOver, ...options }: ForkOptions) =>
   Effect.gen(function* () {
     const runId = yield* checkName("The fork's id", options.runId ?? env.host.uuid(), env.limits)
     yield* knownId(env, fromRunId)
@@ -90,7 +102,8 @@ const fork = ({ env, catalog }: Engine, fromRunId: string, { at, version, ...opt
     const transcriptPath = code._tag === "Some" ? code.value.transcriptPath?.(runId) : undefined
     const nonce = env.host.uuid()
     events[0] = { ...created, ...pin, hash: pin.hash, runId, nonce, parent: undefined, transcriptPath }
-    events.push(...placeEvents([{ _tag: "RunForked", fromRunId, fromPosition: at, at: env.now() }], at, turn))
+    const forked = { fromRunId, fromPosition: at, fromNonce: created.nonce, takeOver }
+    events.push(...placeEvents([{ _tag: "RunForked", ...forked, at: env.now() }], at, turn))
     const { state } = yield* RunLog.create(env, events, { dueAt: null })
     if (state.created.nonce !== nonce) return yield* new RunIdConflict({ runId, workflow: state.created.workflow })
     return { runId }

@@ -20,7 +20,7 @@ import type { Env } from "../turn/Env.ts"
 import { RELEASE_TIMEOUT_MS, releaseTurn } from "../turn/Release.ts"
 import { runTurn } from "../turn/RunTurn.ts"
 import type { Drain } from "../turn/Work.ts"
-import type { Catalog } from "./Catalog.ts"
+import { type Catalog, isForAnother } from "./Catalog.ts"
 import { addressIn, cancelIfOvertaken, removeIfOrphan, terminateIfPassedOver } from "./Lineage.ts"
 import type { Creation } from "./NewRun.ts"
 
@@ -102,7 +102,7 @@ export class Driver {
     created: Creation,
     program: Program | undefined,
     options: DriveOptions
-  ): Effect.Effect<readonly [RunLog, boolean], LogError> {
+  ): Effect.Effect<readonly [RunLog, boolean], ResumeError> {
     const { env } = this
     const isOurs = (log: RunLog) => log.state.created.nonce === created.nonce
     if (program === undefined) {
@@ -115,7 +115,13 @@ export class Driver {
     )
     const first = RunLog.create(env, placeEvents([created, ...events], 0, 0), patch).pipe(
       Effect.onInterrupt(() => atMost(env.host, RELEASE_TIMEOUT_MS, Effect.ignore(letGo))),
-      Effect.tap((log) => (isOurs(log) ? this.run(log, turnId, program, "creation", options) : Effect.void)),
+      Effect.tap((log) =>
+        isOurs(log)
+          ? Effect.catchIf(this.run(log, turnId, program, "creation", options), isForAnother, (error) =>
+              Effect.logWarning("Left to a worker", String(error))
+            )
+          : Effect.void
+      ),
       Effect.map((log) => [log, isOurs(log)] as const)
     )
     return this.holding(created.nonce, turnId, first)
@@ -152,8 +158,10 @@ export class Driver {
     const { state } = log
     if (!needsCode(state)) return Effect.succeed(undefined)
     const route = currentRoute(state)
-    return Effect.tapErrorTag(this.catalog.programOf(state.created), "WorkflowNotFound", () =>
-      log.header.route === route ? Effect.void : this.patch(log, { route, dueAt: this.env.now() })
+    return Effect.tapError(this.catalog.programFor(state), (error) =>
+      log.header.route === route || !isForAnother(error)
+        ? Effect.void
+        : this.patch(log, { route, dueAt: this.env.now() })
     )
   }
 
@@ -221,7 +229,7 @@ export class Driver {
       }
       const change = reopen(log.state, reopening, this.env.now())
       if (Either.isLeft(change)) return yield* Effect.fail(change.left)
-      const program = yield* this.catalog.programOf(log.state.created)
+      const program = yield* this.catalog.programFor(log.state)
       if (!(yield* this.take(log, program, change.right, options))) return false
       yield* this.follow(log, options)
       return true

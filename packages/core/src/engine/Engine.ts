@@ -4,14 +4,17 @@ import * as Either from "effect/Either"
 import * as Option from "effect/Option"
 import { RunNotFound } from "../Errors.ts"
 import { checkName, MAX_NAME_BYTES } from "../Limits.ts"
-import type { WorkflowExecutionResult } from "../ports/Results.ts"
-import { type Decoders, resultOf } from "../query/Views.ts"
+import type { RunView, WorkflowExecutionResult } from "../ports/Results.ts"
+import { type Decoders, resultOf, viewOf } from "../query/Views.ts"
 import { asEffect, type Done, follow } from "../store/Calls.ts"
 import { type LogError, RunLog } from "../store/RunLog.ts"
 import type { RunState } from "../log/RunState.ts"
 import { serializeError } from "../log/SerializedError.ts"
+import { newerFormat } from "../log/Readable.ts"
+import type { Codec } from "../log/Value.ts"
+import type { UnsupportedFormat } from "../store/EventStore.ts"
 import type { Env } from "../turn/Env.ts"
-import type { Catalog } from "./Catalog.ts"
+import { type Catalog, isForAnother } from "./Catalog.ts"
 import type { Driver } from "./Driver.ts"
 import { tidy } from "./Lineage.ts"
 
@@ -45,30 +48,43 @@ const turns = new WeakMap<WorkflowExecutionResult, number>()
 /** How many turns the run had had when the engine gave this result. A later `get` may already see another. */
 export const turnOf = (result: WorkflowExecutionResult): number | undefined => turns.get(result)
 
-const numbered = (state: RunState, decoders: Decoders | undefined): WorkflowExecutionResult => {
-  const result = resultOf(state, decoders)
+const numbered = (values: Codec, state: RunState, decoders: Decoders | undefined): WorkflowExecutionResult => {
+  const result = resultOf(state, values, decoders)
   turns.set(result, state.turn)
   return result
 }
 
+export const checkFormat = (state: RunState): Effect.Effect<void, UnsupportedFormat> => {
+  const newer = newerFormat(state)
+  return newer ? Effect.fail(newer) : Effect.void
+}
+
 /** Typed by the run's own code, if this process has it. */
 export const answer = (
-  { catalog }: Engine,
+  { env, catalog }: Engine,
   state: RunState,
   known?: Decoders
-): Effect.Effect<WorkflowExecutionResult> =>
-  known || !state.ending
-    ? Effect.sync(() => numbered(state, known))
-    : Effect.map(Effect.option(catalog.programOf(state.created)), (program) =>
-        numbered(state, Option.getOrUndefined(program))
-      )
+): Effect.Effect<WorkflowExecutionResult, UnsupportedFormat> =>
+  Effect.zipRight(
+    checkFormat(state),
+    known || !state.ending
+      ? Effect.sync(() => numbered(env.values, state, known))
+      : Effect.map(Effect.option(catalog.programOf(state.created)), (program) =>
+          numbered(env.values, state, Option.getOrUndefined(program))
+        )
+  )
+
+export const loadView = (env: Env, runId: string, upTo?: number): Effect.Effect<RunView, LogError> =>
+  Effect.flatMap(loadRun(env, runId, upTo), ({ state }) =>
+    Effect.map(checkFormat(state), () => viewOf(state, env.values))
+  )
 
 /** What the caller asked for is done and its runs are due, so a worker makes up for a failure here. */
 export const bestEffort = <E extends Error & { readonly _tag: string }>(
   effect: Effect.Effect<unknown, E>
 ): Effect.Effect<void> =>
   Effect.catchAll(Effect.asVoid(effect), (error) =>
-    (error._tag === "WorkflowNotFound" ? Effect.logDebug : Effect.logWarning)("Left to a worker", String(error))
+    (isForAnother(error) ? Effect.logDebug : Effect.logWarning)("Left to a worker", String(error))
   )
 
 /** Takes a run that is due as far as it goes here, and then its ancestors. */

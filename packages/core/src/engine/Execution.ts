@@ -1,8 +1,10 @@
 /** The `WorkflowEngine` port. */
 import * as Effect from "effect/Effect"
 import * as Fiber from "effect/Fiber"
+import * as Option from "effect/Option"
 import * as Predicate from "effect/Predicate"
-import { decodersOf, encodeInputOf, programIfImplemented } from "../authoring/Program.ts"
+import { isDeepStrictEqual } from "node:util"
+import { comparableInputOf, decodersOf, encodeInputOf, programIfImplemented } from "../authoring/Program.ts"
 import type { Declaration } from "../authoring/Workflow.ts"
 import { InvalidInput, RunIdConflict } from "../Errors.ts"
 import { atMost } from "../Host.ts"
@@ -10,6 +12,8 @@ import { checkName } from "../Limits.ts"
 import { canRetry } from "../log/Decide.ts"
 import { needsCode } from "../log/Derived.ts"
 import { isCancelling } from "../log/Index.ts"
+import { whyUnreadable } from "../log/Readable.ts"
+import type { RunState } from "../log/RunState.ts"
 import type { TreeEvent } from "../ports/Results.ts"
 import type { ResumeOptions, SubmitOptions, WorkflowEngineService } from "../ports/WorkflowEngine.ts"
 import { startOf, TreeWalk } from "../query/TreeWalk.ts"
@@ -29,6 +33,7 @@ import {
   loadRun,
   reasonOf
 } from "./Engine.ts"
+import { isForAnother } from "./Catalog.ts"
 import { orMissing, refuseIfSettled, requestCancel, tidy } from "./Lineage.ts"
 import { creation, encodeInput } from "./NewRun.ts"
 
@@ -46,16 +51,37 @@ const plan = Effect.fnUntraced(function* (
   if (typeof workflow === "string") {
     if (version !== undefined) yield* checkName("The version", version, env.limits)
     const code = yield* catalog.resolve(workflow, version)
-    return { ...code, input: yield* encodeInput(code.program, input, env.limits) }
+    return { ...code, input: yield* encodeInput(code.program, input, env.values) }
   }
   yield* checkName("The version", workflow.version, env.limits)
   if (version !== undefined && version !== workflow.version) {
     return yield* new InvalidInput({ message: "A definition pins its own version: pass `version` only with a name" })
   }
-  const encoded = yield* encodeInputOf(workflow, input, env.limits)
+  const encoded = yield* encodeInputOf(workflow, input, env.values)
   const program = programIfImplemented(workflow)
-  if (program) catalog.add(workflow.name, workflow.version, program)
+  if (program) yield* catalog.adopt(workflow.name, workflow.version, program)
   return { ...(yield* catalog.resolveDeclared(workflow.name, workflow.version)), input: encoded }
+})
+
+/** By the run's own version, since the active one may store the same input otherwise. */
+const checkSameInput = Effect.fnUntraced(function* (
+  { env: { values }, catalog }: Engine,
+  state: RunState,
+  workflow: string | AnyDeclaration,
+  input: unknown
+) {
+  const { created } = state
+  const program = Option.getOrUndefined(yield* Effect.option(catalog.programOf(created)))
+  const isTyped = typeof workflow !== "string" && (workflow.version === created.version || program === undefined)
+  const comparable = (isTyped ? comparableInputOf(workflow) : program?.comparableInput) ?? values.reveal
+  const given = yield* isTyped ? encodeInputOf(workflow, input, values) : encodeInput(program, input, values)
+  if (
+    state.unknownType === undefined &&
+    isDeepStrictEqual(comparable(given, values), comparable(created.input, values))
+  )
+    return
+  const conflict = new RunIdConflict({ runId: created.runId, workflow: created.workflow, otherInput: true })
+  yield* Effect.fail(whyUnreadable(state, values.keyIds) ?? conflict)
 })
 
 const submit = Effect.fnUntraced(function* (
@@ -81,14 +107,18 @@ const submit = Effect.fnUntraced(function* (
     if (isNew) decoders ??= program
   } else {
     // A known id is answered for, even if the active version would not take this input.
-    const known = options.runId === undefined ? undefined : yield* orMissing(RunLog.load(env, runId))
+    const known =
+      options.runId === undefined || planned.left._tag === "DefinitionChanged"
+        ? undefined
+        : yield* orMissing(RunLog.load(env, runId))
     log = known ?? (yield* Effect.fail(planned.left))
   }
   const { created } = log.state
   if (created.workflow !== name) return yield* new RunIdConflict({ runId, workflow: created.workflow })
+  if (!isNew && options.ifExists !== "join") yield* checkSameInput(engine, log.state, workflow, input)
   if (!options.detach) {
     const drive = isNew ? driver.follow(log, { wait: true }) : driver.drive(log, { wait: true })
-    yield* Effect.catchTag(drive, "WorkflowNotFound", () => Effect.void)
+    yield* Effect.catchIf(drive, isForAnother, () => Effect.void)
     yield* followUp(engine, log)
   }
   const result = yield* answer(engine, log.state, decoders)

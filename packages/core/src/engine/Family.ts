@@ -4,39 +4,32 @@ import * as Either from "effect/Either"
 import { LimitExceeded } from "../Errors.ts"
 import { canRetry, reopen } from "../log/Decide.ts"
 import type { RunState } from "../log/RunState.ts"
-import { post } from "../store/Notices.ts"
 import { RunLog } from "../store/RunLog.ts"
 import type { AdvanceOptions, ChildLink, Family } from "../turn/Children.ts"
 import { type Env, outlastOutage } from "../turn/Env.ts"
 import type { Drain } from "../turn/Work.ts"
-import type { Catalog } from "./Catalog.ts"
+import { type Catalog, isForAnother } from "./Catalog.ts"
 import type { Driver } from "./Driver.ts"
-import { addressIn, cancelChild, markTidy, orMissing, terminateBelow } from "./Lineage.ts"
+import { cancelChild, markTidy, orMissing, terminateBelow, unhold } from "./Lineage.ts"
 import { creation, depthOf, encodeInput } from "./NewRun.ts"
 
 export const makeFamily = (env: Env, catalog: Catalog, driver: Driver, drain: Drain | undefined): Family => {
-  const plan: Family["plan"] = (parent, { workflow, version: asked, input }, pin) =>
+  const plan: Family["plan"] = (parent, { workflow, version: asked, input, program }, pin) =>
     Effect.gen(function* () {
       const max = env.limits.maxTreeDepth
       if (depthOf(parent) + 1 >= max)
         return yield* new LimitExceeded({ limit: "maxTreeDepth", max, subject: "The run tree" })
       const version = pin?.version ?? asked
-      const code = yield* outlastOutage(
-        env,
-        // A child that is already pinned can be queued for a worker that has its code.
+      if (program && asked !== undefined) yield* catalog.adopt(workflow, asked, program)
+      // A child that is already pinned can be queued for a worker that has its code.
+      const resolve =
         ("encode" in input || pin) && version !== undefined
           ? catalog.resolveDeclared(workflow, version)
           : catalog.resolve(workflow, version)
-      )
-      const encoded = yield* "encode" in input ? input.encode : encodeInput(code.program, input.value, env.limits)
+      const code = yield* outlastOutage(env, resolve)
+      const encoded = yield* "encode" in input ? input.encode : encodeInput(code.program, input.value, env.values)
       return { pin: pin ?? code.pin, program: code.program, input: encoded }
     })
-
-  const unhold = (log: RunLog) => {
-    if (!log.state.held) return Effect.void
-    const request = { _tag: "ResumeRequested", id: env.host.uuid(), at: env.now() } as const
-    return Effect.asVoid(post(env, addressIn(log), request, { wakeAt: request.at, held: false }))
-  }
 
   const advance = (parent: RunState, link: ChildLink, { create, fresh, deep }: AdvanceOptions) =>
     Effect.gen(function* () {
@@ -58,17 +51,17 @@ export const makeFamily = (env: Env, catalog: Catalog, driver: Driver, drain: Dr
         const queue = log.transact(() =>
           state.ending === ending ? Either.getOrUndefined(reopen(state, reopening, env.now())) : undefined
         )
-        yield* Effect.catchTag(driver.reopen(log, reopening, options), "WorkflowNotFound", () => queue)
+        yield* Effect.catchIf(driver.reopen(log, reopening, options), isForAnother, () => queue)
         if (!state.ending) return undefined
       }
       // A worker that has the code will take the child, and wake the parent.
-      yield* Effect.catchTag(driver.drive(log, options), "WorkflowNotFound", () => unhold(log))
+      yield* Effect.catchIf(driver.drive(log, options), isForAnother, () => unhold(env, log))
       return state.ending ? log : undefined
     })
 
   return {
     adopt: ({ workflow, version, program }) => {
-      if (program && version !== undefined) catalog.add(workflow, version, program)
+      if (program && version !== undefined) catalog.adopt(workflow, version, program)
     },
     plan,
     advance: (parent, link, options) => outlastOutage(env, advance(parent, link, options)),

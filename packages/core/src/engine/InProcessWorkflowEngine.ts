@@ -15,6 +15,7 @@ import { checkDefinition, storedDefinitions } from "../definitions/StoredDefinit
 import { InvalidInput } from "../Errors.ts"
 import { Host } from "../Host.ts"
 import { checkInterval, checkLimits, checkName, type Limits } from "../Limits.ts"
+import * as Value from "../log/Value.ts"
 import { RunControl } from "../ports/RunControl.ts"
 import { RunQuery } from "../ports/RunQuery.ts"
 import { WorkflowEngine } from "../ports/WorkflowEngine.ts"
@@ -22,6 +23,7 @@ import { Replay } from "../replay/Replay.ts"
 import { makeReplay } from "../replay/Service.ts"
 import { forkedRefs, inSpan, startFiber } from "../runner/Refs.ts"
 import { runnersIn } from "../runner/Runner.ts"
+import { loadKeyring, type SecretKey } from "../SecretKeys.ts"
 import { EventStore } from "../store/EventStore.ts"
 import { withHints } from "../store/Hints.ts"
 import type { Env } from "../turn/Env.ts"
@@ -41,6 +43,8 @@ export interface Options<W extends Workflow.Any = Workflow.Any, P extends Workfl
   /** Older versions that open runs still pin. */
   readonly previous?: ReadonlyArray<P> | undefined
   readonly limits?: Partial<Limits> | undefined
+  /** The first seals `Redacted` values, and all open them. Defaults to the list in `RUNFOLD_SECRET_KEYS`. */
+  readonly secretKeys?: ReadonlyArray<SecretKey> | undefined
   /** How long an owner that has gone silent keeps its runs. It renews at a third of this. Default 30 s. */
   readonly leaseDuration?: Duration.DurationInput | undefined
   /** How often owners and subscribers look for news, beneath the store's hints. In real time. Default 250 ms. */
@@ -60,7 +64,7 @@ const register = (catalog: Catalog, { workflows = [], previous = [] }: Options, 
           message: `Workflow ${JSON.stringify(workflow.name)} is only declared. Give the engine its implementation`
         })
       }
-      catalog.add(workflow.name, workflow.version, programOf(workflow))
+      yield* catalog.register(workflow.name, workflow.version, programOf(workflow))
     }
     for (const workflow of workflows) {
       if (workflows.find(({ name }) => name === workflow.name) !== workflow) {
@@ -89,6 +93,7 @@ const make = (options: Options) =>
       store: withHints(store),
       host,
       limits,
+      values: Value.codec(limits, yield* loadKeyring(options.secretKeys)),
       owner: { id: host.uuid(), ...host.process() },
       leaseMs,
       heartbeats: new Heartbeats(leaseMs / 3, (effect) => env.fork(effect)),

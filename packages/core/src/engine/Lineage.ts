@@ -3,7 +3,7 @@ import * as Effect from "effect/Effect"
 import { RunNotFound, RunRefused } from "../Errors.ts"
 import { type Draft, end } from "../log/Decide.ts"
 import { rootOf } from "../log/Derived.ts"
-import { ANY_WORKER, isCancelling, streamIdOf } from "../log/Index.ts"
+import { codelessRoute, isCancelling, streamIdOf } from "../log/Index.ts"
 import type { RunState } from "../log/RunState.ts"
 import { placeEvents } from "../log/Place.ts"
 import type { StoreError, StreamHeader } from "../store/EventStore.ts"
@@ -29,7 +29,19 @@ export const addressIn = ({ state, header }: RunLog): Address => ({
 /** Any worker may take the run, since ending it often needs no code. Yields the position, or nothing if it has ended. */
 export const requestCancel = (env: Env, address: Address, id: string, reason: string | undefined) => {
   const at = env.now()
-  return post(env, address, { _tag: "CancelRequested", id, reason, at }, { wakeAt: at, held: false, route: ANY_WORKER })
+  return post(
+    env,
+    address,
+    { _tag: "CancelRequested", id, reason, at },
+    { wakeAt: at, held: false, route: codelessRoute(address.header.route) }
+  )
+}
+
+/** Hands a held run to the workers. */
+export const unhold = (env: Env, log: RunLog): Effect.Effect<void, LogError> => {
+  if (!log.state.held) return Effect.void
+  const request = { _tag: "ResumeRequested", id: env.host.uuid(), at: env.now() } as const
+  return Effect.asVoid(post(env, addressIn(log), request, { wakeAt: request.at, held: false }))
 }
 
 /** A missing child is created already ended, so that a stalled owner cannot start it later. */
@@ -49,19 +61,20 @@ export const cancelChild = (env: Env, parent: RunState, link: ChildLink): Effect
       { _tag: "CancelRequested", id, reason, at },
       { _tag: "RunCancelled", reason, at }
     ])
-    if (!child.state.ending && !child.state.cancel) yield* requestCancel(env, addressIn(child), id, reason)
+    const { ending, cancel, held } = child.state
+    if (ending) return
+    // An imported child shares its parent's fate: it undoes its steps unless the whole import is being discarded.
+    if (held && !parent.discarded) yield* unhold(env, child)
+    if (!cancel || (held && parent.discarded)) yield* requestCancel(env, addressIn(child), id, reason)
   })
 
 /** Yields whether this call ended the run. */
 export const postTerminate = (env: Env, address: Address, reason: string | undefined) => {
   const ending = { _tag: "RunTerminated", id: env.host.uuid(), reason, at: env.now() } as const
-  return Effect.map(
-    post(env, address, ending, end(address.header.parent !== null, ending, ending.at).patch),
-    (position) => {
-      if (position !== undefined) Metrics.endings.unsafeUpdate("terminated", [])
-      return position !== undefined
-    }
-  )
+  return Effect.map(post(env, address, ending, end(address.header, ending, ending.at).patch), (position) => {
+    if (position !== undefined) Metrics.endings.unsafeUpdate("terminated", [])
+    return position !== undefined
+  })
 }
 
 /** Nobody need come back to the ended run, unless it has changed since it was read. */

@@ -1,11 +1,11 @@
 /** The first event of a run. */
 import type * as Effect from "effect/Effect"
 import type { InvalidInput, ValueError } from "../Errors.ts"
-import type { Limits } from "../Limits.ts"
 import type { Draft } from "../log/Decide.ts"
 import { rootOf } from "../log/Derived.ts"
+import { RULES } from "../log/Event.ts"
 import type { RunState } from "../log/RunState.ts"
-import * as Value from "../log/Value.ts"
+import type * as Value from "../log/Value.ts"
 import type { Program } from "../runner/Runner.ts"
 import type { NewChild } from "../turn/Children.ts"
 import type { Env } from "../turn/Env.ts"
@@ -15,9 +15,8 @@ export type Creation = Extract<Draft, { readonly _tag: "RunCreated" }>
 export const encodeInput = (
   program: Program | undefined,
   input: unknown,
-  limits: Limits
-): Effect.Effect<Value.Json, InvalidInput | ValueError> =>
-  program?.encodeInput?.(input, limits) ?? Value.encode(input, limits)
+  values: Value.Codec
+): Effect.Effect<Value.Json, InvalidInput | ValueError> => program?.encodeInput?.(input, values) ?? values.encode(input)
 
 /** How far below its root a run is. */
 export const depthOf = (state: RunState): number => state.created.parent?.depth ?? 0
@@ -42,5 +41,6 @@ export const creation = (
     rootRunId: rootOf(parent.state),
     depth: depthOf(parent.state) + 1
   },
-  transcriptPath: program?.transcriptPath?.(runId)
+  transcriptPath: program?.transcriptPath?.(runId),
+  rules: RULES
 })

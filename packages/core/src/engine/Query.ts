@@ -14,12 +14,12 @@ import type { RunFilter, TreeEvent, WorkflowExecutionResult } from "../ports/Res
 import type { ReadError, RunQueryService } from "../ports/RunQuery.ts"
 import { tokenCodec } from "../query/Token.ts"
 import { startOf, TreeWalk } from "../query/TreeWalk.ts"
-import { type Decoders, summaryOf, viewOf } from "../query/Views.ts"
+import { type Decoders, summaryOf } from "../query/Views.ts"
 import { changesOf } from "../store/Hints.ts"
 import { READ_PAGE, readHeader } from "../store/Paging.ts"
 import { readEvents, retryBlip } from "../store/RunLog.ts"
 import { type Env, outlastOutage } from "../turn/Env.ts"
-import { answer, type Engine, isolated, knownId, loadRun } from "./Engine.ts"
+import { answer, type Engine, isolated, knownId, loadRun, loadView } from "./Engine.ts"
 import { decodersOfAnswer } from "./Execution.ts"
 
 const pageToken = tokenCodec("the `next` of a page", Schema.Struct({ createdAt: Schema.Int, streamId: Schema.String }))
@@ -82,7 +82,9 @@ const result = (engine: Engine, runId: string, decoders: Decoders | undefined) =
       if ("paused" in ended) continue
       if (ended.success) return ended.output
       return yield* Effect.fail(
-        "failure" in ended ? ended.failure : new RunStopped({ runId, status: ended.status, message: ended.error })
+        "failure" in ended
+          ? ended.failure
+          : new RunStopped({ runId, status: ended.status, message: ended.error, cause: ended.cause })
       )
     }
   }).pipe(Effect.scoped)
@@ -105,11 +107,7 @@ const wholePosition = (position: number): number =>
 export const makeRunQuery = (engine: Engine): RunQueryService => {
   const { env } = engine
   return {
-    get: (runId, { at } = {}) =>
-      isolated(
-        env,
-        Effect.map(loadRun(env, runId, at === undefined ? at : wholePosition(at) || 1), ({ state }) => viewOf(state))
-      ),
+    get: (runId, { at } = {}) => isolated(env, loadView(env, runId, at === undefined ? at : wholePosition(at) || 1)),
     list: (filter = {}) => isolated(env, list(env, filter)),
     history: (runId, { after = 0 } = {}) => history(env, runId, wholePosition(after)),
     children: (runId) =>

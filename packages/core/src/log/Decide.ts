@@ -2,10 +2,10 @@
 import * as Either from "effect/Either"
 import { RunRefused, StepNotFound } from "../Errors.ts"
 import type { HeaderPatch } from "../store/EventStore.ts"
-import { earliestDue, openSteps } from "./Derived.ts"
+import { earliestDue, isBeingPurged, openSteps } from "./Derived.ts"
 import type { EventBody, Owner, StepFailure } from "./Event.ts"
 import { endedStatus } from "./Fold.ts"
-import { ANY_WORKER, currentRoute, leavesWork, routeOf } from "./Index.ts"
+import { codelessRoute, currentRoute, headerOf, leavesWork, routeOf } from "./Index.ts"
 import type { Ending, RunState } from "./RunState.ts"
 import * as StepId from "./StepId.ts"
 
@@ -36,9 +36,9 @@ export const startTurn = (id: string, owner: Owner, takeover: boolean, now: numb
   patch: { status: "running", held: false, dueAt: now, leaseUntil: now + leaseMs, owner: JSON.stringify(owner) }
 })
 
-export const release = (now: number): Change => ({
+export const release = (state: RunState, now: number): Change => ({
   events: [{ _tag: "TurnReleased", at: now }],
-  patch: { status: "pending", dueAt: now, ...UNOWNED }
+  patch: { status: "pending", route: currentRoute(state), dueAt: now, ...UNOWNED }
 })
 
 /** `last` are events to go before the pause, which may open or close waits. */
@@ -54,12 +54,16 @@ export const pause = (state: RunState, last: ReadonlyArray<Draft>, now: number):
   }
 }
 
-export const end = (hasParent: boolean, ending: EndingBody, now: number): Change => {
+export const end = (
+  header: { readonly parent: unknown; readonly route: string },
+  ending: EndingBody,
+  now: number
+): Change => {
   const status = endedStatus(ending)
-  const dueAt = leavesWork(hasParent, status) ? now + CLEAN_UP_GRACE_MS : null
+  const dueAt = leavesWork(header.parent !== null, status) ? now + CLEAN_UP_GRACE_MS : null
   return {
     events: [{ ...ending, at: now }],
-    patch: { status, open: false, held: false, route: ANY_WORKER, dueAt, ...UNOWNED }
+    patch: { status, open: false, held: false, route: codelessRoute(header.route), dueAt, ...UNOWNED }
   }
 }
 
@@ -102,6 +106,13 @@ export type Reopening = { readonly cause: "resume" | "restart" } | { readonly ca
 
 export const canRetry = (state: RunState): boolean => state.ending?._tag === "RunFailed" && !state.compensation
 
+/** A failed run can be continued, so it can be terminated too: in an epoch of its own, since each ends once. */
+export const terminateFailed = (state: RunState, id: string, reason: string | undefined, now: number): Change =>
+  concat(
+    { events: [{ _tag: "RunReopened", at: now, cause: "terminate", retry: [], forget: [] }] },
+    end(headerOf({ ...state, format: 2 }), { _tag: "RunTerminated", id, reason }, now)
+  )
+
 const evicted = (state: RunState, stepId: string): Either.Either<Array<string>, StepNotFound> => {
   const target = state.steps.get(stepId)
   if (target === undefined) return Either.left(new StepNotFound({ runId: state.created.runId, stepId }))
@@ -119,7 +130,7 @@ export const reopen = (
   const { cause } = reopening
   const refuse = (reason: RunRefused["reason"], why: string) =>
     Either.left(new RunRefused({ runId, reason, message: `Cannot ${cause} run ${JSON.stringify(runId)}: ${why}` }))
-  if (state.sealed && !state.created.parent) return refuse("purging", "it is being purged")
+  if (isBeingPurged(state)) return refuse("purging", "it is being purged")
   if (state.status === "terminated") return refuse("terminated", "it was terminated")
   if (!state.ending && (state.cancel || state.compensation))
     return refuse("cancelling", "it is stopping; let it end first")
@@ -132,6 +143,6 @@ export const reopen = (
   const retry = cause === "resume" && state.ending?._tag === "RunFailed" ? state.ending.blame : []
   return Either.map(forgotten, (forget) => ({
     events: [{ _tag: "RunReopened", at: now, cause, retry, forget }],
-    patch: { status: "pending", open: true, held: false, route: routeOf(state.created), dueAt: now, ...UNOWNED }
+    patch: { status: "pending", open: true, held: false, route: routeOf(state), dueAt: now, ...UNOWNED }
   }))
 }

@@ -8,14 +8,17 @@ import * as StepId from "./StepId.ts"
 export const sha256 = (text: string): string => createHash("sha256").update(text).digest("hex")
 
 /** Shaped as a UUID of version 8, since some services take nothing else as a key. */
-export const idempotencyKey = (state: RunState, stepId: string): string => {
-  const hex = sha256(JSON.stringify([state.created.nonce, state.generations.get(stepId) ?? 0, stepId]))
+export const idempotencyKey = (state: RunState, stepId: string, nonce = state.created.nonce): string => {
+  const hex = sha256(JSON.stringify([nonce, state.generations.get(stepId) ?? 0, stepId]))
   return `${hex.slice(0, 8)}-${hex.slice(8, 12)}-8${hex.slice(13, 16)}-a${hex.slice(17, 20)}-${hex.slice(20, 32)}`
 }
 
 export const pinOf = ({ workflow, version, runner, hash }: Pin): Pin => ({ workflow, version, runner, hash })
 
 export const rootOf = ({ created }: RunState): string => created.parent?.rootRunId ?? created.runId
+
+/** A seal on a descendant decides nothing yet. */
+export const isBeingPurged = ({ sealed, created }: RunState): boolean => sealed && !created.parent
 
 export const openSteps = (state: RunState): Array<StepState> =>
   [...state.openSteps].flatMap((stepId) => state.steps.get(stepId) ?? [])
@@ -40,18 +43,37 @@ export const dueAt = (state: RunState): number | undefined => {
 const mayHaveTakenEffect = (step: StepState): boolean =>
   step.status === "completed" || (step.ref.kind !== "child" && (step.inFlight || step.uncertain))
 
+const compensationResult = (state: RunState, { ref }: StepState) =>
+  state.steps.get(StepId.compensationOf(ref.stepId))?.result
+
+const undoable = (state: RunState): Array<StepState> =>
+  [...state.steps.values()].filter((step) => step.ref.compensable && mayHaveTakenEffect(step))
+
+const isOwn = (state: RunState, step: StepState): boolean => step.copied === undefined || state.undoesCopied
+
 /** The steps that are still to be undone, latest first. */
 export const stepsToCompensate = (state: RunState): Array<StepState> =>
-  [...state.steps.values()]
-    .filter((step) => step.ref.compensable && mayHaveTakenEffect(step))
-    .filter((step) => state.steps.get(StepId.compensationOf(step.ref.stepId))?.result === undefined)
+  undoable(state)
+    .filter((step) => isOwn(state, step) && compensationResult(state, step) === undefined)
     .sort((a, b) => b.lastPosition - a.lastPosition)
 
-/** Any process can finish a cancelled run that has nothing to compensate. An open child may yet complete. */
-export const needsCode = (state: RunState): boolean =>
-  state.cancel === undefined ||
+/** The steps that a failed or cancelled run has left in effect. One with no `error` was another run's to undo. */
+export const stepsNotUndone = (state: RunState): Array<{ stepId: string; error: SerializedError | undefined }> =>
+  state.status !== "failed" && state.status !== "cancelled"
+    ? []
+    : undoable(state).flatMap((step) => {
+        const result = compensationResult(state, step)
+        const error = result?._tag === "Failed" ? result.error : undefined
+        return error || (result === undefined && !isOwn(state, step)) ? { stepId: step.ref.stepId, error } : []
+      })
+
+/** An open child may yet complete, and then has to be undone too. */
+export const hasAnythingToUndo = (state: RunState): boolean =>
   stepsToCompensate(state).length > 0 ||
-  [...state.openChildren].some((childRunId) => state.children.get(childRunId)?.started.compensable)
+  (!state.discarded && [...state.openChildren].some((runId) => state.children.get(runId)?.started.compensable))
+
+/** Any process can finish a cancelled run that has nothing to compensate. */
+export const needsCode = (state: RunState): boolean => state.cancel === undefined || hasAnythingToUndo(state)
 
 /** Why an ended run did not complete. */
 export const endingError = ({ ending }: RunState): SerializedError | undefined => {

@@ -78,6 +78,9 @@ export type RunFailure = typeof RunFailure.Type
 
 const step = StepRef.fields
 
+/** The `rules` of a new run. */
+export const RULES = 2
+
 export const eventSchemas = [
   event("RunCreated", {
     runId: Text,
@@ -88,10 +91,19 @@ export const eventSchemas = [
     /** The stream's incarnation, from which idempotency keys derive. A fork gets its own. */
     nonce: Text,
     parent: optional(Struct({ runId: Text, stepId: Text, nonce: Text, rootRunId: Text, depth: Num })),
-    transcriptPath: optional(Text)
+    transcriptPath: optional(Text),
+    /** Which rules of replay the run follows, where a fix has changed them. Absent for the first. A fork keeps it. */
+    rules: optional(Num)
   }),
   /** The events before this one are a copy of another run's. */
-  event("RunForked", { fromRunId: Text, fromPosition: Num }),
+  event("RunForked", {
+    fromRunId: Text,
+    fromPosition: Num,
+    /** From which the keys of the copied steps derive. */
+    fromNonce: optional(Text),
+    /** The fork is to undo the copied steps as it would its own. */
+    takeOver: optional(Flag)
+  }),
   event("RunImported", {}),
   /** Fences the previous owner. `takeover` says that it had not let go. `id` tells apart two starts that race. */
   event("TurnStarted", { id: Text, owner: Owner, takeover: Flag }),
@@ -134,7 +146,7 @@ export const eventSchemas = [
   event("RunCancelled", { reason: optional(Text) }),
   event("RunTerminated", { id: Text, reason: optional(Text) }),
   /** Starts an epoch. Steps to `retry` keep their key, child and completed nested steps; those to `forget` do not. */
-  event("RunReopened", { cause: Literal("resume", "evict", "restart"), retry: Texts, forget: Texts }),
+  event("RunReopened", { cause: Literal("resume", "evict", "restart", "terminate"), retry: Texts, forget: Texts }),
   /** On a top run: the tree is being deleted, and nothing reopens it. On a descendant: a purge is about to decide so. */
   event("RunSealed", {})
 ] as const

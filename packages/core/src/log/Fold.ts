@@ -3,7 +3,9 @@
  * the state for each event would make a long run quadratic.
  */
 import type { EventOf, RunEvent, StepFailure, StepRef } from "./Event.ts"
+import { hasNewFields, valueIn } from "./Format.ts"
 import { type ChildState, type Ending, inboxKey, type RunState, type StepState, type StepStatus } from "./RunState.ts"
+import { eachNeed } from "./Value.ts"
 
 type Writable<A> = { -readonly [K in keyof A]: A[K] }
 type Step = Writable<StepState>
@@ -16,11 +18,12 @@ export interface Accumulator extends Writable<RunState> {
   openChildren: Set<string>
   inbox: Map<string, Map<number, EventOf<"SignalReceived">>>
   signalIds: Set<string>
+  keyIds: Set<string>
   /** The inbox key of each unconsumed signal, by position. */
   signalKeys: Map<number, string>
 }
 
-export const initial = (created: EventOf<"RunCreated">): Accumulator => ({
+const empty = (created: EventOf<"RunCreated">): Accumulator => ({
   created,
   position: created.position,
   updatedAt: created.at,
@@ -34,6 +37,11 @@ export const initial = (created: EventOf<"RunCreated">): Accumulator => ({
   takeovers: 0,
   held: false,
   copied: undefined,
+  undoesCopied: false,
+  discarded: false,
+  format: 1,
+  keyIds: new Set(),
+  unknownType: undefined,
   sealed: false,
   wokenAt: undefined,
   cancel: undefined,
@@ -49,6 +57,23 @@ export const initial = (created: EventOf<"RunCreated">): Accumulator => ({
   signalIds: new Set(),
   signalKeys: new Map()
 })
+
+const noteNeeds = (state: Accumulator, event: RunEvent): void => {
+  if (hasNewFields(event)) state.format = 2
+  eachNeed(valueIn(event), ({ keyId, type }) => {
+    state.format = 2
+    state.unknownType ??= type
+    if (keyId === undefined) return
+    state.keyIds.delete(keyId)
+    state.keyIds.add(keyId)
+  })
+}
+
+export const initial = (created: EventOf<"RunCreated">): Accumulator => {
+  const state = empty(created)
+  noteNeeds(state, created)
+  return state
+}
 
 const ENDED = {
   RunCompleted: "completed",
@@ -85,7 +110,8 @@ const touch = (state: Accumulator, event: RunEvent & StepRef, status: StepStatus
       lastFailure: undefined,
       inFlight: false,
       uncertain: false,
-      childRunId: undefined
+      childRunId: undefined,
+      copied: undefined
     }
     state.steps.set(stepId, step)
   }
@@ -155,6 +181,12 @@ const hold = (state: Accumulator): void => {
   if (state.status === "running") letGo(state, "pending")
 }
 
+/** The steps so far took effect in another run, under the keys of `nonce`. */
+const markCopied = (state: Accumulator, nonce: string | undefined, undoesCopied: boolean): void => {
+  for (const step of state.steps.values()) step.copied ??= { nonce }
+  state.undoesCopied = undoesCopied
+}
+
 /** The children so far belong to the original. A step that still needs one starts its own. */
 const disown = (state: Accumulator): void => {
   for (const step of state.steps.values()) {
@@ -171,6 +203,7 @@ const evolveStep = (state: Accumulator, event: RunEvent & StepRef): void => {
       const step = touch(state, event, "running")
       step.uncertain ||= step.inFlight
       step.inFlight = true
+      step.copied = undefined
       return
     }
     case "StepWaiting": {
@@ -209,6 +242,7 @@ const evolveStep = (state: Accumulator, event: RunEvent & StepRef): void => {
       const step = touch(state, event, "waiting")
       step.wait = { kind: "child", childRunId }
       step.childRunId = childRunId
+      step.copied = undefined
       state.children.set(childRunId, { started: event, ended: undefined })
       state.openChildren.add(childRunId)
     }
@@ -218,12 +252,14 @@ const evolveStep = (state: Accumulator, event: RunEvent & StepRef): void => {
 export const evolve = (state: Accumulator, event: RunEvent): void => {
   state.position = event.position
   state.updatedAt = event.at
+  noteNeeds(state, event)
   switch (event._tag) {
     case "RunCreated":
       return
     case "RunForked":
       state.copied = event
       disown(state)
+      markCopied(state, event.fromNonce, event.takeOver === true)
       return hold(state)
     case "RunImported":
       state.copied = event
@@ -259,6 +295,9 @@ export const evolve = (state: Accumulator, event: RunEvent): void => {
     }
     case "CancelRequested":
       state.cancel ??= event
+      // A copy that was never resumed has done nothing itself.
+      if (state.held) markCopied(state, undefined, false)
+      state.discarded ||= state.held
       state.wokenAt ??= event.at
       state.held = false
       return
@@ -284,7 +323,7 @@ export const evolve = (state: Accumulator, event: RunEvent): void => {
       return letGo(state, endedStatus(event))
     case "RunReopened":
       state.epoch += 1
-      state.held = state.sealed = false
+      state.held = state.sealed = state.discarded = false
       state.ending = state.cancel = state.compensation = undefined
       state.takeovers = 0
       retry(state, event.retry, event.position)

@@ -4,9 +4,8 @@ import * as ParseResult from "effect/ParseResult"
 import * as Predicate from "effect/Predicate"
 import * as Schema from "effect/Schema"
 import { StoreCorrupt, UnsupportedFormat } from "../store/EventStore.ts"
-import { eventSchemas, type RunEvent } from "./Event.ts"
-
-const RECORD_FORMAT = 1
+import { type EventBody, eventSchemas, type RunEvent } from "./Event.ts"
+import { formatOf, LATEST_FORMAT } from "./Format.ts"
 
 export type RecordError = StoreCorrupt | UnsupportedFormat
 
@@ -18,11 +17,13 @@ interface Stored {
 
 /** The position is the record's place in its stream, and is not repeated in it. */
 export const encodeRecord = (event: Stored): string =>
-  JSON.stringify(Object.assign({}, event, { position: undefined, v: RECORD_FORMAT }))
+  JSON.stringify(Object.assign({}, event, { position: undefined, v: formatOf(event as Stored & EventBody) }))
 
 /** The same for an event that has neither position nor turn yet, without the copy. */
-export const encodeDraft = (draft: Omit<Stored, "position"> & { readonly position?: never }, turn: number): string =>
-  `${JSON.stringify(draft).slice(0, -1)},"turn":${turn},"v":${RECORD_FORMAT}}`
+export const encodeDraft = (
+  draft: EventBody & { readonly at: number; readonly position?: never },
+  turn: number
+): string => `${JSON.stringify(draft).slice(0, -1)},"turn":${turn},"v":${formatOf(draft)}}`
 
 type TaggedStruct = Schema.Schema.AnyNoContext & {
   readonly fields: { readonly _tag: { readonly literals: ReadonlyArray<string> } }
@@ -43,9 +44,9 @@ export const recordDecoder = <A extends Stored>(schemas: ReadonlyArray<TaggedStr
       return corrupt("it lacks its format, tag or time")
     }
     const validate = validators.get(event["_tag"])
-    if (v > RECORD_FORMAT || validate === undefined) {
+    if (v > LATEST_FORMAT || validate === undefined) {
       const found = validate ? v : `${v} with the unknown event ${JSON.stringify(event["_tag"])}`
-      return Either.left(new UnsupportedFormat({ subject: place(), found, supported: RECORD_FORMAT }))
+      return Either.left(new UnsupportedFormat({ subject: place(), found, supported: LATEST_FORMAT }))
     }
     const valid = validate(event)
     if (Either.isLeft(valid)) return corrupt(ParseResult.TreeFormatter.formatIssueSync(valid.left))

@@ -39,6 +39,8 @@ export interface StepState {
   /** An earlier attempt may have taken effect. */
   readonly uncertain: boolean
   readonly childRunId: string | undefined
+  /** It took effect in the run that this one is a copy of, whose `nonce` gave its key. */
+  readonly copied: { readonly nonce: string | undefined } | undefined
 }
 
 export interface ChildState {
@@ -70,6 +72,17 @@ export interface RunState {
   readonly held: boolean
   /** The latest event by which the run became a copy of another. */
   readonly copied: EventOf<"RunForked" | "RunImported"> | undefined
+  /** A fork that has taken over the steps that it copied. */
+  readonly undoesCopied: boolean
+  /** Cancelled while it was held. */
+  readonly discarded: boolean
+  /** The latest format among its events. */
+  readonly format: number
+  /** The keys that its secrets are sealed with, by when each was last used. */
+  readonly keyIds: ReadonlySet<string>
+  /** A type of value that only a newer Runfold knows. */
+  readonly unknownType: Json | undefined
+  /** Its tree is being purged. */
   readonly sealed: boolean
   /** The time of the first wake-up since the run paused. */
   readonly wokenAt: number | undefined

@@ -32,6 +32,8 @@ export type WorkflowExecutionResult<A = unknown, E = unknown> =
       readonly error: string
       readonly cause: SerializedError
       readonly failure?: E
+      /** The steps that are still in effect: their compensation failed, or they were copied from another run. */
+      readonly notUndone?: ReadonlyArray<string>
     }
 
 export interface RunSummary {
@@ -79,6 +81,8 @@ export interface RunView extends RunSummary {
   readonly owner?: Owner
   readonly cancelRequested?: { readonly reason?: string }
   readonly compensated: boolean
+  /** The steps that are still in effect: their compensation failed, or they were copied from another run. */
+  readonly notUndone?: ReadonlyArray<string>
   /** When the run next has something to do with no outside help; in the past if it has now. */
   readonly dueAt?: number
   readonly pending: ReadonlyArray<PendingOperation>

@@ -21,6 +21,8 @@ export interface ForkOptions {
   readonly runId?: string | undefined
   /** Another version of the same workflow to continue on. */
   readonly version?: string | undefined
+  /** Once it is resumed, the fork undoes the steps that it copied as it would its own. By default it leaves them. */
+  readonly takeOver?: boolean | undefined
 }
 
 export interface PurgeFilter {
@@ -43,7 +45,7 @@ export interface RunControlService {
 
   /**
    * Ends the run, then its descendants, before it returns. It fences their owners and compensates nothing.
-   * `terminated` is `false` if the run had ended.
+   * `terminated` is `false` if the run had ended, unless it had failed and so could still be resumed.
    */
   readonly terminate: (
     runId: string,

@@ -7,7 +7,12 @@ import type { StoreError } from "../store/EventStore.ts"
 import type { TreeEvent, WorkflowExecutionResult } from "./Results.ts"
 
 /** Why this process cannot execute a workflow. */
-export type CodeError = Errors.WorkflowNotFound | Errors.InvalidDefinition | Errors.DefinitionChanged
+export type CodeError =
+  | Errors.WorkflowNotFound
+  | Errors.InvalidDefinition
+  | Errors.DefinitionChanged
+  | Errors.RunnerUnavailable
+  | Errors.SecretKeyMissing
 export type ResumeError = Errors.RunNotFound | Errors.RunRefused | CodeError | StoreError
 export type SubmitError = Errors.RunIdConflict | Errors.InvalidInput | Errors.ValueError | ResumeError
 
@@ -17,6 +22,8 @@ export interface SubmitOptions {
   readonly version?: string | undefined
   /** Only queue the run, for a worker. */
   readonly detach?: boolean | undefined
+  /** `join` answers for the run that has the id, whatever its input. By default another input is a `RunIdConflict`. */
+  readonly ifExists?: "join" | undefined
 }
 
 export interface ResumeOptions {

@@ -1,8 +1,9 @@
 /** A run's state as the ports tell it. */
-import { dueAt, endingError, openSteps, rootOf } from "../log/Derived.ts"
+import { dueAt, endingError, openSteps, rootOf, stepsNotUndone } from "../log/Derived.ts"
 import { runIdOf } from "../log/Index.ts"
 import type { RunState, RunStatus, StepState } from "../log/RunState.ts"
-import * as Value from "../log/Value.ts"
+import * as StepId from "../log/StepId.ts"
+import type * as Value from "../log/Value.ts"
 import type { PendingOperation, RunSummary, RunView, StepView, WorkflowExecutionResult } from "../ports/Results.ts"
 import type { Program } from "../runner/Runner.ts"
 import type { StreamHeader } from "../store/EventStore.ts"
@@ -13,8 +14,6 @@ export type Decoders = Pick<Program, "decodeOutput" | "decodeFailure">
 const compact = <A extends object>(fields: { readonly [K in keyof A]: A[K] | undefined }): A =>
   Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)) as A
 
-const decodeIfPresent = (json: Value.Json | undefined): unknown => (json === undefined ? undefined : Value.decode(json))
-
 /** The timeout of a step ends the waits inside it too. */
 const earliestEnd = (state: RunState, { ref, wait }: StepState): number => {
   const parent = ref.parent === undefined ? undefined : state.steps.get(ref.parent)
@@ -22,7 +21,7 @@ const earliestEnd = (state: RunState, { ref, wait }: StepState): number => {
   return parent ? Math.min(own, earliestEnd(state, parent)) : own
 }
 
-const pendingOf = (state: RunState): Array<PendingOperation> =>
+const pendingOf = (state: RunState, values: Value.Codec): Array<PendingOperation> =>
   state.ending
     ? []
     : openSteps(state).flatMap((step) => {
@@ -33,7 +32,7 @@ const pendingOf = (state: RunState): Array<PendingOperation> =>
           stepId: ref.stepId,
           ...wait,
           dueAt: end === Infinity ? undefined : end,
-          payload: decodeIfPresent("payload" in wait ? wait.payload : undefined)
+          payload: "payload" in wait && wait.payload !== undefined ? values.decode(wait.payload) : undefined
         })
       })
 
@@ -49,7 +48,7 @@ export const summaryOf = (header: StreamHeader): RunSummary => ({
   held: header.held
 })
 
-const stepView = (state: RunState, step: StepState): StepView => {
+const stepView = (state: RunState, step: StepState, values: Value.Codec): StepView => {
   const { ref, result } = step
   const isOpen = state.openSteps.has(ref.stepId)
   return compact<StepView>({
@@ -61,7 +60,7 @@ const stepView = (state: RunState, step: StepState): StepView => {
     attempt: ref.attempt,
     startedAt: step.startedAt,
     endedAt: isOpen ? state.ending?.at : step.status === "pending" ? undefined : step.updatedAt,
-    output: result?._tag === "Completed" ? Value.decode(result.output) : undefined,
+    output: result?._tag === "Completed" ? values.decode(result.output) : undefined,
     error: result ? (result._tag === "Failed" ? result.error : undefined) : step.lastFailure?.error,
     skipped: result?._tag === "Completed" ? result.skipped : undefined,
     childRunId: step.childRunId,
@@ -69,8 +68,9 @@ const stepView = (state: RunState, step: StepState): StepView => {
   })
 }
 
-export const viewOf = (state: RunState): RunView => {
+export const viewOf = (state: RunState, values: Value.Codec): RunView => {
   const { created, ending, cancel } = state
+  const notUndone = stepsNotUndone(state).map(({ stepId }) => stepId)
   return compact<RunView>({
     runId: created.runId,
     workflow: created.workflow,
@@ -85,45 +85,48 @@ export const viewOf = (state: RunState): RunView => {
     held: state.held,
     epoch: state.epoch,
     turn: state.turn,
-    input: Value.decode(created.input),
-    output: ending?._tag === "RunCompleted" ? Value.decode(ending.output) : undefined,
+    input: values.decode(created.input),
+    output: ending?._tag === "RunCompleted" ? values.decode(ending.output) : undefined,
     error: endingError(state),
     endedAt: ending?.at,
     owner: state.owner,
     cancelRequested: cancel && (cancel.reason === undefined ? {} : { reason: cancel.reason }),
     compensated: state.compensation !== undefined,
+    notUndone: notUndone.length > 0 ? notUndone : undefined,
     dueAt: state.status === "running" ? undefined : dueAt(state),
-    pending: pendingOf(state),
-    steps: [...state.steps.values()].map((step) => stepView(state, step)),
+    pending: pendingOf(state, values),
+    steps: [...state.steps.values()].map((step) => stepView(state, step, values)),
     children: [...state.children.keys()],
     transcriptPath: created.transcriptPath
   })
 }
 
-const failedCompensations = (state: RunState): Array<string> =>
-  state.compensation === undefined
-    ? []
-    : [...state.steps.values()].flatMap(({ ref, result }) =>
-        ref.kind === "compensation" && result?._tag === "Failed"
-          ? `${JSON.stringify(ref.stepId)} failed too: ${result.error.message}`
-          : []
-      )
+const describeNotUndone = ({ stepId, error }: ReturnType<typeof stepsNotUndone>[number]): string =>
+  error
+    ? `${JSON.stringify(StepId.compensationOf(stepId))} failed too: ${error.message}`
+    : `${JSON.stringify(stepId)} was copied from another run, and was not undone`
 
-export const resultOf = (state: RunState, decoders: Decoders | undefined): WorkflowExecutionResult => {
+export const resultOf = (
+  state: RunState,
+  values: Value.Codec,
+  decoders: Decoders | undefined
+): WorkflowExecutionResult => {
   const { ending, status } = state
   const workflowRunId = state.created.runId
   if (ending?._tag === "RunCompleted") {
-    return { success: true, workflowRunId, output: (decoders?.decodeOutput ?? Value.decode)(ending.output) }
+    return { success: true, workflowRunId, output: (decoders?.decodeOutput ?? values.decode)(ending.output, values) }
   }
   const cause = endingError(state)
-  if (cause === undefined) return { success: true, paused: true, workflowRunId, pending: pendingOf(state) }
+  if (cause === undefined) return { success: true, paused: true, workflowRunId, pending: pendingOf(state, values) }
+  const notUndone = stepsNotUndone(state)
   const failure = ending?._tag === "RunFailed" ? ending.failure : undefined
   return {
     success: false,
     workflowRunId,
     status: status as "failed" | "cancelled" | "terminated",
-    error: [cause.message, ...failedCompensations(state)].join("; "),
+    error: [cause.message, ...notUndone.map(describeNotUndone)].join("; "),
     cause,
-    ...(failure !== undefined && { failure: (decoders?.decodeFailure ?? Value.decode)(failure) })
+    ...(failure !== undefined && { failure: (decoders?.decodeFailure ?? values.decode)(failure, values) }),
+    ...(notUndone.length > 0 && { notUndone: notUndone.map(({ stepId }) => stepId) })
   }
 }

@@ -1,6 +1,10 @@
+/** Where two runs differ. Secrets are compared once opened, and are shown as `Redacted`. */
 import { isDeepStrictEqual } from "node:util"
+import type { RunState } from "../log/RunState.ts"
 import type { SerializedError } from "../log/SerializedError.ts"
+import type { Codec } from "../log/Value.ts"
 import type { RunView, StepView } from "../ports/Results.ts"
+import { viewOf } from "../query/Views.ts"
 import type { Difference } from "./Replay.ts"
 
 const gist = (error: SerializedError | undefined) => error && { name: error.name, message: error.message }
@@ -17,7 +21,7 @@ const stepsOf = (run: RunView) =>
     ])
   )
 
-export const diff = (a: RunView, b: RunView): Array<Difference> => {
+const pairsOf = (a: RunView, b: RunView): Array<Difference> => {
   const [stepsA, stepsB] = [stepsOf(a), stepsOf(b)]
   const field = (subject: "workflow" | "version" | "input" | "status" | "output") => ({
     subject,
@@ -31,13 +35,11 @@ export const diff = (a: RunView, b: RunView): Array<Difference> => {
     b: stepsB.get(stepId)
   }))
   const errors: Difference = { subject: "error", a: gist(a.error), b: gist(b.error) }
-  return [
-    field("workflow"),
-    field("version"),
-    field("input"),
-    ...steps,
-    field("status"),
-    field("output"),
-    errors
-  ].filter((pair) => !isDeepStrictEqual(pair.a, pair.b))
+  return [field("workflow"), field("version"), field("input"), ...steps, field("status"), field("output"), errors]
+}
+
+export const diff = (a: RunState, b: RunState, values: Codec): Array<Difference> => {
+  const revealing = { ...values, decode: values.reveal }
+  const differs = pairsOf(viewOf(a, revealing), viewOf(b, revealing)).map((pair) => !isDeepStrictEqual(pair.a, pair.b))
+  return pairsOf(viewOf(a, values), viewOf(b, values)).filter((_, index) => differs[index])
 }

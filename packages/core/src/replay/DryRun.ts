@@ -3,11 +3,13 @@ import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import { isDeepStrictEqual } from "node:util"
-import type { Limits } from "../Limits.ts"
+import { RunnerUnavailable } from "../Errors.ts"
 import type { RunState } from "../log/RunState.ts"
+import type { Codec } from "../log/Value.ts"
 import { type Journal, TurnOver } from "../runner/Journal.ts"
 import { type Divergence, Playback } from "../runner/Playback.ts"
 import { defect, type Outcome, type Program } from "../runner/Runner.ts"
+import type { Env } from "../turn/Env.ts"
 import { turnOver } from "../turn/Lease.ts"
 import type { ReplayReport } from "./Replay.ts"
 
@@ -26,10 +28,16 @@ const describeOutcome = (outcome: Outcome): string => {
 }
 
 /** A failed run's code may well end otherwise, since that is what mending it means, but not before its recorded steps. */
-const compareEnding = ({ ending, position }: RunState, outcome: Outcome, isEarly: boolean): Divergence | undefined => {
+const compareEnding = (
+  { ending, position }: RunState,
+  outcome: Outcome,
+  isEarly: boolean,
+  { reveal }: Codec
+): Divergence | undefined => {
   const attempted = describeOutcome(outcome)
   if (ending?._tag === "RunCompleted") {
-    if (outcome._tag === "Completed" && isDeepStrictEqual(outcome.output, ending.output)) return undefined
+    if (outcome._tag === "Completed" && isDeepStrictEqual(reveal(outcome.output), reveal(ending.output)))
+      return undefined
     const advice =
       "If the change is meant, give it a new version. If not, look for a clock, counter or random value that is read outside a step."
     return {
@@ -52,13 +60,18 @@ const compareEnding = ({ ending, position }: RunState, outcome: Outcome, isEarly
     : undefined
 }
 
-export const dryRun = (state: RunState, program: Program, limits: Limits): Effect.Effect<ReplayReport> =>
+export const dryRun = (
+  state: RunState,
+  program: Program,
+  { limits, values }: Env
+): Effect.Effect<ReplayReport, RunnerUnavailable> =>
   Effect.gen(function* () {
     const playback = new Playback(state)
     let steps = 0
     const journal: Journal = {
       run: state,
       limits,
+      values,
       dry: true,
       draining: false,
       request: (request) => void playback.request(request),
@@ -79,6 +92,8 @@ export const dryRun = (state: RunState, program: Program, limits: Limits): Effec
       wake: () => {}
     }
     const exit = yield* Effect.exit(Effect.scoped(Effect.suspend(() => program.execute(journal))))
+    if (Exit.isFailure(exit) && Cause.squash(exit.cause) instanceof RunnerUnavailable)
+      return yield* Cause.squash(exit.cause) as RunnerUnavailable
     const outcome = Exit.getOrElse(exit, (cause): Outcome | undefined => {
       const error = Cause.squash(cause)
       return error instanceof TurnOver ? undefined : defect(error)
@@ -87,7 +102,8 @@ export const dryRun = (state: RunState, program: Program, limits: Limits): Effec
     const isEarly = !playback.reaches(Infinity)
     // A defect says more than the steps that it kept the code from.
     const divergence =
-      (outcome?._tag === "Defect" ? parted : playback.divergence) ?? (outcome && compareEnding(state, outcome, isEarly))
+      (outcome?._tag === "Defect" ? parted : playback.divergence) ??
+      (outcome && compareEnding(state, outcome, isEarly, values))
     const { runId, workflow, version } = state.created
     return { runId, workflow, version, steps, ...(divergence && { divergence }) }
   })

@@ -5,7 +5,7 @@ import type * as Effect from "effect/Effect"
 import type * as Stream from "effect/Stream"
 import type * as Workflow from "../authoring/Workflow.ts"
 import type { Definition } from "../definitions/Definitions.ts"
-import type { DefinitionChanged, RunIdConflict } from "../Errors.ts"
+import type { DefinitionChanged, RunIdConflict, RunnerUnavailable } from "../Errors.ts"
 import type { ReadError } from "../ports/RunQuery.ts"
 import type { CodeError } from "../ports/WorkflowEngine.ts"
 import type { Divergence } from "../runner/Playback.ts"
@@ -73,7 +73,7 @@ export interface ReplayService {
     text: string | Stream.Stream<string, E>
   ) => Effect.Effect<
     { readonly runId: string; readonly runs: number },
-    E | InvalidExport | RunIdConflict | DefinitionChanged | StoreError
+    E | InvalidExport | RunIdConflict | DefinitionChanged | RunnerUnavailable | StoreError
   >
   /** Folds every stream and checks it against its index. `rebuild` mends the index from the log. */
   readonly verify: (options?: {

@@ -4,9 +4,9 @@ import * as Either from "effect/Either"
 import * as Stream from "effect/Stream"
 import { programOf } from "../authoring/Program.ts"
 import type { Definitions, Deployments } from "../definitions/Definitions.ts"
-import { type Engine, isolated, loadRun } from "../engine/Engine.ts"
+import { checkFormat, type Engine, isolated, loadRun } from "../engine/Engine.ts"
 import { RUN_KIND, runIdOf } from "../log/Index.ts"
-import { viewOf } from "../query/Views.ts"
+import { whyUnreadable } from "../log/Readable.ts"
 import { listAll } from "../store/Paging.ts"
 import { diff } from "./Diff.ts"
 import { dryRun } from "./DryRun.ts"
@@ -25,8 +25,10 @@ export const makeReplay = (
       env,
       Effect.gen(function* () {
         const { state } = yield* loadRun(env, runId)
+        const unreadable = whyUnreadable(state, env.values.keyIds)
+        if (unreadable) return yield* unreadable
         const candidate = against && ("run" in against ? programOf(against) : yield* catalog.programFrom(against))
-        return yield* dryRun(state, candidate ?? (yield* catalog.programOf(state.created)), env.limits)
+        return yield* dryRun(state, candidate ?? (yield* catalog.programOf(state.created)), env)
       })
     )
 
@@ -46,12 +48,17 @@ export const makeReplay = (
     )
   }
 
-  const view = (runId: string) => Effect.map(loadRun(env, runId), ({ state }) => viewOf(state))
+  const load = (runId: string) =>
+    Effect.flatMap(loadRun(env, runId), ({ state }) => Effect.as(checkFormat(state), state))
 
   return {
     replay,
     replayAll,
-    diff: (a, b) => isolated(env, Effect.zipWith(view(a), view(b), diff)),
+    diff: (a, b) =>
+      isolated(
+        env,
+        Effect.zipWith(load(a), load(b), (first, second) => diff(first, second, env.values))
+      ),
     export: (runId) => Stream.fromIterableEffect(isolated(env, exportTree(env, definitions, runId))),
     import: (text) =>
       Stream.runCollect(Stream.splitLines(typeof text === "string" ? Stream.succeed(text) : text)).pipe(

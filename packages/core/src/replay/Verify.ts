@@ -3,7 +3,7 @@ import * as Effect from "effect/Effect"
 import * as Stream from "effect/Stream"
 import { DEFINITION_KIND, definitionLog } from "../definitions/StoredDefinitions.ts"
 import { orMissing } from "../engine/Lineage.ts"
-import { ANY_WORKER, cancelRoute, identityOf, indexOf, routeOf, RUN_KIND, runIdOf, streamIdOf } from "../log/Index.ts"
+import { identityOf, indexOf, isRouteOf, RUN_KIND, runIdOf, streamIdOf } from "../log/Index.ts"
 import type { RunState } from "../log/RunState.ts"
 import type { StoreError, StreamHeader } from "../store/EventStore.ts"
 import { listAll, readHeader } from "../store/Paging.ts"
@@ -27,13 +27,11 @@ const indexFaults = (state: RunState, header: StreamHeader, now: number): Array<
   const expected = indexOf(state)
   const isLate =
     expected.dueAt !== null && (header.dueAt ?? Infinity) > Math.max(expected.dueAt, now) + MAX_POSTPONED_MS
-  const route = routeOf(state.created)
-  const isRouted = (state.cancel ? [route, cancelRoute(route), ANY_WORKER] : [route]).includes(header.route)
   return mismatches(header, expected, [
     "status",
     "open",
     ...(state.ending ? [] : (["held"] as const)),
-    ...(state.ending || isRouted ? [] : (["route"] as const)),
+    ...(state.ending || isRouteOf(state, header.route) ? [] : (["route"] as const)),
     ...(state.ending || state.held || !isLate ? [] : (["dueAt"] as const))
   ])
 }

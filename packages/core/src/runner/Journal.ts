@@ -17,7 +17,7 @@ import type { Limits } from "../Limits.ts"
 import type { StepFailure } from "../log/Event.ts"
 import type { RunState, StepResult } from "../log/RunState.ts"
 import type { SerializedError } from "../log/SerializedError.ts"
-import type { Json } from "../log/Value.ts"
+import type { Codec, Json } from "../log/Value.ts"
 import type { Program } from "./Runner.ts"
 
 /** What a step's body can know of itself. */
@@ -138,6 +138,8 @@ export interface Journal {
   /** The fold of what is committed. It changes as the turn goes on. */
   readonly run: RunState
   readonly limits: Limits
+  /** Turns values into their stored form and back, sealing and opening secrets. */
+  readonly values: Codec
   /** This is a check of recorded history: no body runs, nothing is written, and the runner must cause no side effect. */
   readonly dry: boolean
   /** The worker is shutting down. A body that now ends by interrupting itself counts as cut off, and runs in a later turn. */

@@ -4,11 +4,10 @@ import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import type * as Scope from "effect/Scope"
 import type { Definition } from "../definitions/Definitions.ts"
-import { InvalidDefinition, type InvalidInput, type ValueError } from "../Errors.ts"
-import type { Limits } from "../Limits.ts"
+import { InvalidDefinition, type InvalidInput, type RunnerUnavailable, type ValueError } from "../Errors.ts"
 import type { RunFailure } from "../log/Event.ts"
 import { serializeError } from "../log/SerializedError.ts"
-import type { Json } from "../log/Value.ts"
+import type { Codec, Json } from "../log/Value.ts"
 import type { Journal, TurnOver } from "./Journal.ts"
 
 /** How the workflow's code ended. Steps that are still open are abandoned. */
@@ -24,18 +23,22 @@ export type Outcome =
 export const defect = (error: unknown): Outcome => ({ _tag: "Defect", error: serializeError(error), blame: [] })
 
 export interface Program {
-  /** Checks a new run's input and gives its stored form. Defaults to `Value.encode`. */
-  readonly encodeInput?: (input: unknown, limits: Limits) => Effect.Effect<Json, InvalidInput | ValueError>
-  /** Default to `Value.decode`. */
-  readonly decodeOutput?: (output: Json) => unknown
-  readonly decodeFailure?: (failure: Json) => unknown
+  /** Checks a new run's input and gives its stored form. Defaults to `values.encode`. */
+  readonly encodeInput?: (input: unknown, values: Codec) => Effect.Effect<Json, InvalidInput | ValueError>
+  /** What of a stored input says whether two submits asked for the same. Defaults to all of it. */
+  readonly comparableInput?: (input: Json, values: Codec) => unknown
+  /** The function that holds an Effect workflow's code, which tells one definition of a version from another. */
+  readonly source?: (input: never) => unknown
+  /** Default to `values.decode`. */
+  readonly decodeOutput?: (output: Json, values: Codec) => unknown
+  readonly decodeFailure?: (failure: Json, values: Codec) => unknown
   /** Where a new run's transcript will be. */
   readonly transcriptPath?: (runId: string) => string
   /**
    * One turn, from the top of the code. The scope closes after the turn's last commit, so compensations can use what it
-   * holds. A defect here fails the run like the outcome `Defect`.
+   * holds. A defect here fails the run like the outcome `Defect`. `RunnerUnavailable` leaves it open, to be tried again.
    */
-  readonly execute: (journal: Journal) => Effect.Effect<Outcome, TurnOver, Scope.Scope>
+  readonly execute: (journal: Journal) => Effect.Effect<Outcome, TurnOver | RunnerUnavailable, Scope.Scope>
 }
 
 /** What a runner needs to find the files of a run that is no longer in the store. */
@@ -50,7 +53,7 @@ export interface PurgedRun {
 
 export interface Runner {
   /** The engine keeps a bounded number of prepared programs, by version. */
-  readonly prepare: (definition: Definition) => Effect.Effect<Program, InvalidDefinition>
+  readonly prepare: (definition: Definition) => Effect.Effect<Program, InvalidDefinition | RunnerUnavailable>
   /**
    * For a runner whose programs have a `transcriptPath`: deletes this host's files of a run, and yields whether it had
    * any. Each engine with the runner may call it, more than once, whichever process purged the run.

@@ -66,9 +66,15 @@ const resultOf = (ref: StepRef, child: RunState): EventBody => {
   if (ending?._tag === "RunFailed" && ending.failure !== undefined) {
     return { _tag: "StepFailed", ...ref, reason: "error", error: ending.error, failure: ending.failure }
   }
+  const cause = endingError(child)?.cause
   const message = `Child run ${JSON.stringify(created.runId)} ${status === "failed" ? "failed" : `was ${status}`}: ${endingError(child)?.message}`
   const data = { stepId: ref.stepId, childRunId: created.runId, status, reason: endingError(child)?.message ?? "" }
-  return { _tag: "StepFailed", ...ref, reason: "stopped", error: { name: "ChildStopped", message, data } }
+  return {
+    _tag: "StepFailed",
+    ...ref,
+    reason: "stopped",
+    error: { name: "ChildStopped", message, data, ...(cause && { cause }) }
+  }
 }
 
 export class Children {

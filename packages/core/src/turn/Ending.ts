@@ -2,8 +2,9 @@
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import { concat, end, type EndingBody } from "../log/Decide.ts"
-import { stepsToCompensate } from "../log/Derived.ts"
+import { hasAnythingToUndo, stepsToCompensate } from "../log/Derived.ts"
 import type { RunFailure } from "../log/Event.ts"
+import { headerOf } from "../log/Index.ts"
 import type { RunState, StepState } from "../log/RunState.ts"
 import * as StepId from "../log/StepId.ts"
 import type { BodyRequest, TurnOver } from "../runner/Journal.ts"
@@ -25,7 +26,7 @@ export interface TurnParts {
 
 const NO_CODE = { name: "CompensationMissing", message: "The workflow's code did not reach this step's compensation" }
 
-const compensationRequest = ({ state, journal }: TurnParts, { ref, result }: StepState): BodyRequest => {
+const compensationRequest = ({ state, journal }: TurnParts, { ref, result, copied }: StepState): BodyRequest => {
   const compensation = journal.compensable.get(ref.stepId)?.compensate
   const setup = compensation?.fiber
   const output = result?._tag === "Completed" ? Option.some(result.output) : Option.none()
@@ -35,9 +36,9 @@ const compensationRequest = ({ state, journal }: TurnParts, { ref, result }: Ste
     nodeId: ref.nodeId,
     nodeName: ref.nodeName,
     retry: compensation?.retry,
-    fiber: setup && (({ attempt }) => setup(stepInfo(state, ref.stepId, attempt))),
+    fiber: setup && (({ attempt }) => setup(stepInfo(state, ref.stepId, attempt, copied?.nonce))),
     run: ({ attempt }) =>
-      compensation?.run(output, stepInfo(state, ref.stepId, attempt)) ??
+      compensation?.run(output, stepInfo(state, ref.stepId, attempt, copied?.nonce)) ??
       Effect.succeed({ _tag: "Failed", reason: "defect", error: NO_CODE })
   }
 }
@@ -64,10 +65,6 @@ const undo = (turn: TurnParts, failure: RunFailure | undefined) =>
     }
   })
 
-const hasAnythingToUndo = (state: RunState): boolean =>
-  stepsToCompensate(state).length > 0 ||
-  [...state.openChildren].some((childRunId) => state.children.get(childRunId)?.started.compensable)
-
 /** A cancel that gets into the log first wins, and then this appends nothing. */
 const append = ({ env, lease, work }: TurnParts, ending: EndingBody) =>
   lease.commit((state) => {
@@ -77,7 +74,7 @@ const append = ({ env, lease, work }: TurnParts, ending: EndingBody) =>
       last.onCommit?.()
       Metrics.endings.unsafeUpdate(state.status, [])
     }
-    return { ...concat(last, end(state.created.parent !== undefined, ending, env.now())), onCommit }
+    return { ...concat(last, end(headerOf(state), ending, env.now())), onCommit }
   })
 
 const failureOf = ({ error, failure, blame }: RunFailure): RunFailure => ({ error, failure, blame })

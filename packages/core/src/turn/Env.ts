@@ -5,6 +5,7 @@ import type * as Tracer from "effect/Tracer"
 import { type HostService, realSleep } from "../Host.ts"
 import type { Limits } from "../Limits.ts"
 import type { Owner } from "../log/Event.ts"
+import type * as Value from "../log/Value.ts"
 import type { HintedStore } from "../store/Hints.ts"
 import type { StoreUnavailable } from "../store/EventStore.ts"
 import type { LogEnv } from "../store/RunLog.ts"
@@ -14,6 +15,7 @@ export interface Env extends LogEnv {
   readonly store: HintedStore
   readonly host: HostService
   readonly limits: Limits
+  readonly values: Value.Codec
   readonly owner: Owner
   readonly leaseMs: number
   readonly pollMs: number

@@ -4,6 +4,7 @@ import { LimitExceeded } from "../Errors.ts"
 import type { Limits } from "../Limits.ts"
 import { withNested } from "../log/Decide.ts"
 import type { RunState } from "../log/RunState.ts"
+import type { Codec } from "../log/Value.ts"
 import type { BodyRequest, ChildRequest, Delivery, Journal, StepRequest, TurnOver } from "../runner/Journal.ts"
 import { describeDivergence } from "../runner/Playback.ts"
 import { defect, type Outcome } from "../runner/Runner.ts"
@@ -26,6 +27,7 @@ export class LiveJournal implements Journal {
   constructor(
     readonly run: RunState,
     readonly limits: Limits,
+    readonly values: Codec,
     private readonly work: Work,
     private readonly lease: Lease
   ) {

@@ -16,7 +16,7 @@ export const releaseTurn = (env: Env, log: RunLog, turnId: string, last?: () => 
     RELEASE_TIMEOUT_MS,
     Effect.ignore(
       log.transact((state) =>
-        ownsTurn(state, turnId) ? concat(last?.() ?? { events: [] }, release(env.now())) : undefined
+        ownsTurn(state, turnId) ? concat(last?.() ?? { events: [] }, release(state, env.now())) : undefined
       )
     )
   )

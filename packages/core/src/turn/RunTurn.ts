@@ -10,7 +10,8 @@ import * as Tracer from "effect/Tracer"
 import { annotated, refsOf, refValue, spanIn, startFiber, withValues } from "../runner/Refs.ts"
 import type { Program } from "../runner/Runner.ts"
 import { after, asEffect, type Call, follow } from "../store/Calls.ts"
-import type { LogError, RunLog } from "../store/RunLog.ts"
+import type { ResumeError } from "../ports/WorkflowEngine.ts"
+import type { RunLog } from "../store/RunLog.ts"
 import type { Env } from "./Env.ts"
 import * as Metrics from "./Metrics.ts"
 import { openSpan } from "./Spans.ts"
@@ -24,7 +25,7 @@ const forkTurn =
     options: TurnOptions,
     caller: FiberRefs.FiberRefs,
     scope: Scope.CloseableScope
-  ): Call<void, LogError> =>
+  ): Call<void, ResumeError> =>
   (done) => {
     const { state } = log
     const { runId, workflow, version } = state.created
@@ -35,11 +36,11 @@ const forkTurn =
       [FiberRef.currentContext, Context.unsafeMake(services)],
       annotated(caller, { runId, workflow })
     ])
-    const endSpan = (exit: Exit.Exit<void, LogError>) => {
+    const endSpan = (exit: Exit.Exit<void, ResumeError>) => {
       if (exit._tag === "Success") open?.span.attribute("status", state.status)
       open?.end(exit)
     }
-    const turn = new Turn(env, log, refs, options).run(program, scope) as Effect.Effect<void, LogError>
+    const turn = new Turn(env, log, refs, options).run(program, scope) as Effect.Effect<void, ResumeError>
     return follow(startFiber(refs, turn), (exit) => done(after(() => endSpan(exit), exit)))
   }
 
@@ -48,7 +49,7 @@ export const runTurn = (
   log: RunLog,
   program: Program | undefined,
   options: TurnOptions
-): Effect.Effect<void, LogError> => {
+): Effect.Effect<void, ResumeError> => {
   Metrics.turns.unsafeUpdate(1, [])
   if (options.afterCrash) Metrics.takeovers.unsafeUpdate(1, [])
   return Effect.flatMap(Scope.make(), (scope) =>

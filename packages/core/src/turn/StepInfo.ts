@@ -8,11 +8,12 @@ class Info implements StepInfo {
   static readonly #lazyKey = {
     enumerable: true,
     get(this: Info) {
-      return (this.#key ??= idempotencyKey(this.#state, this.stepId))
+      return (this.#key ??= idempotencyKey(this.#state, this.stepId, this.#nonce))
     }
   }
 
   readonly #state: RunState
+  readonly #nonce: string | undefined
   #key: string | undefined
   readonly runId: string
   declare readonly idempotencyKey: string
@@ -20,12 +21,15 @@ class Info implements StepInfo {
   constructor(
     state: RunState,
     readonly stepId: string,
-    readonly attempt: number
+    readonly attempt: number,
+    nonce: string | undefined
   ) {
+    this.#nonce = nonce
     this.#state = state
     this.runId = state.created.runId
     Object.defineProperty(this, "idempotencyKey", Info.#lazyKey)
   }
 }
 
-export const stepInfo = (state: RunState, stepId: string, attempt: number): StepInfo => new Info(state, stepId, attempt)
+export const stepInfo = (state: RunState, stepId: string, attempt: number, nonce?: string): StepInfo =>
+  new Info(state, stepId, attempt, nonce)

@@ -6,12 +6,15 @@ import type * as Fiber from "effect/Fiber"
 import * as FiberId from "effect/FiberId"
 import type * as FiberRefs from "effect/FiberRefs"
 import * as Scope from "effect/Scope"
+import { RunnerUnavailable } from "../Errors.ts"
+import { whyUnreadable } from "../log/Readable.ts"
+import type { ResumeError } from "../ports/WorkflowEngine.ts"
 import { needsCode, openSteps } from "../log/Derived.ts"
 import type { RunState } from "../log/RunState.ts"
 import { TurnOver } from "../runner/Journal.ts"
 import { startFiber, stopFibers } from "../runner/Refs.ts"
 import { defect, type Outcome, type Program } from "../runner/Runner.ts"
-import type { LogError, RunLog } from "../store/RunLog.ts"
+import type { RunLog } from "../store/RunLog.ts"
 import { conclude, type TurnParts } from "./Ending.ts"
 import type { Env } from "./Env.ts"
 import { Lease } from "./Lease.ts"
@@ -40,6 +43,8 @@ export class Turn implements TurnParts {
   readonly journal: LiveJournal
   private code: Fiber.RuntimeFiber<Outcome, TurnOver> | undefined
   private stopped = false
+  /** Why this process cannot take the run further. */
+  private obstacle: ResumeError | undefined
 
   constructor(
     readonly env: Env,
@@ -50,13 +55,15 @@ export class Turn implements TurnParts {
     const state = (this.state = log.state)
     this.lease = new Lease(env, log, options.turnId, refs)
     this.work = new Work(env, state, this.lease, refs, options)
-    this.journal = new LiveJournal(state, env.limits, this.work, this.lease)
+    this.journal = new LiveJournal(state, env.limits, env.values, this.work, this.lease)
     this.lease.onFailure = () => {
       this.work.wake()
       this.stopCode()
     }
     log.onEvent = (event) => {
       this.work.observe(event)
+      this.obstacle ??= needsCode(state) ? whyUnreadable(state, env.values.keyIds) : undefined
+      if (this.obstacle) return this.stopCode()
       if (this.journal.isClosed || event._tag === "RunPaused" || event._tag === "TurnReleased") return
       if (this.lease.isOver || (event._tag === "CancelRequested" && !needsCode(state))) this.stopCode()
     }
@@ -87,6 +94,7 @@ export class Turn implements TurnParts {
       journal.close()
       if (exit._tag === "Success") return journal.verdict(exit.value)
       const cause = Cause.squash(exit.cause)
+      if (cause instanceof RunnerUnavailable) this.obstacle = cause
       return journal.verdict(cause instanceof TurnOver || this.stopped ? undefined : defect(cause))
     }
     return Effect.async((resume) => {
@@ -114,14 +122,17 @@ export class Turn implements TurnParts {
     return Effect.flatMap(this.lease.stop(), () => Scope.close(scope, exit))
   }
 
-  run(program: Program | undefined, scope: Scope.CloseableScope): Effect.Effect<void, LogError, Scope.Scope> {
+  run(program: Program | undefined, scope: Scope.CloseableScope): Effect.Effect<void, ResumeError, Scope.Scope> {
     const { lease } = this
     return lease.keep().pipe(
       Effect.flatMap(() => this.execute(program)),
-      Effect.flatMap((outcome) => (lease.isOver ? Effect.void : conclude(this, outcome))),
+      Effect.flatMap((outcome) => (lease.isOver || this.obstacle ? Effect.void : conclude(this, outcome))),
       Effect.ignore,
       Effect.ensuring(Effect.gen(() => this.letGo())),
-      Effect.flatMap(() => (lease.failure ? Effect.fail(lease.failure) : Effect.void)),
+      Effect.flatMap(() => {
+        const failure = lease.failure ?? this.obstacle
+        return failure ? Effect.fail(failure) : Effect.void
+      }),
       Effect.onExit((exit) => this.close(scope, exit))
     )
   }

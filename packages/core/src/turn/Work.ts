@@ -214,7 +214,10 @@ export class Work {
       const now = this.env.now()
       const { events, onCommit } = this.outbox.peek()
       const last = [...events, ...this.attempts.held().map((body) => ({ ...body, at: now }))]
-      return { ...(this.queued.size > 0 ? concat({ events: last }, release(now)) : pause(state, last, now)), onCommit }
+      return {
+        ...(this.queued.size > 0 ? concat({ events: last }, release(state, now)) : pause(state, last, now)),
+        onCommit
+      }
     })
   }
 

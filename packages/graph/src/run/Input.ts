@@ -1,5 +1,5 @@
 /** A run's input: what `submit` takes, and what is stored so that every turn, in any process, sees the same. */
-import { InvalidInput, type Json, type Limits, Value, type ValueError } from "@runfold/core"
+import { InvalidInput, type Json, type ValueCodec, Value, type ValueError } from "@runfold/core"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as ParseResult from "effect/ParseResult"
@@ -41,6 +41,12 @@ export type RunInput = typeof RunInput.Type
 
 export const decodeInput = (stored: Json): RunInput => Schema.decodeUnknownSync(RunInput)(Value.decode(stored))
 
+/** The folders and the base branch default to those of the process that submits, and so differ between two that agree. */
+export const comparableInput = (stored: Json): unknown => {
+  const { arguments: text, inputs, context } = decodeInput(stored)
+  return { text, inputs, context }
+}
+
 const decodeGiven = ParseResult.decodeUnknownEither(Schema.partial(RunInput), { onExcessProperty: "error" })
 
 const isJson = (value: unknown): boolean =>
@@ -60,13 +66,11 @@ const invalid = (message: string) => new InvalidInput({ message })
 
 export const encodeInput =
   (workflow: Workflow, defaults: { readonly cwd: string; readonly directory: string }) =>
-  (input: unknown, limits: Limits): Effect.Effect<Json, InvalidInput | ValueError> =>
+  (input: unknown, values: ValueCodec): Effect.Effect<Json, InvalidInput | ValueError> =>
     Effect.gen(function* () {
       if (!isPosix()) return yield* invalid(NEEDS_POSIX)
       // A copy within the limits, so that what follows meets nothing huge or circular.
-      const copy = Value.decode(
-        yield* Value.encode(typeof input === "string" ? { arguments: input } : (input ?? {}), limits)
-      )
+      const copy = Value.decode(yield* values.encode(typeof input === "string" ? { arguments: input } : (input ?? {})))
       const given = yield* Either.mapLeft(decodeGiven(copy), (issue) => {
         const found = ParseResult.ArrayFormatter.formatIssueSync(issue)[0]?.path[0]
         const form = "text, or an object with arguments, context, baseBranch and cwd as text and inputs as an object"
@@ -88,5 +92,5 @@ export const encodeInput =
         stateDirectory: given.stateDirectory ?? join(defaults.directory, "state"),
         callers: given.callers ?? []
       }
-      return yield* Value.encode(stored, limits)
+      return yield* values.encode(stored)
     })

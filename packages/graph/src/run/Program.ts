@@ -8,7 +8,7 @@ import type { Workflow } from "../compile/Model.ts"
 import type { StoredWorkflow } from "../compile/Stored.ts"
 import { evaluate } from "./Evaluate.ts"
 import { basisOf, fingerprint } from "./Fingerprint.ts"
-import { decodeInput, encodeInput } from "./Input.ts"
+import { comparableInput, decodeInput, encodeInput } from "./Input.ts"
 import { resumptionOf } from "./Resumption.ts"
 import { newTranscriptPath } from "./RunFolder.ts"
 import { Scheduler } from "./Schedule.ts"
@@ -89,6 +89,7 @@ function* main(steps: Steps, workflow: Workflow): Task<Outcome> {
 
 export const makeProgram = (workflow: StoredWorkflow, runner: RunnerContext): Program => ({
   encodeInput: encodeInput(workflow, runner),
+  comparableInput,
   transcriptPath: (runId) => newTranscriptPath(runner.directory, runId),
   execute: (journal) =>
     Effect.flatMap(makeWorkspace(runner, journal, decodeInput(journal.run.created.input)), (workspace) => {

@@ -191,7 +191,9 @@ export const durableWorkflows = (options: DurableWorkflowsOptions): DurableWorkf
 
   return {
     create: (workflow, input, { instanceId: runId, version } = {}) =>
-      turn(Effect.flatMap(WorkflowEngine, ({ submit }) => submit(workflow, input, { runId, version }))),
+      turn(
+        Effect.flatMap(WorkflowEngine, ({ submit }) => submit(workflow, input, { runId, version, ifExists: "join" }))
+      ),
     continueWorkflow: (id) => turn(Effect.flatMap(WorkflowEngine, ({ resume }) => resume(id))),
     evict: (id, stepId) => reopen(id, ({ evict }) => evict(id, stepId)),
     restart: (id) => reopen(id, ({ restart }) => restart(id)),

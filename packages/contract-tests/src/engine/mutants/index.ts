@@ -1,4 +1,5 @@
 import { atThePorts } from "./AtThePorts.ts"
 import { atTheStore } from "./AtTheStore.ts"
+import { unsafe } from "./Unsafe.ts"
 
-export const engineMutants = [...atThePorts, ...atTheStore]
+export const engineMutants = [...atThePorts, ...atTheStore, ...unsafe]

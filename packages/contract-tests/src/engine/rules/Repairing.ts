@@ -2,6 +2,7 @@
 import { Step, type WorkflowExecutionResult } from "@runfold/core"
 import * as Effect from "effect/Effect"
 import * as Fiber from "effect/Fiber"
+import * as Option from "effect/Option"
 import assert from "node:assert/strict"
 import { rule } from "../Cluster.ts"
 import { Calls, event, Go, outputOf, Refused, refuses, stopOf, waitsOf, workflow } from "../Fixtures.ts"
@@ -140,6 +141,49 @@ export const forkIsHeld = rule(
       [yield* history("r"), (yield* query.children("r")).map(({ status }) => status)],
       [events, ["paused"]]
     )
+  }
+)
+
+export const forkLeavesCopiedSteps = rule(
+  "a fork undoes a step that it copied only if it took over and was resumed, and then by the original's key",
+  function* (cluster) {
+    const undone: Array<string> = []
+    const charge = (name: string) =>
+      Step.run(name, ({ idempotencyKey }) => Effect.succeed(idempotencyKey), {
+        compensate: (key, step) =>
+          Effect.sync(() => undone.push(`${name} ${Option.contains(key, step.idempotencyKey)}`))
+      })
+    const Saga = workflow("saga", () => Effect.all([charge("first"), charge("second"), Step.signal("wait", Go)]))
+    const { engine, control, history, reaches } = yield* cluster.start({ workflows: [Saga] })
+    yield* engine.submit(Saga, null, { runId: "r" })
+    const at = (yield* history("r")).find(({ _tag }) => _tag === "StepCompleted")!.position
+    const cancelFork = (takeOver: boolean, isResumed: boolean) =>
+      Effect.gen(function* () {
+        const { runId } = yield* control.fork("r", { at, takeOver })
+        if (isResumed) yield* engine.resume(runId)
+        yield* engine.cancel(runId)
+        const { notUndone } = yield* reaches(runId, "cancelled")
+        assert.deepEqual(stopOf(yield* engine.resume(runId), "cancelled").notUndone, notUndone)
+        return [undone.splice(0), notUndone]
+      })
+    assert.deepEqual(yield* cancelFork(false, false), [[], ["first"]])
+    assert.deepEqual(yield* cancelFork(true, false), [[], ["first"]])
+    assert.deepEqual(yield* cancelFork(false, true), [["second true"], ["first"]])
+    assert.deepEqual(yield* cancelFork(true, true), [["second true", "first true"], undefined])
+  }
+)
+
+export const terminateEndsFailed = rule(
+  "a failed run can be terminated, and then nothing continues it",
+  function* (cluster) {
+    const calls = new Calls()
+    const Broken = workflow("broken", () => Step.run("a", Effect.zipRight(calls.note("a"), Effect.dieMessage("bug"))))
+    const { engine, control, status } = yield* cluster.start({ workflows: [Broken] })
+    stopOf(yield* engine.submit(Broken, null, { runId: "r" }), "failed")
+    assert.deepEqual([yield* control.terminate("r"), yield* status("r")], [{ terminated: true }, "terminated"])
+    stopOf(yield* engine.resume("r"), "terminated")
+    yield* refuses(control.restart("r"), "RunRefused", /terminated/)
+    assert.deepEqual([yield* control.terminate("r"), calls.log], [{ terminated: false }, ["a"]])
   }
 )
 

@@ -93,12 +93,42 @@ export const knownIdStartsNothing = rule(
     const Other = workflow("other", () => calls.step("other"))
     const a = yield* cluster.start({ workflows: [Once, Other] })
     const b = yield* cluster.start({ workflows: [Once] })
-    const submit = (index: number) => (index % 2 ? a : b).engine.submit(Once, index, { runId: "r" })
+    const submit = (index: number) => (index % 2 ? a : b).engine.submit(Once, index, { runId: "r", ifExists: "join" })
     const results = [...(yield* Effect.forEach(range(6), submit, { concurrency: "unbounded" })), yield* submit(7)]
     assert.equal(new Set(results.map(outputOf)).size, 1)
     yield* refuses(a.engine.submit(Other, null, { runId: "r" }), "RunIdConflict", /once/)
     assert.deepEqual(calls.log, ["a"])
     assert.equal(countOf(yield* a.history("r"), "RunCreated", "RunCompleted"), 2)
+  }
+)
+
+export const otherInputConflicts = rule(
+  "a known run id with another input is refused, and with the same input in another spelling is not",
+  function* (cluster) {
+    const input = Schema.Struct({ cents: Schema.NumberFromString, tags: Schema.Unknown })
+    const Pay = Workflow.make({ name: "pay", version: "1", input, run: ({ cents }) => Effect.succeed(`paid ${cents}`) })
+    const { engine } = yield* cluster.start({ workflows: [Pay] })
+    const id = { runId: "r" }
+    yield* engine.submit(Pay, { cents: 10, tags: { a: 1, b: 2 } }, id)
+    yield* refuses(engine.submit(Pay, { cents: 99, tags: { a: 1, b: 2 } }, id), "RunIdConflict", /another input/)
+    yield* refuses(engine.submit("pay", { cents: "10", tags: {} }, { ...id, detach: true }), "RunIdConflict")
+    assert.equal(outputOf(yield* engine.submit("pay", { tags: { b: 2, a: 1 }, cents: "10.0" }, id)), "paid 10")
+    assert.equal(outputOf(yield* engine.submit(Pay, { cents: 99, tags: 0 }, { ...id, ifExists: "join" })), "paid 10")
+  }
+)
+
+export const codeIsNeverReplaced = rule(
+  "other code under a known name and version is refused, from a caller or a parent",
+  function* (cluster) {
+    const answering = (answer: string) => workflow("same", () => Effect.as(Step.signal("wait", Go), answer))
+    const [Known, Other] = [answering("known"), answering("other")]
+    const Parent = workflow("parent", () => Step.child("child", Other, null))
+    const { engine, control } = yield* cluster.start({ workflows: [Known, Parent] })
+    yield* engine.submit(Known, null, { runId: "r" })
+    yield* refuses(engine.submit(Other, null), "DefinitionChanged", /same/)
+    assert.match(stopOf(yield* engine.submit(Parent, null), "failed").error, /already known/)
+    yield* control.signal("r", Go, 1)
+    assert.equal(outputOf(yield* engine.resume("r")), "known")
   }
 )
 

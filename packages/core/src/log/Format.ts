@@ -1,0 +1,40 @@
+/** What a reader needs in order to understand an event. Format 1 accepts unknown fields and types, and would misread these. */
+import type { EventBody } from "./Event.ts"
+import * as Value from "./Value.ts"
+
+export const LATEST_FORMAT = 2
+
+/** An event holds at most one value. */
+export const valueIn = (event: EventBody): Value.Json | undefined => {
+  switch (event._tag) {
+    case "RunCreated":
+      return event.input
+    case "SignalReceived":
+      return event.payload
+    case "StepWaiting":
+      return "payload" in event.wait ? event.wait.payload : undefined
+    case "StepCompleted":
+    case "RunCompleted":
+      return event.output
+    case "StepAttemptFailed":
+    case "StepFailed":
+    case "RunFailed":
+      return event.failure
+    case "CompensationStarted":
+      return event.failure?.failure
+    default:
+      return undefined
+  }
+}
+
+export const hasNewFields = (event: EventBody): boolean =>
+  (event._tag === "RunCreated" && event.rules !== undefined) ||
+  (event._tag === "RunForked" && event.fromNonce !== undefined) ||
+  (event._tag === "RunReopened" && event.cause === "terminate")
+
+/** The earliest format that says all of the event. */
+export const formatOf = (event: EventBody): number => {
+  let isNew = hasNewFields(event)
+  Value.eachNeed(valueIn(event), () => (isNew = true))
+  return isNew ? 2 : 1
+}

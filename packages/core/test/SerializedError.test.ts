@@ -1,0 +1,70 @@
+import { Redacted } from "effect"
+import { expect, it } from "vitest"
+import { serializeError } from "../src/log/SerializedError.ts"
+
+const error = (message, fields) => Object.assign(new Error(message), fields)
+
+it.each([
+  ["postgres://app:p@ss/w0rd@db:5432/x failed", "postgres://app:***@db:5432/x failed"],
+  ["redis://:hunter2@cache", "redis://:***@cache"],
+  ["GET /v1?key=AIza123&q=1&access_token=abc", "GET /v1?key=***&q=1&access_token=***"],
+  ["host=db password=hunter2 user=app", "host=db password=*** user=app"],
+  ['"Bearer sk-live_123" is an invalid header value', '"Bearer ***" is an invalid header value'],
+  ['actual {"apiKey":"abc","id":"7"}', 'actual {"apiKey":"***","id":"7"}']
+])("masks the credential in %s", (message, masked) => {
+  const { stack, ...rest } = serializeError(new Error(message))
+  expect(rest).toEqual({ name: "Error", message: masked })
+  expect(stack).toContain(masked)
+})
+
+it.each([
+  "Basic authentication failed: Bearer token missing",
+  "http://localhost:8080/users/ada@example.com",
+  "at file:///app/node_modules/@scope/x.js:1:2",
+  "duplicate key=7, max_tokens=100, author=ada"
+])("leaves %s as it is", (message) => expect(serializeError(new Error(message)).message).toBe(message))
+
+it("keeps small plain fields, and no part of a client", () => {
+  const thrown = error("Bad credentials: ghp_0123456789", {
+    code: "E_AUTH",
+    details: { field: "email", password: "x", at: new Date(0) },
+    pin: Redacted.make(1234),
+    request: { url: "/", headers: { authorization: "token ghp_0123456789" } },
+    response: { statusCode: 401, body: "no" },
+    command: { name: "auth", args: ["x"] },
+    body: "x".repeat(5000),
+    retry: () => {}
+  })
+  expect(serializeError(thrown)).toMatchObject({ message: "Bad credentials: ***" })
+  expect(serializeError(thrown).data).toEqual({
+    status: 401,
+    code: "E_AUTH",
+    details: { field: "email", at: { $: "Date", v: "1970-01-01T00:00:00.000Z" } },
+    pin: "<redacted>"
+  })
+})
+
+it("keeps a bounded chain of reasons", () => {
+  const reasons = (serialized) => (serialized ? [serialized.message, ...reasons(serialized.cause)] : [])
+  const deep = (depth) => new Error(`${depth}`, depth < 100 ? { cause: deep(depth + 1) } : {})
+  expect(reasons(serializeError(deep(0)))).toEqual(["0", "1", "2", "3", "4", "5"])
+  const loop = new Error("loop")
+  loop.cause = loop
+  expect(reasons(serializeError(loop))).toEqual(["loop"])
+  const all = new AggregateError([new Error("first")], "all")
+  expect(reasons(serializeError(error("outer", { original: all })))).toEqual(["outer", "all", "first"])
+  expect(reasons(serializeError(new Error("outer", { cause: "text" })))).toEqual(["outer", "text"])
+})
+
+it("records whatever is thrown", () => {
+  const hostile = Object.defineProperty({}, "message", { enumerable: true, get: () => expect.unreachable() })
+  const thrown = [hostile, Object.assign([], { 1e9: 1 }), Symbol("s"), [1], Redacted.make("x"), "a=".repeat(1e6)]
+  expect(thrown.map((value) => serializeError(value).message.slice(0, 12))).toEqual([
+    "Something wa",
+    "A list of 10",
+    "Symbol(s)",
+    "[1]",
+    "<redacted>",
+    "a=a=a=a=a=a="
+  ])
+})
