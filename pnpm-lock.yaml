@@ -359,6 +359,15 @@ importers:
 
   packages/core:
     devDependencies:
+      '@effect/vitest':
+        specifier: ^0.30.0
+        version: 0.30.0(effect@3.22.6)(vitest@3.2.7(@types/node@20.19.43)(tsx@4.23.16)(yaml@2.9.1))
+      '@runfold/adapter-memory':
+        specifier: workspace:^
+        version: link:../adapter-memory
+      '@runfold/adapter-sqlite':
+        specifier: workspace:^
+        version: link:../adapter-sqlite
       effect:
         specifier: ^3.22.2
         version: 3.22.6

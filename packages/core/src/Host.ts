@@ -7,7 +7,7 @@ import * as Effect from "effect/Effect"
 import { randomUUID } from "node:crypto"
 import { readFileSync, readlinkSync } from "node:fs"
 import { hostname } from "node:os"
-import type { Owner } from "./log/Event.ts"
+import type { Owner } from "./kernel/log/Event.ts"
 
 export interface HostService {
   readonly uuid: () => string

@@ -4,8 +4,8 @@ import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Redacted from "effect/Redacted"
 import { createCipheriv, createDecipheriv, createHmac, randomBytes } from "node:crypto"
-import { HOW_TO_MAKE_A_KEY, InvalidInput } from "./Errors.ts"
-import type { Keyring } from "./log/Value.ts"
+import { HOW_TO_MAKE_A_KEY, InvalidInput } from "./kernel/Errors.ts"
+import type { Keyring } from "./kernel/log/Value.ts"
 
 /** 32 bytes in base64. */
 export type SecretKey = string | Redacted.Redacted

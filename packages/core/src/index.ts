@@ -14,41 +14,58 @@ export {
   UnstorableValue,
   type ValueError,
   WorkflowNotFound
-} from "./Errors.ts"
+} from "./kernel/Errors.ts"
 export type { SecretKey } from "./SecretKeys.ts"
 export { Host, type HostService } from "./Host.ts"
-export { defaultLimits, type Limits } from "./Limits.ts"
+export { defaultLimits, type Limits } from "./kernel/Limits.ts"
 
-export type { EventOf, Owner, Pin, RunEvent, RunFailure, StepFailure, StepKind, StepRef, Wait } from "./log/Event.ts"
-export { fold } from "./log/Fold.ts"
-export type { EndedStatus, RunState, RunStatus, StepResult, StepState, StepStatus } from "./log/RunState.ts"
-export { type SerializedError, serializeError } from "./log/SerializedError.ts"
-export * as StepId from "./log/StepId.ts"
-export * as Value from "./log/Value.ts"
-export type { Codec as ValueCodec, Json } from "./log/Value.ts"
+export type {
+  EventOf,
+  Owner,
+  Pin,
+  RunEvent,
+  RunFailure,
+  StepFailure,
+  StepKind,
+  StepRef,
+  Wait
+} from "./kernel/log/Event.ts"
+export { fold } from "./kernel/log/Fold.ts"
+export type { EndedStatus, RunState, RunStatus, StepResult, StepState, StepStatus } from "./kernel/log/RunState.ts"
+export { type SerializedError, serializeError } from "./kernel/log/SerializedError.ts"
+export * as StepId from "./kernel/log/StepId.ts"
+export * as Value from "./kernel/log/Value.ts"
+export type { Codec as ValueCodec, Json } from "./kernel/log/Value.ts"
 
 export * from "./store/EventStore.ts"
-export * as Headers from "./store/Headers.ts"
+export * as Headers from "./kernel/log/Headers.ts"
 export { withHints } from "./store/Hints.ts"
 export { fromPromiseStore, type PromiseStore } from "./store/PromiseStore.ts"
 
-export * from "./definitions/Definitions.ts"
-export * from "./runner/Journal.ts"
-export { type Outcome, type Program, type PurgedRun, type Runner, runnerLayer, type RunnerOf } from "./runner/Runner.ts"
+export * from "./services/definitions/Definitions.ts"
+export * from "./runtime/Journal.ts"
+export {
+  type Outcome,
+  type Program,
+  type PurgedRun,
+  type Runner,
+  runnerLayer,
+  type RunnerOf
+} from "./runtime/Runner.ts"
 
-export * from "./ports/Results.ts"
-export * from "./ports/RunControl.ts"
-export * from "./ports/RunQuery.ts"
-export * from "./ports/WorkflowEngine.ts"
+export * from "./services/ports/Results.ts"
+export * from "./services/ports/RunControl.ts"
+export * from "./services/ports/RunQuery.ts"
+export * from "./services/ports/WorkflowEngine.ts"
 
 export * as Signal from "./authoring/Signal.ts"
 export * as Step from "./authoring/Step.ts"
 export * from "./authoring/StepErrors.ts"
 export * as Workflow from "./authoring/Workflow.ts"
 
-export * as InProcessWorkflowEngine from "./engine/InProcessWorkflowEngine.ts"
+export * as InProcessWorkflowEngine from "./services/InProcessWorkflowEngine.ts"
 export { RunQueue } from "./worker/RunQueue.ts"
 export * as Worker from "./worker/Worker.ts"
 
 export * from "./replay/Replay.ts"
-export { describeDivergence, type Divergence } from "./runner/Playback.ts"
+export { describeDivergence, type Divergence } from "./kernel/turn/Playback.ts"

@@ -1,6 +1,6 @@
 import { Redacted } from "effect"
 import { expect, it } from "vitest"
-import { serializeError } from "../src/log/SerializedError.ts"
+import { serializeError } from "../src/kernel/log/SerializedError.ts"
 
 const error = (message, fields) => Object.assign(new Error(message), fields)
 

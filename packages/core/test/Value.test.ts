@@ -2,8 +2,8 @@ import { Effect, Either, Option, Redacted, Schema } from "effect"
 import { runInNewContext } from "node:vm"
 import { describe, expect, it } from "vitest"
 import * as Codec from "../src/authoring/Codec.ts"
-import { defaultLimits } from "../src/Limits.ts"
-import * as Value from "../src/log/Value.ts"
+import { defaultLimits } from "../src/kernel/Limits.ts"
+import * as Value from "../src/kernel/log/Value.ts"
 import { loadKeyring } from "../src/SecretKeys.ts"
 
 const key = (byte) => Buffer.alloc(32, byte).toString("base64")

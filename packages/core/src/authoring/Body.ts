@@ -10,8 +10,8 @@ import type * as FiberRefs from "effect/FiberRefs"
 import * as Option from "effect/Option"
 import * as Random from "effect/Random"
 import * as Supervisor from "effect/Supervisor"
-import type { FiberSetup } from "../runner/Journal.ts"
-import { forkedRefs, refValue } from "../runner/Refs.ts"
+import type { FiberSetup } from "../runtime/Journal.ts"
+import { forkedRefs, refValue } from "../runtime/Refs.ts"
 import { type Calls, currentFrame, type Frame } from "./Frame.ts"
 
 type AnyFiber = Fiber.RuntimeFiber<any, any>

@@ -1,9 +1,9 @@
 /** Values to and from their stored form, through a schema when there is one. */
 import * as Either from "effect/Either"
 import * as Schema from "effect/Schema"
-import { InvalidInput, noSecretKey, type SecretKeyMissing, type ValueError } from "../Errors.ts"
-import { serializeError } from "../log/SerializedError.ts"
-import type * as Value from "../log/Value.ts"
+import { InvalidInput, noSecretKey, type SecretKeyMissing, type ValueError } from "../kernel/Errors.ts"
+import { serializeError } from "../kernel/log/SerializedError.ts"
+import type * as Value from "../kernel/log/Value.ts"
 import { holdsSecret, keepingSecrets } from "./SecretSchemas.ts"
 
 export type AnySchema = Schema.Schema<any, any> | undefined

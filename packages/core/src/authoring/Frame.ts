@@ -7,9 +7,9 @@ import * as FiberId from "effect/FiberId"
 import * as FiberRef from "effect/FiberRef"
 import type * as FiberRefs from "effect/FiberRefs"
 import type * as Supervisor from "effect/Supervisor"
-import type { StepResult } from "../log/RunState.ts"
-import type { Codec } from "../log/Value.ts"
-import type { Journal, StepInfo, StepRequest } from "../runner/Journal.ts"
+import type { StepResult } from "../kernel/log/RunState.ts"
+import type { Codec } from "../kernel/log/Value.ts"
+import type { Journal, StepInfo, StepRequest } from "../runtime/Journal.ts"
 import { Blame } from "./Failures.ts"
 
 /** Fails with why a recorded result is of no use. */

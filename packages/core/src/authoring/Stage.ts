@@ -11,7 +11,7 @@ import * as Logger from "effect/Logger"
 import * as Random from "effect/Random"
 import * as Scheduler from "effect/Scheduler"
 import * as Supervisor from "effect/Supervisor"
-import { startFiber, refValue } from "../runner/Refs.ts"
+import { startFiber, refValue } from "../runtime/Refs.ts"
 import { currentFrame, type Frame } from "./Frame.ts"
 import { NonDurableWait } from "./StepErrors.ts"
 

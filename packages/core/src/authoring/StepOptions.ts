@@ -4,9 +4,9 @@ import type * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import type * as Option from "effect/Option"
 import type * as Schema from "effect/Schema"
-import { InvalidInput } from "../Errors.ts"
-import { checkDuration } from "../Limits.ts"
-import type { RetryPolicy, StepInfo } from "../runner/Journal.ts"
+import { InvalidInput } from "../kernel/Errors.ts"
+import { checkDuration } from "../Durations.ts"
+import type { RetryPolicy, StepInfo } from "../runtime/Journal.ts"
 
 export interface Backoff {
   /** In all, the first included. */

@@ -1,10 +1,10 @@
 /** Where two runs differ. Secrets are compared once opened, and are shown as `Redacted`. */
 import { isDeepStrictEqual } from "node:util"
-import type { RunState } from "../log/RunState.ts"
-import type { SerializedError } from "../log/SerializedError.ts"
-import type { Codec } from "../log/Value.ts"
-import type { RunView, StepView } from "../ports/Results.ts"
-import { viewOf } from "../query/Views.ts"
+import type { RunState } from "../kernel/log/RunState.ts"
+import type { SerializedError } from "../kernel/log/SerializedError.ts"
+import type { Codec } from "../kernel/log/Value.ts"
+import type { RunView, StepView } from "../services/ports/Results.ts"
+import { viewOf } from "../services/query/Views.ts"
 import type { Difference } from "./Replay.ts"
 
 const gist = (error: SerializedError | undefined) => error && { name: error.name, message: error.message }

@@ -11,7 +11,7 @@ import * as FiberId from "effect/FiberId"
 import * as FiberRef from "effect/FiberRef"
 import type * as FiberRefs from "effect/FiberRefs"
 import * as Scope from "effect/Scope"
-import { refsOf, startFiber } from "../runner/Refs.ts"
+import { refsOf, startFiber } from "../runtime/Refs.ts"
 import type { AppendConflict, AppendRequest, EventStoreService, StoreError } from "./EventStore.ts"
 
 /** Must not throw: stores call it from the loop that answers a whole group. */

@@ -1,9 +1,9 @@
 /** How anyone but its owner writes to a run: on "still open" at any version, so a busy run cannot starve a cancel. */
 import * as Effect from "effect/Effect"
-import { RunNotFound } from "../Errors.ts"
-import type { Draft } from "../log/Decide.ts"
-import { streamIdOf } from "../log/Index.ts"
-import { encodeRecord } from "../log/Record.ts"
+import { RunNotFound } from "../kernel/Errors.ts"
+import type { Draft } from "../kernel/run/Decide.ts"
+import { streamIdOf } from "../kernel/log/Index.ts"
+import { encodeRecord } from "../kernel/log/Record.ts"
 import type { HeaderPatch, StreamHeader } from "./EventStore.ts"
 import { readHeader } from "./Paging.ts"
 import { type LogEnv, type LogError, readEvents, retryBlip } from "./RunLog.ts"

@@ -1,9 +1,9 @@
 /** A feed of what one process commits, for hosts that report progress on every run without subscribing to each. */
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
-import type { RunEvent } from "../log/Event.ts"
-import { runIdOf, streamIdOf } from "../log/Index.ts"
-import { decodeEvent } from "../log/Record.ts"
+import type { RunEvent } from "../kernel/log/Event.ts"
+import { runIdOf, streamIdOf } from "../kernel/log/Index.ts"
+import { decodeEvent } from "../kernel/log/Record.ts"
 import type { EventStoreService } from "./EventStore.ts"
 
 /**

@@ -6,14 +6,14 @@ import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Exit from "effect/Exit"
-import { RunNotFound } from "../Errors.ts"
-import type { Change, Draft } from "../log/Decide.ts"
-import type { RunEvent } from "../log/Event.ts"
-import { type Accumulator, evolve, fold, initial } from "../log/Fold.ts"
-import { identityOf, indexOf, streamIdOf } from "../log/Index.ts"
-import { place, turnAfter } from "../log/Place.ts"
-import { decodeEvent, encodeDraft, encodeRecord, type RecordError } from "../log/Record.ts"
-import type { RunState } from "../log/RunState.ts"
+import { RunNotFound } from "../kernel/Errors.ts"
+import type { Change, Draft } from "../kernel/run/Decide.ts"
+import type { RunEvent } from "../kernel/log/Event.ts"
+import { type Accumulator, evolve, fold, initial } from "../kernel/log/Fold.ts"
+import { identityOf, indexOf, streamIdOf } from "../kernel/log/Index.ts"
+import { place, turnAfter } from "../kernel/log/Place.ts"
+import { decodeEvent, encodeDraft, encodeRecord, type RecordError } from "../kernel/log/Record.ts"
+import type { RunState } from "../kernel/log/RunState.ts"
 import {
   type AppendDone,
   asEffect,
@@ -32,7 +32,7 @@ import {
   type StoreError,
   type StreamHeader
 } from "./EventStore.ts"
-import { afterAppend } from "./Headers.ts"
+import { afterAppend } from "../kernel/log/Headers.ts"
 import { type Job, Jobs } from "./Jobs.ts"
 import { readRange, type ReadRange } from "./Paging.ts"
 

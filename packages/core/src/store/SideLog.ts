@@ -2,7 +2,7 @@
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Schema from "effect/Schema"
-import { encodeRecord, recordDecoder } from "../log/Record.ts"
+import { encodeRecord, recordDecoder } from "../kernel/log/Record.ts"
 import type { EventStoreService, Expectation, StoreError } from "./EventStore.ts"
 import { readHeader, readRange } from "./Paging.ts"
 import { retryBlip } from "./RunLog.ts"

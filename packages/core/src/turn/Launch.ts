@@ -3,8 +3,8 @@ import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import type * as Fiber from "effect/Fiber"
 import type * as FiberRefs from "effect/FiberRefs"
-import type { AttemptResult, BodyRequest, StepInfo } from "../runner/Journal.ts"
-import { annotated, inSpan, spanIn, startFiber } from "../runner/Refs.ts"
+import type { AttemptResult, BodyRequest, StepInfo } from "../runtime/Journal.ts"
+import { annotated, inSpan, spanIn, startFiber } from "../runtime/Refs.ts"
 import { openSpan } from "./Spans.ts"
 
 /** `turn` are the refs of the turn's own fiber, whose span is the parent unless the request names one. */

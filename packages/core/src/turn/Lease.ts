@@ -4,12 +4,12 @@ import type * as Exit from "effect/Exit"
 import type * as Fiber from "effect/Fiber"
 import type * as FiberRefs from "effect/FiberRefs"
 import type * as Scope from "effect/Scope"
-import type { RunState } from "../log/RunState.ts"
-import { TurnOver } from "../runner/Journal.ts"
-import { stopFibers } from "../runner/Refs.ts"
+import type { RunState } from "../kernel/log/RunState.ts"
+import { TurnOver } from "../runtime/Journal.ts"
+import { stopFibers } from "../runtime/Refs.ts"
 import { Bell } from "../store/Hints.ts"
 import type { Decide, LogError, RunLog } from "../store/RunLog.ts"
-import { type Env, outlastOutage } from "./Env.ts"
+import { type Env, outlastOutage } from "../Env.ts"
 
 export const turnOver: Effect.Effect<never, TurnOver> = Effect.fail(new TurnOver())
 

@@ -1,8 +1,8 @@
 /** The events that a turn has yet to commit, and what waits for them. */
-import type { Draft } from "../log/Decide.ts"
-import type { EventBody, StepKind, StepRef } from "../log/Event.ts"
-import type { Json } from "../log/Value.ts"
-import type { StepRequest } from "../runner/Journal.ts"
+import type { Draft } from "../kernel/run/Decide.ts"
+import type { EventBody, StepKind, StepRef } from "../kernel/log/Event.ts"
+import type { Json } from "../kernel/log/Value.ts"
+import type { StepRequest } from "../runtime/Journal.ts"
 import type { Transaction } from "../store/RunLog.ts"
 
 interface Entry {

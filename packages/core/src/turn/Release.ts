@@ -1,9 +1,9 @@
 /** How a turn that is cut short lets go of its run. */
 import * as Effect from "effect/Effect"
 import { atMost } from "../Host.ts"
-import { concat, release } from "../log/Decide.ts"
+import { concat, release } from "../kernel/run/Decide.ts"
 import type { RunLog, Transaction } from "../store/RunLog.ts"
-import type { Env } from "./Env.ts"
+import type { Env } from "../Env.ts"
 import { ownsTurn } from "./Lease.ts"
 
 /** A store that does not answer must not hold up a shutdown. The lease then expires by itself. */

@@ -9,7 +9,7 @@ import type * as FiberRefs from "effect/FiberRefs"
 import * as HashMap from "effect/HashMap"
 import * as Option from "effect/Option"
 import * as Tracer from "effect/Tracer"
-import { refValue } from "../runner/Refs.ts"
+import { refValue } from "../runtime/Refs.ts"
 
 const NO_CONTEXT = Context.empty()
 

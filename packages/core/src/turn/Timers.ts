@@ -2,8 +2,8 @@
 import * as Effect from "effect/Effect"
 import type * as Fiber from "effect/Fiber"
 import * as FiberId from "effect/FiberId"
-import { ByPosition } from "../runner/ByPosition.ts"
-import type { Env } from "./Env.ts"
+import { ByPosition } from "../kernel/turn/ByPosition.ts"
+import type { Env } from "../Env.ts"
 
 export class Timers {
   private readonly timers = new Map<string, { readonly order: number; readonly fire: () => void }>()

@@ -1,10 +1,10 @@
 /** Sleeps and signal waits in a live turn. */
-import { dueAtOf } from "../log/Derived.ts"
-import { deadline } from "../log/Decide.ts"
-import type { Wait } from "../log/Event.ts"
-import { inboxKey, type RunState } from "../log/RunState.ts"
-import { ByPosition } from "../runner/ByPosition.ts"
-import type { SignalRequest, SleepRequest } from "../runner/Journal.ts"
+import { dueAtOf } from "../kernel/log/Derived.ts"
+import { deadline } from "../kernel/run/Decide.ts"
+import type { Wait } from "../kernel/log/Event.ts"
+import { inboxKey, type RunState } from "../kernel/log/RunState.ts"
+import { ByPosition } from "../kernel/turn/ByPosition.ts"
+import type { SignalRequest, SleepRequest } from "../runtime/Journal.ts"
 import { type Outbox, refOf } from "./Outbox.ts"
 import type { Timers } from "./Timers.ts"
 

@@ -3,10 +3,10 @@ import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as FiberSet from "effect/FiberSet"
 import type { HostService } from "../Host.ts"
-import { runIdOf } from "../log/Index.ts"
-import type { WorkflowEngineService } from "../ports/WorkflowEngine.ts"
+import { runIdOf } from "../kernel/log/Index.ts"
+import type { WorkflowEngineService } from "../services/ports/WorkflowEngine.ts"
 import type { StoreError, StreamHeader } from "../store/EventStore.ts"
-import { outlastOutage } from "../turn/Env.ts"
+import { outlastOutage } from "../Env.ts"
 import type { RunQueueService } from "./RunQueue.ts"
 
 export interface PoolParts {

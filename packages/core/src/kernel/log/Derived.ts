@@ -1,0 +1,81 @@
+/** Facts that follow from a run's state. */
+import type { Pin, Wait } from "./Event.ts"
+import type { RunState, StepState } from "./RunState.ts"
+import type { SerializedError } from "./SerializedError.ts"
+import * as StepId from "./StepId.ts"
+
+export const pinOf = ({ workflow, version, runner, hash }: Pin): Pin => ({ workflow, version, runner, hash })
+
+export const rootOf = ({ created }: RunState): string => created.parent?.rootRunId ?? created.runId
+
+/** A seal on a descendant decides nothing yet. */
+export const isBeingPurged = ({ sealed, created }: RunState): boolean => sealed && !created.parent
+
+export const openSteps = (state: RunState): Array<StepState> =>
+  [...state.openSteps].flatMap((stepId) => state.steps.get(stepId) ?? [])
+
+export const dueAtOf = (wait: Wait | undefined): number | undefined =>
+  wait && "dueAt" in wait ? wait.dueAt : undefined
+
+export const earliestDue = (waits: Iterable<Wait | undefined>): number | undefined => {
+  let earliest = Infinity
+  for (const wait of waits) earliest = Math.min(earliest, dueAtOf(wait) ?? Infinity)
+  return earliest === Infinity ? undefined : earliest
+}
+
+/** When an open run next needs a turn with no outside help. */
+export const dueAt = (state: RunState): number | undefined => {
+  if (state.ending) return undefined
+  if (state.status !== "paused") return state.updatedAt
+  return state.wokenAt ?? earliestDue(openSteps(state).map((step) => step.wait))
+}
+
+/** A child that did not complete has undone its own work. */
+const mayHaveTakenEffect = (step: StepState): boolean =>
+  step.status === "completed" || (step.ref.kind !== "child" && (step.inFlight || step.uncertain))
+
+const compensationResult = (state: RunState, { ref }: StepState) =>
+  state.steps.get(StepId.compensationOf(ref.stepId))?.result
+
+const undoable = (state: RunState): Array<StepState> =>
+  [...state.steps.values()].filter((step) => step.ref.compensable && mayHaveTakenEffect(step))
+
+const isOwn = (state: RunState, step: StepState): boolean => step.copied === undefined || state.undoesCopied
+
+/** The steps that are still to be undone, latest first. */
+export const stepsToCompensate = (state: RunState): Array<StepState> =>
+  undoable(state)
+    .filter((step) => isOwn(state, step) && compensationResult(state, step) === undefined)
+    .sort((a, b) => b.lastPosition - a.lastPosition)
+
+/** The steps that a failed or cancelled run has left in effect. One with no `error` was another run's to undo. */
+export const stepsNotUndone = (state: RunState): Array<{ stepId: string; error: SerializedError | undefined }> =>
+  state.status !== "failed" && state.status !== "cancelled"
+    ? []
+    : undoable(state).flatMap((step) => {
+        const result = compensationResult(state, step)
+        const error = result?._tag === "Failed" ? result.error : undefined
+        return error || (result === undefined && !isOwn(state, step)) ? { stepId: step.ref.stepId, error } : []
+      })
+
+/** An open child may yet complete, and then has to be undone too. */
+export const hasAnythingToUndo = (state: RunState): boolean =>
+  stepsToCompensate(state).length > 0 ||
+  (!state.discarded && [...state.openChildren].some((runId) => state.children.get(runId)?.started.compensable))
+
+/** Any process can finish a cancelled run that has nothing to compensate. */
+export const needsCode = (state: RunState): boolean => state.cancel === undefined || hasAnythingToUndo(state)
+
+/** Why an ended run did not complete. */
+export const endingError = ({ ending }: RunState): SerializedError | undefined => {
+  switch (ending?._tag) {
+    case "RunFailed":
+      return ending.error
+    case "RunCancelled":
+      return { name: "RunCancelled", message: ending.reason ?? "The run was cancelled" }
+    case "RunTerminated":
+      return { name: "RunTerminated", message: ending.reason ?? "The run was terminated" }
+    default:
+      return undefined
+  }
+}

@@ -1,0 +1,91 @@
+/** How runs map onto streams and their indexed headers. */
+import type { StreamIdentity, StreamIndex } from "./Stream.ts"
+import { dueAt, needsCode, rootOf } from "./Derived.ts"
+import type { Pin } from "./Event.ts"
+import type { RunState } from "./RunState.ts"
+
+export const RUN_KIND = "run"
+
+export const streamIdOf = (runId: string): string => `run/${runId}`
+export const runIdOf = (streamId: string): string => streamId.slice("run/".length)
+
+export const EFFECT_RUNNER = "effect"
+
+/*
+ * A route says which workers can take a run further: `[cancel:][NEED:]CODE`.
+ * - CODE is `workflow:NAME@VERSION`, `runner:KIND`, or `any` for work that needs no code.
+ * - NEED is `2` for a log of format 2, or `key:ID` for one whose latest secret is sealed with that key.
+ * - `cancel:` lets a header tell of a cancel until its run has ended.
+ */
+const ANY_CODE = "any"
+const CANCEL_MARK = "cancel:"
+const FORMAT_2 = "2:"
+const PREFIXES = /^(cancel:)?(2:|key:[^:]*:)?/
+
+const keyMark = (keyId: string): string => `key:${keyId}:`
+
+export const runnerRoute = (runner: string): string => `runner:${runner}`
+
+/** Effect code is only where it was loaded; a stored definition is wherever its runner is. */
+export const codeRoute = ({ runner, workflow, version }: Pin): string =>
+  runner === EFFECT_RUNNER ? `workflow:${encodeURIComponent(workflow)}@${version}` : runnerRoute(runner)
+
+/** Every route that a process with this code and these keys can take. */
+export const routesFor = (code: ReadonlyArray<string>, keyIds: ReadonlyArray<string>): Array<string> => {
+  const own = ["", FORMAT_2, ...keyIds.map(keyMark)].flatMap((need) => code.map((route) => need + route))
+  return [ANY_CODE, FORMAT_2 + ANY_CODE, ...own, ...own.map((route) => CANCEL_MARK + route)]
+}
+
+/** The route of the same run for work that needs neither its code nor its keys. */
+export const codelessRoute = (route: string): string => (PREFIXES.exec(route)?.[2] ? FORMAT_2 : "") + ANY_CODE
+
+/** Only a cancel offers an open run to any worker. */
+export const isCancelling = ({ open, route }: StreamIndex): boolean =>
+  open && (route.replace(PREFIXES, "") === ANY_CODE || route.startsWith(CANCEL_MARK))
+
+/** Who can execute the run's code. */
+export const routeOf = ({ created, format, keyIds }: RunState): string => {
+  const keyId = [...keyIds].at(-1)
+  return (keyId === undefined ? (format > 1 ? FORMAT_2 : "") : keyMark(keyId)) + codeRoute(created)
+}
+
+/** Who can take the run further. */
+export const currentRoute = (state: RunState): string => {
+  if (state.ending || !needsCode(state)) return codelessRoute(routeOf(state))
+  return state.cancel ? CANCEL_MARK + routeOf(state) : routeOf(state)
+}
+
+/** A writer that has not read the log cannot know all that it needs, so the prefixes may lag until the next turn. */
+export const isRouteOf = (state: RunState, route: string): boolean => {
+  const code = route.replace(PREFIXES, "")
+  return state.cancel
+    ? [ANY_CODE, codeRoute(state.created)].includes(code)
+    : code === codeRoute(state.created) && !route.startsWith(CANCEL_MARK)
+}
+
+export const headerOf = (state: RunState) => ({ parent: state.created.parent ?? null, route: routeOf(state) })
+
+export const identityOf = (state: RunState): StreamIdentity => ({
+  kind: RUN_KIND,
+  name: state.created.workflow,
+  parent: state.created.parent ? streamIdOf(state.created.parent.runId) : null,
+  root: streamIdOf(rootOf(state)),
+  createdAt: state.created.at
+})
+
+/** Whether an ended run has a parent to wake or descendants to end. It stays due until that is done. */
+export const leavesWork = (hasParent: boolean, status: RunState["status"]): boolean =>
+  hasParent || status === "terminated"
+
+/** The header that the log alone implies. It has no lease, and leaves an ended run's idempotent clean-up to do again. */
+export const indexOf = (state: RunState): StreamIndex => ({
+  status: state.status,
+  open: state.ending === undefined,
+  held: state.held,
+  route: currentRoute(state),
+  dueAt:
+    dueAt(state) ??
+    (state.ending && leavesWork(state.created.parent !== undefined, state.status) ? state.updatedAt : null),
+  leaseUntil: null,
+  owner: state.owner ? JSON.stringify(state.owner) : null
+})

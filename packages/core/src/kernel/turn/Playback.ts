@@ -1,0 +1,119 @@
+/** Matches what the code requests with what the log holds: which result comes next, and whether the two have parted. */
+import type { RunState, StepState } from "../log/RunState.ts"
+import { ByPosition } from "./ByPosition.ts"
+import type { Delivery, StepRequest } from "../../runtime/Journal.ts"
+
+/** The first place where code does not follow a run's history. */
+export interface Divergence {
+  /** `added` is a new step where the log holds another: it was put before recorded steps, or is one of them renamed. */
+  readonly cause: "added" | "removed" | "kind" | "value" | "outcome"
+  readonly position: number
+  readonly stepId?: string
+  /** What the log holds. */
+  readonly recorded: string
+  /** What the code did. */
+  readonly attempted: string
+  readonly advice: string
+}
+
+export const describeDivergence = (runId: string, { position, recorded, attempted, advice }: Divergence): string =>
+  `Run ${JSON.stringify(runId)} diverges at position ${position}: the log holds ${recorded}, but the code ${attempted}. ${advice}`
+
+const KEEP = "Give the changed code a new version and keep the old one for open runs, or evict the step."
+
+const describe = ({ kind, stepId }: { readonly kind: string; readonly stepId: string }): string =>
+  `${kind} ${JSON.stringify(stepId)}`
+
+export class Playback {
+  /** Requested, and neither answered nor abandoned. */
+  readonly active = new Map<string, StepRequest>()
+  private readonly seen = new Set<string>()
+  private readonly ready = new ByPosition<{ readonly stepId: string; readonly position: number }>()
+  /** The steps that were in the log when the turn began, and how many of them the code has been checked to reach. */
+  private readonly recorded: ReadonlyArray<StepState>
+  private checked = 0
+  private readonly startPosition: number
+  divergence: Divergence | undefined
+
+  constructor(private readonly state: RunState) {
+    this.recorded = [...state.steps.values()]
+    this.startPosition = state.position
+  }
+
+  /** Answers whether the step has a result in the log. */
+  request(request: StepRequest): boolean {
+    const { stepId } = request
+    this.active.set(stepId, request)
+    this.seen.add(stepId)
+    const step = this.state.steps.get(stepId)
+    if (step === undefined) return false
+    const child = step.childRunId === undefined ? undefined : this.state.children.get(step.childRunId)?.started.child
+    if (step.ref.kind !== request.kind && step.ref.kind !== "compensation") {
+      this.part("kind", step, describe(step.ref), `made it a ${request.kind}`)
+    } else if (request.kind === "child" && child && child.workflow !== request.workflow) {
+      const attempted = `started workflow ${JSON.stringify(request.workflow)}`
+      this.part("kind", step, `${describe(step.ref)} of workflow ${JSON.stringify(child.workflow)}`, attempted)
+    } else if (request.kind === "signal" && step.wait?.kind === "signal" && step.wait.signal !== request.signal) {
+      const recorded = `${describe(step.ref)}, which waits for ${JSON.stringify(step.wait.signal)}`
+      this.part("kind", step, recorded, `waits for ${JSON.stringify(request.signal)}`)
+    }
+    if (step.result !== undefined) this.offer(stepId, step.lastPosition)
+    return step.result !== undefined
+  }
+
+  /** A result is in the log. */
+  offer(stepId: string, position: number): void {
+    this.ready.push({ stepId, position })
+  }
+
+  /** The earliest result among the active requests. */
+  take(): Delivery | undefined {
+    for (let next = this.ready.pop(); next && !this.divergence; next = this.ready.pop()) {
+      const { stepId, position } = next
+      const step = this.state.steps.get(stepId)
+      if (!this.active.has(stepId) || step?.result === undefined || step.lastPosition !== position) continue
+      if (!this.reaches(position)) return undefined
+      this.active.delete(stepId)
+      return { stepId, position, result: step.result, at: step.updatedAt, replayed: position <= this.startPosition }
+    }
+    return undefined
+  }
+
+  /** Whether the code has requested every step that the log first mentions before this position, as it did then. */
+  reaches(position: number): boolean {
+    for (; !this.divergence; this.checked++) {
+      const step = this.recorded[this.checked]
+      if (step === undefined || step.firstPosition >= position) return true
+      if (!this.seen.has(step.ref.stepId) && this.isOwed(step)) this.missed(step)
+    }
+    return false
+  }
+
+  private isOwed(step: StepState): boolean {
+    const { steps, loose } = this.state
+    if (step.ref.parent !== undefined || step.ref.kind === "compensation" || step.status === "pending") return false
+    if (loose && loose.from < step.firstPosition && step.firstPosition < loose.to) return false
+    return steps.get(step.ref.stepId) === step
+  }
+
+  private missed(step: StepState): void {
+    const requests = [...this.active.values()]
+    const added = requests.find(({ stepId }) => !this.state.steps.has(stepId))
+    const later = requests.find(({ stepId }) => (this.state.steps.get(stepId)?.firstPosition ?? 0) > step.firstPosition)
+    const recorded = describe(step.ref)
+    if (added) this.part("added", step, recorded, `reached ${describe(added)}, which was added before it or renames it`)
+    else if (later) this.part("removed", step, recorded, `went on to ${describe(later)} without it`)
+    else this.part("removed", step, recorded, "never reached it")
+  }
+
+  /** The code could not use a result that it was given. */
+  reject(stepId: string, why: string): void {
+    const step = this.state.steps.get(stepId)
+    if (step) this.part("value", step, `a result of ${describe(step.ref)}`, `cannot decode it: ${why}`)
+  }
+
+  private part(cause: Divergence["cause"], step: StepState, recorded: string, attempted: string): void {
+    const position = cause === "value" ? step.lastPosition : step.firstPosition
+    this.divergence ??= { cause, position, stepId: step.ref.stepId, recorded, attempted, advice: KEEP }
+  }
+}

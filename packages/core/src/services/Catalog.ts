@@ -1,0 +1,160 @@
+/** The code that one engine can execute: Effect workflows that it was given, and stored definitions that it has a runner for. */
+import * as Effect from "effect/Effect"
+import * as Either from "effect/Either"
+import type * as Fiber from "effect/Fiber"
+import type { Definition, Definitions } from "./definitions/Definitions.ts"
+import {
+  DefinitionChanged,
+  type InvalidDefinition,
+  type RunnerUnavailable,
+  WorkflowNotFound
+} from "../kernel/Errors.ts"
+import { sha256 } from "../Hashes.ts"
+import type { Pin } from "../kernel/log/Event.ts"
+import { codeRoute, EFFECT_RUNNER, routesFor, runnerRoute } from "../kernel/log/Index.ts"
+import { whyUnreadable } from "../kernel/log/Readable.ts"
+import type { RunState } from "../kernel/log/RunState.ts"
+import type { CodeError } from "./ports/WorkflowEngine.ts"
+import type { Program, Runner } from "../runtime/Runner.ts"
+import type { StoreError } from "../store/EventStore.ts"
+import type { Env } from "../Env.ts"
+
+/** What a new run pins. A process can queue a run whose program it lacks. */
+export interface Code {
+  readonly pin: Pin
+  readonly program: Program | undefined
+}
+
+type PrepareError = InvalidDefinition | RunnerUnavailable
+
+/** The run is sound, and another process, or this one later, can take it further. */
+export const isForAnother = <E extends { readonly _tag: string }>(
+  error: E
+): error is Extract<E, { _tag: "WorkflowNotFound" | "RunnerUnavailable" | "SecretKeyMissing" }> =>
+  error._tag === "WorkflowNotFound" || error._tag === "RunnerUnavailable" || error._tag === "SecretKeyMissing"
+
+const MAX_PREPARED = 64
+
+export const effectPin = (workflow: string, version: string): Pin => ({ workflow, version, runner: EFFECT_RUNNER })
+
+const noRunner = ({ workflow, version, runner }: Pin) =>
+  new WorkflowNotFound({ workflow, version, hint: `the engine has no runner of kind ${JSON.stringify(runner)}` })
+
+export class Catalog {
+  /** By route, which names a workflow and a version. */
+  private readonly loaded = new Map<string, Program>()
+  /** The routes of those that the layer was given. */
+  private readonly registered = new Set<string>()
+  private readonly active = new Map<string, string>()
+  /** Least recently used first. */
+  private readonly prepared = new Map<string, Fiber.RuntimeFiber<Program, PrepareError>>()
+
+  constructor(
+    private readonly env: Pick<Env, "background" | "values">,
+    private readonly definitions: Definitions["Type"],
+    readonly runners: ReadonlyMap<string, Runner>
+  ) {}
+
+  register(workflow: string, version: string, program: Program): Either.Either<void, DefinitionChanged> {
+    return Either.map(this.adopt(workflow, version, program), () => {
+      this.registered.add(codeRoute(effectPin(workflow, version)))
+    })
+  }
+
+  /**
+   * Learns code that `submit` or a parent was handed. Open runs depend on what is known, so other code for the same
+   * version is refused. A definition that is written where it is used is a new function each time, with the same text.
+   */
+  adopt(workflow: string, version: string, program: Program): Either.Either<void, DefinitionChanged> {
+    const route = codeRoute(effectPin(workflow, version))
+    const known = this.loaded.get(route)
+    if (known && known.source === program.source) return Either.void
+    if (known && (this.registered.has(route) || String(known.source) !== String(program.source))) {
+      return Either.left(new DefinitionChanged({ workflow, version }))
+    }
+    this.loaded.set(route, program)
+    return Either.void
+  }
+
+  activate(workflow: string, version: string): void {
+    this.active.set(workflow, version)
+  }
+
+  get routes(): Array<string> {
+    return routesFor([...[...this.runners.keys()].map(runnerRoute), ...this.loaded.keys()], this.env.values.keyIds)
+  }
+
+  private prepare(definition: Definition, hash: string): Effect.Effect<Program | undefined, PrepareError> {
+    const runner = this.runners.get(definition.runner)
+    if (runner === undefined) return Effect.succeed(undefined)
+    const key = JSON.stringify([definition.name, definition.version, definition.runner, hash, definition.options])
+    const fiber = this.prepared.get(key) ?? this.env.background(Effect.suspend(() => runner.prepare(definition)))
+    this.prepared.delete(key)
+    this.prepared.set(key, fiber)
+    for (const oldest of this.prepared.keys()) {
+      if (this.prepared.size <= MAX_PREPARED) break
+      this.prepared.delete(oldest)
+    }
+    return Effect.tapErrorCause(Effect.flatten(fiber.await), () => Effect.sync(() => this.prepared.delete(key)))
+  }
+
+  /** Passes a definition whose runner is not here, since another process may have it. */
+  check(definition: Definition): Effect.Effect<void, PrepareError> {
+    return Effect.suspend(() => this.prepare(definition, sha256(definition.code)))
+  }
+
+  programFrom(definition: Definition): Effect.Effect<Program, CodeError> {
+    const { name: workflow, version, runner } = definition
+    return Effect.flatMap(
+      Effect.suspend(() => this.prepare(definition, sha256(definition.code))),
+      (program) => (program ? Effect.succeed(program) : Effect.fail(noRunner({ workflow, version, runner })))
+    )
+  }
+
+  /** The active version, unless one is given. */
+  resolve(workflow: string, version: string | undefined): Effect.Effect<Code, CodeError | StoreError> {
+    return Effect.suspend((): Effect.Effect<Code, CodeError | StoreError> => {
+      const wanted = version ?? this.active.get(workflow)
+      const pin = wanted === undefined ? undefined : effectPin(workflow, wanted)
+      const program = pin && this.loaded.get(codeRoute(pin))
+      if (pin && program) return Effect.succeed({ pin, program })
+      return Effect.flatMap(this.definitions.getDefinition(workflow, version), (definition) => {
+        const hash = sha256(definition.code)
+        const stored = { workflow, version: definition.version, runner: definition.runner, hash }
+        // A run can be queued while its runner is out of order.
+        const prepared = Effect.catchTag(this.prepare(definition, hash), "RunnerUnavailable", () =>
+          Effect.succeed(undefined)
+        )
+        return Effect.map(prepared, (program) => ({ pin: stored, program }))
+      })
+    })
+  }
+
+  /** For a declaration, whose code may be in another process. */
+  resolveDeclared(workflow: string, version: string): Effect.Effect<Code, CodeError | StoreError> {
+    return Effect.catchTag(this.resolve(workflow, version), "WorkflowNotFound", () =>
+      Effect.succeed({ pin: effectPin(workflow, version), program: undefined })
+    )
+  }
+
+  /** For a turn, which also has to read the run's values. */
+  programFor(state: RunState): Effect.Effect<Program, CodeError | StoreError> {
+    const unreadable = whyUnreadable(state, this.env.values.keyIds)
+    return unreadable ? Effect.fail(unreadable) : this.programOf(state.created)
+  }
+
+  programOf(pin: Pin): Effect.Effect<Program, CodeError | StoreError> {
+    const { workflow, version, runner } = pin
+    return Effect.gen(this, function* () {
+      if (runner === EFFECT_RUNNER) {
+        const hint = "give the engine its code, in `workflows` or `previous`"
+        return this.loaded.get(codeRoute(pin)) ?? (yield* new WorkflowNotFound({ workflow, version, hint }))
+      }
+      if (!this.runners.has(runner)) return yield* noRunner(pin)
+      const definition = yield* this.definitions.getDefinition(workflow, version)
+      const hash = sha256(definition.code)
+      if (hash !== pin.hash || definition.runner !== runner) return yield* new DefinitionChanged({ workflow, version })
+      return (yield* this.prepare(definition, hash)) ?? (yield* noRunner(pin))
+    })
+  }
+}

@@ -1,0 +1,107 @@
+/** The parts that the ports of one engine are made of. */
+import * as Effect from "effect/Effect"
+import * as Either from "effect/Either"
+import * as Option from "effect/Option"
+import { RunNotFound } from "../kernel/Errors.ts"
+import { checkName, MAX_NAME_BYTES } from "../kernel/Limits.ts"
+import type { RunView, WorkflowExecutionResult } from "./ports/Results.ts"
+import { type Decoders, resultOf, viewOf } from "./query/Views.ts"
+import { asEffect, type Done, follow } from "../store/Calls.ts"
+import { type LogError, RunLog } from "../store/RunLog.ts"
+import type { RunState } from "../kernel/log/RunState.ts"
+import { serializeError } from "../kernel/log/SerializedError.ts"
+import { newerFormat } from "../kernel/log/Readable.ts"
+import type { Codec } from "../kernel/log/Value.ts"
+import type { UnsupportedFormat } from "../store/EventStore.ts"
+import type { Env } from "../Env.ts"
+import { type Catalog, isForAnother } from "./Catalog.ts"
+import type { Driver } from "./Ownership.ts"
+import { tidy } from "./Cascades.ts"
+
+export interface Engine {
+  readonly env: Env
+  readonly catalog: Catalog
+  readonly driver: Driver
+}
+
+/** Runs on the layer's runtime, with the caller's span and nothing else of its context. Interruption reaches it. */
+export const isolated = <A, E>(env: Env, effect: Effect.Effect<A, E>): Effect.Effect<A, E> =>
+  Effect.withFiberRuntime(({ currentSpan: span }) =>
+    asEffect((done: Done<A, E>) => follow(env.background(effect, span), done))
+  )
+
+/** An id that no run can have never reaches the store. */
+export const knownId = (env: Env, runId: string): Effect.Effect<void, RunNotFound> =>
+  Either.isRight(checkName("The run's id", runId, { ...env.limits, maxNameBytes: MAX_NAME_BYTES }))
+    ? Effect.void
+    : Effect.fail(new RunNotFound({ runId }))
+
+/** A stop is not refused for its reason, which may be an `AbortSignal`'s and so anything. The log takes only text. */
+export const reasonOf = (reason: unknown): string | undefined =>
+  reason === undefined || reason === null ? undefined : serializeError(reason).message
+
+export const loadRun = (env: Env, runId: string, upTo?: number): Effect.Effect<RunLog, LogError> =>
+  Effect.zipRight(knownId(env, runId), RunLog.load(env, runId, upTo))
+
+const turns = new WeakMap<WorkflowExecutionResult, number>()
+
+/** How many turns the run had had when the engine gave this result. A later `get` may already see another. */
+export const turnOf = (result: WorkflowExecutionResult): number | undefined => turns.get(result)
+
+const numbered = (values: Codec, state: RunState, decoders: Decoders | undefined): WorkflowExecutionResult => {
+  const result = resultOf(state, values, decoders)
+  turns.set(result, state.turn)
+  return result
+}
+
+export const checkFormat = (state: RunState): Effect.Effect<void, UnsupportedFormat> => {
+  const newer = newerFormat(state)
+  return newer ? Effect.fail(newer) : Effect.void
+}
+
+/** Typed by the run's own code, if this process has it. */
+export const answer = (
+  { env, catalog }: Engine,
+  state: RunState,
+  known?: Decoders
+): Effect.Effect<WorkflowExecutionResult, UnsupportedFormat> =>
+  Effect.zipRight(
+    checkFormat(state),
+    known || !state.ending
+      ? Effect.sync(() => numbered(env.values, state, known))
+      : Effect.map(Effect.option(catalog.programOf(state.created)), (program) =>
+          numbered(env.values, state, Option.getOrUndefined(program))
+        )
+  )
+
+export const loadView = (env: Env, runId: string, upTo?: number): Effect.Effect<RunView, LogError> =>
+  Effect.flatMap(loadRun(env, runId, upTo), ({ state }) =>
+    Effect.map(checkFormat(state), () => viewOf(state, env.values))
+  )
+
+/** What the caller asked for is done and its runs are due, so a worker makes up for a failure here. */
+export const bestEffort = <E extends Error & { readonly _tag: string }>(
+  effect: Effect.Effect<unknown, E>
+): Effect.Effect<void> =>
+  Effect.catchAll(Effect.asVoid(effect), (error) =>
+    (isForAnother(error) ? Effect.logDebug : Effect.logWarning)("Left to a worker", String(error))
+  )
+
+/** Takes a run that is due as far as it goes here, and then its ancestors. */
+export const carryOn = (engine: Engine, runId: string): Effect.Effect<void> =>
+  bestEffort(
+    RunLog.load(engine.env, runId).pipe(
+      Effect.tap((log) => engine.driver.drive(log, {})),
+      Effect.flatMap((log) => followUp(engine, log))
+    )
+  )
+
+/** If the run has ended, does what that calls for, and continues its parent. */
+export const followUp = (engine: Engine, log: RunLog): Effect.Effect<void> =>
+  log.state.ending === undefined || log.header.dueAt === null
+    ? Effect.void
+    : bestEffort(Effect.flatMap(tidy(engine.env, log), (parent) => (parent ? carryOn(engine, parent) : Effect.void)))
+
+/** The same, leaving the parent's turn to the background. */
+export const followUpLater = (engine: Engine, log: RunLog): Effect.Effect<void, LogError> =>
+  Effect.map(tidy(engine.env, log), (parent) => void (parent && engine.env.background(carryOn(engine, parent))))

@@ -1,0 +1,46 @@
+/** The first event of a run. */
+import type * as Effect from "effect/Effect"
+import type { InvalidInput, ValueError } from "../kernel/Errors.ts"
+import type { Draft } from "../kernel/run/Decide.ts"
+import { rootOf } from "../kernel/log/Derived.ts"
+import { RULES } from "../kernel/log/Event.ts"
+import type { RunState } from "../kernel/log/RunState.ts"
+import type * as Value from "../kernel/log/Value.ts"
+import type { Program } from "../runtime/Runner.ts"
+import type { NewChild } from "../turn/Children.ts"
+import type { Env } from "../Env.ts"
+
+export type Creation = Extract<Draft, { readonly _tag: "RunCreated" }>
+
+export const encodeInput = (
+  program: Program | undefined,
+  input: unknown,
+  values: Value.Codec
+): Effect.Effect<Value.Json, InvalidInput | ValueError> => program?.encodeInput?.(input, values) ?? values.encode(input)
+
+/** How far below its root a run is. */
+export const depthOf = (state: RunState): number => state.created.parent?.depth ?? 0
+
+export const creation = (
+  env: Env,
+  runId: string,
+  { pin, input, program }: NewChild,
+  parent?: { readonly state: RunState; readonly stepId: string }
+): Creation => ({
+  _tag: "RunCreated",
+  at: env.now(),
+  runId,
+  ...pin,
+  input,
+  seed: env.host.uuid(),
+  nonce: env.host.uuid(),
+  parent: parent && {
+    runId: parent.state.created.runId,
+    stepId: parent.stepId,
+    nonce: parent.state.created.nonce,
+    rootRunId: rootOf(parent.state),
+    depth: depthOf(parent.state) + 1
+  },
+  transcriptPath: program?.transcriptPath?.(runId),
+  rules: RULES
+})

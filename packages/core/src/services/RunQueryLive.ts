@@ -1,0 +1,136 @@
+/** The `RunQuery` port. */
+import * as Chunk from "effect/Chunk"
+import * as Effect from "effect/Effect"
+import * as Mailbox from "effect/Mailbox"
+import * as Option from "effect/Option"
+import * as Schema from "effect/Schema"
+import * as Stream from "effect/Stream"
+import { decodersOf } from "../authoring/Program.ts"
+import type { Declaration } from "../authoring/Workflow.ts"
+import { InvalidInput, RunNotFound, RunStopped } from "../kernel/Errors.ts"
+import type { RunEvent } from "../kernel/log/Event.ts"
+import { RUN_KIND, streamIdOf } from "../kernel/log/Index.ts"
+import type { RunFilter, TreeEvent, WorkflowExecutionResult } from "./ports/Results.ts"
+import type { ReadError, RunQueryService } from "./ports/RunQuery.ts"
+import { tokenCodec } from "./query/Token.ts"
+import { startOf, TreeWalk } from "./query/TreeWalk.ts"
+import { type Decoders, summaryOf } from "./query/Views.ts"
+import { changesOf } from "../store/Hints.ts"
+import { READ_PAGE, readHeader } from "../store/Paging.ts"
+import { readEvents, retryBlip } from "../store/RunLog.ts"
+import { type Env, outlastOutage } from "../Env.ts"
+import { answer, type Engine, isolated, knownId, loadRun, loadView } from "./Engine.ts"
+import { decodersOfAnswer } from "./WorkflowEngineLive.ts"
+
+const pageToken = tokenCodec("the `next` of a page", Schema.Struct({ createdAt: Schema.Int, streamId: Schema.String }))
+
+const MAX_PAGE = 10_000
+
+const list = (env: Env, { workflow, status, parentRunId, rootRunId, idPrefix, limit = 100, after }: RunFilter) =>
+  Effect.gen(function* () {
+    if (!Number.isInteger(limit) || limit < 1 || limit > MAX_PAGE) {
+      return yield* new InvalidInput({ message: `\`limit\` must be a whole number from 1 to ${MAX_PAGE}` })
+    }
+    for (const text of [workflow, parentRunId, rootRunId, idPrefix]) {
+      if (text && Option.isNone(yield* Effect.option(knownId(env, text)))) return { runs: [] }
+    }
+    const headers = yield* retryBlip(
+      env.store.list({
+        kind: RUN_KIND,
+        limit: limit + 1,
+        ...(workflow !== undefined && { name: workflow }),
+        ...(status !== undefined && { status: [status].flat() }),
+        ...(parentRunId !== undefined && { parent: parentRunId === null ? null : streamIdOf(parentRunId) }),
+        ...(rootRunId !== undefined && { root: streamIdOf(rootRunId) }),
+        ...(idPrefix && { idPrefix: streamIdOf(idPrefix) }),
+        ...(after !== undefined && { after: yield* pageToken.decode(after) })
+      })
+    )
+    const last = headers.length > limit ? headers[limit - 1] : undefined
+    return { runs: headers.slice(0, limit).map(summaryOf), ...(last && { next: pageToken.encode(last) }) }
+  })
+
+const history = (env: Env, runId: string, start: number): Stream.Stream<RunEvent, ReadError> =>
+  Stream.paginateChunkEffect({ after: start, end: Infinity }, ({ after, end }) => {
+    const page = Effect.suspend(() => {
+      const events: Array<RunEvent> = []
+      const upTo = Math.min(end, after + READ_PAGE)
+      return Effect.map(
+        readEvents(env.store, runId, { after, upTo }, (event) => events.push(event)),
+        ({ version }) => {
+          const last = Math.min(end, version)
+          return [
+            Chunk.unsafeFromArray(events),
+            upTo < last ? Option.some({ after: upTo, end: last }) : Option.none()
+          ] as const
+        }
+      )
+    })
+    return isolated(env, Effect.zipRight(knownId(env, runId), retryBlip(page)))
+  })
+
+const result = (engine: Engine, runId: string, decoders: Decoders | undefined) =>
+  Effect.gen(function* () {
+    const { env } = engine
+    yield* knownId(env, runId)
+    const changed = yield* changesOf(env, streamIdOf(runId))
+    for (; ; yield* changed) {
+      const header = yield* outlastOutage(env, readHeader(env.store, streamIdOf(runId)))
+      if (header === undefined) return yield* new RunNotFound({ runId })
+      if (header.open) continue
+      const ended = yield* answer(engine, (yield* loadRun(env, runId)).state, decoders)
+      if ("paused" in ended) continue
+      if (ended.success) return ended.output
+      return yield* Effect.fail(
+        "failure" in ended
+          ? ended.failure
+          : new RunStopped({ runId, status: ended.status, message: ended.error, cause: ended.cause })
+      )
+    }
+  }).pipe(Effect.scoped)
+
+type ResultTarget =
+  | string
+  | WorkflowExecutionResult
+  | { workflow: Declaration<unknown, unknown, unknown>; runId: string }
+
+const resultFor = (engine: Engine, run: ResultTarget) => {
+  if (typeof run === "string") return result(engine, run, undefined)
+  return "workflowRunId" in run
+    ? result(engine, run.workflowRunId, decodersOfAnswer.get(run))
+    : result(engine, run.runId, decodersOf(run.workflow))
+}
+
+const wholePosition = (position: number): number =>
+  Math.max(0, Math.min(Math.floor(position) || 0, Number.MAX_SAFE_INTEGER))
+
+export const makeRunQuery = (engine: Engine): RunQueryService => {
+  const { env } = engine
+  return {
+    get: (runId, { at } = {}) => isolated(env, loadView(env, runId, at === undefined ? at : wholePosition(at) || 1)),
+    list: (filter = {}) => isolated(env, list(env, filter)),
+    history: (runId, { after = 0 } = {}) => history(env, runId, wholePosition(after)),
+    children: (runId) =>
+      loadRun(env, runId).pipe(
+        Effect.flatMap(({ state }) =>
+          Effect.forEach([...state.children.keys()], (id) => retryBlip(readHeader(env.store, streamIdOf(id))), {
+            concurrency: 16
+          })
+        ),
+        Effect.map((headers) => headers.flatMap((header) => (header ? summaryOf(header) : []))),
+        (effect) => isolated(env, effect)
+      ),
+    events: (runId, { after, follow = true } = {}) =>
+      Stream.unwrapScoped(
+        Effect.gen(function* () {
+          const cursor = yield* startOf(runId, after)
+          yield* knownId(env, runId)
+          const mailbox = yield* Mailbox.make<TreeEvent, ReadError>(READ_PAGE)
+          const walk = new TreeWalk(env, cursor, follow, (event) => mailbox.offer(event))
+          yield* Effect.forkScoped(Mailbox.into(isolated(env, walk.run), mailbox))
+          return Mailbox.toStream(mailbox)
+        })
+      ),
+    result: ((run: ResultTarget) => isolated(env, resultFor(engine, run))) as RunQueryService["result"]
+  }
+}

@@ -1,0 +1,215 @@
+/** The `WorkflowEngine` port. */
+import * as Effect from "effect/Effect"
+import * as Fiber from "effect/Fiber"
+import * as Option from "effect/Option"
+import * as Predicate from "effect/Predicate"
+import { isDeepStrictEqual } from "node:util"
+import { comparableInputOf, decodersOf, encodeInputOf, programIfImplemented } from "../authoring/Program.ts"
+import type { Declaration } from "../authoring/Workflow.ts"
+import { InvalidInput, RunIdConflict } from "../kernel/Errors.ts"
+import { atMost } from "../Host.ts"
+import { checkName } from "../kernel/Limits.ts"
+import { canRetry } from "../kernel/run/Decide.ts"
+import { needsCode } from "../kernel/log/Derived.ts"
+import { isCancelling } from "../kernel/log/Index.ts"
+import { whyUnreadable } from "../kernel/log/Readable.ts"
+import type { RunState } from "../kernel/log/RunState.ts"
+import type { TreeEvent } from "./ports/Results.ts"
+import type { ResumeOptions, SubmitOptions, WorkflowEngineService } from "./ports/WorkflowEngine.ts"
+import { startOf, TreeWalk } from "./query/TreeWalk.ts"
+import type { Decoders } from "./query/Views.ts"
+import { addressOf } from "../store/Notices.ts"
+import { RunLog } from "../store/RunLog.ts"
+import type { Drain } from "../turn/Work.ts"
+import {
+  answer,
+  bestEffort,
+  carryOn,
+  type Engine,
+  followUp,
+  followUpLater,
+  isolated,
+  knownId,
+  loadRun,
+  reasonOf
+} from "./Engine.ts"
+import { isForAnother } from "./Catalog.ts"
+import { orMissing, refuseIfSettled, requestCancel, tidy } from "./Cascades.ts"
+import { creation, encodeInput } from "./NewRun.ts"
+
+type AnyDeclaration = Declaration<unknown, unknown, unknown>
+
+/** How to decode the end of a run that `submit` answered for, so that `RunQuery.result` can take that answer. */
+export const decodersOfAnswer = new WeakMap<object, Decoders>()
+
+const plan = Effect.fnUntraced(function* (
+  { env, catalog }: Engine,
+  workflow: string | AnyDeclaration,
+  input: unknown,
+  version: string | undefined
+) {
+  if (typeof workflow === "string") {
+    if (version !== undefined) yield* checkName("The version", version, env.limits)
+    const code = yield* catalog.resolve(workflow, version)
+    return { ...code, input: yield* encodeInput(code.program, input, env.values) }
+  }
+  yield* checkName("The version", workflow.version, env.limits)
+  if (version !== undefined && version !== workflow.version) {
+    return yield* new InvalidInput({ message: "A definition pins its own version: pass `version` only with a name" })
+  }
+  const encoded = yield* encodeInputOf(workflow, input, env.values)
+  const program = programIfImplemented(workflow)
+  if (program) yield* catalog.adopt(workflow.name, workflow.version, program)
+  return { ...(yield* catalog.resolveDeclared(workflow.name, workflow.version)), input: encoded }
+})
+
+/** By the run's own version, since the active one may store the same input otherwise. */
+const checkSameInput = Effect.fnUntraced(function* (
+  { env: { values }, catalog }: Engine,
+  state: RunState,
+  workflow: string | AnyDeclaration,
+  input: unknown
+) {
+  const { created } = state
+  const program = Option.getOrUndefined(yield* Effect.option(catalog.programOf(created)))
+  const isTyped = typeof workflow !== "string" && (workflow.version === created.version || program === undefined)
+  const comparable = (isTyped ? comparableInputOf(workflow) : program?.comparableInput) ?? values.reveal
+  const given = yield* isTyped ? encodeInputOf(workflow, input, values) : encodeInput(program, input, values)
+  if (
+    state.unknownType === undefined &&
+    isDeepStrictEqual(comparable(given, values), comparable(created.input, values))
+  )
+    return
+  const conflict = new RunIdConflict({ runId: created.runId, workflow: created.workflow, otherInput: true })
+  yield* Effect.fail(whyUnreadable(state, values.keyIds) ?? conflict)
+})
+
+const submit = Effect.fnUntraced(function* (
+  engine: Engine,
+  workflow: string | AnyDeclaration,
+  input: unknown,
+  options: SubmitOptions = {}
+) {
+  const { env, driver } = engine
+  const name = yield* checkName(
+    "The workflow's name",
+    typeof workflow === "string" ? workflow : workflow?.name,
+    env.limits
+  )
+  const runId = yield* checkName("The run's id", options.runId ?? env.host.uuid(), env.limits)
+  const planned = yield* Effect.either(plan(engine, workflow, input, options.version))
+  let log: RunLog
+  let isNew = false
+  let decoders = typeof workflow === "string" ? undefined : decodersOf(workflow)
+  if (planned._tag === "Right") {
+    const { program } = planned.right
+    ;[log, isNew] = yield* driver.create(creation(env, runId, planned.right), options.detach ? undefined : program, {})
+    if (isNew) decoders ??= program
+  } else {
+    // A known id is answered for, even if the active version would not take this input.
+    const known =
+      options.runId === undefined || planned.left._tag === "DefinitionChanged"
+        ? undefined
+        : yield* orMissing(RunLog.load(env, runId))
+    log = known ?? (yield* Effect.fail(planned.left))
+  }
+  const { created } = log.state
+  if (created.workflow !== name) return yield* new RunIdConflict({ runId, workflow: created.workflow })
+  if (!isNew && options.ifExists !== "join") yield* checkSameInput(engine, log.state, workflow, input)
+  if (!options.detach) {
+    const drive = isNew ? driver.follow(log, { wait: true }) : driver.drive(log, { wait: true })
+    yield* Effect.catchIf(drive, isForAnother, () => Effect.void)
+    yield* followUp(engine, log)
+  }
+  const result = yield* answer(engine, log.state, decoders)
+  if (decoders) decodersOfAnswer.set(result, decoders)
+  return result
+})
+
+const resume = (engine: Engine, runId: string, ifDue: boolean, drain: Drain | undefined) =>
+  Effect.gen(function* () {
+    const { env, driver } = engine
+    const log = yield* loadRun(env, runId)
+    const options = { force: !ifDue, wait: !ifDue, drain }
+    const failure = !ifDue && canRetry(log.state) ? log.state.ending : undefined
+    let reopened = false
+    // Of two resumes at once, one reopens the run and the other follows it.
+    while (failure && log.state.ending === failure && !reopened) {
+      yield* refuseIfSettled(env, log)
+      reopened = yield* Effect.catchTag(driver.reopen(log, { cause: "resume" }, options), "StepNotFound", Effect.die)
+    }
+    if (!reopened) yield* driver.drive(log, options)
+    // A worker takes the parent as it does any run, within its bounds.
+    yield* drain ? tidy(env, log) : followUp(engine, log)
+    return yield* answer(engine, log.state)
+  })
+
+const withDrain = <A, E>(signal: ResumeOptions["drain"], use: (drain: Drain | undefined) => Effect.Effect<A, E>) =>
+  signal === undefined
+    ? use(undefined)
+    : Effect.suspend(() => {
+        const drain = { draining: false }
+        const listen = Effect.fork(Effect.map(signal, () => void (drain.draining = true)))
+        return Effect.zipRight(listen, use(drain))
+      })
+
+const WORKER_WAIT_MS = 2000
+
+const cancel = (engine: Engine, runId: string, reason: string | undefined) =>
+  Effect.gen(function* () {
+    const { env, driver } = engine
+    yield* knownId(env, runId)
+    const address = yield* addressOf(env, runId)
+    const id = env.host.uuid()
+    if (!address.header.open) return { cancelled: false }
+    // A fork or an import may have copied a cancel, and is held until it is asked again.
+    const isUnderWay = isCancelling(address.header) && !address.header.held
+    const position = isUnderWay ? undefined : yield* requestCancel(env, address, id, reason)
+    const log = yield* RunLog.load(env, runId, position)
+    const cancelled = log.state.cancel?.id === id
+    const finish = Effect.gen(function* () {
+      if (log.header.version > log.state.position) yield* log.refresh()
+      if (!log.state.cancel || log.state.ending || (address.header.owner !== null && driver.hasLiveOwner(log))) return
+      if (needsCode(log.state)) return void env.background(carryOn(engine, runId))
+      yield* driver.drive(log, {})
+      // The request made the run due, and a worker may have been quicker to take it.
+      if (driver.hasLiveOwner(log)) return yield* atMost(env.host, WORKER_WAIT_MS, driver.waitForChange(log))
+      yield* followUpLater(engine, log)
+    })
+    yield* bestEffort(finish)
+    return { cancelled }
+  })
+
+const callListener = (listener: (event: TreeEvent) => unknown, event: TreeEvent): Effect.Effect<unknown> =>
+  Effect.suspend(() => {
+    const answered = listener(event)
+    if (Effect.isEffect(answered)) return answered as Effect.Effect<unknown, unknown>
+    return Predicate.isPromiseLike(answered) ? Effect.promise(() => answered) : Effect.void
+  }).pipe(Effect.catchAllCause((cause) => Effect.logWarning("A listener failed", cause)))
+
+export const makeWorkflowEngine = (engine: Engine): WorkflowEngineService => {
+  const { env } = engine
+  return {
+    submit: ((workflow: string | AnyDeclaration, input: unknown, options?: SubmitOptions) =>
+      isolated(env, submit(engine, workflow, input, options))) as WorkflowEngineService["submit"],
+    resume: (runId, { ifDue = false, drain: signal } = {}) =>
+      isolated(
+        env,
+        withDrain(signal, (drain) => resume(engine, runId, ifDue, drain))
+      ),
+    cancel: (runId, reason) => isolated(env, cancel(engine, runId, reasonOf(reason))),
+    subscribe: (runId, listener, { after } = {}) =>
+      Effect.gen(function* () {
+        const cursor = yield* startOf(runId, after)
+        yield* isolated(env, Effect.zipRight(knownId(env, runId), addressOf(env, runId)))
+        const walk = new TreeWalk(env, cursor, true, (event) => callListener(listener, event)).run.pipe(
+          Effect.catchTag("RunNotFound", () => Effect.void),
+          Effect.catchAll((error) => Effect.logError("A subscription has stopped", String(error)))
+        )
+        yield* Effect.acquireRelease(
+          Effect.sync(() => env.background(walk)),
+          Fiber.interrupt
+        )
+      })
+  }
+}

@@ -1,0 +1,120 @@
+/** What the ports tell of runs. Values here are decoded; in events they are in their stored form. */
+import type { Owner, RunEvent, StepKind } from "../../kernel/log/Event.ts"
+import type { RunStatus, StepStatus } from "../../kernel/log/RunState.ts"
+import type { SerializedError } from "../../kernel/log/SerializedError.ts"
+import type { Json } from "../../kernel/log/Value.ts"
+
+/** A wait, and what would end it. */
+export interface PendingOperation {
+  readonly stepId: string
+  readonly kind: "sleep" | "retry" | "signal" | "child" | "external"
+  readonly dueAt?: number
+  readonly signal?: string
+  readonly key?: string
+  readonly childRunId?: string
+  readonly operation?: string
+  readonly payload?: unknown
+}
+
+/** Narrow with `success`, then with `"paused" in result`. */
+export type WorkflowExecutionResult<A = unknown, E = unknown> =
+  | { readonly success: true; readonly workflowRunId: string; readonly output: A }
+  | {
+      readonly success: true
+      readonly paused: true
+      readonly workflowRunId: string
+      readonly pending: ReadonlyArray<PendingOperation>
+    }
+  | {
+      readonly success: false
+      readonly workflowRunId: string
+      readonly status: "failed" | "cancelled" | "terminated"
+      readonly error: string
+      readonly cause: SerializedError
+      readonly failure?: E
+      /** The steps that are still in effect: their compensation failed, or they were copied from another run. */
+      readonly notUndone?: ReadonlyArray<string>
+    }
+
+export interface RunSummary {
+  readonly runId: string
+  readonly workflow: string
+  readonly status: RunStatus
+  readonly parentRunId?: string
+  readonly rootRunId: string
+  readonly createdAt: number
+  readonly updatedAt: number
+  /** The position of the latest event. */
+  readonly position: number
+  /** Forked or imported: no worker takes it until it is resumed. */
+  readonly held: boolean
+}
+
+export interface StepView {
+  readonly stepId: string
+  readonly kind: StepKind
+  readonly nodeId: string
+  readonly nodeName: string
+  readonly status: StepStatus
+  readonly attempt: number
+  readonly startedAt: number
+  readonly endedAt?: number
+  readonly output?: unknown
+  /** Of the step, or of its latest attempt while it is being retried. */
+  readonly error?: SerializedError
+  readonly skipped?: string
+  readonly childRunId?: string
+  readonly meta?: Json
+}
+
+export interface RunView extends RunSummary {
+  readonly version: string
+  readonly runner: string
+  readonly epoch: number
+  /** How many turns have started. */
+  readonly turn: number
+  readonly input: unknown
+  readonly output?: unknown
+  /** Why the run failed, was cancelled or was terminated. */
+  readonly error?: SerializedError
+  readonly endedAt?: number
+  readonly owner?: Owner
+  readonly cancelRequested?: { readonly reason?: string }
+  readonly compensated: boolean
+  /** The steps that are still in effect: their compensation failed, or they were copied from another run. */
+  readonly notUndone?: ReadonlyArray<string>
+  /** When the run next has something to do with no outside help; in the past if it has now. */
+  readonly dueAt?: number
+  readonly pending: ReadonlyArray<PendingOperation>
+  readonly steps: ReadonlyArray<StepView>
+  readonly children: ReadonlyArray<string>
+  readonly transcriptPath?: string
+}
+
+export interface RunFilter {
+  readonly workflow?: string | undefined
+  readonly status?: RunStatus | ReadonlyArray<RunStatus> | undefined
+  /** `null` for runs that have no parent. */
+  readonly parentRunId?: string | null | undefined
+  readonly rootRunId?: string | undefined
+  readonly idPrefix?: string | undefined
+  /** Default 100. */
+  readonly limit?: number | undefined
+  /** The `next` of the page before. */
+  readonly after?: string | undefined
+}
+
+export interface RunPage {
+  /** Newest first. */
+  readonly runs: ReadonlyArray<RunSummary>
+  /** Absent on the last page. */
+  readonly next?: string
+}
+
+/** An event of a run or of one of its descendants. */
+export interface TreeEvent {
+  readonly runId: string
+  readonly event: RunEvent
+  /** Pass it as `after` to continue from here, with no gap and no repeat. */
+  readonly cursor: string
+}

@@ -1,0 +1,42 @@
+import * as Context from "effect/Context"
+import type * as Effect from "effect/Effect"
+import type * as Stream from "effect/Stream"
+import type { Declaration } from "../../authoring/Workflow.ts"
+import type { InvalidInput, RunNotFound, RunStopped } from "../../kernel/Errors.ts"
+import type { RunEvent } from "../../kernel/log/Event.ts"
+import type { StoreError } from "../../store/EventStore.ts"
+import type { RunFilter, RunPage, RunSummary, RunView, TreeEvent, WorkflowExecutionResult } from "./Results.ts"
+
+export type ReadError = RunNotFound | StoreError
+
+export interface EventsOptions {
+  /** A cursor of an earlier event of the same tree. */
+  readonly after?: string | undefined
+  /** `false` ends the stream once it has caught up. By default it never ends, since an ended run can be reopened. */
+  readonly follow?: boolean | undefined
+}
+
+export interface RunQueryService {
+  /** The run now, or as it was after the event at position `at`. */
+  readonly get: (runId: string, options?: { readonly at?: number | undefined }) => Effect.Effect<RunView, ReadError>
+  /** Reads the store's index, which may lag behind other processes. */
+  readonly list: (filter?: RunFilter) => Effect.Effect<RunPage, InvalidInput | StoreError>
+  /** The run's own events, up to its latest. `after` is a position. */
+  readonly history: (
+    runId: string,
+    options?: { readonly after?: number | undefined }
+  ) => Stream.Stream<RunEvent, ReadError>
+  /** In the order in which they were started. */
+  readonly children: (runId: string) => Effect.Effect<ReadonlyArray<RunSummary>, ReadError>
+  /** The events of the run and all its descendants. A child's fall between its start and its end in the parent. */
+  readonly events: (runId: string, options?: EventsOptions) => Stream.Stream<TreeEvent, InvalidInput | ReadError>
+  /** Waits for the run to end. It drives nothing: a worker or another caller must. */
+  readonly result: {
+    <A, E>(
+      run: WorkflowExecutionResult<A, E> | { readonly workflow: Declaration<any, A, E>; readonly runId: string }
+    ): Effect.Effect<A, E | RunStopped | ReadError>
+    (runId: string): Effect.Effect<unknown, unknown>
+  }
+}
+
+export class RunQuery extends Context.Tag("@runfold/RunQuery")<RunQuery, RunQueryService>() {}

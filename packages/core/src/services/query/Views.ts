@@ -1,0 +1,132 @@
+/** A run's state as the ports tell it. */
+import { dueAt, endingError, openSteps, rootOf, stepsNotUndone } from "../../kernel/log/Derived.ts"
+import { runIdOf } from "../../kernel/log/Index.ts"
+import type { RunState, RunStatus, StepState } from "../../kernel/log/RunState.ts"
+import * as StepId from "../../kernel/log/StepId.ts"
+import type * as Value from "../../kernel/log/Value.ts"
+import type { PendingOperation, RunSummary, RunView, StepView, WorkflowExecutionResult } from "../ports/Results.ts"
+import type { Program } from "../../runtime/Runner.ts"
+import type { StreamHeader } from "../../store/EventStore.ts"
+
+export type Decoders = Pick<Program, "decodeOutput" | "decodeFailure">
+
+/** Leaves out the fields that are `undefined`. */
+const compact = <A extends object>(fields: { readonly [K in keyof A]: A[K] | undefined }): A =>
+  Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)) as A
+
+/** The timeout of a step ends the waits inside it too. */
+const earliestEnd = (state: RunState, { ref, wait }: StepState): number => {
+  const parent = ref.parent === undefined ? undefined : state.steps.get(ref.parent)
+  const own = (wait && "dueAt" in wait ? wait.dueAt : undefined) ?? Infinity
+  return parent ? Math.min(own, earliestEnd(state, parent)) : own
+}
+
+const pendingOf = (state: RunState, values: Value.Codec): Array<PendingOperation> =>
+  state.ending
+    ? []
+    : openSteps(state).flatMap((step) => {
+        const { ref, wait } = step
+        if (wait === undefined || wait.kind === "nested") return []
+        const end = earliestEnd(state, step)
+        return compact<PendingOperation>({
+          stepId: ref.stepId,
+          ...wait,
+          dueAt: end === Infinity ? undefined : end,
+          payload: "payload" in wait && wait.payload !== undefined ? values.decode(wait.payload) : undefined
+        })
+      })
+
+export const summaryOf = (header: StreamHeader): RunSummary => ({
+  runId: runIdOf(header.streamId),
+  workflow: header.name,
+  status: header.status as RunStatus,
+  ...(header.parent !== null && { parentRunId: runIdOf(header.parent) }),
+  rootRunId: runIdOf(header.root),
+  createdAt: header.createdAt,
+  updatedAt: header.updatedAt,
+  position: header.version,
+  held: header.held
+})
+
+const stepView = (state: RunState, step: StepState, values: Value.Codec): StepView => {
+  const { ref, result } = step
+  const isOpen = state.openSteps.has(ref.stepId)
+  return compact<StepView>({
+    stepId: ref.stepId,
+    kind: ref.kind,
+    nodeId: ref.nodeId,
+    nodeName: ref.nodeName,
+    status: isOpen && state.ending ? "abandoned" : step.status,
+    attempt: ref.attempt,
+    startedAt: step.startedAt,
+    endedAt: isOpen ? state.ending?.at : step.status === "pending" ? undefined : step.updatedAt,
+    output: result?._tag === "Completed" ? values.decode(result.output) : undefined,
+    error: result ? (result._tag === "Failed" ? result.error : undefined) : step.lastFailure?.error,
+    skipped: result?._tag === "Completed" ? result.skipped : undefined,
+    childRunId: step.childRunId,
+    meta: ref.meta
+  })
+}
+
+export const viewOf = (state: RunState, values: Value.Codec): RunView => {
+  const { created, ending, cancel } = state
+  const notUndone = stepsNotUndone(state).map(({ stepId }) => stepId)
+  return compact<RunView>({
+    runId: created.runId,
+    workflow: created.workflow,
+    version: created.version,
+    runner: created.runner,
+    status: state.status,
+    parentRunId: created.parent?.runId,
+    rootRunId: rootOf(state),
+    createdAt: created.at,
+    updatedAt: state.updatedAt,
+    position: state.position,
+    held: state.held,
+    epoch: state.epoch,
+    turn: state.turn,
+    input: values.decode(created.input),
+    output: ending?._tag === "RunCompleted" ? values.decode(ending.output) : undefined,
+    error: endingError(state),
+    endedAt: ending?.at,
+    owner: state.owner,
+    cancelRequested: cancel && (cancel.reason === undefined ? {} : { reason: cancel.reason }),
+    compensated: state.compensation !== undefined,
+    notUndone: notUndone.length > 0 ? notUndone : undefined,
+    dueAt: state.status === "running" ? undefined : dueAt(state),
+    pending: pendingOf(state, values),
+    steps: [...state.steps.values()].map((step) => stepView(state, step, values)),
+    children: [...state.children.keys()],
+    transcriptPath: created.transcriptPath
+  })
+}
+
+const describeNotUndone = ({ stepId, error }: ReturnType<typeof stepsNotUndone>[number]): string =>
+  error
+    ? `${JSON.stringify(StepId.compensationOf(stepId))} failed too: ${error.message}`
+    : `${JSON.stringify(stepId)} was copied from another run, and was not undone`
+
+export const resultOf = (
+  state: RunState,
+  values: Value.Codec,
+  decoders: Decoders | undefined
+): WorkflowExecutionResult => {
+  const { ending, status } = state
+  const workflowRunId = state.created.runId
+  if (ending?._tag === "RunCompleted") {
+    return { success: true, workflowRunId, output: (decoders?.decodeOutput ?? values.decode)(ending.output, values) }
+  }
+  const cause = endingError(state)
+  if (cause === undefined) return { success: true, paused: true, workflowRunId, pending: pendingOf(state, values) }
+  const notUndone = stepsNotUndone(state)
+  const failure = ending?._tag === "RunFailed" ? ending.failure : undefined
+  return {
+    success: false,
+    workflowRunId,
+    status: status as "failed" | "cancelled" | "terminated",
+    error: [cause.message, ...notUndone.map(describeNotUndone)].join("; "),
+    cause,
+    ...(failure !== undefined && { failure: (decoders?.decodeFailure ?? values.decode)(failure, values) }),
+    ...(notUndone.length > 0 && { notUndone: notUndone.map(({ stepId }) => stepId) })
+  }
+}
