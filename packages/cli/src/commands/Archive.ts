@@ -15,7 +15,7 @@ import { needLastingStore } from "../wiring/Store.ts"
 import { findRun } from "./Ids.ts"
 import { cannotRead, textOf } from "./Input.ts"
 
-/** Through a draft beside it, so that a failure leaves an earlier file of that name whole. */
+/** Through a draft beside it, so that a failure leaves an earlier file of that name whole. Only its owner can read it. */
 const writeFile = (file: string, text: Stream.Stream<string, CommandError>) => {
   const draft = `${file}.${randomUUID()}.tmp`
   const io = <A>(action: () => Promise<A>) =>
@@ -24,7 +24,7 @@ const writeFile = (file: string, text: Stream.Stream<string, CommandError>) => {
       catch: (error) => usage(`Cannot write ${Text.quote(file)}: ${messageOf(error).replaceAll(draft, file)}`)
     })
   return Effect.acquireUseRelease(
-    io(() => open(draft, "wx")),
+    io(() => open(draft, "wx", 0o600)),
     (handle) =>
       Stream.runForEachChunk(text, (lines) => io(() => handle.appendFile([...lines].join("")))).pipe(
         Effect.zipRight(io(() => handle.sync()))

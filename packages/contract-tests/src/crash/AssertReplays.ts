@@ -3,8 +3,9 @@ import { MemoryStore } from "@runfold/adapter-memory"
 import { describeDivergence, InProcessWorkflowEngine, Replay, type ReplayReport } from "@runfold/core"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
+import * as Stream from "effect/Stream"
 import { AssertionError } from "node:assert"
-import { readFile } from "node:fs/promises"
+import { createReadStream } from "node:fs"
 import { runOrReject } from "./Promise.ts"
 import { treeOf } from "./Tree.ts"
 import type { Code } from "./Trial.ts"
@@ -14,7 +15,7 @@ export interface AssertReplaysOptions {
   readonly layer?: Layer.Layer<never, unknown> | undefined
 }
 
-const replayExport = (text: string, candidates: ReadonlyArray<Code>) =>
+const replayExport = (text: Stream.Stream<string, unknown>, candidates: ReadonlyArray<Code>) =>
   Effect.gen(function* () {
     const replay = yield* Replay
     const runs = yield* treeOf((yield* replay.import(text)).runId)
@@ -44,9 +45,10 @@ export const assertReplays = async (
   { layer = Layer.empty }: AssertReplaysOptions = {}
 ): Promise<ReadonlyArray<ReplayReport>> => {
   const engine = Layer.provide(InProcessWorkflowEngine.layer(), [MemoryStore.layer(), layer])
-  const reports = await runOrReject(
-    Effect.provide(replayExport(await readFile(file, "utf8"), [workflows].flat()), engine)
+  const text = Stream.suspend(() =>
+    Stream.fromAsyncIterable<string, unknown>(createReadStream(file, "utf8"), (error) => error)
   )
+  const reports = await runOrReject(Effect.provide(replayExport(text, [workflows].flat()), engine))
   const divergences = reports.flatMap(({ runId, divergence }) =>
     divergence ? describeDivergence(runId, divergence) : []
   )

@@ -68,7 +68,10 @@ export interface ReplayService {
   readonly diff: (a: string, b: string) => Effect.Effect<ReadonlyArray<Difference>, ReadError>
   /** The whole tree that the run is in, with its pinned definitions, as lines of text with their line ends. */
   readonly export: (runId: string) => Stream.Stream<string, ReadError>
-  /** Takes an export's text, whole or in any pieces. The runs are held until the top one is resumed. */
+  /**
+   * Takes an export's text, whole or in any pieces. Pieces are kept in a temporary file until all have been checked.
+   * The runs are held until the top one is resumed.
+   */
   readonly import: <E = never>(
     text: string | Stream.Stream<string, E>
   ) => Effect.Effect<

@@ -10,9 +10,10 @@ import { whyUnreadable } from "../kernel/log/Readable.ts"
 import { listAll } from "../store/Paging.ts"
 import { diff } from "./Diff.ts"
 import { dryRun } from "./DryRun.ts"
-import { parseExport } from "./ExportFile.ts"
+import { exportTree } from "./Export.ts"
+import { writeExport } from "./ExportFile.ts"
+import { importTree } from "./Import.ts"
 import type { ReplayOptions, ReplayProgress, ReplayService } from "./Replay.ts"
-import { exportTree, importTree } from "./Transfer.ts"
 import { verify } from "./Verify.ts"
 
 export const makeReplay = (
@@ -59,12 +60,8 @@ export const makeReplay = (
         env,
         Effect.zipWith(load(a), load(b), (first, second) => diff(first, second, env.values))
       ),
-    export: (runId) => Stream.fromIterableEffect(isolated(env, exportTree(env, definitions, runId))),
-    import: (text) =>
-      Stream.runCollect(Stream.splitLines(typeof text === "string" ? Stream.succeed(text) : text)).pipe(
-        Effect.flatMap(parseExport),
-        Effect.flatMap((exported) => isolated(env, importTree(env, deployments, exported)))
-      ),
+    export: (runId) => writeExport(exportTree(env, definitions, runId)),
+    import: (text) => importTree(env, deployments, text),
     verify: ({ rebuild = false } = {}) => isolated(env, verify(env, rebuild))
   }
 }

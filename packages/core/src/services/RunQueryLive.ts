@@ -9,7 +9,7 @@ import { decodersOf } from "../authoring/Program.ts"
 import type { Declaration } from "../authoring/Workflow.ts"
 import { InvalidInput, RunNotFound, RunStopped } from "../kernel/Errors.ts"
 import type { RunEvent } from "../kernel/log/Event.ts"
-import { RUN_KIND, streamIdOf } from "../kernel/log/Index.ts"
+import { IMPORTING, RUN_KIND, streamIdOf } from "../kernel/log/Index.ts"
 import type { RunFilter, TreeEvent, WorkflowExecutionResult } from "./ports/Results.ts"
 import type { ReadError, RunQueryService } from "./ports/RunQuery.ts"
 import { tokenCodec } from "./query/Token.ts"
@@ -47,7 +47,8 @@ const list = (env: Env, { workflow, status, parentRunId, rootRunId, idPrefix, li
       })
     )
     const last = headers.length > limit ? headers[limit - 1] : undefined
-    return { runs: headers.slice(0, limit).map(summaryOf), ...(last && { next: pageToken.encode(last) }) }
+    const runs = headers.slice(0, limit).filter((header) => header.status !== IMPORTING)
+    return { runs: runs.map(summaryOf), ...(last && { next: pageToken.encode(last) }) }
   })
 
 const history = (env: Env, runId: string, start: number): Stream.Stream<RunEvent, ReadError> =>

@@ -10,7 +10,7 @@ import { RunNotFound } from "../kernel/Errors.ts"
 import type { Change, Draft } from "../kernel/run/Decide.ts"
 import type { RunEvent } from "../kernel/log/Event.ts"
 import { type Accumulator, evolve, fold, initial } from "../kernel/log/Fold.ts"
-import { identityOf, indexOf, streamIdOf } from "../kernel/log/Index.ts"
+import { identityOf, IMPORTING, indexOf, streamIdOf } from "../kernel/log/Index.ts"
 import { place, turnAfter } from "../kernel/log/Place.ts"
 import { decodeEvent, encodeDraft, encodeRecord, type RecordError } from "../kernel/log/Record.ts"
 import type { RunState } from "../kernel/log/RunState.ts"
@@ -88,7 +88,11 @@ export const readEvents = (
     onEvent(event.right, record)
     return undefined
   })
-  return Effect.flatMap(read, (header) => (header ? Effect.succeed(header) : Effect.fail(new RunNotFound({ runId }))))
+  return Effect.flatMap(read, (header): Effect.Effect<StreamHeader, LogError> => {
+    if (header?.status !== IMPORTING) return header ? Effect.succeed(header) : new RunNotFound({ runId })
+    const message = `Run ${JSON.stringify(runId)} is only partly imported. Import its file again if that was cut off`
+    return new StoreCorrupt({ streamId, message })
+  })
 }
 
 export type Decide = (state: RunState) => Transaction | undefined

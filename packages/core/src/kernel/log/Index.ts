@@ -6,6 +6,9 @@ import type { RunState } from "./RunState.ts"
 
 export const RUN_KIND = "run"
 
+/** The status of a stream that an import has not finished. It is no run yet. */
+export const IMPORTING = "importing"
+
 export const streamIdOf = (runId: string): string => `run/${runId}`
 export const runIdOf = (streamId: string): string => streamId.slice("run/".length)
 

@@ -1,0 +1,95 @@
+/**
+ * Puts an export's run tree into a store. The text is read twice: first to check all of it, so that a bad file writes
+ * nothing, and then to copy it. The top run is finished last, so an import that is cut off starts nothing and can be repeated.
+ */
+import * as Effect from "effect/Effect"
+import * as Stream from "effect/Stream"
+import type { Definition, Deployments } from "../services/definitions/Definitions.ts"
+import { isolated } from "../services/Engine.ts"
+import { RunIdConflict } from "../kernel/Errors.ts"
+import { checkName, MAX_NAME_BYTES } from "../kernel/Limits.ts"
+import type { EventOf } from "../kernel/log/Event.ts"
+import { IMPORTING, streamIdOf } from "../kernel/log/Index.ts"
+import type { StoreError } from "../store/EventStore.ts"
+import { readHeader } from "../store/Paging.ts"
+import { retryBlip } from "../store/RunLog.ts"
+import type { Env } from "../Env.ts"
+import { type ExportEntry, type ExportError, readExport, writeExport } from "./ExportFile.ts"
+import { InvalidExport } from "./Replay.ts"
+import { RunCopy } from "./RunCopy.ts"
+import { spool } from "./Spool.ts"
+
+const asInvalid = ({ message }: { readonly message: string }) => new InvalidExport({ message })
+
+/** What an earlier import that was cut off has left of this run. Any other run with its id is a conflict. */
+const leftoverOf = (env: Env, { runId, nonce }: EventOf<"RunCreated">, isTop: boolean) =>
+  Effect.flatMap(retryBlip(readHeader(env.store, streamIdOf(runId))), (header) =>
+    header === undefined || (header.incarnation === nonce && (header.status === IMPORTING || (header.held && !isTop)))
+      ? Effect.succeed(header)
+      : new RunIdConflict({ runId, workflow: header.name })
+  )
+
+/** Yields nothing if an earlier import has copied the whole run. */
+const beginCopy = (env: Env, created: EventOf<"RunCreated">, record: string, events: number, isTop: boolean) =>
+  Effect.gen(function* () {
+    const leftover = yield* leftoverOf(env, created, isTop)
+    if (leftover && leftover.status !== IMPORTING && leftover.version > events) return undefined
+    // If the removal conflicts, so does the copy's first append, which says why.
+    if (leftover) yield* Effect.catchTag(retryBlip(env.store.remove(leftover)), "AppendConflict", () => Effect.void)
+    return new RunCopy(env, created, record)
+  })
+
+const copyRuns = (env: Env, entries: Stream.Stream<ExportEntry, ExportError | StoreError>) =>
+  Effect.gen(function* () {
+    let top: RunCopy | undefined
+    let current: RunCopy | undefined
+    let events = 0
+    yield* Stream.runForEach(entries, (entry) =>
+      Effect.gen(function* () {
+        if (entry._tag === "Run") events = entry.events
+        if (entry._tag !== "Event") return
+        const { event, record } = entry
+        if (event._tag === "RunCreated") current = yield* beginCopy(env, event, record, events, top === undefined)
+        else if (current) yield* current.add(event, record)
+        top ??= current
+        if (current && current !== top && event.position === events) yield* current.finish()
+      })
+    )
+    if (top) yield* top.finish()
+  })
+
+export const importTree = <E>(env: Env, deployments: Deployments["Type"], text: string | Stream.Stream<string, E>) =>
+  Effect.gen(function* () {
+    const definitions: Array<Definition> = []
+    const imported = { runId: "", runs: 0 }
+    const check = (entry: ExportEntry) =>
+      Effect.gen(function* () {
+        if (entry._tag === "Definition") definitions.push(entry.definition)
+        if (entry._tag !== "Event" || entry.event._tag !== "RunCreated") return
+        const { runId } = entry.event
+        yield* Effect.mapError(
+          checkName("A run's id", runId, { ...env.limits, maxNameBytes: MAX_NAME_BYTES }),
+          asInvalid
+        )
+        yield* isolated(env, leftoverOf(env, entry.event, imported.runs === 0))
+        if (imported.runs++ === 0) imported.runId = runId
+      })
+    const source = typeof text === "string" ? Stream.succeed(text) : text
+    const checked = Stream.mapChunksEffect(readExport(source), (entries) =>
+      Effect.as(Effect.forEach(entries, check, { discard: true }), entries)
+    )
+    const again =
+      typeof text === "string"
+        ? yield* Effect.as(Stream.runDrain(checked), Stream.succeed(text))
+        : yield* spool(writeExport(checked))
+    for (const definition of definitions) {
+      yield* Effect.catchIf(
+        isolated(env, deployments.deploy(definition, { activate: false })),
+        (error) =>
+          error._tag === "InvalidInput" || error._tag === "InvalidDefinition" || error._tag === "LimitExceeded",
+        asInvalid
+      )
+    }
+    yield* isolated(env, copyRuns(env, readExport(again)))
+    return imported
+  }).pipe(Effect.scoped)

@@ -1,0 +1,96 @@
+/**
+ * Writes one imported run in batches of bounded size. Until its last batch the header has the status `IMPORTING`, so
+ * that nothing takes the first part of a history for a run.
+ */
+import * as Effect from "effect/Effect"
+import { RunIdConflict } from "../kernel/Errors.ts"
+import type { EventOf, RunEvent } from "../kernel/log/Event.ts"
+import { type Accumulator, evolve, initial } from "../kernel/log/Fold.ts"
+import { identityOf, IMPORTING, indexOf, streamIdOf } from "../kernel/log/Index.ts"
+import { place } from "../kernel/log/Place.ts"
+import { encodeRecord } from "../kernel/log/Record.ts"
+import type { AppendRequest, StoreError, StreamIndex } from "../store/EventStore.ts"
+import { readHeader } from "../store/Paging.ts"
+import { type LogEnv, retryBlip } from "../store/RunLog.ts"
+
+/** A batch has one record however large. */
+const BATCH_LENGTH = 4 * 1024 * 1024
+const BATCH_RECORDS = 2000
+
+/** Folds an event, and drops what the header does not depend on: signals, outputs, and steps with nothing to undo. */
+const evolveForHeader = (state: Accumulator, event: RunEvent): void => {
+  evolve(state, event)
+  if (event._tag === "SignalReceived") for (const kept of [state.inbox, state.signalIds, state.signalKeys]) kept.clear()
+  const step = "stepId" in event ? state.steps.get(event.stepId) : undefined
+  if (step?.ref.compensable || step?.ref.kind === "compensation") {
+    step.lastFailure = undefined
+    if (step.result?._tag === "Completed") step.result = { ...step.result, output: null }
+  } else if (step) {
+    for (const kept of [state.steps, state.openSteps]) kept.delete(step.ref.stepId)
+    if (step.childRunId) for (const kept of [state.children, state.openChildren]) kept.delete(step.childRunId)
+  }
+}
+
+export class RunCopy {
+  private readonly state: Accumulator
+  /** The number of records in the store. */
+  private version = 0
+  private batch: Array<string>
+  private batchLength: number
+
+  constructor(
+    private readonly env: LogEnv,
+    created: EventOf<"RunCreated">,
+    record: string
+  ) {
+    this.state = initial(created)
+    this.batch = [record]
+    this.batchLength = record.length
+  }
+
+  add(event: RunEvent, record: string): Effect.Effect<void, RunIdConflict | StoreError> {
+    const push = Effect.sync(() => {
+      evolveForHeader(this.state, event)
+      this.batch.push(record)
+      this.batchLength += record.length
+    })
+    if (this.batch.length < BATCH_RECORDS && this.batchLength + record.length <= BATCH_LENGTH) return push
+    const unfinished = { ...indexOf(this.state), status: IMPORTING, open: false, held: true, dueAt: null, owner: null }
+    return Effect.zipRight(this.append(unfinished), push)
+  }
+
+  /** Makes the copy a run, held until it is resumed. */
+  finish(): Effect.Effect<void, RunIdConflict | StoreError> {
+    return Effect.suspend(() => {
+      const { state } = this
+      const imported = place({ _tag: "RunImported", at: this.env.now() }, state.position + 1, state.turn)
+      evolve(state, imported)
+      this.batch.push(encodeRecord(imported))
+      return this.append({ ...indexOf(state), dueAt: null })
+    })
+  }
+
+  private append(index: StreamIndex): Effect.Effect<void, RunIdConflict | StoreError> {
+    const { env, state, version, batch: records } = this
+    const { runId, workflow, nonce: incarnation } = state.created
+    const streamId = streamIdOf(runId)
+    const target: Pick<AppendRequest, "expect" | "patch"> =
+      version === 0
+        ? { expect: { _tag: "New", header: { ...identityOf(state), ...index } } }
+        : { expect: { _tag: "Exact", version }, patch: index }
+    // A batch that is sent again after a lost answer conflicts with itself.
+    const hasLanded = Effect.flatMap(retryBlip(readHeader(env.store, streamId)), (header) =>
+      header?.incarnation === incarnation && header.version >= version + records.length
+        ? Effect.void
+        : new RunIdConflict({ runId, workflow: header?.name ?? workflow })
+    )
+    return retryBlip(env.store.append({ streamId, incarnation, records, now: env.now(), ...target })).pipe(
+      Effect.catchTag("AppendConflict", () => hasLanded),
+      Effect.map(() => {
+        this.version += records.length
+        this.batch = []
+        this.batchLength = 0
+      })
+    )
+  }
+}
