@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto"
-import { appendFileSync, statSync } from "node:fs"
+import { appendFileSync, existsSync, statSync } from "node:fs"
 import { expect, it } from "vitest"
 import { graph, project } from "./support/project.ts"
 
@@ -42,3 +42,15 @@ it("writes an export that only its owner can read", async () => {
   await here.shell("umask 022; runfold export r --output run.jsonl")
   expect(statSync(here.path("run.jsonl")).mode & 0o777).toBe(0o600)
 })
+
+it.runIf(existsSync("/dev/full"))(
+  "fails an export to a full disk, and not one whose reader has had enough",
+  async () => {
+    const here = await finished()
+    expect(await here.shell("runfold export r > /dev/full")).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining("no space left")
+    })
+    expect(await here.shell("set -o pipefail; runfold export r | true")).toMatchObject({ code: 0, stderr: "" })
+  }
+)

@@ -44,6 +44,22 @@ const needReplaceable = (file: string) =>
       : Effect.void
   )
 
+/** Unlike other output, an export that did not arrive is an error: its run may be purged next. */
+const writeStdout = (stdout: NodeJS.WriteStream, text: Stream.Stream<string, CommandError>) => {
+  // The bytes are checksummed, so only a terminal gets them escaped.
+  const shown = stdout.isTTY ? Text.block : (lines: string) => lines
+  const write = (lines: string) =>
+    Effect.async<boolean, CommandError>((resume) => {
+      stdout.write(shown(lines), (error?: NodeJS.ErrnoException | null) =>
+        // A reader such as `head` has all that it wants.
+        resume(
+          !error || error.code === "EPIPE" ? Effect.succeed(!error) : usage(`Cannot write stdout: ${messageOf(error)}`)
+        )
+      )
+    })
+  return Stream.runForEachWhile(Stream.chunks(text), (lines) => write([...lines].join("")))
+}
+
 export const exportRun = (id: string, { output }: { readonly output?: string }): Command =>
   Effect.gen(function* () {
     const printer = yield* Output
@@ -56,9 +72,7 @@ export const exportRun = (id: string, { output }: { readonly output?: string }):
         `Wrote run ${Text.inline(runId)} to ${Text.inline(output)}.`
       ])
     }
-    // The bytes are checksummed, so only a terminal gets them escaped.
-    const shown = printer.out.stream.isTTY ? Text.block : (lines: string) => lines
-    return yield* Stream.runForEachChunk(text, (lines) => printer.out.text(shown([...lines].join(""))))
+    return yield* writeStdout(printer.out.stream, text)
   }).pipe(Effect.provide(reading))
 
 export const importRun = (file: string): Command =>
