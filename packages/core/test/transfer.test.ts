@@ -1,8 +1,8 @@
 import { describe, expect, it } from "@effect/vitest"
 import { MemoryStore } from "@runfold/adapter-memory"
 import { EventStore, InProcessWorkflowEngine, Replay, Signal, Step, StoreUnavailable, Workflow } from "@runfold/core"
-import { Effect, Layer, Option, Stream } from "effect"
-import { createHash } from "node:crypto"
+import { Effect, Layer, Option, Redacted, Stream } from "effect"
+import { createHash, randomBytes } from "node:crypto"
 import { mkdtempSync, readdirSync, rmSync } from "node:fs"
 import { tmpdir } from "node:os"
 import { join } from "node:path"
@@ -19,15 +19,17 @@ const Tree = make("tree", (steps) =>
 )
 
 /** An engine on a new store, whose appends go through `store.intercept`. */
-const newEngine = Effect.gen(function* () {
-  const real = yield* MemoryStore.make
-  const store = { ...real, intercept: (_request, append) => append }
-  const append = (request) => Effect.suspend(() => store.intercept(request, real.append(request)))
-  const layer = InProcessWorkflowEngine.layer({ workflows: [Tree, Child] })
-  const services = yield* Layer.build(Layer.provide(layer, Layer.succeed(EventStore, { ...real, append })))
-  const [all, replay] = yield* Effect.provide(Effect.all([ports, Replay]), services)
-  return { ...all, replay, store }
-})
+const engineWith = (options) =>
+  Effect.gen(function* () {
+    const real = yield* MemoryStore.make
+    const store = { ...real, intercept: (_request, append) => append }
+    const append = (request) => Effect.suspend(() => store.intercept(request, real.append(request)))
+    const layer = InProcessWorkflowEngine.layer({ workflows: [Tree, Child], ...options })
+    const services = yield* Layer.build(Layer.provide(layer, Layer.succeed(EventStore, { ...real, append })))
+    const [all, replay] = yield* Effect.provide(Effect.all([ports, Replay]), services)
+    return { ...all, replay, store }
+  })
+const newEngine = engineWith({})
 
 const exportOf = (steps) =>
   Effect.flatMap(newEngine, ({ engine, replay }) =>
@@ -70,6 +72,22 @@ describe("an import", () => {
     const { records } = Option.getOrThrow(yield* store.read("run/r", { after: 0, limit: 100 }))
     expect(records.at(-2)).toContain("1.10")
     expect(text).toContain(records.slice(0, -1).join("\n"))
+  })
+
+  test("needs no key for a sealed value, and leaves the run to the workers that have it", function* () {
+    const login = Step.run("login", Effect.succeed(Redacted.make("hunter2")))
+    const Secret = make("secret", () =>
+      Effect.map(Effect.zipLeft(login, Step.signal("go", Signal.make("go"))), Redacted.value)
+    )
+    const keyed = engineWith({ workflows: [Secret], secretKeys: [randomBytes(32).toString("base64")] })
+    const [source, keyless, target] = yield* Effect.all([keyed, newEngine, keyed])
+    yield* source.engine.submit(Secret, undefined, { runId: "r" })
+    yield* keyless.replay.import(source.replay.export("r"))
+    yield* target.replay.import(keyless.replay.export("r"))
+    const routeIn = ({ store }) => Effect.map(store.list({ kind: "run", limit: 1 }), ([{ route }]) => route)
+    expect(yield* routeIn(keyless)).toBe(yield* routeIn(source))
+    yield* target.control.signal("r", "go")
+    expect(yield* target.engine.resume("r")).toMatchObject({ output: "hunter2" })
   })
 
   test("that is cut off at any append leaves no run to act on, and can be repeated", function* () {
