@@ -84,8 +84,15 @@ export class BodyFibers extends Supervisor.AbstractSupervisor<void> {
   }
 }
 
+/** `getFiberRefs` gives a new copy each time, but the entry of a ref that has not changed keeps its identity. */
+const sameRefs = (a: FiberRefs.FiberRefs, b: FiberRefs.FiberRefs): boolean => {
+  let same = a.locals.size === b.locals.size
+  a.locals.forEach((entry, ref) => (same &&= b.locals.get(ref) === entry))
+  return same
+}
+
 const refsFor = (site: FiberRefs.FiberRefs, calls: Calls): FiberRefs.FiberRefs => {
-  if (calls.latest?.site === site) return calls.latest.refs
+  if (calls.latest && sameRefs(calls.latest.site, site)) return calls.latest.refs
   const { ordinary } = calls
   const services = Context.pick(Clock.Clock, Random.Random)(refValue(ordinary, DefaultServices.currentServices))
   const refs = forkedRefs(site, [

@@ -2,13 +2,12 @@
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Exit from "effect/Exit"
-import type * as Fiber from "effect/Fiber"
+import * as Fiber from "effect/Fiber"
 import * as FiberId from "effect/FiberId"
 import type * as Value from "../kernel/log/Value.ts"
 import type { Journal, TurnOver } from "../runtime/Journal.ts"
-import { refsOf, startFiber } from "../runtime/Refs.ts"
+import { startFiber } from "../runtime/Refs.ts"
 import { defect, type Outcome, type Program } from "../runtime/Runner.ts"
-import { after, asEffect, type Done, follow } from "../store/Calls.ts"
 import * as Codec from "./Codec.ts"
 import { failureOf } from "./Failures.ts"
 import { type Call, Frame } from "./Frame.ts"
@@ -44,7 +43,7 @@ const outcomeOf = (
 
 const execute = (workflow: AnyWorkflow, journal: Journal): Effect.Effect<Outcome, TurnOver> =>
   Effect.withFiberRuntime((fiber) => {
-    const ordinary = refsOf(fiber)
+    const ordinary = fiber.getFiberRefs()
     const { created, firstTurn, turn } = journal.run
     const input = Codec.decode(workflow.input, created.input, journal.values)
     if (Either.isLeft(input)) {
@@ -76,15 +75,22 @@ const execute = (workflow: AnyWorkflow, journal: Journal): Effect.Effect<Outcome
       return loop()
     })
 
-    return asEffect((done: Done<Outcome, TurnOver>) => {
+    // The loop has a fiber of its own, so that a wait that is not durable can stop it while it awaits a result.
+    const start = Effect.sync(() => {
       stage.advance(0, journal.dry || firstTurn?.turn !== turn, () => (root = stage.fork(created.seed, code)))
-      const looping = startFiber(ordinary, Effect.suspend(loop))
+      const close = Effect.sync(() => stage.close(journal.dry, () => frame.close(root)))
+      const looping = startFiber(ordinary, Effect.exit(Effect.ensuring(Effect.suspend(loop), close)))
       stage.onViolation = () => looping.unsafeInterruptAsFork(FiberId.none)
-      return follow(looping, (exit) => {
-        const outcome = stage.violation ? Exit.succeed(defect(stage.violation)) : exit
-        done(after(() => stage.close(journal.dry, () => frame.close(root)), outcome))
-      })
+      return looping
     })
+    return Effect.acquireUseRelease(
+      start,
+      (looping) =>
+        Effect.flatMap(looping.await, (exit) =>
+          stage.violation ? Effect.succeed(defect(stage.violation)) : Exit.flatten(exit)
+        ),
+      (looping) => (looping.unsafePoll() ? Effect.void : Fiber.interrupt(looping))
+    )
   })
 
 /** A result that no longer fits is still the run's result, and is given as it is stored. */

@@ -11,7 +11,6 @@ import { checkName } from "../kernel/Limits.ts"
 import { serializeError } from "../kernel/log/SerializedError.ts"
 import * as StepId from "../kernel/log/StepId.ts"
 import type { AttemptResult, Compensation, RequestBase, StepRequest } from "../runtime/Journal.ts"
-import { refsOf } from "../runtime/Refs.ts"
 import { BodyFibers, setupFor } from "./Body.ts"
 import * as Codec from "./Codec.ts"
 import { exitOf } from "./Failures.ts"
@@ -49,7 +48,7 @@ export const call = (
     const stepId = StepId.make(parent, name)
     if (!frame.claim(stepId))
       throw misuse(stepId, "was called twice. Give each call a name of its own, such as `charge-${index}`")
-    const site = { frame, base: { stepId, nodeId: name, parent }, refs: refsOf(fiber), span: fiber.currentSpan }
+    const site = { frame, base: { stepId, nodeId: name, parent }, refs: fiber.getFiberRefs(), span: fiber.currentSpan }
     return frame.park(fiber, request(site), decode)
   })
 

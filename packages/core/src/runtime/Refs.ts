@@ -11,10 +11,10 @@ import * as Tracer from "effect/Tracer"
 
 export type RefValues = ReadonlyArray<readonly [FiberRef.FiberRef<any>, unknown]>
 
-/** `FiberRefs.getOrDefault`, which makes half a dozen objects to find a value. */
+/** `FiberRefs.getOrDefault` makes half a dozen objects to find a value, so it is only asked for the default. */
 export const refValue = <A>(refs: FiberRefs.FiberRefs, ref: FiberRef.FiberRef<A>): A => {
   const stack = refs.locals.get(ref)
-  return stack === undefined ? (ref as unknown as { readonly initial: A }).initial : (stack[0][1] as A)
+  return stack === undefined ? FiberRefs.getOrDefault(refs, ref) : (stack[0][1] as A)
 }
 
 export const inSpan = (refs: FiberRefs.FiberRefs, span: Tracer.AnySpan): RefValues[number] => [
@@ -31,9 +31,7 @@ export const annotated = (refs: FiberRefs.FiberRefs, added: Record<string, unkno
   return [FiberRef.currentLogAnnotations, annotations]
 }
 
-/** `getFiberRefs` makes a copy each time, which is slow and which nothing could be cached by. */
-export const refsOf = (fiber: Fiber.RuntimeFiber<any, any>): FiberRefs.FiberRefs =>
-  (fiber as unknown as { readonly _fiberRefs: FiberRefs.FiberRefs })._fiberRefs
+export const refsOf = (fiber: Fiber.RuntimeFiber<any, any>): FiberRefs.FiberRefs => fiber.getFiberRefs()
 
 /** What any number of fibers can start with: `refs` as a fork would get them, but for `values`. */
 export const forkedRefs = (refs: FiberRefs.FiberRefs, values: RefValues = []): FiberRefs.FiberRefs => {
