@@ -6,6 +6,7 @@ import { type ChildProcess, spawn } from "node:child_process"
 import { randomUUID } from "node:crypto"
 import { constants } from "node:os"
 import type { Writable } from "node:stream"
+import type { StreamMask } from "../secrets/Search.ts"
 import { type Command, type CommandResult, ProcessError } from "./Command.ts"
 
 /**
@@ -38,6 +39,8 @@ export interface SpawnOptions extends Pick<Command, "program" | "args"> {
   readonly maxBytes: number
   /** Gets stdout and stderr as they come, also from a process that the program leaves in the background. */
   readonly report: (text: string) => void
+  /** Masks each of the two for `report`, and stderr before it is cut to its end. The result's stdout is exact. */
+  readonly maskStream: () => StreamMask
 }
 
 export interface ProcessEnd extends CommandResult {
@@ -70,7 +73,16 @@ export const exitMarkFilter = (name: string, onExit: (code: number) => void) => 
   }
 }
 
-export const spawnInGroup = ({ program, args, cwd, env, stdin, maxBytes, report }: SpawnOptions): Spawned => {
+export const spawnInGroup = ({
+  program,
+  args,
+  cwd,
+  env,
+  stdin,
+  maxBytes,
+  report,
+  maskStream
+}: SpawnOptions): Spawned => {
   const name = `runfold-${randomUUID()}`
   // `-p` keeps BASH_ENV and exported options from changing the wrapper.
   const child = spawn("bash", ["-p", "-c", WRAPPER, name, program, ...args], {
@@ -84,13 +96,27 @@ export const spawnInGroup = ({ program, args, cwd, env, stdin, maxBytes, report 
   let bytes = 0
   let timer: NodeJS.Timeout | undefined
   let isOver = false
+  const [stdoutMask, stderrMask] = [maskStream(), maskStream()]
+  const reportStderr = (masked: string) => {
+    result.stderr = (result.stderr + masked).slice(-STDERR_TAIL)
+    report(masked)
+  }
   const end = (exit: Effect.Effect<ProcessEnd, ProcessError>) => {
     clearTimeout(timer)
     isOver = true
     Deferred.unsafeDone(outcome, exit)
   }
   const fail = (message: string) => end(Effect.fail(new ProcessError({ message })))
-  const finish = () => end(Effect.succeed({ ...result }))
+  const finish = () => {
+    for (const [mask, send] of [
+      [stdoutMask, report],
+      [stderrMask, reportStderr]
+    ] as const) {
+      const rest = mask.flush()
+      if (rest !== "") send(rest)
+    }
+    end(Effect.succeed({ ...result }))
+  }
   const drain = () => void (isOver || (timer ??= setTimeout(finish, DRAIN_MS)))
   const withoutMark = exitMarkFilter(name, (code) => {
     result.exitCode = code % SIGTERM_FLAG
@@ -104,12 +130,9 @@ export const spawnInGroup = ({ program, args, cwd, env, stdin, maxBytes, report 
       return fail(`The output is past the limit maxValueBytes (${maxBytes}). Write it to a file in $ARTIFACTS_DIR`)
     }
     if (!isOver) result.stdout += text
-    report(text)
+    report(stdoutMask.write(text))
   })
-  child.stderr?.setEncoding("utf8").on("data", (text: string) => {
-    result.stderr = (result.stderr + text).slice(-STDERR_TAIL)
-    report(text)
-  })
+  child.stderr?.setEncoding("utf8").on("data", (text: string) => reportStderr(stderrMask.write(text)))
   child.on("error", (error) => fail(`Cannot start bash: ${error.message}`))
   child.on("exit", (_code, signal) => signal && drain()).on("close", finish)
   // The write fails only if the wrapper is gone, which the handlers above report.

@@ -11,16 +11,14 @@ import { type Command, type CommandResult, ProcessError } from "./Command.ts"
 import { endProcesses, signal, TAGS_VARIABLE } from "./Descendants.ts"
 import type { ProcessGroups } from "./ProcessGroups.ts"
 import { interruptOnShutdown, type SigtermWatch, wasStopped } from "./Shutdown.ts"
-import { spawnInGroup } from "./Spawn.ts"
+import { spawnInGroup, type SpawnOptions } from "./Spawn.ts"
 
-export interface StepCommand extends Omit<Command, "env"> {
+export interface StepCommand
+  extends Omit<Command, "env">, Pick<SpawnOptions, "cwd" | "maxBytes" | "report" | "maskStream"> {
   readonly stepId: string
-  readonly cwd: string
   /** Changes to this process's environment. `undefined` removes a variable. */
   readonly env: Readonly<Record<string, string | undefined>>
   readonly temporaryFolder: string
-  readonly maxBytes: number
-  readonly report: (text: string) => void
 }
 
 export interface Supervisor {

@@ -6,7 +6,7 @@ import { AgentError } from "../AgentExecutor.ts"
 import type { Agent } from "../compile/Model.ts"
 import { validator } from "../format/OutputFormat.ts"
 import { quote } from "../format/Suggest.ts"
-import { exec, NodeTimedOut } from "./Bodies.ts"
+import { exec, NodeTimedOut } from "./ProcessNodes.ts"
 import { makeEnvironment, nodeVariables } from "./Environment.ts"
 import { readJson, text, values } from "./Evaluate.ts"
 import { NodeError, type Scope } from "./Scope.ts"
@@ -31,23 +31,26 @@ export const ask = (
   scope: Scope
 ): Effect.Effect<Json, AgentError | NodeError | NodeTimedOut> =>
   Effect.gen(function* () {
-    const { agent: executor, transcript, input } = workspace
+    const { agent: executor, transcript, input, secrets } = workspace
     const { outputFormat, idleMs } = agent
     if (executor === undefined) return yield* new NodeError({ message: "This node needs an agent, and none is set" })
     const locals = yield* values(agent.locals, scope)
     const context = agent.appendsContext && input.context !== "" ? `\n\n---\n\n${input.context}` : ""
-    const prompt = (yield* text(agent.prompt, scope)) + context
-    const settings = yield* values(agent.settings, scope)
+    const prompt = yield* secrets.revealAll((yield* text(agent.prompt, scope)) + context)
+    const settings = yield* secrets.revealAll(yield* values(agent.settings, scope))
     const environment = yield* makeEnvironment(workspace, nodeVariables(workspace, scope, locals))
     const clock = yield* Clock.clockWith(Effect.succeed)
     const now = () => clock.unsafeCurrentTimeMillis()
     let heardAt = now()
     let hasReported = false
-    const report = (chunk: string) => {
+    const reportMasked = (chunk: string) => {
       heardAt = now()
       hasReported = true
       transcript.write(step.stepId, chunk)
     }
+    const mask = secrets.maskStream()
+    const report = (chunk: string) => reportMasked(mask.write(chunk))
+    yield* Effect.addFinalizer(() => Effect.sync(() => reportMasked(mask.flush())))
     const silence = Effect.gen(function* () {
       while (now() < heardAt + idleMs) yield* Effect.sleep(heardAt + idleMs - now())
       return yield* new NodeTimedOut({ message: `The agent was silent for ${idleMs} ms` })
@@ -61,7 +64,10 @@ export const ask = (
         outputFormat,
         report,
         cwd: input.cwd,
-        exec: (command) => exec(workspace, step, command, environment, report)
+        exec: (command) => {
+          secrets.add(command.env ?? {})
+          return exec(workspace, step, command, environment, reportMasked)
+        }
       }),
       silence
     )

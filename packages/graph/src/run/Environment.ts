@@ -20,7 +20,7 @@ export type Variables = Readonly<Record<string, string>>
 const pick = ({ variables }: Scope, names: ReadonlyArray<Variable>): Variables =>
   Object.fromEntries(names.map((name) => [name, variables[name] ?? ""]))
 
-/** All that a loop's `until_bash` gets. */
+/** The variables that hold texts, without inputs and folders. An `until_bash` gets only these. */
 export const textVariables = (scope: Scope): Variables =>
   pick(scope, [
     "ARGUMENTS",
@@ -48,19 +48,20 @@ export const nodeVariables = (
 
 export interface Environment {
   readonly env: Readonly<Record<string, string | undefined>>
-  /** The variables that are not in it. For each, `NAME_FILE` names a file with the value, until the scope closes. */
-  readonly filed: ReadonlyArray<string>
+  /** The variables that do not fit in `env`. For each, `NAME_FILE` names a file with the value, until the scope closes. */
+  readonly inFiles: ReadonlyArray<string>
 }
 
 export const makeEnvironment = (
-  { folder }: Workspace,
+  { folder, secrets }: Workspace,
   variables: Variables
 ): Effect.Effect<Environment, NodeError, EffectScope.Scope> =>
   Effect.gen(function* () {
     const env: Record<string, string | undefined> = {}
-    const filed: Array<string> = []
+    const inFiles: Array<string> = []
     let total = 0
-    for (const [name, value] of Object.entries(variables).sort(([, a], [, b]) => a.length - b.length)) {
+    const exact = yield* secrets.revealAll(variables)
+    for (const [name, value] of Object.entries(exact).sort(([, a], [, b]) => a.length - b.length)) {
       const bytes = Buffer.byteLength(value)
       if (bytes <= MAX_VARIABLE_BYTES && total + bytes <= MAX_TOTAL_BYTES && !value.includes("\0")) {
         total += bytes
@@ -73,7 +74,7 @@ export const makeEnvironment = (
         () => Effect.sync(() => rmSync(path, { force: true }))
       )
       Object.assign(env, { [name]: undefined, [`${name}_FILE`]: path })
-      filed.push(name)
+      inFiles.push(name)
     }
-    return { env, filed }
+    return { env, inFiles }
   })

@@ -36,12 +36,13 @@ const output = ({ kind, node, field }: OutputExpr, scope: Scope): Evaluated<Json
   if (result?.status !== "completed") {
     return field === undefined || kind === "previous" ? Either.right("") : cannot("that node was skipped")
   }
-  if (field === undefined) return Either.right(result.output)
+  const exact = scope.secrets.reveal(result.output)
+  if (field === undefined) return Either.right(exact)
   if (node.fields && !node.fields.includes(field)) {
     return cannot(`its output_format declares no such field${didYouMean(field, node.fields)}`)
   }
-  const isText = typeof result.output === "string"
-  const object = isText ? readJson(result.output) : result.output
+  const isText = typeof exact === "string"
+  const object = isText ? readJson(exact) : exact
   if (!Predicate.isRecord(object)) return cannot(`the output is not a JSON object, but ${quote(result.output)}`)
   const value = Object.hasOwn(object, field) ? (object[field] as Json) : undefined
   if (node.fields) return Either.right(value ?? "")
@@ -72,11 +73,11 @@ export const evaluate = (expr: Expr, scope: Scope): Evaluated<Json> => {
         : Either.right(expr.ifSkipped)
     case "input":
       return Object.hasOwn(scope.inputs, expr.name)
-        ? Either.right(scope.inputs[expr.name] ?? null)
+        ? Either.right(scope.secrets.reveal(scope.inputs[expr.name] ?? null))
         : refuse(`The run has no input ${quote(expr.name)}${didYouMean(expr.name, Object.keys(scope.inputs))}`)
     case "variable": {
       const { name, inSource } = expr
-      const value = scope.variables[name] ?? ""
+      const value = scope.secrets.reveal(scope.variables[name] ?? "")
       if (name === "BASE_BRANCH" && value === "") {
         return refuse("$BASE_BRANCH has no value: the git remote has no default branch, and the run was given none")
       }
@@ -114,7 +115,7 @@ const unmet = (condition: Condition | undefined, scope: Scope): Evaluated<string
     for (const comparisons of condition.alternatives) {
       let holds: boolean | undefined = true
       for (const comparison of comparisons) {
-        const left = yield* text(comparison.left, scope)
+        const left = yield* scope.secrets.revealAll(yield* text(comparison.left, scope))
         holds = compare(left, comparison)
         if (holds === undefined) {
           return `warning: ${quote(left)} ${comparison.operator} ${quote(comparison.right)} does not compare two numbers`

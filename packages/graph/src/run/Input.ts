@@ -35,7 +35,9 @@ const RunInput = Schema.Struct({
   cwd: Schema.String,
   stateDirectory: Schema.String,
   /** The workflows of the runs above this one. */
-  callers: Schema.Array(Schema.String)
+  callers: Schema.Array(Schema.String),
+  /** Of a sub-run: the salt of the placeholders that it and its parent exchange in place of secrets. */
+  secretSalt: Schema.optional(Schema.String)
 })
 export type RunInput = typeof RunInput.Type
 
@@ -90,7 +92,8 @@ export const encodeInput =
         baseBranch: given.baseBranch ?? (yield* defaultBranch(cwd)),
         cwd,
         stateDirectory: given.stateDirectory ?? join(defaults.directory, "state"),
-        callers: given.callers ?? []
+        callers: given.callers ?? [],
+        ...(given.secretSalt !== undefined && { secretSalt: given.secretSalt })
       }
       return yield* values.encode(stored)
     })

@@ -4,7 +4,7 @@ import * as Either from "effect/Either"
 import * as Predicate from "effect/Predicate"
 import type { Node, Repetition } from "../compile/Model.ts"
 import { APPROVE_OR_REJECT, commentOf, rejection } from "./Approval.ts"
-import { untilBash } from "./Bodies.ts"
+import { untilBash } from "./ProcessNodes.ts"
 import { text } from "./Evaluate.ts"
 import { asText, type Results, type Scope } from "./Scope.ts"
 import { beside, failure, type Site, type Steps, type Verdict, verdictOf, within } from "./Steps.ts"
@@ -53,7 +53,7 @@ export function* repeat(
       results: new Map(results).set(key, { status: "completed", output })
     }
 
-    let met = isMet(loop, verdict.right)
+    let met = isMet(loop, outer.secrets.reveal(verdict.right))
     if (!met && shell) {
       const checked = verdictOf(yield* steps.work(untilSite, (step) => untilBash(workspace, step, shell, after)))
       if (Either.isLeft(checked)) return checked

@@ -17,7 +17,8 @@ import { type Site, Steps } from "./Steps.ts"
 import type { Task } from "./Tasks.ts"
 import { makeWorkspace, type RunnerContext, tryFileSystem, type Workspace } from "./Workspace.ts"
 
-const topScope = ({ input, folder, journal }: Workspace): Omit<Scope, "results"> => ({
+const topScope = ({ input, folder, journal, secrets }: Workspace): Omit<Scope, "results"> => ({
+  secrets,
   inputs: input.inputs,
   previous: undefined,
   outer: undefined,
@@ -35,10 +36,10 @@ const topScope = ({ input, folder, journal }: Workspace): Omit<Scope, "results">
   }
 })
 
-/** A step of the run itself. No node's id begins with a bare `#`. */
+/** A step that belongs to the run and to no node. No node's step id begins with `#`. */
 const own = (name: string): Site => ({ stepId: `#${name}`, nodeId: name, nodeName: name })
 
-/** A resume reconsiders skipped nodes. The scheduler would forget them one commit at a time, down a chain. */
+/** A resume reconsiders skipped nodes. This forgets them in one commit, where the scheduler would need one for each. */
 function* forgetSkipped({ state, tasks, workspace }: Steps, { graph }: Workflow): Task<void> {
   if (state.epoch === 1 || workspace.journal.dry) return
   const stepIds = [...graph.nodes.keys()]

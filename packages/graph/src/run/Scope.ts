@@ -2,6 +2,7 @@
 import type { Json, SerializedError } from "@runfold/core"
 import * as Data from "effect/Data"
 import type { Graph, NodeKey, Variable } from "../compile/Model.ts"
+import type { Secrets } from "../secrets/Secrets.ts"
 
 /** An output that is a string is plain text; any other is a structured result. */
 export type Settled =
@@ -15,6 +16,8 @@ export type Results = ReadonlyMap<NodeKey, Settled>
 
 /** The top of a run, or one iteration of a loop. */
 export interface Scope {
+  /** Inputs, variables and outputs are as stored, with placeholders in place of secrets. */
+  readonly secrets: Pick<Secrets, "reveal" | "revealAll">
   readonly inputs: Readonly<Record<string, Json>>
   readonly variables: Readonly<Partial<Record<Variable, string>>>
   readonly results: Results

@@ -9,7 +9,7 @@ import * as Schema from "effect/Schema"
 import type { AgentError } from "../AgentExecutor.ts"
 import type { Retry } from "../compile/Model.ts"
 import { Answer, GATE_SIGNAL, type Question, refusal } from "../format/Gate.ts"
-import type { ProcessFailure } from "./Bodies.ts"
+import type { ProcessFailure } from "./ProcessNodes.ts"
 import { fingerprint } from "./Fingerprint.ts"
 import type { Resumption } from "./Resumption.ts"
 import type { Settled } from "./Scope.ts"
@@ -73,11 +73,12 @@ export class Steps {
   }
 
   private resultOf(verdict: Verdict): AttemptResult {
+    const { journal, secrets } = this.workspace
     const stored = Either.flatMap(verdict, (output) =>
-      Either.mapLeft(Value.encode(output, this.workspace.journal.limits), (error) => ({ error: serializeError(error) }))
+      Either.mapLeft(Value.encode(secrets.hide(output), journal.limits), (error) => ({ error: serializeError(error) }))
     )
     return Either.match(stored, {
-      onLeft: (why) => ({ _tag: "Failed", reason: "error", final: true, ...why }),
+      onLeft: (why) => ({ _tag: "Failed", reason: "error", final: true, ...why, error: secrets.maskError(why.error) }),
       onRight: (output) => ({ _tag: "Completed", output })
     })
   }
@@ -87,15 +88,16 @@ export class Steps {
   }
 
   work(site: Site, body: (step: StepInfo) => Effect.Effect<Json, Failure>, retry?: Retry): Task<Settled> {
+    const describe = (error: unknown) => this.workspace.secrets.maskError(serializeError(error))
     const failed = (error: Failure): AttemptResult => {
       // The stack is the runner's, and says nothing about the node.
-      const { stack: _stack, ...serialized } = serializeError(error)
+      const { stack: _stack, ...serialized } = describe(error)
       const reason = error._tag === "NodeTimedOut" ? "timeout" : "error"
       return { _tag: "Failed", reason, error: serialized, final: !isRetried(error, retry) }
     }
     const completed = (output: Json) => this.resultOf(Either.right(output))
     const broken = (defect: unknown) =>
-      Effect.succeed<AttemptResult>({ _tag: "Failed", reason: "defect", error: serializeError(defect), final: true })
+      Effect.succeed<AttemptResult>({ _tag: "Failed", reason: "defect", error: describe(defect), final: true })
     const run = (step: StepInfo) =>
       Effect.catchAllDefect(Effect.match(body(step), { onFailure: failed, onSuccess: completed }), broken)
     return this.step(site, run, retry)
@@ -107,7 +109,8 @@ export class Steps {
   }
 
   skip(site: Site, reason: string): Task<Settled> {
-    return this.step(site, () => Effect.succeed({ _tag: "Completed", output: "", skipped: reason }))
+    const skipped = this.workspace.secrets.mask(reason)
+    return this.step(site, () => Effect.succeed({ _tag: "Completed", output: "", skipped }))
   }
 
   /**
@@ -140,7 +143,8 @@ export class Steps {
     }
     const key = fingerprint([site.stepId, this.state.generations.get(site.stepId) ?? 0])
     const meta = { ...site.meta, rejectCancels }
-    const request = { ...site, meta, kind: "signal", signal: GATE_SIGNAL, key, payload: question, reject } as const
+    const payload = { ...question, message: this.workspace.secrets.mask(question.message) }
+    const request = { ...site, meta, kind: "signal", signal: GATE_SIGNAL, key, payload, reject } as const
     const result = yield* this.tasks.request(request)
     return Either.getOrThrow(decode(result._tag === "Completed" ? result.output : undefined))
   }

@@ -2,6 +2,7 @@
 import type { Json } from "@runfold/core"
 import * as Either from "effect/Either"
 import * as Predicate from "effect/Predicate"
+import * as Record from "effect/Record"
 import type { ActionOf, FanOut } from "../compile/Model.ts"
 import { quote } from "../format/Suggest.ts"
 import { evaluate, type Evaluated, readJson, refuse, text, values } from "./Evaluate.ts"
@@ -25,7 +26,9 @@ export const childInput = ({ workspace, state }: Steps, action: SubRun, scope: S
     return { ...workspace.input, ...given, callers }
   })
 
-export function* child(steps: Steps, site: Site, { name, version }: SubRun, value: RunInput): Task<Settled> {
+export function* child(steps: Steps, site: Site, { name, version }: SubRun, input: RunInput): Task<Settled> {
+  const { hide, salt } = steps.workspace.secrets
+  const value = { ...input, arguments: hide(input.arguments), inputs: Record.map(input.inputs, hide), secretSalt: salt }
   const result = yield* steps.tasks.request({ ...site, kind: "child", workflow: name, version, input: { value } })
   return settle(site.stepId, result)
 }
@@ -49,10 +52,15 @@ export function* fanOut(steps: Steps, site: Site, action: SubRun, fan: FanOut, s
   const given = Either.all({ shared: childInput(steps, action, scope), items: itemsOf(fan, scope) })
   if (Either.isLeft(given)) return failure(given.left.message)
   const { shared, items } = given.right
+  // A digest must be the same whichever secrets this process has, and must give none away.
+  const asStored = Either.getOrElse(
+    itemsOf(fan, { ...scope, secrets: { ...scope.secrets, reveal: (value) => value } }),
+    () => steps.workspace.secrets.hide(items)
+  )
   const slots = items.map((item, index) => ({
     item,
     site: {
-      ...within(site, String(index), { index, basis: fingerprint(item) }),
+      ...within(site, String(index), { index, basis: fingerprint(asStored[index] ?? null) }),
       nodeName: `${site.nodeName}[${index}]`
     }
   }))

@@ -8,6 +8,7 @@ import { isPosix, NEEDS_POSIX } from "../process/Platform.ts"
 import type { ProcessGroups } from "../process/ProcessGroups.ts"
 import type { SigtermWatch } from "../process/Shutdown.ts"
 import { makeSupervisor, type Supervisor } from "../process/Supervisor.ts"
+import { makeSecrets, type Secrets } from "../secrets/Secrets.ts"
 import type { RunInput } from "./Input.ts"
 import { makeRunFolder, makeStateFolder, type RunFolder, runFolderOf } from "./RunFolder.ts"
 import { NodeError } from "./Scope.ts"
@@ -28,6 +29,7 @@ export interface Workspace extends Pick<RunnerContext, "agent"> {
   readonly journal: Journal
   readonly input: RunInput
   readonly folder: RunFolder
+  readonly secrets: Secrets
   readonly transcript: Transcript
   readonly supervisor: Supervisor
   /** Runs a node's work once it has a slot, no process of an earlier turn's work is left, and the run's folders exist. */
@@ -45,6 +47,8 @@ export const makeWorkspace = (
 ): Effect.Effect<Workspace, never, Scope.Scope> =>
   Effect.gen(function* () {
     const folder = runFolderOf(runner.directory, journal.run)
+    // A fork keeps the seed, and so can restore the secrets in the outputs that it copied.
+    const secrets = makeSecrets(input.secretSalt ?? journal.run.created.seed, journal.dry)
     const transcript = yield* makeTranscript(folder.transcript)
     const supervisor = yield* makeSupervisor(journal, runner.groups, runner.sigterm)
     const prepare = Effect.gen(function* () {
@@ -57,5 +61,5 @@ export const makeWorkspace = (
       })
     })
     const whenReady: Workspace["whenReady"] = (work) => runner.slots.withPermits(1)(Effect.zipRight(prepare, work))
-    return { agent: runner.agent, journal, input, folder, transcript, supervisor, whenReady }
+    return { agent: runner.agent, journal, input, folder, secrets, transcript, supervisor, whenReady }
   })

@@ -28,9 +28,9 @@ export class NonZeroExit extends Data.TaggedError("NonZeroExit")<{
 
 export type ProcessFailure = NodeError | NodeTimedOut | NonZeroExit | ProcessError
 
-/** Runs a command for a step, with its output going to the transcript. */
+/** Runs a command for a step. Its output goes to `report`, with secrets masked. */
 export const exec = (
-  { supervisor, transcript, input, folder, journal }: Workspace,
+  { supervisor, transcript, input, folder, journal, secrets }: Workspace,
   { stepId, attempt, idempotencyKey }: StepInfo,
   command: Command,
   environment: Environment,
@@ -41,22 +41,23 @@ export const exec = (
     stepId,
     temporaryFolder: folder.path,
     report,
+    maskStream: secrets.maskStream,
     cwd: input.cwd,
     maxBytes: journal.limits.maxValueBytes,
     env: { ...environment.env, STEP_ATTEMPT: String(attempt), STEP_IDEMPOTENCY_KEY: idempotencyKey, ...command.env }
   })
 
-/** The time limit starts once the node is admitted. */
-const supervised = (
+/** The time limit starts once the node has its slot. `commandFor` gets the names of the variables that are in files. */
+const execWithTimeout = (
   workspace: Workspace,
   step: StepInfo,
   timeoutMs: number,
   variables: Variables,
-  commandFor: (filed: ReadonlyArray<string>) => Evaluated<Command>
+  commandFor: (inFiles: ReadonlyArray<string>) => Evaluated<Command>
 ) =>
   Effect.gen(function* () {
     const environment = yield* makeEnvironment(workspace, variables)
-    const command = yield* commandFor(environment.filed)
+    const command = yield* commandFor(environment.inFiles)
     return yield* Effect.timeoutFail(exec(workspace, step, command, environment), {
       duration: timeoutMs,
       onTimeout: () => new NodeTimedOut({ message: `Timed out after ${timeoutMs} ms` })
@@ -87,8 +88,8 @@ const runShell = (
     const isLong = Buffer.byteLength(source) > MAX_VARIABLE_BYTES
     if (isLong) variables[SOURCE_VARIABLE] = source
     const script = isLong ? `eval "$${SOURCE_VARIABLE}"` : source
-    return yield* supervised(workspace, step, timeoutMs, variables, (filed) => {
-      const needed = filed.filter((name) => mentions(source, name) || name === SOURCE_VARIABLE)
+    return yield* execWithTimeout(workspace, step, timeoutMs, variables, (inFiles) => {
+      const needed = inFiles.filter((name) => mentions(source, name) || name === SOURCE_VARIABLE)
       const binary = needed.find((name) => variables[name]?.includes("\0"))
       if (binary) return refuse(`${written.get(binary) ?? `$${binary}`} has a NUL character, which bash cannot hold`)
       // On the script's first line, so that the line numbers in bash's messages stay right.
@@ -143,8 +144,8 @@ export const script = (
     const source = yield* text(action.source, scope)
     const variables = variablesOf(workspace, action, scope, yield* values(action.locals, scope))
     const args = runtime === "bun" ? ["--no-env-file", "run", "-"] : ["run", ...deps.map((dep) => `--with=${dep}`), "-"]
-    const result = yield* supervised(workspace, step, timeoutMs, variables, (filed) => {
-      const lost = filed.find((name) => mentions(source, name) && !mentions(source, `${name}_FILE`))
+    const result = yield* execWithTimeout(workspace, step, timeoutMs, variables, (inFiles) => {
+      const lost = inFiles.find((name) => mentions(source, name) && !mentions(source, `${name}_FILE`))
       return lost === undefined
         ? Either.right({ program: runtime, args, stdin: source })
         : refuse(`${lost} does not fit in an environment variable. Read the file that ${lost}_FILE names`)
