@@ -1,6 +1,4 @@
-import { MemoryStore } from "@runfold/adapter-memory"
-import { EventStore, Host, InProcessWorkflowEngine, Step, Workflow, WorkflowEngine } from "@runfold/core"
-import { Effect, Exit, Fiber, Layer, Scope } from "effect"
+import { Effect, Exit, Fiber, Scope } from "effect"
 import { describe, expect, it } from "vitest"
 import { asEffect, interrupted, untilClosed } from "../src/store/Calls.ts"
 import { Jobs } from "../src/store/Jobs.ts"
@@ -93,39 +91,4 @@ it("nothing is started in a scope that has closed", () => {
   }
   Effect.runSync(Scope.extend(untilClosed(start), scope))
   expect(started).toBe(false)
-})
-
-it("an owner does not poll while it appends, and does once it waits", async () => {
-  const POLL_MS = 123_456
-  const polls = []
-  const real = Host.defaultValue()
-  const host = { ...real, after: (ms, call) => (ms === POLL_MS ? (polls.push(call), () => {}) : real.after(ms, call)) }
-  const [appendMayEnd, bodyMayEnd] = [Effect.unsafeMakeLatch(), Effect.unsafeMakeLatch()]
-  const seen = []
-  const store = Effect.runSync(MemoryStore.make)
-  const slow = {
-    ...store,
-    read: (...args) => Effect.tap(store.read(...args), () => seen.push("read")),
-    append: (request) => {
-      if (!request.records[0]?.includes("StepStarted")) return store.append(request)
-      seen.push("appending")
-      return Effect.tap(appendMayEnd.whenOpen(store.append(request)), () => seen.push("appended"))
-    }
-  }
-  const workflow = Workflow.make({ name: "w", version: "1", run: () => Step.run("a", bodyMayEnd.await) })
-  const layer = Layer.provide(InProcessWorkflowEngine.layer({ pollInterval: POLL_MS }), [
-    Layer.succeed(EventStore, slow),
-    Layer.succeed(Host, host)
-  ])
-  const submit = Effect.flatMap(WorkflowEngine, (engine) => engine.submit(workflow, undefined))
-  const result = Effect.runPromise(Effect.provide(submit, layer))
-  await expect.poll(() => seen).toEqual(["appending"])
-  polls.shift()()
-  appendMayEnd.unsafeOpen()
-  await expect.poll(() => seen).toContain("appended")
-  expect(seen).toEqual(["appending", "appended"])
-  polls.shift()()
-  await expect.poll(() => seen).toEqual(["appending", "appended", "read"])
-  bodyMayEnd.unsafeOpen()
-  expect(await result).toMatchObject({ success: true })
 })

@@ -10,6 +10,7 @@ import * as Equivalence from "./rules/Equivalence.ts"
 import * as Observing from "./rules/Observing.ts"
 import * as Owning from "./rules/Owning.ts"
 import * as Pinning from "./rules/Pinning.ts"
+import * as Polling from "./rules/Polling.ts"
 import * as Purging from "./rules/Purging.ts"
 import * as Refusing from "./rules/Refusing.ts"
 import * as Repairing from "./rules/Repairing.ts"
@@ -30,6 +31,7 @@ const groups = [
   Owning,
   Stopping,
   Observing,
+  Polling,
   Repairing,
   Purging,
   Pinning,

@@ -26,7 +26,7 @@ import { forkedRefs, inSpan, startFiber } from "../runtime/Refs.ts"
 import { runnersIn } from "../runtime/Runner.ts"
 import { loadKeyring, type SecretKey } from "../SecretKeys.ts"
 import { EventStore } from "../store/EventStore.ts"
-import { withHints } from "../store/Hints.ts"
+import { withPolledHints } from "../store/Hints.ts"
 import type { Env } from "../Env.ts"
 import { Heartbeats } from "../runtime/Heartbeats.ts"
 import { makeRunQueue, RunQueue } from "../worker/RunQueue.ts"
@@ -48,7 +48,7 @@ export interface Options<W extends Workflow.Any = Workflow.Any, P extends Workfl
   readonly secretKeys?: ReadonlyArray<SecretKey> | undefined
   /** How long an owner that has gone silent keeps its runs. It renews at a third of this. Default 30 s. */
   readonly leaseDuration?: Duration.DurationInput | undefined
-  /** How often owners and subscribers look for news, beneath the store's hints. In real time. Default 250 ms. */
+  /** How often the engine looks for news of the runs that it owns or waits for, beneath the store's hints. In real time. Default 250 ms. */
   readonly pollInterval?: Duration.DurationInput | undefined
 }
 
@@ -90,15 +90,16 @@ const make = (options: Options) =>
     const leaseMs = yield* checkInterval("leaseDuration", options.leaseDuration ?? 30_000)
     const own = Context.omit(Scope.Scope, Tracer.ParentSpan)(built.context)
     let refs = forkedRefs(built.fiberRefs, [[FiberRef.currentContext, own]])
+    const pollMs = yield* checkInterval("pollInterval", options.pollInterval ?? 250)
     const env: Env = {
-      store: withHints(store),
+      store: withPolledHints(store, { host, pollMs, background: (reads) => env.background(reads) }),
       host,
       limits,
       values: Value.codec(limits, yield* loadKeyring(options.secretKeys)),
       owner: { id: host.uuid(), ...host.process() },
       leaseMs,
       heartbeats: new Heartbeats(leaseMs / 3, (effect) => env.fork(effect)),
-      pollMs: yield* checkInterval("pollInterval", options.pollInterval ?? 250),
+      pollMs,
       now: () => Math.floor(clock.unsafeCurrentTimeMillis()),
       fork: (effect, span) => startFiber(refs, effect, span && [inSpan(refs, span)]),
       background: (effect, span) => {

@@ -12,7 +12,6 @@ import { placeEvents } from "../kernel/log/Place.ts"
 import type { ResumeError } from "./ports/WorkflowEngine.ts"
 import type { Program } from "../runtime/Runner.ts"
 import type { HeaderPatch } from "../store/EventStore.ts"
-import { changesOf } from "../store/Hints.ts"
 import { post } from "../store/Notices.ts"
 import { type LogError, RunLog } from "../store/RunLog.ts"
 import type { Family } from "../turn/Children.ts"
@@ -169,11 +168,18 @@ export class Driver {
   waitForChange(log: RunLog): Effect.Effect<void, LogError> {
     return Effect.scoped(
       Effect.gen(this, function* () {
-        const changed = yield* changesOf(this.env, log.header.streamId)
+        const { store, host, pollMs } = this.env
+        const changed = Effect.unsafeMakeLatch()
+        let isStale = false
+        yield* store.watch(log.header.streamId, () => ((isStale = true), changed.unsafeOpen()))
         yield* log.refresh()
         while (this.hasLiveOwner(log)) {
-          yield* changed
-          yield* Effect.catchTag(log.refresh(), "StoreUnavailable", () => Effect.void)
+          // An owner's death and the end of its lease change nothing in the store, so they take a timer.
+          const cancelTimer = host.after(pollMs, () => changed.unsafeOpen())
+          yield* Effect.ensuring(changed.whenOpen(changed.close), Effect.sync(cancelTimer))
+          if (!isStale && this.hasLiveOwner(log)) continue
+          isStale = false
+          yield* Effect.catchTag(log.refresh(), "StoreUnavailable", () => Effect.sync(() => (isStale = true)))
         }
       })
     )

@@ -7,18 +7,18 @@ import * as Schema from "effect/Schema"
 import * as Stream from "effect/Stream"
 import { decodersOf } from "../authoring/Program.ts"
 import type { Declaration } from "../authoring/Workflow.ts"
-import { InvalidInput, RunNotFound, RunStopped } from "../kernel/Errors.ts"
+import { InvalidInput, RunStopped } from "../kernel/Errors.ts"
 import type { RunEvent } from "../kernel/log/Event.ts"
 import { IMPORTING, RUN_KIND, streamIdOf } from "../kernel/log/Index.ts"
 import type { RunFilter, TreeEvent, WorkflowExecutionResult } from "./ports/Results.ts"
 import type { ReadError, RunQueryService } from "./ports/RunQuery.ts"
+import { makeRunEnds } from "./query/RunEnds.ts"
 import { tokenCodec } from "./query/Token.ts"
 import { startOf, TreeWalk } from "./query/TreeWalk.ts"
-import { type Decoders, summaryOf } from "./query/Views.ts"
-import { changesOf } from "../store/Hints.ts"
+import { summaryOf } from "./query/Views.ts"
 import { READ_PAGE, readHeader } from "../store/Paging.ts"
 import { readEvents, retryBlip } from "../store/RunLog.ts"
-import { type Env, outlastOutage } from "../Env.ts"
+import type { Env } from "../Env.ts"
 import { answer, type Engine, isolated, knownId, loadRun, loadView } from "./Engine.ts"
 import { decodersOfAnswer } from "./WorkflowEngineLive.ts"
 
@@ -70,36 +70,30 @@ const history = (env: Env, runId: string, start: number): Stream.Stream<RunEvent
     return isolated(env, Effect.zipRight(knownId(env, runId), retryBlip(page)))
   })
 
-const result = (engine: Engine, runId: string, decoders: Decoders | undefined) =>
-  Effect.gen(function* () {
-    const { env } = engine
-    yield* knownId(env, runId)
-    const changed = yield* changesOf(env, streamIdOf(runId))
-    for (; ; yield* changed) {
-      const header = yield* outlastOutage(env, readHeader(env.store, streamIdOf(runId)))
-      if (header === undefined) return yield* new RunNotFound({ runId })
-      if (header.open) continue
-      const ended = yield* answer(engine, (yield* loadRun(env, runId)).state, decoders)
-      if ("paused" in ended) continue
-      if (ended.success) return ended.output
-      return yield* Effect.fail(
-        "failure" in ended
-          ? ended.failure
-          : new RunStopped({ runId, status: ended.status, message: ended.error, cause: ended.cause })
-      )
-    }
-  }).pipe(Effect.scoped)
-
 type ResultTarget =
   | string
   | WorkflowExecutionResult
   | { workflow: Declaration<unknown, unknown, unknown>; runId: string }
 
-const resultFor = (engine: Engine, run: ResultTarget) => {
-  if (typeof run === "string") return result(engine, run, undefined)
-  return "workflowRunId" in run
-    ? result(engine, run.workflowRunId, decodersOfAnswer.get(run))
-    : result(engine, run.runId, decodersOf(run.workflow))
+const makeResult = (engine: Engine) => {
+  const endOf = makeRunEnds(engine.env)
+  return Effect.fnUntraced(function* (run: ResultTarget) {
+    const runId = typeof run === "string" ? run : "workflowRunId" in run ? run.workflowRunId : run.runId
+    const decoders =
+      typeof run === "string"
+        ? undefined
+        : "workflowRunId" in run
+          ? decodersOfAnswer.get(run)
+          : decodersOf(run.workflow)
+    yield* knownId(engine.env, runId)
+    const ended = yield* answer(engine, yield* endOf(runId), decoders)
+    if (ended.success) return "output" in ended ? ended.output : yield* Effect.dieMessage("An ended run is paused")
+    return yield* Effect.fail(
+      "failure" in ended
+        ? ended.failure
+        : new RunStopped({ runId, status: ended.status, message: ended.error, cause: ended.cause })
+    )
+  })
 }
 
 const wholePosition = (position: number): number =>
@@ -107,6 +101,7 @@ const wholePosition = (position: number): number =>
 
 export const makeRunQuery = (engine: Engine): RunQueryService => {
   const { env } = engine
+  const result = makeResult(engine)
   return {
     get: (runId, { at } = {}) => isolated(env, loadView(env, runId, at === undefined ? at : wholePosition(at) || 1)),
     list: (filter = {}) => isolated(env, list(env, filter)),
@@ -132,6 +127,6 @@ export const makeRunQuery = (engine: Engine): RunQueryService => {
           return Mailbox.toStream(mailbox)
         })
       ),
-    result: ((run: ResultTarget) => isolated(env, resultFor(engine, run))) as RunQueryService["result"]
+    result: ((run: ResultTarget) => isolated(env, result(run))) as RunQueryService["result"]
   }
 }

@@ -1,9 +1,8 @@
 /** Adds to a store's own change hints an immediate one for every append made through it, and a poll beneath both. */
 import * as Effect from "effect/Effect"
-import type * as Scope from "effect/Scope"
-import type { HostService } from "../Host.ts"
-import { after, appendVia, directAppendOf, untilClosed } from "./Calls.ts"
+import * as Scope from "effect/Scope"
 import type { AppendRequest, EventStoreService } from "./EventStore.ts"
+import { type Polling, Watchers } from "./Watchers.ts"
 
 export interface HintedStore extends EventStoreService {
   readonly watch: NonNullable<EventStoreService["watch"]>
@@ -17,87 +16,46 @@ const dueAfter = ({ expect, patch }: AppendRequest): number | undefined => {
   return typeof index?.leaseUntil === "number" ? undefined : (patch?.wakeAt ?? index?.dueAt ?? undefined)
 }
 
-/** By identity: a copy of such a store may have replaced an operation. */
-const hinted = new WeakSet<EventStoreService>()
+/** Cheaper than `acquireRelease`, which keeps the fiber's refs for its release. Every turn starts a watch. */
+const whileInScope = (start: () => () => void): Effect.Effect<void, never, Scope.Scope> =>
+  Effect.uninterruptible(Effect.scopeWith((scope) => Scope.addFinalizer(scope, Effect.sync(start()))))
 
-export const withHints = (store: EventStoreService): HintedStore => {
-  if (hinted.has(store)) return store as HintedStore
-  const watchers = new Map<string, Set<(version?: number) => void>>()
+const hinted = (store: EventStoreService, watchers: Watchers): HintedStore => {
   const dueWatchers = new Set<(at?: number) => void>()
-  const notify = (request: AppendRequest, version: number): number => {
-    if (request.records.length > 0) watchers.get(request.streamId)?.forEach((onChange) => onChange(version))
-    const at = dueAfter(request)
-    if (at !== undefined) dueWatchers.forEach((onDue) => onDue(at))
-    return version
-  }
-  const direct = directAppendOf(store)
-  const result: HintedStore = {
-    append: direct
-      ? appendVia((request, done) =>
-          direct(request, (exit) =>
-            done(exit._tag === "Success" ? after(() => notify(request, exit.value), exit) : exit)
-          )
-        )
-      : (request) => Effect.map(store.append(request), (version) => notify(request, version)),
+  return {
+    append: (request) =>
+      Effect.map(store.append(request), (version) => {
+        if (request.records.length > 0) watchers.appended(request.streamId, request.incarnation, version)
+        const at = dueAfter(request)
+        if (at !== undefined) dueWatchers.forEach((onDue) => onDue(at))
+        return version
+      }),
     read: (streamId, options) => store.read(streamId, options),
     list: (filter) => store.list(filter),
     claim: (request) => store.claim(request),
     remove: (stream) => store.remove(stream),
     watch: (streamId, onChange) => {
-      const own = untilClosed(() => {
-        const set = watchers.get(streamId) ?? new Set()
-        watchers.set(streamId, set.add(onChange))
-        return () => void (set.delete(onChange) && set.size === 0 && watchers.delete(streamId))
-      })
+      const own = whileInScope(() => watchers.add(streamId, onChange))
       return store.watch ? Effect.zipRight(own, store.watch(streamId, onChange)) : own
     },
-    watchDue: (onDue) =>
-      untilClosed(() => {
+    watchDue: (onDue) => {
+      const own = whileInScope(() => {
         dueWatchers.add(onDue)
         return () => void dueWatchers.delete(onDue)
-      }).pipe(Effect.zipRight(store.watchDue?.(() => onDue()) ?? Effect.void))
-  }
-  hinted.add(result)
-  return result
-}
-
-/** Wakes one waiter. A ring that comes while nobody waits is kept for the next wait. */
-export class Bell {
-  private rung = false
-  private waiter: (() => void) | undefined
-
-  readonly ring = (): void => {
-    this.rung = true
-    this.waiter?.()
-  }
-
-  /** Forgets earlier rings. Call it just before looking at whatever they are about. */
-  clear(): void {
-    this.rung = false
-  }
-
-  readonly wait: Effect.Effect<void> = Effect.async((resume) => {
-    const answer = () => {
-      this.rung = false
-      this.waiter = undefined
-      resume(Effect.void)
+      })
+      // A store that has these hints itself passes the time on. Any other may pass whatever its event source does.
+      const relay = (at?: unknown) => onDue(typeof at === "number" ? at : undefined)
+      return store.watchDue ? Effect.zipRight(own, store.watchDue(relay)) : own
     }
-    if (this.rung) answer()
-    else this.waiter = answer
-  })
-
-  /** Until a ring, or for `ms` of real time. */
-  waitAtMost(host: HostService, ms: number): Effect.Effect<void> {
-    return Effect.suspend(() => Effect.ensuring(this.wait, Effect.sync(host.after(ms, this.ring))))
   }
 }
 
-/** An Effect that waits until the stream may have changed. */
-export const changesOf = (
-  env: { readonly store: HintedStore; readonly host: HostService; readonly pollMs: number },
-  streamId: string
-): Effect.Effect<Effect.Effect<void>, never, Scope.Scope> =>
-  Effect.suspend(() => {
-    const bell = new Bell()
-    return Effect.as(env.store.watch(streamId, bell.ring), bell.waitAtMost(env.host, env.pollMs))
-  })
+/** For a store that several engines of one process share: each hears at once of the others' appends. */
+export const withHints = (store: EventStoreService): HintedStore => hinted(store, new Watchers(store, undefined))
+
+/**
+ * An engine's view of its store, whose `watch` misses no change: `onChange` gets the latest version, or nothing when the
+ * stream must be read to tell. A change may be told only once, so a watcher whose read fails must try again by itself.
+ */
+export const withPolledHints = (store: EventStoreService, polling: Polling): HintedStore =>
+  hinted(store, new Watchers(store, polling))

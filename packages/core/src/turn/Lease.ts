@@ -7,7 +7,6 @@ import type * as Scope from "effect/Scope"
 import type { RunState } from "../kernel/log/RunState.ts"
 import { TurnOver } from "../runtime/Journal.ts"
 import { stopFibers } from "../runtime/Refs.ts"
-import { Bell } from "../store/Hints.ts"
 import type { Decide, LogError, RunLog } from "../store/RunLog.ts"
 import { type Env, outlastOutage } from "../Env.ts"
 
@@ -25,8 +24,7 @@ export class Lease {
   onFailure: (() => void) | undefined
   private renewal: Fiber.RuntimeFiber<unknown> | undefined
   private reader: Fiber.RuntimeFiber<unknown> | undefined
-  private news: Bell | undefined
-  private cancelPoll: (() => void) | undefined
+  private news: Effect.Latch | undefined
   private stopped = false
 
   constructor(
@@ -92,32 +90,20 @@ export class Lease {
     if (!this.stopped && this.renewal?.unsafePoll() !== null) this.renewal = this.env.fork(Effect.ignore(this.renew()))
   }
 
-  /** Most turns end before they need to read anything, so the reader starts with the first news or poll. */
+  /** Most turns end before they need to read anything, so the reader starts with the first news. */
   private readonly look = (version?: number): void => {
     const { env, log } = this
     if (this.stopped || (version !== undefined && version <= log.reach)) return
-    if (this.news) return this.news.ring()
-    const news = (this.news = new Bell())
-    news.ring()
-    const refresh = Effect.catchAll(log.refresh(), (error) =>
-      error._tag === "StoreUnavailable" ? Effect.void : this.fail(error)
-    )
-    this.reader = env.fork(
-      Effect.ignore(Effect.forever(Effect.zipRight(news.waitAtMost(env.host, env.pollMs), refresh)))
-    )
-  }
-
-  /** An append at an exact version finds any news by itself. */
-  private readonly poll = (): void => {
-    if (this.log.isAppending) this.cancelPoll = this.env.host.after(this.env.pollMs, this.poll)
-    else this.look()
+    if (this.news) return this.news.unsafeOpen()
+    const news = (this.news = Effect.unsafeMakeLatch(true))
+    const refresh = Effect.catchAll(outlastOutage(env, log.refresh()), (error) => this.fail(error))
+    this.reader = env.fork(Effect.ignore(Effect.forever(Effect.zipRight(news.whenOpen(news.close), refresh))))
   }
 
   /** Keeps the lease from now until `stop`. The Effect adds the watch that keeps the fold current. */
   keep(): Effect.Effect<void, never, Scope.Scope> {
     const { env } = this
     env.heartbeats.add(this.beat)
-    this.cancelPoll = env.host.after(env.pollMs, this.poll)
     return env.store.watch(this.log.header.streamId, this.look)
   }
 
@@ -125,7 +111,6 @@ export class Lease {
   stop(): Effect.Effect<void> {
     this.stopped = true
     this.env.heartbeats.delete(this.beat)
-    this.cancelPoll?.()
     this.log.interrupt()
     return Effect.zipRight(stopFibers([this.renewal, this.reader]), this.log.idle())
   }

@@ -9,7 +9,6 @@ import * as StepId from "../kernel/log/StepId.ts"
 import type { StepRequest, TurnOver } from "../runtime/Journal.ts"
 import { Playback } from "../kernel/turn/Playback.ts"
 import { spanIn } from "../runtime/Refs.ts"
-import { Bell } from "../store/Hints.ts"
 import { Attempts } from "./Attempts.ts"
 import { Children, type Family } from "./Children.ts"
 import type { Env } from "../Env.ts"
@@ -36,8 +35,8 @@ const RIDE_MS = 5
 const COMMITS_PER_YIELD = 64
 
 export class Work {
-  private readonly bell = new Bell()
-  readonly wake = this.bell.ring
+  private readonly woken = Effect.unsafeMakeLatch()
+  readonly wake = (): void => this.woken.unsafeOpen()
   readonly playback: Playback
   readonly outbox: Outbox
   readonly children: Children
@@ -203,7 +202,7 @@ export class Work {
         this.wake()
       })
     }
-    return this.bell.wait
+    return this.woken.whenOpen(this.woken.close)
   }
 
   /** At the version that was looked at, so that whatever arrived since is seen first. */
@@ -241,7 +240,7 @@ export class Work {
   until<A extends object | true>(ready: () => A | "stop" | undefined): Effect.Effect<A, TurnOver> {
     const loop = (): Effect.Effect<A, TurnOver> => {
       while (!this.lease.isOver) {
-        this.bell.clear()
+        this.woken.unsafeClose()
         if (this.stirred) {
           this.stirred = false
           return Effect.flatMap(realSleep(this.env.host, 0), loop)

@@ -28,6 +28,8 @@ export class Pool {
   private readonly active = new Set<StreamHeader>()
   /** Failures in a row, by stream. */
   private readonly failures = new Map<string, number>()
+  /** Runs whose owner is gone, by stream, until there is room for them. */
+  private readonly abandoned = new Map<string, StreamHeader>()
   private round = 0
 
   constructor(private readonly parts: PoolParts) {}
@@ -78,12 +80,18 @@ export class Pool {
     }
   })
 
+  noteAbandoned(runs: ReadonlyArray<StreamHeader>): void {
+    for (const run of runs) this.abandoned.set(run.streamId, run)
+  }
+
   /** Takes over from owners that are gone. One that has failed here waits for its lease and its backoff. */
-  readonly recover: Effect.Effect<void, StoreError> = Effect.gen(this, function* () {
-    for (const run of yield* this.parts.queue.abandoned) {
+  readonly recover: Effect.Effect<void> = Effect.gen(this, function* () {
+    for (const run of this.abandoned.values()) {
+      if (this.room(run.name) <= 0) continue
+      this.abandoned.delete(run.streamId)
       const isKnown =
         this.failures.has(run.streamId) || [...this.active].some(({ streamId }) => streamId === run.streamId)
-      if (!isKnown && this.room(run.name) > 0) yield* this.start(run)
+      if (!isKnown) yield* this.start(run)
     }
   })
 }

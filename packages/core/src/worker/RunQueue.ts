@@ -3,15 +3,13 @@ import * as Arr from "effect/Array"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
-import * as Schema from "effect/Schema"
 import type * as Scope from "effect/Scope"
-import * as Stream from "effect/Stream"
 import type { Engine } from "../services/Engine.ts"
 import { makeFileSweep } from "../services/PurgedFiles.ts"
-import { Owner } from "../kernel/log/Event.ts"
 import { RUN_KIND, streamIdOf } from "../kernel/log/Index.ts"
 import type { ClaimRequest, StoreError, StreamHeader } from "../store/EventStore.ts"
-import { listAll, readHeader } from "../store/Paging.ts"
+import { readHeader } from "../store/Paging.ts"
+import { makeAbandonedSearch } from "./DeadOwners.ts"
 import { isInFuture, type Mark, type NewMark, scheduleLog } from "./ScheduleMark.ts"
 
 export interface RunQueueService {
@@ -19,7 +17,7 @@ export interface RunQueueService {
   readonly claim: (
     request: Pick<ClaimRequest, "limit" | "name" | "exceptNames">
   ) => Effect.Effect<ReadonlyArray<StreamHeader>, StoreError>
-  /** Runs that this engine can execute and whose owner is provably gone, so that their lease need not be waited out. */
+  /** Runs that this engine can execute and whose owner is provably gone. A later call need not give them again. */
   readonly abandoned: Effect.Effect<ReadonlyArray<StreamHeader>, StoreError>
   /** Some of the due runs whose code this engine lacks. */
   readonly foreign: Effect.Effect<ReadonlyArray<StreamHeader>, StoreError>
@@ -46,18 +44,10 @@ export class RunQueue extends Context.Tag("@runfold/RunQueue")<RunQueue, RunQueu
 const RESERVATION_MS = 5000
 const FOREIGN_SAMPLE = 100
 
-const parseOwner = Schema.decodeEither(Schema.parseJson(Owner))
-
 export const makeRunQueue = (engine: Engine): RunQueueService => {
-  const { env, catalog, driver } = engine
+  const { env, catalog } = engine
   const { store, now } = env
   const schedules = scheduleLog(store)
-  const isAbandoned = ({ owner, incarnation, route }: StreamHeader) =>
-    catalog.routes.includes(route) &&
-    Either.match(parseOwner(owner ?? ""), {
-      onLeft: () => false,
-      onRight: (known) => driver.isGone(known, incarnation)
-    })
   const setDueIn = ({ streamId, incarnation, version }: StreamHeader, ms: number) =>
     Effect.suspend(() => {
       const expect = { _tag: "Exact", version } as const
@@ -74,11 +64,7 @@ export const makeRunQueue = (engine: Engine): RunQueueService => {
           routes: catalog.routes
         })
       }),
-    abandoned: listAll(store, { kind: RUN_KIND, status: ["running"] }).pipe(
-      Stream.filter(isAbandoned),
-      Stream.runCollect,
-      Effect.map((headers) => [...headers])
-    ),
+    abandoned: makeAbandonedSearch(engine),
     foreign: Effect.suspend(() => store.list({ kind: RUN_KIND, dueBy: now(), limit: FOREIGN_SAMPLE })).pipe(
       Effect.map((headers) => headers.filter(({ route }) => !catalog.routes.includes(route)))
     ),

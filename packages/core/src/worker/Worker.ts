@@ -12,7 +12,6 @@ import { checkDuration, checkInterval } from "../Durations.ts"
 import { runIdOf } from "../kernel/log/Index.ts"
 import { RunControl } from "../services/ports/RunControl.ts"
 import { WorkflowEngine } from "../services/ports/WorkflowEngine.ts"
-import { Bell } from "../store/Hints.ts"
 import { Pool } from "./Pool.ts"
 import { RunQueue } from "./RunQueue.ts"
 import { followSchedule, parseSchedule, type Schedule } from "./Schedule.ts"
@@ -79,7 +78,8 @@ const make = (options: Options) =>
     const twice = options.schedules?.find(({ name }, index, all) => all.findIndex((one) => one.name === name) < index)
     if (twice) yield* new InvalidInput({ message: `\`schedules\` has the name ${JSON.stringify(twice.name)} twice` })
 
-    const bell = new Bell()
+    const mayHaveWork = Effect.unsafeMakeLatch()
+    const wake = () => mayHaveWork.unsafeOpen()
     const draining = yield* Deferred.make<void>()
     const fibers = yield* FiberSet.make()
     const pool = new Pool({
@@ -90,7 +90,7 @@ const make = (options: Options) =>
       concurrency,
       caps,
       drain: Deferred.await(draining),
-      onFree: bell.ring
+      onFree: wake
     })
     const alarms = new Map<number, () => void>()
     yield* Effect.addFinalizer(() => {
@@ -100,11 +100,11 @@ const make = (options: Options) =>
     })
     yield* queue.watchDue((at = 0) => {
       const ms = at - now()
-      if (ms <= 0) bell.ring()
+      if (ms <= 0) wake()
       else if (ms < ALARM_HORIZON_MS && !alarms.has(at) && alarms.size < MAX_ALARMS) {
         alarms.set(
           at,
-          host.after(ms + 1, () => alarms.delete(at) && bell.ring())
+          host.after(ms + 1, () => alarms.delete(at) && wake())
         )
       }
     })
@@ -143,12 +143,13 @@ const make = (options: Options) =>
     const round = Effect.gen(function* () {
       if (polls >= recoveredAt + POLLS_PER_RECOVERY) {
         recoveredAt = polls
-        yield* pool.recover
+        pool.noteAbandoned(yield* queue.abandoned)
       }
+      yield* pool.recover
       yield* pool.fill
     })
-    yield* forever(Effect.zipRight(surviving("look for due runs", round), bell.wait))
-    yield* forever(Effect.map(realSleep(host, pollMs), () => ++polls && bell.ring()))
+    yield* forever(Effect.zipRight(surviving("look for due runs", round), mayHaveWork.whenOpen(mayHaveWork.close)))
+    yield* forever(Effect.map(realSleep(host, pollMs), () => ++polls && wake()))
     yield* forever(Effect.zipRight(Effect.ignore(warnOfForeign), realSleep(host, pollMs * POLLS_PER_FOREIGN_CHECK)))
     const sweep = surviving("delete the files of purged runs", queue.sweepFiles)
     yield* forever(Effect.zipRight(sweep, realSleep(host, pollMs * POLLS_PER_FILE_SWEEP)))

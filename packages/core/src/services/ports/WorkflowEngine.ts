@@ -65,7 +65,7 @@ export interface WorkflowEngineService {
    * the run had ended or was already asked to stop.
    *
    * An owner in this engine notices at once. One elsewhere notices at its next commit or at the store's change hint,
-   * and at the latest after its `pollInterval`. The call itself ends a run with no owner and nothing to compensate,
+   * or else at one of its polls. The call itself ends a run with no owner and nothing to compensate,
    * unless a worker takes the run or a descendant first. Compensations go on in the background, or in a worker if this
    * process lacks the code. To rely on the end, as `purge` does, wait for it with `RunQuery.result`.
    */

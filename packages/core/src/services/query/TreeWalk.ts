@@ -13,7 +13,6 @@ import { InvalidInput } from "../../kernel/Errors.ts"
 import type { RunEvent } from "../../kernel/log/Event.ts"
 import { streamIdOf } from "../../kernel/log/Index.ts"
 import type { TreeEvent } from "../ports/Results.ts"
-import { Bell } from "../../store/Hints.ts"
 import { READ_PAGE } from "../../store/Paging.ts"
 import { type LogError, readEvents, retryBlip } from "../../store/RunLog.ts"
 import { type Env, outlastOutage } from "../../Env.ts"
@@ -34,9 +33,6 @@ export const startOf = (runId: string, after: string | undefined): Either.Either
         () => new InvalidInput({ message: "`after` is a cursor of another run's events" })
       )
 
-/** A wide tree is polled less often, so that polling costs the same however wide it is. Hints are not delayed. */
-const STREAMS_PER_POLL = 100
-
 export class TreeWalk {
   private readonly dirty = new Set<string>()
   /** The runs that may have entered or left the cursor since the watches were updated. */
@@ -44,7 +40,7 @@ export class TreeWalk {
   private readonly watches = new Map<string, Scope.CloseableScope>()
   /** Reopenings that have been held back for a round. */
   private readonly deferred = new Map<string, number>()
-  private readonly bell = new Bell()
+  private readonly changed = Effect.unsafeMakeLatch()
 
   constructor(
     private readonly env: Env,
@@ -150,7 +146,7 @@ export class TreeWalk {
         this.watches.set(runId, watch)
         const onChange = () => {
           this.dirty.add(runId)
-          this.bell.ring()
+          this.changed.unsafeOpen()
         }
         yield* Scope.extend(this.env.store.watch(streamIdOf(runId), onChange), watch)
         onChange()
@@ -160,21 +156,10 @@ export class TreeWalk {
 
   readonly run: Effect.Effect<void, LogError> = Effect.scopedWith((scope) =>
     Effect.gen(this, function* () {
-      const { host, pollMs } = this.env
-      let cancelPoll: (() => void) | undefined
-      yield* Scope.addFinalizer(
-        scope,
-        Effect.sync(() => cancelPoll?.())
-      )
       this.markAll()
       for (yield* this.catchUp; this.follow; yield* this.catchUp) {
         yield* this.updateWatches(scope)
-        cancelPoll ??= host.after(pollMs * Math.ceil(this.watches.size / STREAMS_PER_POLL), () => {
-          cancelPoll = undefined
-          this.markAll()
-          this.bell.ring()
-        })
-        yield* this.bell.wait
+        yield* this.changed.whenOpen(this.changed.close)
       }
     })
   )
