@@ -48,7 +48,7 @@ it.effect("a worker says once that it lacks a version, and leaves its runs untou
     const lines = yield* startWorker
     yield* eventually(Effect.sync(() => lines.length))
     yield* workerRound
-    expect(lines).toEqual([expect.stringMatching(/is left to a worker that has its code \(workflow:w@0\)/)])
+    expect(lines).toEqual([expect.stringMatching(/is left to a worker that has its code \(2:workflow:w@0\)/)])
     expect(yield* query.get("a")).toMatchObject({ status: "pending", position: 1 })
   }).pipe(Effect.scoped, Effect.provide(engineLayer({ workflows: [Waiting] })))
 )
