@@ -83,7 +83,8 @@ const STATUS: Readonly<Record<string, number>> = {
   RunNotFound: 404,
   DefinitionChanged: 409,
   RunIdConflict: 409,
-  RunEnded: 409
+  RunEnded: 409,
+  RunnerUnavailable: 503
 }
 
 const server = createServer(async (request, response) => {

@@ -14,6 +14,8 @@ export interface SandboxLimits {
   readonly maxBridgeCalls: number
 }
 
+export const MB = 1024 * 1024
+
 export const defaultSandboxLimits: SandboxLimits = {
   memoryMb: 64,
   cpuTimeMs: 30_000,
@@ -51,7 +53,7 @@ export const checkLimits = (limits: unknown = {}): Either.Either<Partial<Sandbox
   return Either.right(checked)
 }
 
-/** These are no options. The stack is the largest that the VM's binary allows, and deeper steps would overflow it. */
+/** These cannot be set. The stack is the largest that the VM's binary allows, and deeper steps would overflow it. */
 export const fixedLimits = { stackKb: 512, maxStepDepth: 128 }
 
 export type LimitName = keyof SandboxLimits | keyof typeof fixedLimits

@@ -1,12 +1,20 @@
 /** The runner for deployed JavaScript. Provide its layer to the engine's. */
-import { type Definition, type InvalidDefinition, type InvalidInput, runnerLayer, type RunnerOf } from "@runfold/core"
+import {
+  type Definition,
+  type InvalidDefinition,
+  type InvalidInput,
+  runnerLayer,
+  type RunnerOf,
+  type RunnerUnavailable
+} from "@runfold/core"
 import * as Effect from "effect/Effect"
 import type * as Layer from "effect/Layer"
 import { KIND } from "./Definition.ts"
-import { checkOptions, makeSandbox, type SandboxOptions } from "./Sandbox.ts"
+import { checkOptions, type SandboxOptions } from "./Options.ts"
+import { makeSandbox } from "./Sandbox.ts"
 
 export { type FileOptions, fromFile } from "./code/File.ts"
-export type { LogEntry } from "./turn/Guest.ts"
+export type { LogEntry } from "./turn/TurnContext.ts"
 
 export type Options = SandboxOptions
 
@@ -26,5 +34,5 @@ export const layer = (options: Options = {}): Layer.Layer<RunnerOf<typeof KIND>,
 export const validate = (
   definition: Definition,
   options: Options = {}
-): Effect.Effect<void, InvalidDefinition | InvalidInput> =>
+): Effect.Effect<void, InvalidDefinition | InvalidInput | RunnerUnavailable> =>
   Effect.scoped(Effect.flatMap(make(options), (sandbox) => sandbox.validate(definition)))

@@ -43,7 +43,17 @@ declare module "durable-workflows:workflow" {
     readonly while?: (error: Error) => boolean
   }
 
-  export interface StepOptions {
+  export interface CompensateOptions<Result> {
+    /**
+     * Undoes the step when the instance is cancelled or fails with an error. `result` is `undefined` if the step was cut
+     * off, since it may have taken effect. `context` is that of the step to undo. Only for steps outside other steps.
+     */
+    readonly compensate?: (result: Result | undefined, context: StepContext) => unknown
+    /** Default five attempts, from one second apart. */
+    readonly compensateRetry?: Omit<RetryOptions, "while">
+  }
+
+  export interface StepOptions<Result = unknown> extends CompensateOptions<Result> {
     readonly retry?: RetryOptions
     /** For each attempt. The step then fails with `StepTimedOut`. */
     readonly timeout?: Duration
@@ -62,13 +72,17 @@ declare module "durable-workflows:workflow" {
     | { readonly timedOut: false; readonly payload: Payload }
     | { readonly timedOut: true }
 
-  /** An id may be used once in a scope: the top of `run`, or one step's body. */
+  export type RaceWinner<Branches extends Readonly<Record<string, () => unknown>>> = {
+    [Name in keyof Branches]: { readonly name: Name; readonly value: Awaited<ReturnType<Branches[Name]>> }
+  }[keyof Branches]
+
+  /** An id may be used once in a scope: the top of `run`, one step's body, or one branch of a race. */
   export interface Step {
     /** Runs the body, and records what it returns or throws. Replay skips the body. */
     readonly do: <A>(
       id: string,
       body: (context: StepContext) => A | PromiseLike<A>,
-      options?: StepOptions
+      options?: StepOptions<NoInfer<A>>
     ) => Promise<A>
     readonly sleep: (id: string, duration: Duration) => Promise<void>
     /** Waits for a signal of this name, and gives its payload. */
@@ -85,8 +99,13 @@ declare module "durable-workflows:workflow" {
       id: string,
       workflow: string,
       input?: unknown,
-      options?: { readonly version?: string }
+      options?: { readonly version?: string } & CompensateOptions<Output>
     ) => Promise<Output>
+    /** Runs the branches as one step, which ends as the first of them does. The others' steps are abandoned. */
+    readonly race: <Branches extends Readonly<Record<string, () => unknown>>>(
+      id: string,
+      branches: Branches
+    ) => Promise<RaceWinner<Branches>>
   }
 
   export const step: Step

@@ -11,6 +11,12 @@ export type { InstanceOutcome, InstanceStatus, PendingStep, RunOutcome, Workflow
 export { memoryStore, type WorkflowStore, workflowStore } from "./api/WorkflowStore.ts"
 export type { WorkflowDefinition } from "./Definition.ts"
 export { defaultSandboxLimits, type SandboxLimits } from "./Limits.ts"
-export { type DurableHandler, type DurableHandlerInput, type DurablePlugin, SuspendIsolate } from "./Plugin.ts"
+export {
+  type DurableHandler,
+  type DurableHandlerContext,
+  type DurableHandlerInput,
+  type DurablePlugin,
+  SuspendIsolate
+} from "./Plugin.ts"
 export * as SandboxRunner from "./SandboxRunner.ts"
 export type { SerializedError } from "@runfold/core"

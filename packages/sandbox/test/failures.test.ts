@@ -1,13 +1,5 @@
 import { describe, expect, it } from "vitest"
-import { HOUR, setup, skip, stores, workflow } from "./support.ts"
-
-/** Throws the first `times` times that it is called. */
-const flaky =
-  (times, fields = {}) =>
-  () => {
-    if (times-- > 0) throw Object.assign(new Error("upstream"), fields)
-    return "ok"
-  }
+import { flaky, HOUR, setup, skip, stores, workflow } from "./support.ts"
 
 /** Gives workflow code `broken(error)`, which throws until the time in its input. A body that is retried reads a new time. */
 const once = (body) => `const broken = (error) => { if (Date.now() < input) throw error }\n${body}`
@@ -162,6 +154,44 @@ describe("retry", () => {
     expect(events.filter(({ status }) => status === "retrying")).toEqual([])
   })
 
+  class Receipt {}
+
+  it.each([
+    ["a handler", `call("pay")`],
+    ["a handler in a nested step", `step.do("inner", () => call("pay"))`],
+    ["a handler, in another error", `call("pay").catch((cause) => { throw new Error("wrapped", { cause }) })`],
+    ["a nested body", `step.do("inner", async () => (await call("plain"), new (class Receipt {})()))`]
+  ])("never follows an unstorable result of %s", async (_who, body) => {
+    const { start, calls, events } = setup(`await step.do("s", () => ${body}, { retry: { attempts: 3, delay: 0 } })`, {
+      functions: { pay: () => new Receipt() }
+    })
+    expect(JSON.stringify((await start()).error)).toContain("instance of Receipt")
+    expect(calls).toHaveLength(1)
+    expect(events.filter(({ status }) => status === "retrying")).toEqual([])
+  })
+
+  it("does not ask again for an unstorable result when the body fails for another reason", async () => {
+    const body = `return step.do("s", async ({ attempt }) => {
+      await call("pay").catch(() => { if (attempt < 3) throw new Error("other") })
+      return attempt
+    }, { retry: { attempts: 3, delay: 0 } })`
+    const { start, names } = setup(body, { functions: { pay: () => new Receipt() } })
+    expect([(await start()).output, names()]).toEqual([3, ["pay"]])
+  })
+
+  it.each([
+    ["its handler", `call("pay")`],
+    ["a handler in its step", `step.do("outer", () => step.do("charge", () => call("pay")))`],
+    ["its own child's handler", `step.child("c", "grandchild")`]
+  ])("runs a child's work again after %s failed, and keeps what the child had finished", async (_who, work) => {
+    const body = `return step.do("s", () => step.child("c", "child"), { retry: { attempts: 3, delay: 0 } })`
+    const { start, store, names } = setup(body, { functions: { pay: flaky(2) } })
+    void store.deploy("child", "1", workflow(`await call("kept"); return ${work}`))
+    void store.deploy("grandchild", "1", workflow(`return call("pay")`))
+    expect(await start()).toMatchObject({ output: "ok" })
+    expect(names()).toEqual(["kept", "pay", "pay", "pay"])
+  })
+
   it("pauses for its delay, and shows when that ends", async () => {
     const body = `await step.do("s", () => call("pay"), { retry: { attempts: 2, delay: "2 hours", maxDelay: "1 hour" } })`
     const { start, next, calls } = setup(body, { functions: { pay: flaky(1) } })
@@ -184,10 +214,36 @@ describe("an error", () => {
     expect(error).toStrictEqual({
       name: "RangeError",
       message: "bad",
-      data: { code: 7, f: expect.any(String) },
+      data: { code: 7 },
       stack: expect.any(String)
     })
     expect(error.stack).toMatch(/^RangeError: bad\n {4}at (deep \()?workflow\.js:4:\d+/)
+  })
+
+  it("keeps its chain of causes from a handler, through a catch, a step and a child, into the record", async () => {
+    const sync = () => {
+      throw new Error("sync failed", { cause: Object.assign(new Error("reset"), { code: "ECONNRESET" }) })
+    }
+    const body = `
+      if (!input) await step.child("c", "w", true)
+      await step.do("s", () => call("sync").catch((cause) => { throw new Error("got " + cause.cause.code, { cause }) }))`
+    const { error } = await setup(body, { functions: { sync } }).start()
+    expect(error.message).toBe("got ECONNRESET")
+    expect(error.cause).toEqual({
+      name: "Error",
+      message: "sync failed",
+      cause: { name: "Error", message: "reset", data: { code: "ECONNRESET" } }
+    })
+  })
+
+  it.each([
+    [`new Error("a", { cause: "text" })`, ["a", "text"]],
+    [`new AggregateError([new Error("first")], "all")`, ["all", "first"]],
+    [`((error) => (error.cause = error))(new Error("circle"))`, ["circle"]],
+    [`Array.from({ length: 99 }).reduce((cause) => new Error("deep", { cause }), 1)`, Array(6).fill("deep")]
+  ])("has a bounded chain of causes for %s", async (code, expected) => {
+    const messagesOf = (error) => (error ? [error.message, ...messagesOf(error.cause)] : [])
+    expect(messagesOf((await setup(`throw ${code}`).start()).error)).toEqual(expected)
   })
 
   it("keeps the name that it takes from its class", async () => {

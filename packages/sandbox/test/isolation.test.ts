@@ -56,6 +56,31 @@ it("is in UTC wherever the host is", async () => {
   ])
 })
 
+it.each([
+  `(1234.5).toLocaleString("en-US", { style: "currency", currency: "USD" })`,
+  `(1234.5).toLocaleString(undefined, { maximumFractionDigits: 0 })`,
+  `1234n.toLocaleString("de")`,
+  `new Date(0).toLocaleString("en-US", { timeZone: "Asia/Tokyo" })`,
+  `new Date(0).toLocaleDateString("de")`,
+  `new Date(0).toLocaleTimeString("de")`,
+  `[1234.5].toLocaleString("de")`,
+  `new Float64Array([1234.5]).toLocaleString("de")`,
+  `"a10".localeCompare("a2", undefined, { numeric: true })`,
+  `"i".toLocaleUpperCase("tr")`,
+  `"I".toLocaleLowerCase("tr")`
+])("refuses the locale arguments of %s", async (code) => {
+  expect((await setup(`return ${code}`).start()).error).toMatchObject({
+    name: "TypeError",
+    message: expect.stringContaining("no locale data"),
+    stack: expect.stringContaining("workflow.js:2:")
+  })
+})
+
+it("keeps the locale methods for calls with no locale", async () => {
+  const { start } = setup(`return ["a".localeCompare("b"), "a".toLocaleUpperCase(), [1, 2].toLocaleString(undefined)]`)
+  expect((await start()).output).toEqual([-1, "A", "1,2"])
+})
+
 it("reads no file for deployed code", async () => {
   const directory = scratch()
   writeFileSync(join(directory, "own.js"), "export default { run() {} }")

@@ -130,6 +130,37 @@ describe("maxIsolates", () => {
     expect(outcomes).toMatchObject([15, 7, 3].map((output) => ({ output, run: 1 })))
   })
 
+  it("lets run trees take turns", async () => {
+    const hold = gate()
+    const body = `
+      if (input === "parent") return Promise.all(Array.from({ length: 20 }, (_, n) => step.child("c" + n, "w", "child")))
+      if (input === "small") return step.child("c", "w", "other")
+      await call(input)`
+    const { workflows, names, events } = setup(body, {
+      functions: { child: () => hold.promise },
+      sandbox: { maxIsolates: 2 }
+    })
+    const running = () => events.filter(({ type, status }) => type === "instance" && status === "running").length
+    const large = workflows.create("w", "parent")
+    await until(() => running() === 21 && names().length === 2)
+    const small = workflows.create("w", "small")
+    await until(() => running() === 22)
+    hold.open()
+    expect([(await large).status, (await small).status]).toEqual(["completed", "completed"])
+    expect(names().indexOf("other")).toBeLessThan(15)
+  })
+
+  it("gives another tree the VM of a parent that only waits for its child", async () => {
+    const hold = gate()
+    const body = `return input === "parent" ? step.child("c", "w", "hold") : call(input)`
+    const { workflows, calls } = setup(body, { functions: { hold: () => hold.promise }, sandbox: { maxIsolates: 2 } })
+    const parent = workflows.create("w", "parent")
+    await until(() => calls.length === 1)
+    expect(await workflows.create("w", "other")).toMatchObject({ output: "other" })
+    hold.open("held")
+    expect(await parent).toMatchObject({ output: "held" })
+  })
+
   it("lets a queued instance be cancelled", async () => {
     const hold = gate()
     const { start, workflows, calls } = setup(`await call("hold")`, {

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest"
 import { durableWorkflows, memoryStore } from "../src/index.ts"
-import { engine, gate, makeHost, setup, stores, until } from "./support.ts"
+import { engine, gate, HOUR, makeHost, setup, skip, stores, until } from "./support.ts"
 
 describe.each(stores)("on %s", (_name, makeStore) => {
   it("finishes and keeps sibling work when a handler suspends, and lists every wait", async () => {
@@ -38,6 +38,67 @@ it("asks a waiting handler again when the instance is continued during a turn", 
   await until(() => asked.length === 2)
   slow.open("slow")
   expect([(await started).output, (await continued).output]).toEqual(Array(2).fill(["yes", "slow"]))
+})
+
+describe("a handler's signal", () => {
+  /** `slow` works until it is told to stop. */
+  const abortable = (body, options = {}) => {
+    const log = []
+    const functions = {
+      slow() {
+        log.push("started")
+        return new Promise((_resolve, reject) =>
+          this.signal.addEventListener("abort", () => (log.push("aborted"), reject(this.signal.reason)))
+        )
+      }
+    }
+    return { log, ...setup(body, { functions, ...options }) }
+  }
+
+  it("aborts on a timeout, before the next attempt", async () => {
+    const { start, next, log } = abortable(
+      `await step.do("s", () => call("slow"), { timeout: "1 hour", retry: { attempts: 2, delay: 0 } })`
+    )
+    const started = start()
+    for (const count of [1, 3]) {
+      await until(() => log.length === count)
+      skip(HOUR)
+      void next()
+    }
+    expect((await started).error.name).toBe("StepTimedOut")
+    expect(log).toEqual(["started", "aborted", "started", "aborted"])
+  })
+
+  it.each(["cancel", "terminate"])("aborts on %s", async (method) => {
+    const { start, workflows, log } = abortable(`await call("slow")`)
+    const stopped = start().catch((error) => error)
+    await until(() => log.length === 1)
+    await workflows[method]("i")
+    expect([(await stopped)._tag, log]).toEqual(["RunEnded", ["started", "aborted"]])
+  })
+
+  it("aborts when a worker shuts down, and the instance goes on elsewhere", async () => {
+    const { start, store, workflows, log } = abortable(`await step.signal("s", "go"); return call("slow")`, {
+      worker: true
+    })
+    await start()
+    await workflows.signal("i", "go")
+    await until(() => log.length === 1)
+    await workflows.dispose()
+    expect(log).toEqual(["started", "aborted"])
+    expect(await engine({ store, plugins: makeHost().plugins }).continueWorkflow("i")).toMatchObject({ output: "slow" })
+  })
+
+  it("does not abort once the handler has answered", async () => {
+    const signals = []
+    const functions = {
+      quick() {
+        signals.push(this.signal)
+      }
+    }
+    await setup(`await call("quick")`, { functions }).start()
+    expect(signals.map(({ aborted }) => aborted)).toEqual([false])
+  })
 })
 
 const run = async (code, options = {}) => {

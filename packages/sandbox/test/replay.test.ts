@@ -167,8 +167,8 @@ it("takes any storable value into the VM and back unchanged", async () => {
 })
 
 it("keeps recorded runs valid: the random sequence for a seed never changes", async () => {
-  const { Scope } = await import("../src/guest/Scope.ts")
-  const scope = new Scope(0, { now: 0, seed: "0123456789abcdef".repeat(2) })
+  const { StepScope } = await import("../src/step/StepScope.ts")
+  const scope = new StepScope(0, { now: 0, seed: "0123456789abcdef".repeat(2) })
   expect([scope.random(), scope.random(), scope.random()]).toMatchInlineSnapshot(`
     [
       0.07999999908046651,

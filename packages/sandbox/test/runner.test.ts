@@ -77,6 +77,17 @@ it("sends the console to Effect's logger by default", async () => {
   expect(logged).toEqual([["WARN", ["careful"], { runId: "i", stepId: "s" }]])
 })
 
+it("warns Effect's logger of unawaited steps, whoever gets the console", async () => {
+  const logged = []
+  const logger = Logger.make(({ logLevel, message }) => logged.push([logLevel.label, message]))
+  const body = function* () {
+    yield* deploy("w", `call("x")`)
+    yield* (yield* WorkflowEngine).submit("w", null)
+  }
+  await Effect.runPromise(Effect.provide(run(body, { onLog() {} }), Logger.replace(Logger.defaultLogger, logger)))
+  expect(logged).toEqual([["WARN", [expect.stringContaining('"call#0"')]]])
+})
+
 it("refuses bad code at deploy, and bad options when the layer is built", async () => {
   const errorOf = (effect) => Effect.runPromise(Effect.flip(effect))
   const body = function* () {

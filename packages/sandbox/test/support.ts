@@ -1,4 +1,8 @@
 import { SqliteStore } from "@runfold/adapter-sqlite"
+import { InProcessWorkflowEngine, RunQuery } from "@runfold/core"
+import * as Effect from "effect/Effect"
+import * as Layer from "effect/Layer"
+import * as Stream from "effect/Stream"
 import { mkdtempSync, rmSync } from "node:fs"
 import { tmpdir } from "node:os"
 import { join } from "node:path"
@@ -29,18 +33,18 @@ export const approve = (...args) => operation("approve", ...args)
 export const call = (...args) => operation("call", ...args)`
 
 /**
- * A plugin for tests. `call(name, ...args)` runs `functions[name]`, or else answers with the name. `approve(key)` waits
- * until `decisions` has the key.
+ * A plugin for tests. `call(name, ...args)` runs `functions[name]`, whose `this` is the handler's second argument, or
+ * else answers with the name. `approve(key)` waits until `decisions` has the key.
  */
 export const makeHost = (functions = {}) => {
   const calls = []
   const asked = []
   const decisions = new Map()
   const handlers = {
-    call: (input) => {
+    call: (input, context) => {
       const [name, ...args] = input.payload
       calls.push(input)
-      return Object.hasOwn(functions, name) ? functions[name](...args) : name
+      return Object.hasOwn(functions, name) ? functions[name].apply(context, args) : name
     },
     approve: (input) => {
       const [key, detail] = input.payload
@@ -70,10 +74,18 @@ export const setup = (body: string, { store = memoryStore(), functions = {}, own
     store,
     events,
     workflows,
+    warnings: () => events.filter(({ level }) => level === "warn").map(({ message }) => message),
     start: (input?: unknown) => workflows.create("w", input, { instanceId: "i" }),
     next: () => workflows.continueWorkflow("i")
   }
 }
+
+export const historyOf = async (store, runId = "i") =>
+  Effect.flatMap(RunQuery, (query) => Stream.runCollect(query.history(runId))).pipe(
+    Effect.map((events) => [...events]),
+    Effect.provide(Layer.provide(InProcessWorkflowEngine.layer({}), store.layer)),
+    Effect.runPromise
+  )
 
 export const gate = () => {
   let open
@@ -91,3 +103,11 @@ export const skip = (ms: number) => {
   Date.now = () => now() + ms
   onTestFinished(() => void (Date.now = now))
 }
+
+/** Throws the first `times` times that it is called. */
+export const flaky =
+  (times, fields = {}) =>
+  () => {
+    if (times-- > 0) throw Object.assign(new Error("upstream"), fields)
+    return "ok"
+  }

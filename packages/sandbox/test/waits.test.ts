@@ -53,6 +53,11 @@ describe.each(stores)("on %s", (_name, makeStore) => {
   })
 })
 
+it.each([`-1`, `"-5 seconds"`])("wakes at once from a wait of %s", async (time) => {
+  const { start } = setup(`await step.sleep("nap", ${time}); return step.signal("s", "go", { timeout: ${time} })`)
+  expect(await start()).toMatchObject({ output: { timedOut: true } })
+})
+
 it("tells a signal from a timeout", async () => {
   const body = `return [await step.signal("a", "go", { timeout: "1 hour" }), await step.signal("b", "go", { timeout: "1 hour" })]`
   const { start, next, workflows } = setup(body)

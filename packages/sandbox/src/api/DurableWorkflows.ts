@@ -9,6 +9,7 @@ import {
   RunEnded,
   runnerLayer,
   RunQuery,
+  type SecretKey,
   type SignalOptions,
   Worker,
   WorkflowEngine,
@@ -19,9 +20,11 @@ import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Layer from "effect/Layer"
+import * as Option from "effect/Option"
 import { KIND } from "../Definition.ts"
 import type { SandboxLimits } from "../Limits.ts"
-import { checkOptions, makeSandbox, type Sandbox, type SandboxOptions } from "../Sandbox.ts"
+import { checkOptions, type SandboxOptions } from "../Options.ts"
+import { makeSandbox, type Sandbox } from "../Sandbox.ts"
 import {
   type InstanceOutcome,
   instanceOutcome,
@@ -32,8 +35,8 @@ import {
   type WorkflowEvent,
   workflowEvent
 } from "./Reports.ts"
-import { Resource } from "./Resource.ts"
-import { checked, definitionsOf, type WorkflowStore } from "./WorkflowStore.ts"
+import { LazyRuntime } from "./LazyRuntime.ts"
+import { checkDefinition, definitionsOf, type WorkflowStore } from "./WorkflowStore.ts"
 
 export interface DurableWorkflowsOptions extends Omit<SandboxOptions, "onLog"> {
   readonly store: WorkflowStore
@@ -41,6 +44,8 @@ export interface DurableWorkflowsOptions extends Omit<SandboxOptions, "onLog"> {
   readonly onEvent?: ((event: WorkflowEvent) => unknown) | undefined
   /** Continues instances by itself when a timer or signal is due or their process has died. Off by default. */
   readonly worker?: boolean | undefined
+  /** The keys for `Redacted` values, 32 bytes in base64 each. The first seals, and all open. Default `RUNFOLD_SECRET_KEYS`. */
+  readonly secretKeys?: ReadonlyArray<SecretKey> | undefined
 }
 
 export interface CreateOptions {
@@ -70,7 +75,7 @@ export interface DurableWorkflows {
   readonly get: (id: string) => Promise<WorkflowInstance | null>
   /** Ends the instance and its children before it answers. */
   readonly terminate: (id: string) => Promise<{ readonly terminated: boolean }>
-  /** Asks the instance and its children to stop. */
+  /** Asks the instance and its children to stop. If it was waiting, its compensations get their turn before this answers. */
   readonly cancel: (id: string, reason?: string) => Promise<{ readonly cancelled: boolean }>
   /** Records the signal. The instance takes it in its current turn, or else in its next. */
   readonly signal: (id: string, name: string, payload?: unknown, options?: SignalOptions) => Promise<void>
@@ -85,7 +90,7 @@ export interface DurableWorkflows {
 class SharedSandbox extends Context.Tag("@runfold/SharedSandbox")<SharedSandbox, Sandbox>() {}
 
 const engineLayer = (options: DurableWorkflowsOptions) => {
-  const { store, onEvent, worker } = options
+  const { store, onEvent, worker, secretKeys } = options
   const emit = (event: WorkflowEvent | undefined) => {
     if (event) new Promise((resolve) => resolve(onEvent?.(event))).catch(() => undefined)
   }
@@ -97,7 +102,7 @@ const engineLayer = (options: DurableWorkflowsOptions) => {
     EventStore,
     Effect.map(EventStore, (events) => observeStore(events, (runId, event) => emit(workflowEvent(runId, event))))
   )
-  const engine = InProcessWorkflowEngine.layer({}).pipe(
+  const engine = InProcessWorkflowEngine.layer({ secretKeys }).pipe(
     Layer.provide([runnerLayer(KIND, SharedSandbox), Layer.succeed(Definitions, definitionsOf(store))]),
     Layer.provideMerge(Layer.scoped(SharedSandbox, makeSandbox(settings))),
     Layer.provide(onEvent ? Layer.provide(observed, store.layer) : store.layer)
@@ -134,15 +139,29 @@ const outcomeOf = (result: WorkflowExecutionResult) =>
     return yield* runOutcome(shown, turnOf(result) ?? 0)
   })
 
-/** The engine would reopen a cancelled run. */
+/** The engine lets evict and restart reopen a cancelled run. This API does not. */
 const refuseStopped = (runId: string) =>
   Effect.flatMap(view(runId), ({ status }) =>
     status === "cancelled" || status === "terminated" ? Effect.fail(new RunEnded({ runId, status })) : Effect.void
   )
 
+/**
+ * The engine runs a waiting instance's compensations in the background, where `dispose` would cut them off. This joins
+ * that turn. The cancel is recorded by then, so a failure here only leaves the compensations for later.
+ */
+const cancel = (runId: string, reason: string | undefined) =>
+  Effect.gen(function* () {
+    const engine = yield* WorkflowEngine
+    const before = yield* Effect.option(view(runId))
+    const result = yield* engine.cancel(runId, reason)
+    const wasAtRest = Option.exists(before, ({ status }) => status !== "running")
+    if (result.cancelled && wasAtRest) yield* Effect.ignore(engine.resume(runId))
+    return result
+  })
+
 const validate = (code: string, limits: Partial<SandboxLimits> | undefined) =>
   Effect.gen(function* () {
-    const definition = yield* checked({ name: "", version: "", code, limits })
+    const definition = yield* checkDefinition({ name: "", version: "", code, limits })
     yield* (yield* SharedSandbox).validate(definition)
   })
 
@@ -151,7 +170,7 @@ export const durableWorkflows = (options: DurableWorkflowsOptions): DurableWorkf
   if (!Layer.isLayer(options?.store?.layer)) {
     throw new InvalidInput({ message: "store must come from memoryStore() or workflowStore(adapter)" })
   }
-  const engine = new Resource(engineLayer(options))
+  const engine = new LazyRuntime(engineLayer(options))
   const pendingPromises = new Set<Promise<unknown>>()
   let disposing: Promise<void> | undefined
   let disposed = false
@@ -184,7 +203,7 @@ export const durableWorkflows = (options: DurableWorkflowsOptions): DurableWorkf
     disposed = true
   }
 
-  // A worker must start with no call. Any failure here meets the next call too, which tries again.
+  // Builds the engine now, since a worker has to start without a call. If that fails, the next call builds it again.
   engine
     .run(Effect.void)
     .catch((error: unknown) => options.worker && Effect.runSync(Effect.logError("The worker cannot start", error)))
@@ -199,7 +218,7 @@ export const durableWorkflows = (options: DurableWorkflowsOptions): DurableWorkf
     restart: (id) => reopen(id, ({ restart }) => restart(id)),
     get: (id) => call(exists(id).pipe(Effect.map((found) => (found ? instance(id) : null)))),
     terminate: (id) => call(Effect.flatMap(RunControl, ({ terminate }) => terminate(id))),
-    cancel: (id, reason) => call(Effect.flatMap(WorkflowEngine, ({ cancel }) => cancel(id, reason))),
+    cancel: (id, reason) => call(cancel(id, reason)),
     signal: (id, name, payload, how) =>
       call(Effect.flatMap(RunControl, ({ signal }) => signal(id, name, payload, how))),
     validate: (code, limits) => call(validate(code, limits)),

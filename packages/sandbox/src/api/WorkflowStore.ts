@@ -20,7 +20,7 @@ import * as Either from "effect/Either"
 import * as Layer from "effect/Layer"
 import { KIND, limitsOf, toDefinition, type WorkflowDefinition } from "../Definition.ts"
 import type { SandboxLimits } from "../Limits.ts"
-import { Resource } from "./Resource.ts"
+import { LazyRuntime } from "./LazyRuntime.ts"
 
 export interface WorkflowStore {
   /**
@@ -62,8 +62,8 @@ const find = (name: string, version: string | undefined) =>
     )
   )
 
-/** Also for code that never passes through a deploy. */
-export const checked = (
+/** Checks a definition's size and limits, whether it is being deployed or comes from a replaced `getDefinition`. */
+export const checkDefinition = (
   definition: WorkflowDefinition
 ): Either.Either<Definition, InvalidDefinition | LimitExceeded> => {
   const invalid = (message: string) => new InvalidDefinition({ workflow: definition.name, message })
@@ -77,20 +77,20 @@ export const checked = (
 /** Takes an adapter's layer, such as `SqliteStore.layer({ filename })`, or a plain object with its operations. */
 export const workflowStore = (adapter: Layer.Layer<EventStore, unknown> | PromiseStore): WorkflowStore => {
   const events = "append" in adapter ? Layer.succeed(EventStore, fromPromiseStore(adapter)) : adapter
-  const resource = new Resource(Layer.provideMerge(withDefinitions, events))
-  /** Deploys and closings take turns, and everything else waits for those that were called before it. */
+  const runtime = new LazyRuntime(Layer.provideMerge(withDefinitions, events))
+  /** Deploys and closings run one at a time, and everything else waits for those that were called before it. */
   let earlier: Promise<unknown> = Promise.resolve()
   let engines = 0
 
-  const inTurn = (operation: () => Promise<void>): Promise<void> => {
+  const enqueue = (operation: () => Promise<void>): Promise<void> => {
     const done = earlier.then(operation)
     earlier = done.catch(() => undefined)
     // A promise of its own, so that a rejection that nobody awaits is still reported.
     return done.then(() => undefined)
   }
   const run = <A>(effect: Effect.Effect<A, unknown, EventStore | Definitions>) =>
-    earlier.then(() => resource.run(effect))
-  const close = () => inTurn(async () => (engines === 0 ? resource.close() : undefined))
+    earlier.then(() => runtime.run(effect))
+  const close = () => enqueue(async () => (engines === 0 ? runtime.close() : undefined))
 
   const share = Effect.acquireRelease(
     Effect.sync(() => engines++),
@@ -99,9 +99,9 @@ export const workflowStore = (adapter: Layer.Layer<EventStore, unknown> | Promis
   return {
     getDefinition: (name, version) => run(find(name, version)),
     deploy: (name, version, code, limits) => {
-      const definition = checked({ name, version, code, limits })
-      return inTurn(() =>
-        resource.run(Effect.flatMap(Effect.all([Deployments, definition]), ([to, what]) => to.deploy(what)))
+      const definition = checkDefinition({ name, version, code, limits })
+      return enqueue(() =>
+        runtime.run(Effect.flatMap(Effect.all([Deployments, definition]), ([to, what]) => to.deploy(what)))
       )
     },
     close,
@@ -114,7 +114,7 @@ export const workflowStore = (adapter: Layer.Layer<EventStore, unknown> | Promis
 
 /** Keeps everything for as long as the object lives, through any number of engines. */
 export const memoryStore = (): WorkflowStore => {
-  const kept = new Resource(MemoryStore.layer())
+  const kept = new LazyRuntime(MemoryStore.layer())
   return workflowStore(
     Layer.effect(
       EventStore,
@@ -141,6 +141,6 @@ export const definitionsOf = (store: WorkflowStore): Definitions["Type"] => ({
       if (found.version !== (version ?? found.version)) {
         return yield* unusable(`getDefinition answered with version ${JSON.stringify(found.version)}`)
       }
-      return yield* Either.mapLeft(checked({ ...found, name }), ({ message }) => unusable(message))
+      return yield* Either.mapLeft(checkDefinition({ ...found, name }), ({ message }) => unusable(message))
     })
 })

@@ -2,13 +2,14 @@
  * Links a workflow's code with the mounted modules into one script for the VM. Every module is virtual, so untrusted
  * code makes the bundler read no file, and the VM needs no module loader.
  */
+import type { RunnerUnavailable } from "@runfold/core"
 import * as Effect from "effect/Effect"
 import type { BuildOptions, OnResolveArgs, OnResolveResult, Plugin } from "esbuild"
-import { HANDOVER, SCRIPT } from "../guest/Protocol.ts"
-import { screenInThread } from "../isolate/Screening.ts"
-import { INTERNAL_MODULE, type Mounts, WORKFLOW_MODULE } from "../Plugin.ts"
-import { build, LOWERED, type Place, type Problem, showProblems } from "./Build.ts"
-import { authorFrames, inlineLocator, locator } from "./Lines.ts"
+import { RUNTIME_GLOBAL, SCRIPT } from "../guest/Names.ts"
+import { checkSyntaxInThread } from "../isolate/SyntaxThread.ts"
+import { INTERNAL_MODULE, type Mounts, WORKFLOW_MODULE } from "../Mounts.ts"
+import { build, BuildFailed, LOWERED, type Place, type Problem } from "./Build.ts"
+import { authorFrames, inlineLocator, locator } from "./SourceMaps.ts"
 
 export interface Compiled {
   readonly script: string
@@ -27,7 +28,7 @@ const AUTHOR_FILE = "workflow.js"
 const GLUE: Readonly<Record<string, string>> = {
   main: `import runtime from "runtime"; import workflow from "author"; runtime.register(workflow)`,
   // Runs first, so that only these modules ever hold the runtime.
-  runtime: `export default globalThis.${HANDOVER}; delete globalThis.${HANDOVER}`,
+  runtime: `export default globalThis.${RUNTIME_GLOBAL}; delete globalThis.${RUNTIME_GLOBAL}`,
   [WORKFLOW_MODULE]: `import runtime from "runtime"; export const { defineWorkflow, step } = runtime`,
   [INTERNAL_MODULE]: `import runtime from "runtime"; export const { boundary, operation } = runtime`
 }
@@ -64,8 +65,8 @@ const modules = (code: string, mounts: Mounts): Plugin => ({
   }
 })
 
-/** Fails with one line for each problem, which starts with its place. */
-export const compile = (code: string, mounts: Mounts): Effect.Effect<Compiled, string> => {
+/** Problems are placed in the author's lines. */
+export const compile = (code: string, mounts: Mounts): Effect.Effect<Compiled, BuildFailed | RunnerUnavailable> => {
   const locateInSource = inlineLocator(code)
   const original = (place: Place): Place =>
     place.file === AUTHOR_ID
@@ -90,22 +91,18 @@ export const compile = (code: string, mounts: Mounts): Effect.Effect<Compiled, s
     }
   }
 
-  return screenInThread(code).pipe(
-    Effect.flatMap((finding) =>
-      finding
-        ? Effect.fail([{ text: finding.text, place: { file: AUTHOR_ID, line: finding.line, column: finding.column } }])
-        : build({ ...LINKED, plugins: [modules(code, mounts)] })
-    ),
-    Effect.mapBoth({
-      onFailure: (problems) => showProblems(problems.map(explain)),
-      onSuccess: ({ code: script, map }) => {
-        const locateInScript = locator(map)
-        const locate = (line: number, column: number) => {
-          const place = locateInScript(line, column)
-          return place && !place.file.startsWith("glue:") ? original(place) : undefined
-        }
-        return { script, exportPlace, frames: (stack) => authorFrames(stack, SCRIPT, locate) }
-      }
-    })
-  )
+  return Effect.gen(function* () {
+    const found = yield* checkSyntaxInThread(code)
+    if (found) {
+      const { text, line, column } = found
+      return yield* new BuildFailed({ problems: [{ text, place: { file: AUTHOR_ID, line, column } }] })
+    }
+    const { code: script, map } = yield* build({ ...LINKED, plugins: [modules(code, mounts)] })
+    const locateInScript = locator(map)
+    const locate = (line: number, column: number) => {
+      const place = locateInScript(line, column)
+      return place && !place.file.startsWith("glue:") ? original(place) : undefined
+    }
+    return { script, exportPlace, frames: (stack: string) => authorFrames(stack, SCRIPT, locate) }
+  }).pipe(Effect.catchTag("BuildFailed", ({ problems }) => new BuildFailed({ problems: problems.map(explain) })))
 }

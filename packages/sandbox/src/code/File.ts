@@ -1,5 +1,5 @@
 /** Turns a JavaScript or TypeScript file, with what it imports, into the code of one definition. */
-import { type Definition, InvalidDefinition } from "@runfold/core"
+import { type Definition, InvalidDefinition, type RunnerUnavailable } from "@runfold/core"
 import * as Effect from "effect/Effect"
 import type { Plugin } from "esbuild"
 import { isUtf8 } from "node:buffer"
@@ -8,7 +8,7 @@ import { access, readFile } from "node:fs/promises"
 import * as Path from "node:path"
 import { toDefinition } from "../Definition.ts"
 import type { SandboxLimits } from "../Limits.ts"
-import type { ModuleOptions } from "../Plugin.ts"
+import type { ModuleOptions } from "../Mounts.ts"
 import { build, showProblems } from "./Build.ts"
 
 export interface FileOptions extends ModuleOptions {
@@ -56,7 +56,10 @@ const requireUtf8 = (directory: string): Plugin => ({
  * Strips types and bundles the file's own imports. The code carries a source map, so errors keep the author's lines.
  * It reads whatever the file imports: use it on your own files, never on uploaded code.
  */
-export const fromFile = (file: string, options: FileOptions = {}): Effect.Effect<Definition, InvalidDefinition> =>
+export const fromFile = (
+  file: string,
+  options: FileOptions = {}
+): Effect.Effect<Definition, InvalidDefinition | RunnerUnavailable> =>
   Effect.gen(function* () {
     const path = Path.resolve(file)
     const { name = Path.parse(path).name, limits } = options
@@ -74,7 +77,7 @@ export const fromFile = (file: string, options: FileOptions = {}): Effect.Effect
       supported: { decorators: false },
       sourcemap: "inline",
       plugins: [leaveMounts(options), requireUtf8(Path.dirname(path))]
-    }).pipe(Effect.mapError((problems) => invalid(showProblems(problems))))
+    }).pipe(Effect.catchTag("BuildFailed", ({ problems }) => invalid(showProblems(problems))))
     const definition = yield* Effect.mapError(toDefinition({ name, version: "", code, limits }), invalid)
     const hash = createHash("sha256")
       .update(JSON.stringify([code, definition.options]))

@@ -1,8 +1,11 @@
 /**
- * Carries the current scope across asynchronous code. The VM has no promise hooks, so every module is compiled to use
- * `then` in place of `await`, and a callback runs in the scope that registered it.
+ * Carries the current task across asynchronous code. The VM has no promise hooks, so every module is compiled to use
+ * `then` in place of `await`, and a callback runs in the task that registered it.
  */
-import { currentScope, type Scope, within } from "./Scope.ts"
+import { ROOT_SCOPE } from "../step/Protocol.ts"
+import { StepScope } from "../step/StepScope.ts"
+import { Task } from "../step/Task.ts"
+import { define } from "./Builtins.ts"
 
 const NativePromise = Promise
 // oxlint-disable-next-line typescript/unbound-method
@@ -10,24 +13,46 @@ const nativeThen = NativePromise.prototype.then
 
 type Callback = (value: unknown) => unknown
 
-/** The VM calls a foreign thenable's `then` in a job of its own, which would be in no scope. */
-const adopt = (scope: Scope, value: unknown): unknown => {
+let current = new Task(new StepScope(ROOT_SCOPE, { now: 0, seed: "" }))
+
+export const currentTask = (): Task => current
+
+/** Code that runs in no task's callback belongs to this one. */
+export const setRootTask = (task: Task): void => {
+  current = task
+}
+
+export const within = <A>(task: Task, f: () => A): A => {
+  const outer = current
+  current = task
+  try {
+    return f()
+  } finally {
+    current = outer
+  }
+}
+
+/** The task whose result each promise is. */
+export const promiseTasks = new WeakMap<object, Task>()
+
+/** Hears of a promise's end without the effects of `then`, other than that a rejection counts as handled. */
+export const observe = (promise: Promise<unknown>, onValue: () => void, onError: () => void): void =>
+  void nativeThen.call(promise, onValue, onError)
+
+/** The VM calls a foreign thenable's `then` in a job of its own, which would be in no task. */
+const adopt = (task: Task, value: unknown): unknown => {
   if (value instanceof NativePromise || Object(value) !== value || !("then" in (value as object))) return value
   const { then } = value as { readonly then: unknown }
   if (typeof then !== "function") return value
   return {
     // oxlint-disable-next-line unicorn/no-thenable
     then: (resolve: Callback, reject: Callback) =>
-      within(scope, () => new Promise((...settle) => then.apply(value, settle)).then(resolve, reject))
+      within(task, () => new Promise((...settle) => then.apply(value, settle)).then(resolve, reject))
   }
 }
 
-const bind = (scope: Scope, callback: unknown): Callback | undefined =>
-  typeof callback === "function" ? (value) => within(scope, () => adopt(scope, callback(value))) : undefined
-
-export const define = (target: object, key: PropertyKey, value: unknown): void => {
-  Object.defineProperty(target, key, { value, writable: true, configurable: true })
-}
+const bind = (task: Task, callback: unknown): Callback | undefined =>
+  typeof callback === "function" ? (value) => within(task, () => adopt(task, callback(value))) : undefined
 
 const fromAsync = async (
   items: AsyncIterable<unknown> | ArrayLike<unknown>,
@@ -42,25 +67,35 @@ const fromAsync = async (
   return result
 }
 
-/**
- * Running out of memory passes every `catch` and `finally`, but a promise turns it into a rejection if it happens in the
- * executor, which is where each `async` function begins. `onExhausted` hears of that.
- */
-export const installAsyncContext = (onExhausted: () => void): void => {
+export interface PromiseHooks {
+  /**
+   * Running out of memory passes every `catch` and `finally`, but a promise turns it into a rejection if it happens in
+   * the executor, which is where each `async` function begins. This is called instead.
+   */
+  readonly onOutOfMemory: () => void
+  /** `derived` has been made by `source.then`. */
+  readonly onThen: (source: object, derived: object) => void
+}
+
+export const installAsyncContext = ({ onOutOfMemory, onThen }: PromiseHooks): void => {
   const ScopedPromise: PromiseConstructor = new Proxy(NativePromise, {
     construct(target, [executor], newTarget) {
-      const scope = currentScope()
+      const caller = current
+      const task = caller.fork()
       let isCutOff = false
       const scoped = (resolve: Callback, reject: Callback) => {
         try {
           isCutOff = true
-          executor((value: unknown) => resolve(adopt(scope, value)), reject)
+          current = task
+          executor((value: unknown) => resolve(adopt(task, value)), reject)
         } finally {
+          current = caller
           isCutOff = false
         }
       }
       const promise = Reflect.construct(target, [typeof executor === "function" ? scoped : executor], newTarget)
-      if (isCutOff) onExhausted()
+      if (isCutOff) onOutOfMemory()
+      promiseTasks.set(promise, task)
       return promise
     }
   })
@@ -73,8 +108,12 @@ export const installAsyncContext = (onExhausted: () => void): void => {
     }
   })
   define(NativePromise.prototype, "then", function (this: Promise<unknown>, onValue: unknown, onError: unknown) {
-    const scope = currentScope()
-    return nativeThen.call(this, bind(scope, onValue), bind(scope, onError))
+    const derived = nativeThen.call(this, bind(current, onValue), bind(current, onError))
+    // Sharing the source's task makes it lose the races that `derived` loses.
+    const source = promiseTasks.get(this)
+    promiseTasks.set(derived, source?.scope === current.scope ? source : current.fork())
+    onThen(this, derived)
+    return derived
   })
   define(
     NativePromise,
@@ -84,7 +123,15 @@ export const installAsyncContext = (onExhausted: () => void): void => {
     }
   )
   define(globalThis, "queueMicrotask", (callback: () => void) => void NativePromise.resolve().then(() => callback()))
-  // These two await natively.
+  // The VM's own versions of these two await without calling `then`, and so would lose the task.
   define(Array, "fromAsync", fromAsync)
   Reflect.deleteProperty(globalThis, "AsyncDisposableStack")
+}
+
+/** The VM says that a promise was rejected with no handler, or that such a promise has got one. */
+export const trackRejection = (promise: object, reason: unknown, isHandled: boolean): void => {
+  const task = promiseTasks.get(promise) ?? current
+  promiseTasks.set(promise, task)
+  if (isHandled) task.scope.unhandled.delete(promise)
+  else task.scope.unhandled.set(promise, reason)
 }

@@ -1,11 +1,12 @@
 /** The globals of workflow code: time and randomness that replay, a console, and no way around the compiler. */
-import { define } from "./AsyncContext.ts"
-import { namedError, show } from "./Codec.ts"
-import { currentScope } from "./Scope.ts"
+import type { GuestMessageOf } from "../turn/GuestMessage.ts"
+import { currentTask } from "./AsyncContext.ts"
+import { define, namedError } from "./Builtins.ts"
+import { show } from "./Errors.ts"
 
 const installClock = (): void => {
   const NativeDate = Date
-  const now = () => currentScope().now()
+  const now = () => currentTask().scope.now()
   const ScopedDate = new Proxy(NativeDate, {
     construct: (target, args, newTarget) => Reflect.construct(target, args.length > 0 ? args : [now()], newTarget),
     apply: () => new NativeDate(now()).toString()
@@ -36,15 +37,16 @@ const removeEval = (functions: ReadonlyArray<object>): void => {
   define(globalThis, "eval", refuse)
 }
 
-type Log = (level: string, message: string) => void
+type Level = GuestMessageOf<"Log">["level"]
+type Log = (level: Level, message: string) => void
 
 /** It has every standard method, so that a line of debugging never fails an instance. */
 const makeConsole = (log: Log): object => {
-  const write = (level: string, values: Array<unknown>) => log(level, values.map(show).join(" "))
+  const write = (level: Level, values: Array<unknown>) => log(level, values.map(show).join(" "))
   const methods = (names: string, call: (name: string, values: Array<unknown>) => void) =>
     Object.fromEntries(names.split(" ").map((name) => [name, (...values: Array<unknown>) => call(name, values)]))
   return {
-    ...methods("debug log info warn error", write),
+    ...methods("debug log info warn error", (name, values) => write(name as Level, values)),
     ...methods("dir dirxml group groupCollapsed table trace", (_name, values) => write("log", values)),
     ...methods("clear count countReset groupEnd time timeEnd timeLog", () => undefined),
     assert: (holds: unknown, ...values: Array<unknown>) =>
@@ -54,8 +56,8 @@ const makeConsole = (log: Log): object => {
 
 export const installGlobals = (log: Log): void => {
   installClock()
-  define(Math, "random", () => currentScope().random())
-  // From text, because this file's own async functions are compiled away.
+  define(Math, "random", () => currentTask().scope.random())
+  // One function of each kind. They are made from text, because the bundler rewrites this file's own async functions.
   // oxlint-disable-next-line no-eval
   removeEval(globalThis.eval("[function () {}, function* () {}, async function () {}, async function* () {}]"))
   // Its call sites would hand out the functions on the stack, a shim's `operation` among them.

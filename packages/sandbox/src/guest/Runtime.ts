@@ -1,62 +1,105 @@
-/** The runtime's entry. It is evaluated in a VM once, and every turn starts from a copy of that VM. */
-import { installAsyncContext } from "./AsyncContext.ts"
-import { Calls, type Send } from "./Calls.ts"
-import { decode, encodeError } from "./Codec.ts"
+/**
+ * The entry of the code inside a VM, which gives `step` its environment there. It is evaluated once a thread, and every
+ * turn starts from a copy of that VM. This folder is bundled with `step/`, and imports only types from elsewhere.
+ */
+import type { Environment } from "../step/Environment.ts"
+import { PendingSteps } from "../step/PendingSteps.ts"
+import { type Command, type CommandOf, ROOT_SCOPE } from "../step/Protocol.ts"
+import { ScopeRunner } from "../step/ScopeRunner.ts"
+import { makeOperation, makeStep } from "../step/Step.ts"
+import { StepScope } from "../step/StepScope.ts"
+import { Task } from "../step/Task.ts"
+import { currentTask, installAsyncContext, setRootTask, trackRejection, within } from "./AsyncContext.ts"
+import { followThen, installCombinators, trackDemand } from "./Combinators.ts"
+import { decodeError, encodeError } from "./Errors.ts"
 import { installGlobals } from "./Globals.ts"
-import { makeModules } from "./Modules.ts"
-import { type Command, HANDOVER, ROOT_SCOPE } from "./Protocol.ts"
-import { currentScope, Scope, setRootScope } from "./Scope.ts"
+import { refuseLocales } from "./Locales.ts"
+import { RUNTIME_GLOBAL } from "./Names.ts"
+import { decode, encode } from "./Values.ts"
 
-/** `script` evaluates the workflow's modules, and comes with `Start`. `false` says that the code has no such step. */
-export type Dispatch = (command: string, script?: () => void) => boolean
+/** What the VM's thread calls. */
+export interface GuestRuntime {
+  /** `script` evaluates the workflow's modules, and comes with `Start`. `false` says that the code has no such step. */
+  readonly dispatch: (command: string, script?: () => void) => boolean
+  /** No promise job is left. `true` says that this call may have queued more. */
+  readonly onIdle: () => boolean
+  readonly onRejection: typeof trackRejection
+}
 
-export const boot = (emit: (message: string, counted: boolean) => void, onExhausted: () => void): Dispatch => {
+interface WorkflowExport {
+  readonly run?: (context: object) => unknown
+}
+
+/** `counted` says that the message counts towards `maxBridgeCalls`. */
+export const boot = (emit: (message: string, counted: boolean) => void, onOutOfMemory: () => void): GuestRuntime => {
   const { parse, stringify } = JSON
-  const send: Send = (message, counted) => emit(stringify(message), counted)
-  installAsyncContext(onExhausted)
-  installGlobals((level, message) => send({ _tag: "Log", scope: currentScope().id, level, message }, true))
-  let calls: Calls
+  const send: Environment["send"] = (message) =>
+    emit(stringify(message), message._tag === "Request" || message._tag === "Log")
+  installAsyncContext({ onOutOfMemory, onThen: followThen })
+  installCombinators()
+  installGlobals((level, message) => send({ _tag: "Log", scope: currentTask().scope.id, level, message }))
+  let steps: PendingSteps
+  let scopes: ScopeRunner
 
-  const start = (
-    { origin, limits, instance, input = null }: Extract<Command, { _tag: "Start" }>,
-    script?: () => void
-  ) => {
-    const root = new Scope(ROOT_SCOPE, origin)
-    let workflow: { readonly run?: (context: object) => unknown } | undefined
-    setRootScope(root)
-    calls = new Calls(send, limits)
-    Reflect.set(globalThis, HANDOVER, {
-      ...makeModules(calls),
-      register: (exported: typeof workflow) => void (workflow = exported)
+  const begin = ({ start, limits, rules, instance, input = null }: CommandOf<"Start">, script?: () => void) => {
+    // Runs that were recorded under rules 1 may have passed a locale, or stored an array with holes.
+    if (rules >= 2) refuseLocales()
+    const encodeOptions = { ...limits, maxSparseLength: rules >= 2 ? 0 : limits.maxValueBytes }
+    const environment: Environment = {
+      send,
+      currentTask,
+      within,
+      trackDemand,
+      encode: (value) => encode(value, encodeOptions),
+      decode,
+      encodeError,
+      decodeError
+    }
+    steps = new PendingSteps(environment, rules)
+    scopes = new ScopeRunner(environment, steps, rules)
+    const root = new StepScope(ROOT_SCOPE, start)
+    setRootTask(new Task(root))
+
+    let workflow: WorkflowExport | undefined
+    const step = makeStep(environment, steps)
+    Reflect.set(globalThis, RUNTIME_GLOBAL, {
+      step,
+      boundary: step.do,
+      operation: makeOperation(steps),
+      defineWorkflow: (definition: unknown) => definition,
+      register: (exported: WorkflowExport) => void (workflow = exported)
     })
     try {
       script?.()
     } catch (thrown) {
-      return send({ _tag: "LoadFailed", error: encodeError(thrown) }, false)
+      return send({ _tag: "LoadFailed", error: encodeError(thrown) })
     }
-    if (typeof workflow?.run !== "function") return send({ _tag: "LoadFailed" }, false)
-    if (instance) {
-      calls.run(
-        root,
-        { run: workflow.run.bind(workflow), retryWhile: undefined },
-        { ...instance, input: decode(input) }
-      )
-    }
+    if (typeof workflow?.run !== "function") return send({ _tag: "LoadFailed" })
+    if (instance) scopes.run(root, workflow.run.bind(workflow, { ...instance, input: decode(input) }))
   }
 
-  return (text, script) => {
-    const command: Command = parse(text)
-    switch (command._tag) {
-      case "Start":
-        start(command, script)
-        return true
-      case "Enter":
-        return calls.enter(command)
-      case "Leave":
-        calls.leave(command.scope)
-        return true
-      default:
-        return calls.settle(command)
-    }
+  return {
+    dispatch: (text, script) => {
+      const command: Command = parse(text)
+      switch (command._tag) {
+        case "Start":
+          begin(command, script)
+          return true
+        case "Enter":
+          return scopes.enter(command)
+        case "Compensate":
+          return scopes.compensate(command)
+        case "Leave":
+          scopes.leave(command.scope)
+          return true
+        default:
+          return steps.settle(command)
+      }
+    },
+    onIdle: () => {
+      steps.reportDemand()
+      return scopes.reportEndings()
+    },
+    onRejection: trackRejection
   }
 }

@@ -1,34 +1,39 @@
 /** One turn's VM as the host sees it, whichever thread holds it, with what is left of its budget. */
-import type { SandboxLimits } from "../Limits.ts"
-import type { Batch, Budget, Image, Slices } from "./Messages.ts"
+import { RunnerUnavailable } from "@runfold/core"
+import * as Effect from "effect/Effect"
+import type * as Scope from "effect/Scope"
+import { MB, type SandboxLimits } from "../Limits.ts"
+import type { Claim } from "./ClaimQueue.ts"
+import type { Batch, Budget, BatchResult, VmImage } from "./Messages.ts"
 import type { Pool } from "./Pool.ts"
-import type { Thread } from "./Thread.ts"
+import { isOutOfMemory, type Thread } from "./Thread.ts"
 
-export const MB = 1024 * 1024
 /** Some built-ins ignore interrupts. A VM that is this late past its CPU budget loses its thread. */
 const WATCHDOG_GRACE_MS = 1000
 /** A thread keeps its peak memory, so one that has held more is replaced. */
 const REUSABLE_BYTES = 16 * MB
 
+const describeLoss = (error: unknown): string => `The sandbox has lost its thread: ${(error as Error).message}`
+
 export class Isolate {
   private thread: Thread | undefined
-  private parked: Image | undefined
+  private parked: VmImage | undefined
   private budget: Budget
   private reusable = true
   private running = false
-  /** Operations take turns, and none rejects. */
+  /** The end of the latest operation. They run one at a time, and this never rejects. */
   private last: Promise<unknown> = Promise.resolve()
   private readonly closing = new AbortController()
 
   constructor(
     private readonly pool: Pool,
     private readonly limits: SandboxLimits,
-    private readonly depth: number
+    private readonly place: Omit<Claim, "returning">
   ) {
     this.budget = { cpuTimeMs: limits.cpuTimeMs, bridgeCalls: limits.maxBridgeCalls }
   }
 
-  private inTurn<A>(operation: () => Promise<A>): Promise<A> {
+  private enqueue<A>(operation: () => Promise<A>): Promise<A> {
     const result = this.last.then(operation)
     this.last = result.catch(() => undefined)
     return result
@@ -36,12 +41,9 @@ export class Isolate {
 
   private async attach(): Promise<Thread> {
     if (this.thread) return this.thread
-    const { depth, parked } = this
-    const thread = (this.thread = await this.pool.take({
-      depth,
-      returning: parked !== undefined,
-      signal: this.closing.signal
-    }))
+    const { place, parked, closing } = this
+    const thread = (this.thread = await this.pool.take({ ...place, returning: parked !== undefined }, closing.signal))
+    this.pool.parked.delete(this)
     await thread.ask("open", Math.floor(this.limits.memoryMb * MB), parked)
     this.parked = undefined
     return thread
@@ -56,34 +58,32 @@ export class Isolate {
 
   /** Waits for a thread. */
   open(): Promise<unknown> {
-    return this.inTurn(() => this.attach())
+    return this.enqueue(() => this.attach())
   }
 
-  run(batch: Batch): Promise<Slices> {
+  run(batch: Batch): Promise<BatchResult> {
     this.pool.withdraw(this.park)
-    return this.inTurn(async (): Promise<Slices> => {
+    return this.enqueue(async (): Promise<BatchResult> => {
       let overdue = false
       let watchdog: NodeJS.Timeout | undefined
       try {
         const thread = await this.attach()
         this.closing.signal.throwIfAborted()
         // The answer may be waiting behind the timer, if it was the host that stalled.
-        const bark = () =>
+        const killIfBusy = () =>
           setImmediate(() => {
             if ((overdue = this.running)) void thread.kill()
           })
-        watchdog = setTimeout(bark, this.budget.cpuTimeMs + WATCHDOG_GRACE_MS)
+        watchdog = setTimeout(killIfBusy, this.budget.cpuTimeMs + WATCHDOG_GRACE_MS)
         this.running = true
         const answer = await thread.ask("run", batch, this.budget)
         this.budget = answer.left
         this.reusable &&= answer.fault === undefined && answer.peakBytes <= REUSABLE_BYTES
         return answer
       } catch (error) {
-        const message = `The sandbox failed: ${(error as Error).message}`
-        return {
-          slices: [],
-          fault: overdue ? { _tag: "Breach", limit: "cpuTimeMs" } : { _tag: "Crash", name: "Error", message, stack: "" }
-        }
+        if (overdue) return { answers: [], fault: { _tag: "Breach", limit: "cpuTimeMs" } }
+        if (isOutOfMemory(error)) return { answers: [], fault: { _tag: "Breach", limit: "memoryMb" } }
+        return { answers: [], fault: { _tag: "ThreadLost", message: describeLoss(error) } }
       } finally {
         this.running = false
         clearTimeout(watchdog)
@@ -92,13 +92,15 @@ export class Isolate {
   }
 
   private readonly park = (): Promise<void> =>
-    this.inTurn(async () => {
+    this.enqueue(async () => {
       if (this.thread === undefined) return
       this.parked = await this.thread.ask("park")
+      this.pool.parked.add(this)
       await this.detach()
+      // A thread that was lost meanwhile is reported by the next `run`.
     }).catch(() => undefined)
 
-  /** Says, until the next `run`, that the VM waits for a child run, which may need its thread. */
+  /** Says, until the next `run`, that the VM only waits for child runs, and may be parked. */
   offerThread(): void {
     if (this.thread && !this.closing.signal.aborted) this.pool.offer(this.park)
   }
@@ -107,6 +109,28 @@ export class Isolate {
     this.closing.abort()
     this.pool.withdraw(this.park)
     if (this.running) void this.thread?.kill()
-    return this.inTurn(() => this.detach())
+    return this.enqueue(() => {
+      this.pool.parked.delete(this)
+      return this.detach()
+    })
   }
 }
+
+/** Waits for a thread. The isolate is closed with the scope. */
+export const openIsolate = (
+  pool: Pool,
+  limits: SandboxLimits,
+  place: Omit<Claim, "returning">
+): Effect.Effect<Isolate, RunnerUnavailable, Scope.Scope> =>
+  Effect.gen(function* () {
+    const isolate = new Isolate(pool, limits, place)
+    const close = Effect.promise(() => isolate.close())
+    yield* Effect.addFinalizer(() => close)
+    const open = Effect.tryPromise({
+      try: () => isolate.open(),
+      catch: (error) => new RunnerUnavailable({ message: describeLoss(error) })
+    })
+    // A turn that is stopped while it queues gives up its place at once, since its scope may stay open for long.
+    yield* Effect.onError(open, () => close)
+    return isolate
+  })

@@ -1,6 +1,6 @@
 /** What the host asks of a worker thread, and the answers. */
 import type { Snapshot } from "quickjs-wasi"
-import type { Finding } from "../code/Screen.ts"
+import type { SyntaxProblem } from "../code/SyntaxCheck.ts"
 import type { LimitName } from "../Limits.ts"
 
 export interface ThreadData {
@@ -11,10 +11,10 @@ export interface ThreadData {
 }
 
 /** A VM as bytes, which any thread can take up again. */
-export interface Image {
+export interface VmImage {
   readonly snapshot: Snapshot
-  /** The runtime's `Dispatch`, as a token of that memory. */
-  readonly dispatch: number
+  /** The exported handle of the `GuestRuntime` in that memory. */
+  readonly runtime: number
 }
 
 export interface Batch {
@@ -30,26 +30,31 @@ export interface Budget {
   readonly bridgeCalls: number
 }
 
-/** Why a VM can go no further. */
-export type Fault =
+/** What the workflow's code did that ended its VM. */
+export type GuestFault =
   | { readonly _tag: "Breach"; readonly limit: LimitName }
   /** The stack is the VM's, if there is one. */
   | { readonly _tag: "Crash"; readonly name: string; readonly message: string; readonly stack: string }
 
-export interface Slices {
-  /** What the guest said after each command that ran. With a fault, the last is incomplete. */
-  readonly slices: ReadonlyArray<ReadonlyArray<string>>
-  /** A speculative batch met a command that the code was not waiting for. It has no slice. */
+/** Why a VM can go no further. A lost thread is the host's fault, and never fails the run. */
+export type Fault = GuestFault | { readonly _tag: "ThreadLost"; readonly message: string }
+
+export interface BatchResult {
+  /** The guest's messages after each command that ran. With a fault, the last list is incomplete. */
+  readonly answers: ReadonlyArray<ReadonlyArray<string>>
+  /** A speculative batch met a command that the code was not waiting for. That command has no answer. */
   readonly missed?: boolean
   readonly fault?: Fault | undefined
 }
 
-export interface Operations {
-  readonly screen: (code: string) => Finding | undefined
-  readonly open: (memoryBytes: number, parked?: Image) => Promise<void>
-  readonly run: (batch: Batch, budget: Budget) => Slices & { readonly left: Budget; readonly peakBytes: number }
-  readonly park: () => Image
+export interface ThreadOperations {
+  readonly checkSyntax: (code: string) => SyntaxProblem | undefined
+  readonly open: (memoryBytes: number, parked?: VmImage) => Promise<void>
+  readonly run: (batch: Batch, budget: Budget) => BatchResult & { readonly left: Budget; readonly peakBytes: number }
+  readonly park: () => VmImage
   readonly close: () => void
 }
 
-export type Ask = { [Name in keyof Operations]: [Name, ...Parameters<Operations[Name]>] }[keyof Operations]
+export type ThreadRequest = {
+  [Name in keyof ThreadOperations]: [Name, ...Parameters<ThreadOperations[Name]>]
+}[keyof ThreadOperations]

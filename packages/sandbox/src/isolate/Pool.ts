@@ -1,28 +1,30 @@
 /**
- * Bounds the live VMs, one a thread. Deeper runs go first, so a tree that has begun finishes before more begin; and a
- * parent that waits for a child gives up its thread when a child finds none free.
+ * Bounds the live VMs, one a thread. When none is free, a parent that only waits for a child is parked: its VM is set
+ * aside as a copy of its memory, and its thread serves another turn.
  */
-import { Thread, type ThreadCode } from "./Thread.ts"
+import { type Claim, ClaimQueue } from "./ClaimQueue.ts"
+import { Thread } from "./Thread.ts"
+import type { ThreadCode } from "./ThreadCode.ts"
 
 /** Long enough to span the gaps in steady work. A thread costs about 10 MB to keep, and 70 ms to start. */
 const IDLE_MS = 30_000
 
-export interface Claim {
-  /** How many ancestors the run has. */
-  readonly depth: number
-  /** It has had a thread, and gave it up. */
-  readonly returning: boolean
-  readonly signal: AbortSignal
+/** Each parked VM keeps its memory. Past this many for each thread, trees that have begun go before new ones. */
+const PARKED_PER_THREAD = 4
+
+interface Waiter extends Claim {
+  readonly grant: () => void
 }
 
 export class Pool {
   private taken = 0
   private readonly idle: Array<{ readonly thread: Thread; readonly timer: NodeJS.Timeout }> = []
   private readonly threads = new Set<Thread>()
-  /** By rank, each in order of arrival. Top runs that have yet to begin have rank 0, and children at least 2. */
-  private readonly queues: Array<Set<(thread: Thread) => void>> = []
-  /** Each gives its thread back when it is called. */
+  private readonly queue = new ClaimQueue<Waiter>()
+  /** Each parks a VM and gives its thread back. */
   private readonly offers = new Set<() => Promise<void>>()
+  /** The turns whose VM is parked. They add and remove themselves. */
+  readonly parked = new Set<object>()
   private reclaiming = false
 
   constructor(
@@ -30,22 +32,30 @@ export class Pool {
     private readonly code: ThreadCode
   ) {}
 
-  take({ depth, returning, signal }: Claim): Promise<Thread> {
-    return new Promise((resolve, reject) => {
+  /** Rejects if `signal` aborts first, or no thread can be started. */
+  async take(claim: Claim, signal: AbortSignal): Promise<Thread> {
+    await new Promise<void>((resolve, reject) => {
       signal.throwIfAborted()
-      const queue = (this.queues[2 * depth + Number(returning)] ??= new Set())
       const leave = () => {
-        queue.delete(grant)
+        this.queue.remove(waiter)
         reject(signal.reason)
       }
-      const grant = (thread: Thread) => {
-        signal.removeEventListener("abort", leave)
-        resolve(thread)
-      }
+      const waiter = { ...claim, grant: () => resolve(signal.removeEventListener("abort", leave)) }
       signal.addEventListener("abort", leave)
-      queue.add(grant)
+      this.queue.add(waiter)
       this.serve()
     })
+    try {
+      return this.freeThread()
+    } catch (error) {
+      this.release()
+      throw error
+    }
+  }
+
+  private release(): void {
+    this.taken--
+    this.serve()
   }
 
   /** The thread's VM is dropped. A thread that is not `reusable` is stopped. */
@@ -55,11 +65,10 @@ export class Pool {
       const timer = setTimeout(() => void this.retire(thread), IDLE_MS).unref()
       this.idle.push({ thread, timer })
     } else await this.retire(thread)
-    this.taken--
-    this.serve()
+    this.release()
   }
 
-  /** Until the offer is withdrawn, `park` may be called to free a thread for a child. */
+  /** Until the offer is withdrawn, `park` may be called to free a thread for another turn. */
   offer(park: () => Promise<void>): void {
     this.offers.add(park)
     this.serve()
@@ -77,6 +86,7 @@ export class Pool {
   }
 
   private freeThread(): Thread {
+    for (const { thread } of this.idle.filter(({ thread }) => !thread.isAlive)) void this.retire(thread)
     const entry = this.idle.pop()
     clearTimeout(entry?.timer)
     const thread = entry?.thread ?? new Thread(this.code)
@@ -85,15 +95,13 @@ export class Pool {
   }
 
   private serve(): void {
-    for (;;) {
-      const rank = this.queues.findLastIndex((queue) => queue?.size > 0)
-      const [grant] = this.queues[rank] ?? []
-      if (grant === undefined) return
-      if (this.taken >= this.size) return rank >= 2 ? this.reclaim() : undefined
-      this.queues[rank]?.delete(grant)
+    const isCrowded = this.parked.size >= PARKED_PER_THREAD * this.size
+    while (!this.queue.isEmpty && this.taken < this.size) {
       this.taken++
-      grant(this.freeThread())
+      this.queue.take(isCrowded)?.grant()
     }
+    // A child is served however many are parked, or its parent would wait for ever.
+    if (this.queue.children > 0 || (!this.queue.isEmpty && !isCrowded)) this.reclaim()
   }
 
   private reclaim(): void {

@@ -1,11 +1,11 @@
 /** The entry of a worker thread, which holds one VM at a time. An error here ends the thread, and the host reports it. */
 import { parentPort, workerData } from "node:worker_threads"
-import { screen } from "../code/Screen.ts"
-import type { Ask, Image, Operations, ThreadData } from "./Messages.ts"
+import { checkSyntax } from "../code/SyntaxCheck.ts"
+import type { ThreadRequest, VmImage, ThreadOperations, ThreadData } from "./Messages.ts"
 import { baseImage, Vm } from "./Vm.ts"
 
 const data = workerData as ThreadData
-let base: Image | undefined
+let base: VmImage | undefined
 let vm: Vm | undefined
 
 const opened = (): Vm => {
@@ -13,8 +13,8 @@ const opened = (): Vm => {
   return vm
 }
 
-const operations: Operations = {
-  screen,
+const operations: ThreadOperations = {
+  checkSyntax,
   open: async (memoryBytes, parked) => {
     vm = await Vm.restore(data, parked ?? (base ??= await baseImage(data)), memoryBytes)
   },
@@ -26,6 +26,6 @@ const operations: Operations = {
   }
 }
 
-parentPort?.on("message", async ([name, ...args]: Ask) => {
+parentPort?.on("message", async ([name, ...args]: ThreadRequest) => {
   parentPort?.postMessage(await Reflect.apply(operations[name], undefined, args))
 })

@@ -1,38 +1,35 @@
 /** What to tell a VM, as functions of the run's log. */
-import { type RunState, type StepResult, type StepState, type Value } from "@runfold/core"
+import { type Json, type RunState, StepId, type StepInfo, type StepResult, type Value } from "@runfold/core"
 import { idempotencyKey } from "@runfold/core/internal"
-import * as Predicate from "effect/Predicate"
 import { createHash } from "node:crypto"
-import type { Command } from "../guest/Protocol.ts"
-
-import type { Detours } from "./Detours.ts"
-
-export type CommandOf<Tag extends Command["_tag"]> = Extract<Command, { readonly _tag: Tag }>
+import type { Command, CommandOf } from "../step/Protocol.ts"
+import type { OperationFingerprints } from "./OperationFingerprints.ts"
 
 const seedOf = (...parts: ReadonlyArray<string | number>): string =>
   createHash("sha256").update(JSON.stringify(parts)).digest("hex").slice(0, 32)
 
 export const start = (
   { created, firstTurn }: RunState,
-  detours: Detours,
+  fingerprints: OperationFingerprints,
   { maxValueBytes, maxValueDepth }: Value.ValueLimits
 ): Command => ({
   _tag: "Start",
-  // A restart has another first turn, and so other numbers. A fork has the same.
-  origin: {
+  // A restart has another first turn, and so other random numbers. A fork has the same.
+  start: {
     now: firstTurn?.at ?? created.at,
     seed: seedOf(created.seed, firstTurn?.position ?? 0),
-    detours: detours.of(undefined)
+    fingerprints: fingerprints.of(undefined)
   },
   limits: { maxValueBytes, maxValueDepth },
+  rules: created.rules ?? 1,
   instance: { instanceId: created.runId, workflow: created.workflow, version: created.version },
   input: created.input
 })
 
-/** `since` is when the attempt was first entered, so a body that is entered again sees the same time and numbers. */
+/** `since` is when the attempt was first entered, so a body that is entered again sees the same time and random numbers. */
 export const enter = (
   run: RunState,
-  detours: Detours,
+  fingerprints: OperationFingerprints,
   stepId: string,
   scope: number,
   since: number
@@ -41,16 +38,33 @@ export const enter = (
   return {
     _tag: "Enter",
     scope,
-    origin: {
+    start: {
       now: since,
       seed: seedOf(run.created.seed, stepId, run.generations.get(stepId) ?? 0, attempt, since),
-      detours: detours.of(stepId)
+      fingerprints: fingerprints.of(stepId)
     },
     info: { instanceId: run.created.runId, stepId, attempt, idempotencyKey: idempotencyKey(run, stepId) }
   }
 }
 
-export const settle = (run: RunState, stepId: string, result: StepResult, at: number): Command => {
+export const compensate = (
+  { created }: RunState,
+  { stepId, attempt, idempotencyKey }: StepInfo,
+  output: Json | undefined,
+  scope: number,
+  now: number
+): CommandOf<"Compensate"> => {
+  const path = StepId.compensationOf(stepId)
+  const info = { instanceId: created.runId, stepId, attempt, idempotencyKey }
+  return { _tag: "Compensate", scope, start: { now, seed: seedOf(created.seed, path, attempt) }, info, path, output }
+}
+
+export const settle = (
+  run: RunState,
+  stepId: string,
+  result: StepResult,
+  at: number
+): CommandOf<"Resolve" | "Reject"> => {
   if (result._tag === "Completed") {
     return { _tag: "Resolve", stepId, at, value: result.output, signalled: result.signalPosition !== undefined }
   }
@@ -58,27 +72,4 @@ export const settle = (run: RunState, stepId: string, result: StepResult, at: nu
   const isOwn = result.reason === "error" && run.steps.get(stepId)?.ref.kind === "step"
   const { stack: _stack, ...unplaced } = result.error
   return { _tag: "Reject", stepId, at, error: isOwn ? result.error : unplaced }
-}
-
-/** When the attempt of a `step.do` began, if an earlier turn left it unfinished. */
-export const unfinishedSince = (step: StepState | undefined): number | undefined => {
-  if (step === undefined || step.result || step.status === "pending" || step.wait?.kind === "retry") return undefined
-  const { meta } = step.ref
-  return Predicate.hasProperty(meta, "since") && typeof meta.since === "number" ? meta.since : undefined
-}
-
-/**
- * The results that replay is expected to deliver, and the unfinished bodies that it is to enter again, as they first
- * happened. Entering a body at its old place keeps the order of its own results and those that it awaits from outside.
- */
-export const timeline = (run: RunState, withBodies: boolean): Array<StepState> => {
-  const entered = new Set<string>()
-  const steps = [...run.steps.values()].filter((step) => {
-    const { stepId, parent } = step.ref
-    if (parent !== undefined && !entered.has(parent)) return false
-    if (withBodies && unfinishedSince(step) !== undefined) entered.add(stepId)
-    return step.result !== undefined || entered.has(stepId)
-  })
-  const place = (step: StepState) => (step.result ? step.lastPosition : step.firstPosition)
-  return steps.sort((a, b) => place(a) - place(b))
 }

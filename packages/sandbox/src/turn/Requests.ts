@@ -1,89 +1,73 @@
-/** Turns what workflow code asks for into requests of the journal. */
+/** Checks a step that workflow code has called, and describes it in the journal's terms. */
 import {
   type AttemptResult,
   type BodyRequest,
-  type Journal,
-  type Json,
+  type ChildRequest,
+  type RequestBase,
+  type RetryPolicy,
+  type SignalRequest,
+  type SleepRequest,
   StepId,
-  type StepRequest,
   Value
 } from "@runfold/core"
 import { checkName } from "@runfold/core/internal"
-import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
-import { type DurableHandler, SuspendIsolate } from "../Plugin.ts"
-import type { Detours } from "./Detours.ts"
-import { checkSize, placeError, type SaidOf } from "./Said.ts"
+import { breachOf, fixedLimits } from "../Limits.ts"
+import type { GuestMessageOf } from "./GuestMessage.ts"
+import { callHandler } from "./Handlers.ts"
 import { bodyOptions, childOptions, signalOptions, sleepOptions } from "./StepOptions.ts"
+import { checkSize } from "./StoredValues.ts"
+import type { TurnContext } from "./TurnContext.ts"
 
-export interface Requester {
-  readonly journal: Journal
-  readonly detours: Detours
-  readonly handlers: ReadonlyMap<string, DurableHandler>
-  readonly frames: (stack: string) => ReadonlyArray<string>
+interface Compensable {
+  /** Set if the step has a compensation. */
+  readonly compensateRetry: RetryPolicy | undefined
 }
 
-/** A `step.do` still lacks its `run`, which is the session's. */
-export type Planned = StepRequest | (Omit<BodyRequest, "kind" | "run"> & { readonly kind: "do" })
+/** A `step.do`, whose body is in the workflow's code. */
+export interface DoRequest extends RequestBase, Compensable, Pick<BodyRequest, "retry" | "timeoutMs" | "atMostOnce"> {
+  readonly kind: "do"
+}
+
+export interface OperationRequest extends RequestBase {
+  readonly kind: "operation"
+  readonly callHandler: (signal: AbortSignal) => Promise<AttemptResult>
+}
+
+export type CheckedRequest = DoRequest | OperationRequest | SleepRequest | SignalRequest | (ChildRequest & Compensable)
 
 /** `#` is encoded in names, so no other step's id ends like this. */
 export const isOperation = (stepId: string): boolean => /#\d+$/.test(stepId)
 
-/** A promise cannot be interrupted: when the step is no longer wanted, its answer is dropped. */
-const askHandler = (
-  { journal, frames }: Requester,
-  handler: DurableHandler,
-  { stepId, name, value, site }: SaidOf<"Request">
-): Effect.Effect<AttemptResult> => {
-  const { created, turn } = journal.run
-  const failed = (reason: "error" | "defect", error: unknown): AttemptResult => ({
-    _tag: "Failed",
-    reason,
-    error: placeError(error, frames(site))
-  })
-  const storing = (answer: unknown, onRight: (json: Json) => AttemptResult) =>
-    Either.match(Value.encode(answer, journal.limits), { onLeft: (error) => failed("defect", error), onRight })
-  return Effect.promise(async () => {
-    try {
-      const payload = Value.decode(value) as Array<unknown>
-      const answer = await handler({
-        instanceId: created.runId,
-        workflow: created.workflow,
-        run: turn,
-        stepId,
-        payload
-      })
-      return storing(answer, (output) => ({ _tag: "Completed", output }))
-    } catch (thrown) {
-      if (!(thrown instanceof SuspendIsolate)) return failed("error", thrown)
-      return storing(thrown.payload, (payload) => ({ _tag: "Suspended", operation: name, payload }))
-    }
-  })
-}
-
-export const plan = (
-  requester: Requester,
-  said: SaidOf<"Request">,
+/** `parent` is the step whose body or compensation made the call. */
+export const checkRequest = (
+  context: TurnContext,
+  message: GuestMessageOf<"Request">,
   parent: string | undefined
-): Either.Either<Planned, Error> =>
+): Either.Either<CheckedRequest, Error> =>
   Either.gen(function* () {
-    const { limits } = requester.journal
-    const { kind, name, index, options, value } = said
+    const { journal, workflow } = context
+    const { limits } = journal
+    const { kind, branch, name, index, options, value } = message
     yield* checkName("A step's id", name, limits)
+    if (branch !== undefined) yield* checkName("A branch's name", branch, limits)
     yield* checkSize(value, limits)
-    const stepId = StepId.make(parent, name) + (kind === "operation" ? `#${index ?? 0}` : "")
-    if (stepId !== said.stepId)
-      return yield* Either.left(new Error("The workflow has broken the built-ins that name its steps"))
+    const path = StepId.make(branch === undefined ? parent : StepId.make(parent, branch), name)
+    const stepId = kind === "operation" ? `${path}#${index ?? 0}` : path
+    if (stepId !== message.stepId)
+      yield* Either.left(new Error("The workflow has broken the built-ins that name its steps"))
+    if (stepId.split("/").length > fixedLimits.maxStepDepth)
+      yield* Either.left(breachOf("maxStepDepth", workflow.limits))
     const base = { stepId, nodeId: name, parent }
     switch (kind) {
       case "step":
         return { ...base, kind: "do", ...(yield* bodyOptions(options)) }
       case "operation": {
-        const handler = requester.handlers.get(name)
+        const handler = workflow.handlers.get(name)
         if (handler === undefined)
           return yield* Either.left(new Error(`No plugin has a handler ${JSON.stringify(name)}`))
-        const meta = said.afterFailure ? requester.detours.mark(parent, stepId, value) : undefined
-        return { ...base, kind: "step", meta, run: () => askHandler(requester, handler, said) }
+        const meta = message.afterFailure ? context.fingerprints.mark(parent, stepId, value) : undefined
+        return { ...base, kind, meta, callHandler: (signal) => callHandler(context, handler, message, signal) }
       }
       case "sleep":
         return { ...base, kind, durationMs: (yield* sleepOptions(options)).duration }
@@ -91,16 +75,10 @@ export const plan = (
         const { signal, key, timeout } = yield* signalOptions(options)
         yield* checkName("A signal's name", signal, limits)
         if (key !== undefined) yield* checkName("A signal's key", key, limits)
-        return {
-          ...base,
-          kind,
-          signal,
-          key,
-          timeoutMs: timeout,
-          payload: Value.decode(value) === undefined ? undefined : value
-        }
+        const payload = Value.decode(value) === undefined ? undefined : value
+        return { ...base, kind, signal, key, timeoutMs: timeout, payload }
       }
       case "child":
-        return { ...base, kind, ...(yield* childOptions(options)), input: { value: Value.decode(value) } }
+        return { ...base, kind, ...(yield* childOptions(options)), input: { value: journal.values.decode(value) } }
     }
   })

@@ -1,4 +1,5 @@
 /** The options that workflow code gives to steps, checked and put in the journal's terms. */
+import type { RetryPolicy } from "@runfold/core"
 import * as Duration from "effect/Duration"
 import * as Either from "effect/Either"
 import * as Option from "effect/Option"
@@ -7,9 +8,10 @@ import * as Schema from "effect/Schema"
 
 const { String: Text, Struct, optional } = Schema
 
+/** A negative time, as until a date that has passed, counts as none. */
 const millisOf = (input: unknown): number | undefined => {
-  if (typeof input === "number") return input >= 0 ? input : undefined
-  if (typeof input !== "string" || input.startsWith("-")) return undefined
+  if (typeof input === "number") return Math.max(0, input)
+  if (typeof input !== "string") return undefined
   return Option.getOrUndefined(Option.map(Duration.decodeUnknown(input), Duration.toMillis))
 }
 
@@ -39,22 +41,47 @@ const Retry = Struct({
   maxDelay: optional(Millis)
 })
 
+const policyOf = ({ attempts, delay, factor, maxDelay }: typeof Retry.Type): RetryPolicy => ({
+  attempts,
+  delayMs: delay,
+  factor,
+  maxDelayMs: maxDelay
+})
+
+const Compensated = Struct({ compensate: optional(Schema.Literal(true)), compensateRetry: optional(Retry) })
+
+/** The same as in Effect workflows. */
+const COMPENSATE_RETRY = { attempts: 5, delay: 1000, factor: 2 }
+
+/** How to retry the step's compensation, if it has one. */
+const compensateRetryOf = ({ compensate, compensateRetry = COMPENSATE_RETRY }: typeof Compensated.Type) =>
+  compensate && policyOf(compensateRetry)
+
 const parseBody = parser(
-  Struct({ retry: optional(Retry), timeout: optional(Millis), atMostOnce: optional(Schema.Boolean) })
+  Struct({
+    retry: optional(Retry),
+    timeout: optional(Millis),
+    atMostOnce: optional(Schema.Boolean),
+    ...Compensated.fields
+  })
 )
 
 export const bodyOptions = (options: unknown) =>
-  Either.map(parseBody(options), ({ retry, timeout, atMostOnce }) => ({
-    retry: retry && {
-      attempts: retry.attempts,
-      delayMs: retry.delay,
-      factor: retry.factor,
-      maxDelayMs: retry.maxDelay
-    },
-    timeoutMs: timeout,
-    atMostOnce
+  Either.map(parseBody(options), (parsed) => ({
+    retry: parsed.retry && policyOf(parsed.retry),
+    timeoutMs: parsed.timeout,
+    atMostOnce: parsed.atMostOnce,
+    compensateRetry: compensateRetryOf(parsed)
+  }))
+
+const parseChild = parser(Struct({ workflow: Text, version: optional(Text), ...Compensated.fields }))
+
+export const childOptions = (options: unknown) =>
+  Either.map(parseChild(options), (parsed) => ({
+    workflow: parsed.workflow,
+    version: parsed.version,
+    compensateRetry: compensateRetryOf(parsed)
   }))
 
 export const sleepOptions = parser(Struct({ duration: Millis }))
 export const signalOptions = parser(Struct({ signal: Text, key: optional(Text), timeout: optional(Millis) }))
-export const childOptions = parser(Struct({ workflow: Text, version: optional(Text) }))

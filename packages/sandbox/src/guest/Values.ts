@@ -2,19 +2,13 @@
  * The engine's stored form of values, for objects that live in the VM and so cannot be handed to the engine's own codec.
  * A property test holds the two together.
  */
-import type { Json, SerializedError, Value } from "@runfold/core"
+import type { Json } from "@runfold/core"
+import { namedError } from "./Builtins.ts"
 
 type Fields = Readonly<Record<string, Json>>
 
 const mapFields = <A, B>(object: Readonly<Record<string, A>>, f: (value: A, key: string) => B): Record<string, B> =>
   Object.fromEntries(Object.keys(object).map((key) => [key, f(object[key] as A, key)]))
-
-export const namedError = (name: string, message: string, fields?: object): Error =>
-  Object.defineProperty(Object.assign(new Error(message), fields), "name", {
-    value: name,
-    writable: true,
-    configurable: true
-  })
 
 const segment = (key: string | number): string =>
   typeof key === "string" && /^[A-Za-z_$][\w$]*$/.test(key) ? `.${key}` : `[${JSON.stringify(key)}]`
@@ -25,8 +19,43 @@ interface Base64 {
 }
 const Bytes = Uint8Array as unknown as Base64
 
+/**
+ * Stands for a secret of the host's. The VM has only its sealed form, and no key: code can pass it on, and never read it.
+ */
+class Redacted {
+  readonly #sealed: Json
+
+  constructor(sealed: Json) {
+    this.#sealed = sealed
+    Object.freeze(this)
+  }
+
+  static readonly sealedForm = (value: object): Json | undefined => (#sealed in value ? value.#sealed : undefined)
+
+  toString(): string {
+    return "<redacted>"
+  }
+
+  toJSON(): string {
+    return "<redacted>"
+  }
+}
+
+// Workflow code can reach the class through a handle, and is to neither make one nor look inside.
+const { sealedForm } = Redacted
+Reflect.deleteProperty(Redacted, "sealedForm")
+Reflect.deleteProperty(Redacted.prototype, "constructor")
+
+export const isRedacted = (value: object): boolean => sealedForm(value) !== undefined
+
+export interface EncodeOptions {
+  readonly maxValueDepth: number
+  /** An array up to this length may have holes, which become `undefined`. By default none may. */
+  readonly maxSparseLength?: number
+}
+
 /** The host checks the size, and checks all else again. */
-export const encode = (root: unknown, { maxValueDepth: max }: Pick<Value.ValueLimits, "maxValueDepth">): Json => {
+export const encode = (root: unknown, { maxValueDepth: max, maxSparseLength = 0 }: EncodeOptions): Json => {
   const keys: Array<string | number> = []
   const ancestors: Array<object> = []
 
@@ -43,11 +72,21 @@ export const encode = (root: unknown, { maxValueDepth: max }: Pick<Value.ValueLi
     return json
   }
 
+  /** Stops at the first hole, however long the array claims to be. */
+  const items = (array: Array<unknown>): Json =>
+    Array.from(array, (item, index) =>
+      item === undefined && array.length > maxSparseLength && !(index in array)
+        ? refuse("a sparse array")
+        : member(item, index)
+    )
+
   const container = (value: object): Json => {
+    const sealed = sealedForm(value)
+    if (sealed !== undefined) return { $: "Redacted", v: sealed }
     if (value instanceof Uint8Array) return { $: "Uint8Array", v: Bytes.prototype.toBase64.call(value) }
     switch (Object.getPrototypeOf(value)) {
       case Array.prototype:
-        return Array.from(value as Array<unknown>, member)
+        return items(value as Array<unknown>)
       case Date.prototype:
         return { $: "Date", v: (value as Date).toJSON() }
       case Set.prototype:
@@ -95,7 +134,7 @@ export const encode = (root: unknown, { maxValueDepth: max }: Pick<Value.ValueLi
   return visit(root)
 }
 
-const revivers = new Map<Json | undefined, (v: never) => unknown>([
+const revivers = new Map<Json, (v: never) => unknown>([
   ["undefined", () => undefined],
   ["number", Number],
   ["bigint", BigInt],
@@ -103,72 +142,17 @@ const revivers = new Map<Json | undefined, (v: never) => unknown>([
   ["Map", (v: Array<[Json, Json]>) => new Map(decode(v) as Array<[unknown, unknown]>)],
   ["Set", (v: Array<Json>) => new Set(v.map(decode))],
   ["Uint8Array", (v: string) => Bytes.fromBase64(v)],
+  ["Redacted", (v: Json) => new Redacted(v)],
   ["object", (v: Fields) => mapFields(v, decode)]
 ])
 
 export const decode = (json: Json): unknown => {
   if (typeof json !== "object" || json === null) return json
   if (Array.isArray(json)) return json.map(decode)
-  const revive = revivers.get((json as Fields)["$"])
-  return revive ? revive((json as Fields)["v"] as never) : mapFields(json as Fields, decode)
-}
-
-const MAX_TEXT = 64 * 1024
-
-/** Any value as text. Its own `toString` or getters may throw. */
-export const show = (value: unknown): string => {
-  const plain = (_key: string, item: unknown): unknown => {
-    if (typeof item === "bigint" || item instanceof Error) return String(item)
-    return item instanceof Map || item instanceof Set ? [...item] : item
-  }
-  try {
-    const toText: (value: unknown, replacer: typeof plain) => string =
-      typeof value === "object" && !(value instanceof Error) ? JSON.stringify : String
-    return toText(value, plain).slice(0, MAX_TEXT)
-  } catch {
-    return `[${typeof value}]`
-  }
-}
-
-/** The stack is still in the script's lines. */
-export const encodeError = (thrown: unknown): SerializedError => {
-  if (typeof thrown !== "object" || thrown === null) return { name: "Error", message: show(thrown) }
-  const field = (value: unknown): Json => {
-    try {
-      return encode(value, { maxValueDepth: 32 })
-    } catch {
-      return show(value)
-    }
-  }
-  try {
-    const { name = "Error", message = "", stack = "" } = thrown as Partial<Error>
-    const data = mapFields(thrown as Record<string, unknown>, field)
-    const { class: own } = thrown as { readonly class?: unknown }
-    const errorClass = own === "permanent" || own === "transient" ? own : undefined
-    return {
-      name: show(name),
-      message: show(message),
-      stack: show(stack),
-      data,
-      ...(errorClass && { class: errorClass })
-    }
-  } catch {
-    return { name: "Error", message: show(thrown) }
-  }
-}
-
-const BUILT_IN = [Error, EvalError, RangeError, ReferenceError, SyntaxError, TypeError, URIError]
-
-export const decodeError = (
-  { name, message, stack, data = {}, class: errorClass }: SerializedError,
-  callSite: string
-): Error => {
-  const error = new (BUILT_IN.find((type) => type.name === name) ?? Error)(message)
-  const define = (key: string, value: unknown, enumerable: boolean) =>
-    Object.defineProperty(error, key, { value, enumerable, writable: true, configurable: true })
-  define("name", name, false)
-  define("stack", stack ?? callSite, false)
-  if (errorClass) define("class", errorClass, false)
-  for (const [key, value] of Object.entries(data)) define(key, decode(value), true)
-  return error
+  if (!Object.hasOwn(json, "$")) return mapFields(json as Fields, decode)
+  const { $: tag = null, v } = json as Fields
+  const revive = revivers.get(tag)
+  if (revive) return revive(v as never)
+  const message = `A stored value has the type ${JSON.stringify(tag)}, which is of a newer format. Upgrade Runfold to read it`
+  throw namedError("UnsupportedFormat", message)
 }

@@ -12,7 +12,7 @@ const unwrap = <A>(exit: Exit.Exit<A, unknown>): A => {
 }
 
 /** It is built on first use, and again after a failure to build or a `close`. */
-export class Resource<R> {
+export class LazyRuntime<R> {
   private current:
     | { readonly managed: ManagedRuntime.ManagedRuntime<R, unknown>; readonly ready: Promise<Runtime.Runtime<R>> }
     | undefined

@@ -1,17 +1,17 @@
 /**
  * Operations are numbered in the order of their calls, and a retry can change that order: a call from a `catch` is not
  * made once the step succeeds, and the next call would take its number and its recorded result. So an operation that is
- * called after a failure in its scope records a fingerprint of its arguments, and a different call passes its number by.
+ * called after a failure in its scope records a fingerprint of its arguments, and a call with others skips that number.
  */
 import type { Json, RunState } from "@runfold/core"
 import * as Predicate from "effect/Predicate"
-import { fingerprint } from "../guest/Protocol.ts"
+import { fingerprint } from "../step/Protocol.ts"
 
 const recordedIn = (meta: Json | undefined): string | undefined =>
   Predicate.hasProperty(meta, "args") && typeof meta.args === "string" ? meta.args : undefined
 
-export class Detours {
-  /** By the step whose body made the call. */
+export class OperationFingerprints {
+  /** The operations that have a fingerprint, by the step whose body called them. */
   private readonly stepIds = new Map<string | undefined, Set<string>>()
 
   constructor(private readonly run: RunState) {
@@ -28,7 +28,10 @@ export class Detours {
     return { args: fingerprint(args) }
   }
 
-  /** The fingerprints in one scope. At the top, replay is owed every step that no retry has put in doubt. */
+  /**
+   * The fingerprints that calls in one scope have to match. At the top of the workflow, replay must reach every recorded
+   * step, so none may be skipped there unless it followed a result that was since retried (`RunState.loose`).
+   */
   of(parent: string | undefined): Array<[stepId: string, fingerprint: string]> {
     const { steps, loose } = this.run
     return [...(this.stepIds.get(parent) ?? [])].flatMap((stepId) => {

@@ -1,31 +1,42 @@
 /**
- * A scope is the top of the workflow or one attempt of a step's body. Each has its own names, clock and random numbers,
- * so what follows a step is the same whether its body ran or replay skipped it.
+ * The top of the workflow, or one attempt of a step's body or compensation. Each scope has its own ids, clock and random
+ * numbers, so what follows a step is the same whether its body ran or replay skipped it.
  */
-import { type Origin, ROOT_SCOPE } from "./Protocol.ts"
+import type { ScopeStart } from "./Protocol.ts"
 
-export class Scope {
-  readonly names = new Set<string>()
+export class StepScope {
+  /** The ids that steps here have taken. */
+  readonly stepIds = new Set<string>()
   /** How often each operation has been called here. */
   readonly counts = new Map<string, number>()
+  readonly fingerprints: ReadonlyMap<string, string>
+  /** The steps called here that have no result yet, each with the task that called it. */
+  readonly unanswered = new Map<string, { readonly hasLost: boolean }>()
+  /** The rejected promises made here that have no handler, with their reasons. The environment keeps it up to date. */
+  readonly unhandled = new Map<object, unknown>()
   /** The latest steps to fail, with no call between them. */
   failed: Array<string> = []
   hasCalledSinceFailure = false
-  readonly detours: ReadonlyMap<string, string>
   private ended = false
   private time: number
   private readonly words: [number, number, number, number]
 
   constructor(
     readonly id: number,
-    { now, seed, detours }: Origin,
-    readonly stepId?: string,
-    private readonly parent?: Scope
+    { now, seed, fingerprints }: ScopeStart,
+    /** What the ids of its steps begin with. The top of the workflow has none. */
+    readonly path?: string,
+    private readonly parent?: StepScope
   ) {
     const word = (index: number) => parseInt(seed.slice(index * 8, index * 8 + 8), 16) | 0
-    this.detours = new Map(detours)
+    this.fingerprints = new Map(fingerprints)
     this.time = now
     this.words = [word(0), word(1), word(2), word(3)]
+  }
+
+  /** A compensation runs after the top of the workflow has ended, so its scope is the only one with a path and no parent. */
+  get isCompensating(): boolean {
+    return this.parent ? this.parent.isCompensating : this.path !== undefined
   }
 
   get isOver(): boolean {
@@ -65,24 +76,5 @@ export class Scope {
 
   random(): number {
     return ((this.next() >>> 5) * 2 ** 26 + (this.next() >>> 6)) / 2 ** 53
-  }
-}
-
-let current = new Scope(ROOT_SCOPE, { now: 0, seed: "" })
-
-export const currentScope = (): Scope => current
-
-/** Code that runs in no scope's callback belongs to this one. */
-export const setRootScope = (scope: Scope): void => {
-  current = scope
-}
-
-export const within = <A>(scope: Scope, f: () => A): A => {
-  const outer = current
-  current = scope
-  try {
-    return f()
-  } finally {
-    current = outer
   }
 }

@@ -4,7 +4,7 @@
  */
 import { getLineInfo, type Node, parse } from "acorn"
 
-export interface Finding {
+export interface SyntaxProblem {
   readonly text: string
   /** From 1. */
   readonly line: number
@@ -33,8 +33,8 @@ const deepest = (program: Node): Node | undefined => {
   return undefined
 }
 
-export const screen = (code: string): Finding | undefined => {
-  const at = (offset: number, text: string): Finding => {
+export const checkSyntax = (code: string): SyntaxProblem | undefined => {
+  const at = (offset: number, text: string): SyntaxProblem => {
     const { line, column } = getLineInfo(code, offset)
     return { text, line, column: column + 1 }
   }

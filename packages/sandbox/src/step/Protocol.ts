@@ -1,0 +1,78 @@
+/**
+ * The commands that the host gives to workflow code. `turn/GuestMessage.ts` has the answers.
+ *
+ * This folder is `step` as workflow code sees it. It knows nothing of QuickJS, which it reaches through an `Environment`.
+ * It is bundled to run in the VM, so it imports only types from outside.
+ */
+import type { Json, SerializedError, Value } from "@runfold/core"
+
+/** The scope of code that is in no step's body. */
+export const ROOT_SCOPE = 0
+
+/** A short digest of an operation's arguments. It is recorded, so it must never change. */
+export const fingerprint = (args: Json): string => {
+  const text = JSON.stringify(args)
+  // 32-bit FNV-1a, over UTF-16 code units.
+  let hash = 0x811c9dc5
+  for (let index = 0; index < text.length; index++) hash = Math.imul(hash ^ text.charCodeAt(index), 0x01000193)
+  return `${text.length}-${(hash >>> 0).toString(16)}`
+}
+
+/** What a scope's clock, random numbers and count of operations begin with. */
+export interface ScopeStart {
+  readonly now: number
+  /** At least 32 hex digits. */
+  readonly seed: string
+  /** Recorded operations that only a call with the same arguments may take. See `turn/OperationFingerprints.ts`. */
+  readonly fingerprints?: ReadonlyArray<readonly [stepId: string, fingerprint: string]>
+}
+
+export interface InstanceInfo {
+  readonly instanceId: string
+  readonly workflow: string
+  readonly version: string
+}
+
+export interface AttemptInfo {
+  readonly instanceId: string
+  readonly stepId: string
+  readonly attempt: number
+  readonly idempotencyKey: string
+}
+
+export type Command =
+  /** Evaluates the modules and, given an instance, calls `run`. */
+  | {
+      readonly _tag: "Start"
+      readonly start: ScopeStart
+      readonly limits: Value.ValueLimits
+      /** Which behaviour the run was recorded under, so that it replays the same: 1 if `RunCreated` names none. */
+      readonly rules: number
+      readonly instance?: InstanceInfo
+      readonly input?: Json
+    }
+  /** Runs one attempt of a step's body, in a new scope with this number. */
+  | { readonly _tag: "Enter"; readonly scope: number; readonly start: ScopeStart; readonly info: AttemptInfo }
+  /** Runs one attempt of a step's `compensate`, in a new scope whose steps have ids below `path`. */
+  | {
+      readonly _tag: "Compensate"
+      readonly scope: number
+      readonly start: ScopeStart
+      readonly info: AttemptInfo
+      readonly path: string
+      /** Absent if the step has no result. */
+      readonly output?: Json | undefined
+    }
+  /** The attempt was stopped. Steps that its code goes on to call never answer. */
+  | { readonly _tag: "Leave"; readonly scope: number }
+  | {
+      readonly _tag: "Resolve"
+      readonly stepId: string
+      readonly at: number
+      readonly value: Json
+      /** The step is a wait that took a signal, and did not time out. */
+      readonly signalled: boolean
+    }
+  | { readonly _tag: "Reject"; readonly stepId: string; readonly at: number; readonly error: SerializedError }
+
+export type CommandOf<Tag extends Command["_tag"]> = Extract<Command, { readonly _tag: Tag }>

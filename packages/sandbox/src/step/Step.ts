@@ -1,0 +1,102 @@
+/** The functions that workflow code and shims call. `ambient.ts` documents them. */
+import type { Environment } from "./Environment.ts"
+import type { Compensate, PendingSteps, StepArguments, StepBody } from "./PendingSteps.ts"
+
+interface CompensateOptions {
+  readonly compensate?: Compensate
+}
+
+interface DoOptions extends CompensateOptions {
+  readonly retry?: { readonly while?: StepBody["retryWhile"] }
+}
+
+interface SignalOptions {
+  readonly payload?: unknown
+  readonly timeout?: unknown
+}
+
+/** Options cross as JSON, which would turn `NaN` into `null` and drop a function. As text, the host refuses them by name. */
+const toJson = (options: object): object =>
+  JSON.parse(
+    JSON.stringify(options, (_key, value: unknown) =>
+      typeof value === "function" || typeof value === "bigint" || (typeof value === "number" && !Number.isFinite(value))
+        ? String(value)
+        : value
+    )
+  )
+
+/** The function stays with the code, and the host is told that there is one. */
+const withCompensation = <Options extends CompensateOptions>(options: Options): StepArguments => {
+  const { compensate } = options
+  if (compensate !== undefined && typeof compensate !== "function") {
+    throw new TypeError("A step's `compensate` must be a function")
+  }
+  return { compensate, options: toJson({ ...options, compensate: compensate && true }) }
+}
+
+const doArguments = (run: StepBody["run"], options: DoOptions | undefined): StepArguments => {
+  if (typeof run !== "function") throw new TypeError("A step takes an id, then a function, then any options")
+  if (options === undefined) return { body: { run } }
+  if (typeof options !== "object") throw new TypeError("A step's options must be an object")
+  const retryWhile = options.retry?.while
+  if (typeof retryWhile !== "function") return { ...withCompensation(options), body: { run } }
+  const retry = { ...options.retry, while: undefined }
+  return { ...withCompensation({ ...options, retry }), body: { run, retryWhile } }
+}
+
+const signalArguments = (signal: unknown, { payload: value, ...options }: SignalOptions): StepArguments => ({
+  options: toJson({ ...options, signal }),
+  value,
+  map: (payload, signalled) => {
+    if (options.timeout === undefined) return payload
+    return signalled ? { timedOut: false, payload } : { timedOut: true }
+  }
+})
+
+/**
+ * A race is a step whose body ends with its first branch, which abandons the steps of the others. The branches are not
+ * steps themselves: a loser could take a signal while the winner's result was being committed.
+ */
+const raceArguments = (environment: Environment, named: Readonly<Record<string, () => unknown>>): StepArguments => {
+  const branches = typeof named === "object" && named !== null && !Array.isArray(named) ? Object.entries(named) : []
+  if (branches.length === 0 || branches.some(([name, branch]) => name === "" || typeof branch !== "function")) {
+    throw new TypeError("step.race takes an id, then an object of named functions, such as { reply: () => … }")
+  }
+  const run = () => {
+    const entrants = branches.map(([name, branch]) => ({ name, branch, task: environment.currentTask().fork(name) }))
+    let isDecided = false
+    const start = ({ name, branch, task }: (typeof entrants)[number]) => {
+      const win = (value: unknown) => {
+        if (!isDecided) for (const other of entrants) if (other.task !== task) other.task.lose()
+        isDecided = true
+        return { name, value }
+      }
+      try {
+        return Promise.resolve(environment.within(task, branch)).then(win)
+      } catch (thrown) {
+        return Promise.reject(thrown)
+      }
+    }
+    return Promise.race(entrants.map(start))
+  }
+  return { body: { run } }
+}
+
+export const makeStep = (environment: Environment, steps: PendingSteps) =>
+  Object.freeze({
+    do: (id: unknown, body: StepBody["run"], options?: DoOptions) =>
+      steps.call("step", id, () => doArguments(body, options)),
+    sleep: (id: unknown, duration: unknown) =>
+      steps.call("sleep", id, () => ({ options: toJson({ duration }), map: () => undefined })),
+    signal: (id: unknown, signal: unknown, options: SignalOptions = {}) =>
+      steps.call("signal", id, () => signalArguments(signal, options)),
+    child: (id: unknown, workflow: unknown, input?: unknown, options?: CompensateOptions) =>
+      steps.call("child", id, () => ({ ...withCompensation({ ...options, workflow }), value: input })),
+    race: (id: unknown, branches: Readonly<Record<string, () => unknown>>) =>
+      steps.call("step", id, () => raceArguments(environment, branches))
+  })
+
+export const makeOperation =
+  (steps: PendingSteps) =>
+  (name: unknown, ...args: Array<unknown>) =>
+    steps.call("operation", name, () => ({ value: args }))

@@ -1,0 +1,228 @@
+/** The host's record of the steps that workflow code waits for, and of the bodies that it is running. */
+import { type AttemptResult, type BodyRequest, StepId } from "@runfold/core"
+import * as Effect from "effect/Effect"
+import * as Either from "effect/Either"
+import { breachOf, MB } from "../Limits.ts"
+import { type CommandOf, ROOT_SCOPE } from "../step/Protocol.ts"
+import * as Commands from "./Commands.ts"
+import type { Compensations } from "./Compensations.ts"
+import { bodyFailure, unstorableResult } from "./Failures.ts"
+import type { GuestMessageOf } from "./GuestMessage.ts"
+import { placeError, thrownError } from "./RecordedErrors.ts"
+import { type CheckedRequest, checkRequest, type DoRequest } from "./Requests.ts"
+import type { SignalWaits } from "./SignalWaits.ts"
+import { checkSize } from "./StoredValues.ts"
+import { unfinishedSince } from "./Timeline.ts"
+import type { TurnContext } from "./TurnContext.ts"
+
+interface OpenStep {
+  readonly request: CheckedRequest
+  readonly scope: Scope
+  /** The stack of the call. */
+  readonly site: string
+  readonly bytes: number
+  /** When the current attempt of its body began. */
+  since?: number | undefined
+  body?: RunningBody | undefined
+  /** Its body has failed for good, which the log may not say yet. */
+  hasFailed?: boolean
+}
+
+interface Scope {
+  readonly id: number
+  readonly steps: Set<OpenStep>
+}
+
+/** One attempt of a `step.do`. Replay may enter it, and it may even end, before the journal starts it. */
+interface RunningBody extends Scope {
+  readonly step: OpenStep
+  readonly request: DoRequest
+  readonly attempt: number
+  result?: AttemptResult
+  onResult?: (result: AttemptResult) => void
+}
+
+export class OpenSteps {
+  private readonly root: Scope = { id: ROOT_SCOPE, steps: new Set() }
+  private readonly steps = new Map<string, OpenStep>()
+  /** By scope. */
+  private readonly bodies = new Map<number, RunningBody>()
+  private bodiesWithTimeout = 0
+  private children = 0
+  /** The size of the open requests. The host holds them for the VM, so they count towards its memory. */
+  private bytes = 0
+
+  constructor(
+    private readonly context: TurnContext,
+    private readonly waits: SignalWaits,
+    private readonly compensations: Compensations
+  ) {}
+
+  get waitsForChild(): boolean {
+    return this.children > 0
+  }
+
+  /** No step can answer: each is a body that waits for other code, or a wait that lost. Ask only while the code is quiet. */
+  get isStuck(): boolean {
+    return this.steps.size === this.bodies.size + this.waits.abandoned && this.bodiesWithTimeout === 0
+  }
+
+  /** The step whose body is running in this scope. */
+  stepOf(scope: number): string | undefined {
+    return this.bodies.get(scope)?.request.stepId
+  }
+
+  /** Passes a call on to the journal, or says what is wrong with it. */
+  request(message: GuestMessageOf<"Request">, bytes: number): Either.Either<void, Error> {
+    const { journal, workflow } = this.context
+    const body = this.bodies.get(message.scope)
+    return Either.flatMap(checkRequest(this.context, message, body?.request.stepId), (request) => {
+      if (this.steps.has(request.stepId)) return Either.left(new Error("The step is asked for twice"))
+      if ((this.bytes += bytes) > workflow.limits.memoryMb * MB)
+        return Either.left(breachOf("memoryMb", workflow.limits))
+      const since = unfinishedSince(journal.run.steps.get(request.stepId))
+      const step: OpenStep = { request, scope: body ?? this.root, site: message.site, bytes, since }
+      this.steps.set(request.stepId, step)
+      step.scope.steps.add(step)
+      return Either.right(this.tellJournal(step, body))
+    })
+  }
+
+  private tellJournal(step: OpenStep, parent: RunningBody | undefined): void {
+    const { journal } = this.context
+    const { request } = step
+    switch (request.kind) {
+      case "do":
+        return journal.request(this.bodyRequest(step, request))
+      case "operation":
+        return journal.request({
+          ...request,
+          kind: "step",
+          run: () => Effect.promise((signal) => request.callHandler(signal))
+        })
+      case "sleep":
+        return journal.request(request)
+      case "signal":
+        return this.waits.open(request, parent?.step.since ?? 0)
+      case "child":
+        this.children++
+        return journal.request({
+          ...request,
+          compensate: request.compensateRetry && this.compensations.register(request.compensateRetry)
+        })
+    }
+  }
+
+  /** The code has the step's result, or the attempt that called it is over. */
+  close(stepId: string): void {
+    const step = this.steps.get(stepId)
+    if (step === undefined) return
+    this.steps.delete(stepId)
+    step.scope.steps.delete(step)
+    this.bytes -= step.bytes
+    if (step.request.kind === "child") this.children--
+    if (step.request.kind === "signal") this.waits.close(stepId)
+    if (step.body) this.leave(step.body)
+  }
+
+  private bodyRequest(step: OpenStep, request: DoRequest): BodyRequest {
+    const { now, send, isQuiet } = this.context
+    const since = () => (step.since ??= now())
+    const attempt = Effect.async<AttemptResult>((resume) => {
+      if (step.body === undefined) {
+        const command = this.enterCommand(request.stepId, since())
+        this.entered(command)
+        send(command)
+      }
+      const { body } = step
+      if (body?.result) resume(Effect.succeed(body.result))
+      else if (body) body.onResult = (result) => resume(Effect.succeed(result))
+    })
+    const afterAttempt = Effect.sync(() => {
+      const { body } = step
+      if (body && body.result === undefined) {
+        this.leave(body)
+        send({ _tag: "Leave", scope: body.id })
+      }
+      step.body = step.since = undefined
+    })
+    return {
+      ...request,
+      kind: "step",
+      // Read as each attempt starts. It lets replay enter an unfinished body again, which `atMostOnce` forbids.
+      get meta() {
+        return request.atMostOnce ? undefined : { since: since() }
+      },
+      compensate: request.compensateRetry && this.compensations.register(request.compensateRetry),
+      run: () => Effect.ensuring(attempt, afterAttempt),
+      idle: () => step.body !== undefined && step.body.result === undefined && isQuiet()
+    }
+  }
+
+  /** The command that runs a step's body in a new scope. */
+  enterCommand(stepId: string, since: number): CommandOf<"Enter"> {
+    const { journal, fingerprints, newScopeId } = this.context
+    return Commands.enter(journal.run, fingerprints, stepId, newScopeId(), since)
+  }
+
+  /** The code is given, or has been given, this command. */
+  entered({ scope: id, info }: CommandOf<"Enter">): void {
+    const step = this.steps.get(info.stepId)
+    if (step?.request.kind !== "do") return
+    step.body = { id, steps: new Set(), step, request: step.request, attempt: info.attempt }
+    this.bodies.set(id, step.body)
+    if (step.request.timeoutMs !== undefined) this.bodiesWithTimeout++
+  }
+
+  private leave(body: RunningBody): void {
+    if (!this.bodies.delete(body.id)) return
+    if (body.request.timeoutMs !== undefined) this.bodiesWithTimeout--
+    for (const { request } of body.steps) {
+      this.context.journal.abandon(request.stepId)
+      this.close(request.stepId)
+    }
+  }
+
+  /** Steps whose failure the code has yet to be given. Unless they run again too, each would end the next try at once. */
+  private undeliveredFailures({ steps }: Scope): Array<string> {
+    return [...steps].flatMap(({ request: { stepId }, body, hasFailed }) => {
+      if (hasFailed || this.context.journal.run.steps.get(stepId)?.result?._tag === "Failed") return [stepId]
+      return body ? this.undeliveredFailures(body) : []
+    })
+  }
+
+  /** The failed steps behind a throw, from a body or from the top of the workflow. */
+  causesOf({ scope, causes }: GuestMessageOf<"Threw">): Array<string> {
+    const body = this.bodies.get(scope)
+    const isOwn = (cause: string) =>
+      this.context.journal.run.steps.has(cause) && (body === undefined || StepId.isInside(cause, body.request.stepId))
+    return [...new Set([...causes.filter(isOwn), ...this.undeliveredFailures(body ?? this.root)])]
+  }
+
+  private resultOf(
+    { request, step, attempt }: RunningBody,
+    message: GuestMessageOf<"Returned" | "Threw">
+  ): AttemptResult {
+    const { journal, workflow } = this.context
+    if (message._tag === "Returned") {
+      return Either.match(checkSize(message.value, journal.limits), {
+        onLeft: (error) => unstorableResult(placeError(error, workflow.compiled.frames(step.site))),
+        onRight: (output) => ({ _tag: "Completed", output })
+      })
+    }
+    const error = thrownError(message.error, workflow)
+    if (message.verdict === "unstorable") return unstorableResult(error)
+    const isLast =
+      message.verdict === "final" || error.class === "permanent" || attempt >= (request.retry?.attempts ?? 1)
+    return bodyFailure(journal.run, error, this.causesOf(message), isLast)
+  }
+
+  bodyEnded(message: GuestMessageOf<"Returned" | "Threw">): void {
+    const body = this.bodies.get(message.scope)
+    if (body === undefined) return
+    const result = (body.result = this.resultOf(body, message))
+    body.step.hasFailed = result._tag === "Failed" && result.final === true
+    this.leave(body)
+    body.onResult?.(result)
+  }
+}
