@@ -50,6 +50,9 @@ importers:
       log-update:
         specifier: ^7.2.0
         version: 7.2.0
+      lossless-json:
+        specifier: ^4.3.3
+        version: 4.3.3
       pg:
         specifier: ^8.23.1
         version: 8.23.1
@@ -315,6 +318,9 @@ importers:
       log-update:
         specifier: ^7.2.0
         version: 7.2.0
+      lossless-json:
+        specifier: ^4.3.3
+        version: 4.3.3
       string-width:
         specifier: ^8.3.0
         version: 8.3.0
@@ -380,6 +386,9 @@ importers:
       fastest-levenshtein:
         specifier: ^1.0.16
         version: 1.0.16
+      lossless-json:
+        specifier: ^4.3.3
+        version: 4.3.3
       unbash:
         specifier: ^6.0.6
         version: 6.0.6
@@ -1992,6 +2001,9 @@ packages:
   log-update@7.2.0:
     resolution: {integrity: sha512-iLs7dGSyjZiUgvrUvuD3FndAxVJk+TywBkkkwUSm9HdYoskJalWg5qVsEiXeufPvRVPbCUmNQewg798rx+sPXg==}
     engines: {node: '>=20'}
+
+  lossless-json@4.3.3:
+    resolution: {integrity: sha512-FGFrGArHsv7BRiYOf37ZRieT9HlKw+Kpu9HvtpYjcoOEo8lqNkjny8A2YAfWNWWQC+9pcLIrLZ+IviKJhaHwGQ==}
 
   loupe@3.2.1:
     resolution: {integrity: sha512-CdzqowRJCeLU72bHvWqwRBBlLcMEtIvGrlvef74kMnV2AolS9Y8xUv1I0U/MNAWMhBlKIoyuEgoJ0t/bbwHbLQ==}
@@ -3786,6 +3798,8 @@ snapshots:
       slice-ansi: 8.0.0
       strip-ansi: 7.2.0
       wrap-ansi: 10.0.2
+
+  lossless-json@4.3.3: {}
 
   loupe@3.2.1: {}
 

@@ -24,6 +24,8 @@ export class AgentError extends Data.TaggedError("AgentError")<{
   readonly message: string
   /** `transient` is retried by default and `permanent` never. An error with no class is retried under `on_error: all`. */
   readonly class?: "transient" | "permanent" | undefined
+  /** Recorded and shown as the reason, without its credentials. */
+  readonly cause?: unknown
 }> {}
 
 /** EX_TEMPFAIL and EX_NOPERM of sysexits.h, and the shell's own codes for a program that it cannot run. */

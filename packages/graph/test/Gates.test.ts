@@ -53,16 +53,6 @@ describe("an approval", () => {
       "gate:on_reject Fix two"
     ])
   })
-
-  it("runs `always_run` nodes again when the run goes on", async () => {
-    const { start, answer, lines } = project([
-      noted("count", { bash: "wc -l < ran", always_run: true }),
-      { ...gate(), depends_on: ["count"] },
-      { id: "end", bash: "echo $(( $count.output ))", depends_on: ["gate"] }
-    ])
-    await start()
-    expect([(await answer("approve")).output, lines("ran").length]).toEqual(["2", 2])
-  })
 })
 
 describe("an answer", () => {

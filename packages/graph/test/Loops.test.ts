@@ -14,14 +14,17 @@ describe("the word that ends a loop", () => {
     ["<Status> done </STATUS>", true],
     ["<a>DONE</b> and more", false],
     ["first\n  DONE \r\nmore", true],
-    ["All is DONE.!\n", true],
+    ["All is well.\nDONE.\n", true],
+    ["I have not DONE.", false],
+    ["All is DONE", false],
+    ["DONE?", false],
     ["UNDONE", false],
     ["not DONE yet", false],
     ["done", false]
-  ])("in %j is %s", (output, expected) => expect(signals(output, "DONE")).toBe(expected))
+  ])("in %j is %s", (output, expected) => expect(signals(output, "DONE", 2)).toBe(expected))
 
   it("is no pattern, and is taken out of the output when it is in tags", () => {
-    expect([signals("axb", "a.b"), signals("a.b", "a.b")]).toEqual([false, true])
+    expect([signals("axb", "a.b", 2), signals("a.b", "a.b", 2)]).toEqual([false, true])
     expect(withoutSignals(" x <promise>any\n</promise>y <s>DONE</s> <b>z</b> DONE\n", "DONE")).toBe(
       "x y  <b>z</b> DONE"
     )
@@ -36,6 +39,44 @@ describe("a loop", () => {
     )
     expect((await start()).output).toBe("three")
     expect(prompts(requests)).toEqual(["[|]", "[one|]", "[two|]"])
+  })
+
+  it("goes on after a reply that merely ends with the word", async () => {
+    const agent = replies("I have not FINISHED.", "All done.\nFINISHED")
+    expect((await run(loop({ until: "FINISHED" }), undefined, agent)).output).toBe("All done.\nFINISHED")
+  })
+
+  it.each([
+    ["./missing.sh", "missing.sh"],
+    ["./not-executable.sh", "not-executable.sh"],
+    ["no-such-program | grep -q ok", "no-such-program"],
+    ['[ -z "$(./missing.sh)" ]', "missing.sh"],
+    ["sh missing.sh", "missing.sh"],
+    ["python3 missing.py", "missing.py"],
+    ["node ./missing.js", "missing.js"],
+    ["if true; then", "syntax error"]
+  ])("fails at once if its script cannot run: %s", async (until_bash, cause) => {
+    const files = { "main.yaml": loop({ until_bash }), "not-executable.sh": "true" }
+    const { start, requests } = project(files, { agent: () => "Working" })
+    const { status, error } = await start()
+    expect([status, requests.length]).toEqual(["failed", 1])
+    expect(error.message).toContain("until_bash could not run")
+    expect(error.message).toContain(cause)
+  })
+
+  it.each(["grep -q ok result", "cat result", "sh check.sh", "[ -x ./later.sh ] && ./later.sh"])(
+    "goes on while its script finds nothing yet: %s",
+    async (until_bash) => {
+      const files = { "main.yaml": loop({ until_bash, max_iterations: 2 }), "check.sh": "cat < result" }
+      expect((await run(files, undefined, { agent: () => "Working" })).errors.l).toContain("max_iterations (2)")
+    }
+  )
+
+  it("checks the same iteration again once its script is there", async () => {
+    const { start, resume, write, requests } = project(loop({ until_bash: "bash check.sh" }), replies("Working"))
+    await start()
+    write("check.sh", "true")
+    expect([(await resume()).status, requests.length]).toEqual(["completed", 1])
   })
 
   it("ends on a field", async () => {
@@ -132,9 +173,9 @@ describe("a loop group", () => {
     }
     const { outputs, steps } = await run({
       "main.yaml": [group([count, inner])],
-      "block.yaml": [{ id: "count", bash: "echo $INPUTS.n DONE" }]
+      "block.yaml": [{ id: "count", bash: "echo $INPUTS.n; echo DONE" }]
     })
-    expect(outputs["g/3/inner"]).toBe("3 DONE")
+    expect(outputs["g/3/inner"]).toBe("3\nDONE")
     expect(steps.find(({ stepId }) => stepId === "g/3/inner/1/in__count").nodeName).toBe("g.inner.in__count")
   })
 

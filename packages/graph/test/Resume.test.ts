@@ -59,22 +59,25 @@ describe("the resume of a paused run", () => {
 
   it("is a resume after a rejection that does not cancel", async () => {
     const decisions = [{ id: "approve" }, { id: "reject" }]
-    const { start, answer, lines } = project([stamp, gate("ok", { depends_on: ["stamp"] }, { decisions })])
+    const { start, answer, lines } = project([stamp, gate("ok", {}, { decisions })])
     await start()
     expect([(await answer("reject")).status, lines("ran")]).toEqual(["completed", ["stamp", "stamp"]])
   })
 
-  it("keeps the answer to a gate while an earlier one asks again", async () => {
-    const { start, answer, gates } = project([
+  it("asks a later gate again after an earlier one has been", async () => {
+    const { start, resume, answer, gates } = project([
       stamp,
       gate("first", { depends_on: ["stamp"] }),
-      gate("second", { depends_on: ["first"] }, { capture_response: true })
+      gate("second", { depends_on: ["first"] })
     ])
     await start()
-    await answer("approve", "", "first")
-    await answer("approve", "kept", "second")
+    await answer("approve")
+    const [old] = await gates()
+    await resume()
     expect(await gates()).toMatchObject([{ nodeId: "first" }])
-    expect(await answer("approve")).toMatchObject({ status: "completed", output: "kept" })
+    await answer("approve")
+    expect(await gates()).toMatchObject([{ nodeId: "second", key: expect.not.stringContaining(old.key) }])
+    expect((await answer("approve")).status).toBe("completed")
   })
 
   it("is not what the end of a retry's delay is, though a gate is open", async () => {

@@ -87,7 +87,7 @@ const agentOf = (context: NodeContext, texts: Pick<RawNode, "prompt" | "command"
   const { entry, reader, onOutputFormat } = context
   const { raw, kind } = entry
   const at = place.at("prompt" in texts ? "prompt" : "command")
-  const locals = reader.bindings(kind === "command" ? raw.with : undefined, place.at("with"), true)
+  const locals = reader.locals(kind === "command" ? raw.with : undefined, place.at("with"))
   const prompt = reader.text(texts.prompt ?? commandText(texts.command, at), at, { locals })
   const outputFormat = kind === "approval" ? undefined : raw.output_format
   if (outputFormat) onOutputFormat(outputFormat, entry.place.at("output_format"))
@@ -119,7 +119,7 @@ const script = (context: NodeContext): Action => {
   const { script: text = " ", runtime = "bun" } = raw
   if (!("runtime" in raw)) place.at("script").error(`A script needs "runtime": bun or uv`)
   const deps = (raw.deps ?? []).filter(Predicate.isString)
-  const common = { ...processOf(context), deps, locals: context.reader.bindings(raw.with, place.at("with"), true) }
+  const common = { ...processOf(context), deps, locals: context.reader.locals(raw.with, place.at("with")) }
   if (/[\s'"`;(){}&|<>$]/.test(text)) {
     if (runtime === "bun" && deps.length > 0) place.at("deps").warn(`"deps" is for uv; bun installs what is imported`)
     return { kind: "script", runtime, source: context.reader.script(text, place.at("script"), runtime), ...common }

@@ -71,7 +71,7 @@ const inputsOf = ({ inputs }: Loose<WorkflowShape>, place: Place): InputSpecs | 
   new Map(
     Object.entries(inputs).map(([name, spec]) => {
       checkInputName(name, place.at("inputs", name))
-      return [name, { required: spec?.required === true, default: spec?.default }]
+      return [name, { required: spec?.required === true, default: spec?.default ?? undefined }]
     })
   )
 

@@ -5,7 +5,7 @@ import { type TriggerRule, workflowSettings } from "../format/Shape.ts"
 import { didYouMean, quote } from "../format/Suggest.ts"
 import { actionOf, checkKeys, requiresBoolean } from "./Actions.ts"
 import { type Block, Declarations, type Entry, type File } from "./Block.ts"
-import { matchInputs } from "./Inputs.ts"
+import { ifNotGiven, matchInputs } from "./Inputs.ts"
 import { type Draft, link } from "./Link.ts"
 import { type Bindings, type Expr, type Graph, type Guard, literal, type NodeKey, type Workflow } from "./Model.ts"
 import { type Names, type Read, Reader } from "./Reader.ts"
@@ -57,7 +57,10 @@ const expand = ({ raw, place }: Entry, file: File, guard: Guard, reads: Readonly
   const given = new Reader(around.names).bindings(raw.with, place.at("with"))
   const { refusals, defaults } = matchInputs(raw.include ?? "", file.inputs, given.keys())
   for (const refusal of refusals) place.at("with").error(refusal)
-  const inputs = new Map([...defaults.map(([name, value]) => [name, literal(value)] as const), ...given])
+  const inputs = new Map(defaults.map(([name, value]) => [name, literal(value)]))
+  for (const [name, value] of given) {
+    inputs.set(name, { kind: "given", value, otherwise: ifNotGiven(raw.include ?? "", file.inputs, name) })
+  }
   const [rule = "all_success"] = guard.rules
   return drafts(file.block, {
     ...around,

@@ -1,7 +1,16 @@
 /** The rule for a workflow's inputs, which is the same for a run, a sub-run and an include. */
-import type { Json } from "@runfold/core"
+import type { Data } from "../format/Data.ts"
 import { didYouMean, quote } from "../format/Suggest.ts"
-import type { InputSpecs } from "./Model.ts"
+import { type Expr, type InputSpecs, literal } from "./Model.ts"
+
+const needs = (workflow: string, name: string): string => `Workflow ${quote(workflow)} needs the input ${quote(name)}`
+
+/** What an include's input is when the value that it is given turns out to be `null`. */
+export const ifNotGiven = (workflow: string, specs: InputSpecs | undefined, name: string): Expr => {
+  const spec = specs?.get(name)
+  const isNeeded = spec?.required && spec.default === undefined
+  return isNeeded ? { kind: "error", message: needs(workflow, name) } : literal(spec?.default ?? "")
+}
 
 /** Why the workflow refuses inputs of these names, and the values of those that are left out. */
 export const matchInputs = (workflow: string, specs: InputSpecs | undefined, given: Iterable<string>) => {
@@ -13,8 +22,8 @@ export const matchInputs = (workflow: string, specs: InputSpecs | undefined, giv
   return {
     refusals: [
       ...unknown.map((name) => `${subject} has no input ${quote(name)}${didYouMean(name, specs?.keys() ?? [])}`),
-      ...missing.map(([name]) => `${subject} needs the input ${quote(name)}`)
+      ...missing.map(([name]) => needs(workflow, name))
     ],
-    defaults: absent.map(([name, spec]): [string, Json] => [name, spec.default === undefined ? "" : spec.default])
+    defaults: absent.map(([name, spec]): [string, Data] => [name, spec.default ?? ""])
   }
 }

@@ -1,5 +1,6 @@
 /** A compiled graph: includes are expanded, names resolved, and texts split into literal parts and references. */
 import type { Json, RetryPolicy } from "@runfold/core"
+import type { Data } from "../format/Data.ts"
 import type { Question } from "../format/Gate.ts"
 import type { Kind, TriggerRule } from "../format/Shape.ts"
 import type { Script } from "./Source.ts"
@@ -39,17 +40,24 @@ export interface OutputExpr {
 
 export type Expr =
   | OutputExpr
-  | { readonly kind: "literal"; readonly value: Json }
-  | { readonly kind: "input"; readonly name: string }
+  | { readonly kind: "literal"; readonly value: Data }
+  /** An `optional` input that the run does not have is empty. */
+  | { readonly kind: "input"; readonly name: string; readonly optional?: boolean }
   /** `inSource` is for the source of a script, where only harmless characters may go. */
   | { readonly kind: "variable"; readonly name: Variable; readonly inSource: boolean }
   | { readonly kind: "text"; readonly parts: ReadonlyArray<Expr> }
   | { readonly kind: "fields"; readonly fields: Bindings }
-  | { readonly kind: "from"; readonly output: OutputExpr; readonly ifSkipped: Json | undefined }
+  | { readonly kind: "from"; readonly output: OutputExpr; readonly ifSkipped: Data | undefined }
+  /** A value under `with`. If it is `null` it counts as not given, and `otherwise` takes its place. */
+  | { readonly kind: "given"; readonly value: Expr; readonly otherwise: Expr }
+  | { readonly kind: "error"; readonly message: string }
 
 export type Bindings = ReadonlyMap<string, Expr>
 
-export const literal = (value: Json): Expr => ({ kind: "literal", value })
+export const literal = (value: Data): Expr => ({ kind: "literal", value })
+
+/** The expression as it was written under `with`. */
+export const asWritten = (expr: Expr): Expr => (expr.kind === "given" ? asWritten(expr.value) : expr)
 
 export const leavesOf = (expr: Expr): ReadonlyArray<Expr> => {
   switch (expr.kind) {
@@ -59,15 +67,20 @@ export const leavesOf = (expr: Expr): ReadonlyArray<Expr> => {
       return [...expr.fields.values()].flatMap(leavesOf)
     case "from":
       return [expr.output]
+    case "given":
+      return [expr.value, expr.otherwise].flatMap(leavesOf)
     default:
       return [expr]
   }
 }
 
 export interface Comparison {
+  /** The left side as it was written. */
+  readonly reference: string
   readonly left: Expr
   readonly operator: "==" | "!=" | "<" | "<=" | ">" | ">="
   readonly right: string
+  readonly isQuoted: boolean
 }
 
 export interface Condition {
@@ -188,7 +201,7 @@ export interface Graph {
   readonly sinks: ReadonlyArray<NodeKey>
 }
 
-export type InputSpecs = ReadonlyMap<string, { readonly required: boolean; readonly default: Json | undefined }>
+export type InputSpecs = ReadonlyMap<string, { readonly required: boolean; readonly default: Data | undefined }>
 
 export interface Workflow {
   readonly name: string
@@ -199,6 +212,12 @@ export interface Workflow {
   readonly outcomeField: string | undefined
   readonly needsEvidence: boolean
 }
+
+/** Whether the node, or one in its body, can wait for a person. Sub-runs are not looked into. */
+export const hasGate = ({ action }: Node): boolean =>
+  action.kind === "approval" ||
+  ("gate" in action && action.gate !== undefined) ||
+  (action.kind === "group" && [...action.body.nodes.values()].some(hasGate))
 
 export const isAncestor = (nodes: Graph["nodes"], ancestor: NodeKey, of: Pick<Node, "dependsOn">): boolean => {
   const reached = new Set(of.dependsOn)

@@ -3,7 +3,7 @@ import type { Json } from "@runfold/core"
 import * as Predicate from "effect/Predicate"
 import { didYouMean, quote } from "../format/Suggest.ts"
 import { type Block, checkInputName } from "./Block.ts"
-import { type Bindings, type Comparison, type Condition, type Expr, leavesOf, literal } from "./Model.ts"
+import { asWritten, type Bindings, type Comparison, type Condition, type Expr, leavesOf, literal } from "./Model.ts"
 import type { NodeKey, Shell, Variable } from "./Model.ts"
 import { quoteTokens } from "./Quoting.ts"
 import type { Place } from "./Source.ts"
@@ -154,7 +154,7 @@ export class Reader {
     if (typeof value === "string") return this.text(value, place, { mustBeAncestor })
     const { from, if_skipped: ifSkipped, ...rest } = Predicate.isRecord(value) ? value : {}
     if (typeof from !== "string" || !from.startsWith("$") || Object.keys(rest).length > 0) return literal(value)
-    const output = this.text(from, place.at("from"), { mustBeAncestor })
+    const output = asWritten(this.text(from, place.at("from"), { mustBeAncestor }))
     if (output.kind === "output") return { kind: "from", output, ifSkipped }
     if (output.kind !== "literal" || output.value === from) {
       place.at("from").error(`"from" must be one reference to an output, such as $build.output.version`)
@@ -171,19 +171,34 @@ export class Reader {
     )
   }
 
+  /** The `with` of a script or a command. Where a value is `null`, the name means what it does around the node. */
+  locals(values: Readonly<Record<string, Json>> | undefined, place: Place): Bindings {
+    const { inputs } = this.names
+    const around = (name: string): Expr =>
+      inputs ? (inputs.get(name) ?? literal("")) : { kind: "input", name, optional: true }
+    return new Map(
+      [...this.bindings(values, place, true)].map(([name, value]) => [
+        name,
+        { kind: "given", value, otherwise: around(name) }
+      ])
+    )
+  }
+
   private comparison(groups: Record<string, string | undefined>, place: Place): Comparison {
     const { text = "", input, id = "", field, short, operator, quoted, bare } = groups
     const token: Token =
       input === undefined ? { text, kind: "output", id, field: field ?? short } : { text, kind: "input", name: input }
     const left = this.use(this.resolve(token, place), place)
-    if (left.kind === "output" && left.field === undefined) {
-      const { kind, hasSchema } = left.node
+    const written = asWritten(left)
+    if (written.kind === "output" && written.field === undefined) {
+      const { kind, hasSchema } = written.node
       if (kind === "loop_group" || (!hasSchema && ["prompt", "command", "loop"].includes(kind))) {
         const advice = kind === "loop_group" ? "Compare a field" : "Give that node an output_format and compare a field"
         place.error(`${text} is free text, which a comparison would seldom match. ${advice}`)
       }
     }
-    return { left, operator: operator as Comparison["operator"], right: quoted ?? bare ?? "" }
+    const right = quoted ?? bare ?? ""
+    return { reference: text, left, operator: operator as Comparison["operator"], right, isQuoted: bare === undefined }
   }
 
   condition(source: string | undefined, place: Place): Condition | undefined {

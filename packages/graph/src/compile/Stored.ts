@@ -1,7 +1,7 @@
 /** Compiles a stored definition. It reads nothing but the definition. */
 import { type Definition, InvalidDefinition } from "@runfold/core"
 import * as Either from "effect/Either"
-import { type Bundle, readBundle } from "../format/Bundle.ts"
+import { readBundle } from "../format/Bundle.ts"
 import { quote } from "../format/Suggest.ts"
 import { compile } from "./Compile.ts"
 import type { Workflow } from "./Model.ts"
@@ -16,10 +16,13 @@ const lookup = <A>(what: string, entries: ReadonlyArray<readonly [string, A]>) =
     )
 }
 
-export interface StoredWorkflow extends Workflow, Pick<Bundle, "gatedChildren"> {}
+export interface StoredWorkflow extends Workflow {
+  /** Whether the sub-workflow of this version, or one below it, can wait for a person. With no version: whether any can. */
+  readonly isGated: (version: string | undefined) => boolean
+}
 
 export const compileDefinition = (definition: Definition): Either.Either<StoredWorkflow, InvalidDefinition> =>
-  Either.flatMap(readBundle(definition), ({ files, gatedChildren }) => {
+  Either.flatMap(readBundle(definition), ({ files, gatedChildren, gatedVersions }) => {
     const errors: Array<string> = []
     const sources: Array<Source> = files.map(({ data, commands, scripts, includes, workflows }) => {
       const indexOf = lookup("workflow", includes)
@@ -34,7 +37,9 @@ export const compileDefinition = (definition: Definition): Either.Either<StoredW
       }
     })
     const workflow = sources[0] && compile(sources[0])
-    if (workflow && errors.length === 0) return Either.right({ ...workflow, gatedChildren })
+    const isGated = (version: string | undefined) =>
+      gatedVersions && version !== undefined ? gatedVersions.includes(version) : gatedChildren
+    if (workflow && errors.length === 0) return Either.right({ ...workflow, isGated })
     const message = `The stored graph of workflow ${quote(definition.name)} is invalid: ${errors.join("; ") || "it is empty"}`
     return Either.left(new InvalidDefinition({ workflow: definition.name, message }))
   })

@@ -5,6 +5,7 @@
 import { type Definition, InvalidDefinition } from "@runfold/core"
 import * as Either from "effect/Either"
 import * as Schema from "effect/Schema"
+import { parseJson } from "./Data.ts"
 
 export const RUNNER = "graph"
 export const FORMAT = 1
@@ -31,16 +32,18 @@ const Bundle = Schema.Struct({
   requires: Schema.Array(Requirement),
   /** A sub-workflow, at any depth, can wait for a person. */
   gatedChildren: Schema.Boolean,
+  /** The versions of those among its own sub-workflows that can. Without this list, any of them may. */
+  gatedVersions: Schema.optional(Schema.Array(Schema.String)),
   /** The workflow's own is first. */
   files: Schema.Array(StoredFile)
 })
 export type Bundle = typeof Bundle.Type
 
-const decode = Schema.decodeUnknownEither(Schema.parseJson(Bundle))
+const decode = Schema.decodeUnknownEither(Bundle)
 const decodeFormat = Schema.decodeUnknownEither(Schema.parseJson(Schema.Struct({ format: Schema.Number })))
 
 export const readBundle = ({ name, code }: Definition): Either.Either<Bundle, InvalidDefinition> =>
-  Either.mapLeft(decode(code), () => {
+  Either.mapLeft(decode(parseJson(code)), () => {
     const format = Either.getOrUndefined(decodeFormat(code))?.format ?? FORMAT
     const why =
       format > FORMAT

@@ -100,7 +100,7 @@ const Approval = Schema.Struct({
 
 const repetition = {
   max_iterations: required(whole(1, 100_000), "The node fails if no end condition holds by then"),
-  until: optional(Words, "Ends when the output has this word in tags, alone on a line, or last"),
+  until: optional(Words, "Ends when the output has this word in tags, or alone on a line"),
   until_bash: optional(Words, "Ends when this script exits 0"),
   interactive: optional(Flag, "Ask for approval between iterations"),
   gate_message: optional(Words, "The question of an interactive loop"),

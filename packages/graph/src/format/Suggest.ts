@@ -1,13 +1,14 @@
 /** Wording that problems share. */
 import { take } from "effect/Iterable"
 import { distance } from "fastest-levenshtein"
+import { toJson } from "./Data.ts"
 
 const MAX_SHOWN = 60
 /** Bounds the cost of a huge file in which every name is wrong. */
 const MAX_CANDIDATES = 1000
 
 export const quote = (value: unknown): string => {
-  const text = typeof value === "number" ? String(value) : (JSON.stringify(value) ?? "nothing")
+  const text = typeof value === "number" ? String(value) : value === undefined ? "nothing" : toJson(value)
   return text.length > MAX_SHOWN ? `${text.slice(0, MAX_SHOWN)}…` : text
 }
 

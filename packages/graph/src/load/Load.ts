@@ -3,9 +3,10 @@ import type { Definition, Json } from "@runfold/core"
 import * as Effect from "effect/Effect"
 import { createHash } from "node:crypto"
 import { compile } from "../compile/Compile.ts"
-import type { Graph, Workflow } from "../compile/Model.ts"
+import { type Graph, hasGate, type Workflow } from "../compile/Model.ts"
 import type { Place } from "../compile/Source.ts"
 import { type Bundle, FORMAT, type Requirement, RUNNER, type StoredFile } from "../format/Bundle.ts"
+import { toJson } from "../format/Data.ts"
 import { validator } from "../format/OutputFormat.ts"
 import { InvalidGraph, type Problem } from "../format/Problem.ts"
 import { MAX_BYTES, SIZE_LIMIT } from "./Files.ts"
@@ -52,13 +53,14 @@ const requirementsOf = ({ nodes }: Graph): Array<Requirement> =>
     }
   })
 
-const hasGates = ({ nodes }: Graph): boolean =>
-  [...nodes.values()].some(
-    ({ action }) =>
-      action.kind === "approval" ||
-      ("gate" in action && action.gate !== undefined) ||
-      (action.kind === "group" && hasGates(action.body))
-  )
+type Compiled = ReadonlyMap<FileSource, Workflow>
+
+/** Of the workflow and of those below it. */
+const graphsOf = (source: FileSource, compiled: Compiled): Array<Graph> =>
+  reachable(source, childrenOf).flatMap((each) => compiled.get(each)?.graph ?? [])
+
+const gatedChildrenOf = (source: FileSource, compiled: Compiled): Array<FileSource> =>
+  childrenOf(source).filter((child) => graphsOf(child, compiled).some(({ nodes }) => [...nodes.values()].some(hasGate)))
 
 const store = (files: ReadonlyArray<FileSource>, nameChild: (child: FileSource) => string): Array<StoredFile> =>
   files.map(({ data, commands, scripts, includes, workflows }) => ({
@@ -70,22 +72,29 @@ const store = (files: ReadonlyArray<FileSource>, nameChild: (child: FileSource) 
   }))
 
 /** Workflows may start each other, so a version hashes the files that are reached and not their versions. */
-const versionOf = (source: FileSource): string => {
+const versionOf = (source: FileSource, compiled: Compiled): string => {
   const files = reachable(source, ({ includes, workflows }) => [...includes.values(), ...workflows.values()])
-  const content = JSON.stringify([FORMAT, store(files, (child) => String(files.indexOf(child)))])
+  // A version's code cannot change, and the same files may already be deployed without `gatedVersions`.
+  const additions = gatedChildrenOf(source, compiled).length > 0 ? ["gatedVersions"] : []
+  const content = toJson([FORMAT, store(files, (child) => String(files.indexOf(child))), ...additions])
   return createHash("sha256").update(content).digest("hex").slice(0, VERSION_LENGTH)
 }
 
-const define = (source: FileSource, compiled: ReadonlyMap<FileSource, Workflow>): Definition => {
-  const graphs = reachable(source, childrenOf).flatMap((each) => compiled.get(each)?.graph ?? [])
-  const requires = [...new Set(graphs.flatMap(requirementsOf))].sort()
-  const gatedChildren = graphs.slice(1).some(hasGates)
-  const bundle: Bundle = { format: FORMAT, requires, gatedChildren, files: store(withIncludes(source), versionOf) }
-  const code = JSON.stringify(bundle)
+const define = (source: FileSource, compiled: Compiled): Definition => {
+  const version = (each: FileSource) => versionOf(each, compiled)
+  const gatedVersions = gatedChildrenOf(source, compiled).map(version)
+  const bundle: Bundle = {
+    format: FORMAT,
+    requires: [...new Set(graphsOf(source, compiled).flatMap(requirementsOf))].sort(),
+    gatedChildren: gatedVersions.length > 0,
+    ...(gatedVersions.length > 0 && { gatedVersions }),
+    files: store(withIncludes(source), version)
+  }
+  const code = toJson(bundle)
   if (Buffer.byteLength(code) > MAX_BYTES) {
     source.report("error", [], `With its includes, commands and scripts, the workflow is past ${SIZE_LIMIT}`)
   }
-  return { name: compiled.get(source)?.name ?? "", version: versionOf(source), runner: RUNNER, code }
+  return { name: compiled.get(source)?.name ?? "", version: version(source), runner: RUNNER, code }
 }
 
 export const load = (file: string, project: Project): Effect.Effect<Loaded, InvalidGraph> =>

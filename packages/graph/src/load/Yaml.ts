@@ -3,6 +3,7 @@ import * as YAML from "yaml"
 import type { Path } from "../compile/Source.ts"
 import { didYouMean, quote } from "../format/Suggest.ts"
 import { MAX_BYTES, SIZE_LIMIT } from "./Files.ts"
+import { dataOf } from "./YamlData.ts"
 
 export interface Position {
   readonly line: number
@@ -140,8 +141,7 @@ export const parseYaml = (text: string): Parsed => {
   const errors = [...found, ...audit.errors].map(({ offset, message }) => ({ ...positionOf(offset), message }))
   if (errors.length > 0) return { errors, locate }
   try {
-    // Through JSON, so that what is checked is what is stored.
-    return { data: JSON.parse(JSON.stringify(document.toJS({ maxAliasCount: -1 }))), errors, locate }
+    return { data: dataOf(document), errors, locate }
   } catch (error) {
     return { errors: [{ ...locate([]), message: (error as Error).message }], locate }
   }

@@ -2,8 +2,9 @@
 import type { Json, StepInfo } from "@runfold/core"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
-import { AgentError } from "../AgentExecutor.ts"
+import { AgentError, type AgentRequest } from "../AgentExecutor.ts"
 import type { Agent } from "../compile/Model.ts"
+import { type Data, rounded } from "../format/Data.ts"
 import { validator } from "../format/OutputFormat.ts"
 import { quote } from "../format/Suggest.ts"
 import { exec, NodeTimedOut } from "./ProcessNodes.ts"
@@ -12,12 +13,12 @@ import { readJson, text, values } from "./Evaluate.ts"
 import { NodeError, type Scope } from "./Scope.ts"
 import type { Workspace } from "./Workspace.ts"
 
-const structured = (reply: string, format: Json) =>
+const structured = (reply: string, format: Json, scope: Scope) =>
   Effect.gen(function* () {
-    const value = readJson(reply)
+    const value = readJson(reply, scope)
     if (value === undefined) return yield* new AgentError({ message: `The reply is not JSON, but ${quote(reply)}` })
     const check = yield* Effect.mapError(validator(format), (message) => new NodeError({ message }))
-    const wrong = check(value)
+    const wrong = check(rounded(value))
     return wrong === undefined
       ? value
       : yield* new AgentError({ message: `The reply does not fit output_format: ${wrong}` })
@@ -29,7 +30,7 @@ export const ask = (
   nodeId: string,
   agent: Agent,
   scope: Scope
-): Effect.Effect<Json, AgentError | NodeError | NodeTimedOut> =>
+): Effect.Effect<Data, AgentError | NodeError | NodeTimedOut> =>
   Effect.gen(function* () {
     const { agent: executor, transcript, input, secrets } = workspace
     const { outputFormat, idleMs } = agent
@@ -37,7 +38,7 @@ export const ask = (
     const locals = yield* values(agent.locals, scope)
     const context = agent.appendsContext && input.context !== "" ? `\n\n---\n\n${input.context}` : ""
     const prompt = yield* secrets.revealAll((yield* text(agent.prompt, scope)) + context)
-    const settings = yield* secrets.revealAll(yield* values(agent.settings, scope))
+    const settings = rounded(yield* secrets.revealAll(yield* values(agent.settings, scope))) as AgentRequest["settings"]
     const environment = yield* makeEnvironment(workspace, nodeVariables(workspace, scope, locals))
     const clock = yield* Clock.clockWith(Effect.succeed)
     const now = () => clock.unsafeCurrentTimeMillis()
@@ -73,5 +74,5 @@ export const ask = (
     )
     if (!hasReported) report(reply)
     if (reply.trim() === "") return yield* new AgentError({ message: "The agent's reply is blank" })
-    return outputFormat === undefined ? reply : yield* structured(reply, outputFormat)
+    return outputFormat === undefined ? reply : yield* structured(reply, outputFormat, scope)
   }).pipe(Effect.scoped, workspace.whenReady)

@@ -1,5 +1,4 @@
 /** The environment of a node's process. A value that an environment cannot carry goes into a file. */
-import type { Json } from "@runfold/core"
 import * as Effect from "effect/Effect"
 import type * as EffectScope from "effect/Scope"
 import { randomUUID } from "node:crypto"
@@ -7,8 +6,9 @@ import { rmSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import type { Variable } from "../compile/Model.ts"
 import { inputVariable } from "../compile/Reader.ts"
+import { asText, type DataObject } from "../format/Data.ts"
 import { PRIVATE_FILE } from "./RunFolder.ts"
-import { asText, type NodeError, type Scope } from "./Scope.ts"
+import type { NodeError, Scope } from "./Scope.ts"
 import { tryFileSystem, type Workspace } from "./Workspace.ts"
 
 /** Linux takes 128 KiB for one variable or argument, and macOS 1 MiB for all together. */
@@ -36,7 +36,7 @@ export const textVariables = (scope: Scope): Variables =>
 export const nodeVariables = (
   { folder }: Workspace,
   scope: Scope,
-  locals: Readonly<Record<string, Json>>
+  locals: DataObject
 ): Variables => ({
   ...pick(scope, ["ARTIFACTS_DIR", "STATE_DIR", "WORKFLOW_ID", "BASE_BRANCH"]),
   LOG_DIR: folder.logs,

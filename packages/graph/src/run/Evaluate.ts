@@ -1,20 +1,22 @@
 /** The values of references, and the decisions that follow from them. All is pure. */
-import type { Json } from "@runfold/core"
 import * as Either from "effect/Either"
-import * as Predicate from "effect/Predicate"
-import type { Bindings, Comparison, Condition, Expr, Node, NodeKey, OutputExpr } from "../compile/Model.ts"
+import type { Bindings, Condition, Expr, Node, NodeKey, OutputExpr } from "../compile/Model.ts"
+import { asText, type Data, isObject, parseJson, rounded } from "../format/Data.ts"
 import type { TriggerRule } from "../format/Shape.ts"
 import { didYouMean, quote } from "../format/Suggest.ts"
-import { asText, NodeError, type Scope, type Settled } from "./Scope.ts"
+import { compare } from "./Compare.ts"
+import { NodeError, type Scope, type Settled } from "./Scope.ts"
 
 export type Evaluated<A> = Either.Either<A, NodeError>
 
 export const refuse = (message: string): Evaluated<never> => Either.left(new NodeError({ message }))
 
-const parse = (text: string): Json | undefined => Either.getOrUndefined(Either.try(() => JSON.parse(text) as Json))
-
 /** The JSON that a text is, or else that its first fenced code block is. */
-export const readJson = (text: string): Json | undefined => {
+export const readJson = (text: string, { rules }: Scope): Data | undefined => {
+  const parse = (json: string) => {
+    const value = parseJson(json)
+    return rules === 1 && value !== undefined ? rounded(value) : value
+  }
   const whole = parse(text)
   const [open, close] = [text.indexOf("```"), text.lastIndexOf("```")]
   if (whole !== undefined || close <= open) return whole
@@ -26,7 +28,7 @@ export const readJson = (text: string): Json | undefined => {
 const find = (scope: Scope | undefined, kind: OutputExpr["kind"], node: NodeKey): Settled | undefined =>
   scope && ((kind === "output" ? scope.results : scope.previous)?.get(node) ?? find(scope.outer, kind, node))
 
-const output = ({ kind, node, field }: OutputExpr, scope: Scope): Evaluated<Json> => {
+const output = ({ kind, node, field }: OutputExpr, scope: Scope): Evaluated<Data> => {
   const result = find(scope, kind, node)
   const cannot = (why: string) =>
     refuse(
@@ -42,9 +44,9 @@ const output = ({ kind, node, field }: OutputExpr, scope: Scope): Evaluated<Json
     return cannot(`its output_format declares no such field${didYouMean(field, node.fields)}`)
   }
   const isText = typeof exact === "string"
-  const object = isText ? readJson(exact) : exact
-  if (!Predicate.isRecord(object)) return cannot(`the output is not a JSON object, but ${quote(result.output)}`)
-  const value = Object.hasOwn(object, field) ? (object[field] as Json) : undefined
+  const object = isText ? readJson(exact, scope) : exact
+  if (!isObject(object)) return cannot(`the output is not a JSON object, but ${quote(result.output)}`)
+  const value = Object.hasOwn(object, field) ? object[field] : undefined
   if (node.fields) return Either.right(value ?? "")
   if (value !== undefined) return Either.right(value)
   return isText ? cannot(`the output has no such field${didYouMean(field, Object.keys(object))}`) : Either.right("")
@@ -53,7 +55,7 @@ const output = ({ kind, node, field }: OutputExpr, scope: Scope): Evaluated<Json
 /** What could end a string or start an interpolation, in JavaScript or Python. */
 const ACTIVE = /['"`\\${}\p{Cc}\u2028\u2029]/u
 
-export const evaluate = (expr: Expr, scope: Scope): Evaluated<Json> => {
+export const evaluate = (expr: Expr, scope: Scope): Evaluated<Data> => {
   switch (expr.kind) {
     case "literal":
       return Either.right(expr.value)
@@ -71,7 +73,14 @@ export const evaluate = (expr: Expr, scope: Scope): Evaluated<Json> => {
             `Node ${quote(expr.output.node.id)} was skipped, and the input that is taken from it has no "if_skipped"`
           )
         : Either.right(expr.ifSkipped)
+    case "given":
+      return Either.flatMap(evaluate(expr.value, scope), (value) =>
+        value === null && scope.rules === 2 ? evaluate(expr.otherwise, scope) : Either.right(value)
+      )
+    case "error":
+      return refuse(expr.message)
     case "input":
+      if (expr.optional && !Object.hasOwn(scope.inputs, expr.name)) return Either.right("")
       return Object.hasOwn(scope.inputs, expr.name)
         ? Either.right(scope.secrets.reveal(scope.inputs[expr.name] ?? null))
         : refuse(`The run has no input ${quote(expr.name)}${didYouMean(expr.name, Object.keys(scope.inputs))}`)
@@ -92,21 +101,13 @@ export const evaluate = (expr: Expr, scope: Scope): Evaluated<Json> => {
 
 export const text = (expr: Expr, scope: Scope): Evaluated<string> => Either.map(evaluate(expr, scope), asText)
 
-export const values = (bindings: Bindings, scope: Scope): Evaluated<Record<string, Json>> =>
+export const values = (bindings: Bindings, scope: Scope): Evaluated<Record<string, Data>> =>
   Either.map(
     Either.all(
       [...bindings].map(([name, expr]) => Either.map(evaluate(expr, scope), (value) => [name, value] as const))
     ),
     (entries) => Object.fromEntries(entries)
   )
-
-/** `undefined` when an ordering is asked of what is no number. */
-const compare = (left: string, { operator, right }: Comparison): boolean | undefined => {
-  if (operator === "==" || operator === "!=") return (left === right) === (operator === "==")
-  const [a, b] = [Number.parseFloat(left), Number.parseFloat(right)]
-  if (!Number.isFinite(a) || !Number.isFinite(b)) return undefined
-  return { "<": a < b, "<=": a <= b, ">": a > b, ">=": a >= b }[operator]
-}
 
 /** Why the condition does not hold, if it does not. */
 const unmet = (condition: Condition | undefined, scope: Scope): Evaluated<string | undefined> =>
@@ -115,10 +116,10 @@ const unmet = (condition: Condition | undefined, scope: Scope): Evaluated<string
     for (const comparisons of condition.alternatives) {
       let holds: boolean | undefined = true
       for (const comparison of comparisons) {
-        const left = yield* scope.secrets.revealAll(yield* text(comparison.left, scope))
-        holds = compare(left, comparison)
+        const left = yield* scope.secrets.revealAll(yield* evaluate(comparison.left, scope))
+        holds = yield* compare(left, comparison, scope.rules)
         if (holds === undefined) {
-          return `warning: ${quote(left)} ${comparison.operator} ${quote(comparison.right)} does not compare two numbers`
+          return `warning: ${quote(asText(left))} ${comparison.operator} ${quote(comparison.right)} does not compare two numbers`
         }
         if (!holds) break
       }

@@ -1,9 +1,19 @@
 /** A step records a digest of what it was based on, so that a later turn can tell whether that has changed. */
-import type { Json, StepState } from "@runfold/core"
+import type { StepState } from "@runfold/core"
 import * as Predicate from "effect/Predicate"
 import { createHash } from "node:crypto"
+import { type Data, toJson } from "../format/Data.ts"
 
-export const fingerprint = (value: Json): string =>
-  createHash("sha256").update(JSON.stringify(value)).digest("base64url").slice(0, 16)
+export const fingerprint = (value: Data): string =>
+  createHash("sha256").update(toJson(value)).digest("base64url").slice(0, 16)
 
-export const basisOf = ({ ref: { meta } }: StepState): unknown => (Predicate.isRecord(meta) ? meta["basis"] : undefined)
+const recordedAs =
+  (key: string) =>
+  ({ ref: { meta } }: StepState): string | undefined =>
+    Predicate.isRecord(meta) && typeof meta[key] === "string" ? meta[key] : undefined
+
+/** Of a node, the digest of its direct dependencies. Of a fan-out's child, that of its item. */
+export const basisOf = recordedAs("basis")
+
+/** Of a gate, the digest of everything upstream of it: that is what the person was asked about. */
+export const subjectOf = recordedAs("subject")

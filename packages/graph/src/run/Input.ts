@@ -9,14 +9,16 @@ import { execFile } from "node:child_process"
 import { join, resolve } from "node:path"
 import { matchInputs } from "../compile/Inputs.ts"
 import type { Workflow } from "../compile/Model.ts"
+import { type DataObject, isObject, parseJson, toJson, toStored } from "../format/Data.ts"
 import { quote } from "../format/Suggest.ts"
 import { isPosix, NEEDS_POSIX } from "../process/Platform.ts"
+import { readStored, type Rules } from "./Rules.ts"
 
 /** What `submit` takes for a graph. A string alone stands for `{ arguments }`. */
 export interface GraphInput {
   /** `$ARGUMENTS`. */
   readonly arguments?: string | undefined
-  /** `$INPUTS.name`: an object of JSON values. */
+  /** `$INPUTS.name`: an object of JSON values and `BigInt`s, or its JSON text, whose numbers keep their spelling. */
   readonly inputs?: unknown
   /** `$CONTEXT`. */
   readonly context?: string | undefined
@@ -28,7 +30,7 @@ export interface GraphInput {
 
 const RunInput = Schema.Struct({
   arguments: Schema.String,
-  inputs: Schema.Unknown as Schema.Schema<Readonly<Record<string, Json>>>,
+  inputs: Schema.Unknown as Schema.Schema<DataObject>,
   context: Schema.String,
   /** Empty if there is none. */
   baseBranch: Schema.String,
@@ -41,11 +43,12 @@ const RunInput = Schema.Struct({
 })
 export type RunInput = typeof RunInput.Type
 
-export const decodeInput = (stored: Json): RunInput => Schema.decodeUnknownSync(RunInput)(Value.decode(stored))
+export const decodeInput = (stored: Json, rules: Rules): RunInput =>
+  Schema.decodeUnknownSync(RunInput)(readStored(stored, rules))
 
 /** The folders and the base branch default to those of the process that submits, and so differ between two that agree. */
 export const comparableInput = (stored: Json): unknown => {
-  const { arguments: text, inputs, context } = decodeInput(stored)
+  const { arguments: text, inputs, context } = decodeInput(stored, 2)
   return { text, inputs, context }
 }
 
@@ -54,7 +57,15 @@ const decodeGiven = ParseResult.decodeUnknownEither(Schema.partial(RunInput), { 
 const isJson = (value: unknown): boolean =>
   Array.isArray(value) || (Predicate.isRecord(value) && Object.getPrototypeOf(value) === Object.prototype)
     ? Object.values(value).every(isJson)
-    : value === null || Number.isFinite(value) || typeof value === "string" || typeof value === "boolean"
+    : value === null || Number.isFinite(value) || ["string", "boolean", "bigint"].includes(typeof value)
+
+/** The inputs that have a value, or nothing if they are not an object of JSON values. */
+const readInputs = (given: unknown): DataObject | undefined => {
+  const text = typeof given === "string" ? given : isJson(given) ? toJson(given) : ""
+  const inputs = parseJson(text)
+  if (inputs === null) return {}
+  return isObject(inputs) ? Object.fromEntries(Object.entries(inputs).filter(([, value]) => value !== null)) : undefined
+}
 
 /** Asks only the local repository, which remembers the remote's default branch from when it was cloned. */
 const defaultBranch = (cwd: string): Effect.Effect<string> =>
@@ -78,9 +89,8 @@ export const encodeInput =
         const form = "text, or an object with arguments, context, baseBranch and cwd as text and inputs as an object"
         return invalid(`A graph's input is ${form}. ${quote(found ?? copy)} does not fit`)
       })
-      const inputs = given.inputs ?? {}
-      if (!Predicate.isRecord(inputs) || !isJson(inputs))
-        return yield* invalid("The inputs must be an object of JSON values")
+      const inputs = readInputs(given.inputs ?? {})
+      if (inputs === undefined) return yield* invalid("The inputs must be an object of JSON values")
       const matched = matchInputs(workflow.name, workflow.inputs, Object.keys(inputs))
       if (matched.refusals.length > 0) return yield* invalid(matched.refusals.join("\n"))
       if (given.cwd?.includes("\0")) return yield* invalid("The working directory has a NUL character")
@@ -95,5 +105,5 @@ export const encodeInput =
         callers: given.callers ?? [],
         ...(given.secretSalt !== undefined && { secretSalt: given.secretSalt })
       }
-      return yield* values.encode(stored)
+      return yield* toStored(stored, values)
     })

@@ -1,12 +1,11 @@
 /** What `loop` and `loop_group` share: the iterations, their end conditions, and the gate between them. */
-import type { Json } from "@runfold/core"
 import * as Either from "effect/Either"
-import * as Predicate from "effect/Predicate"
 import type { Node, Repetition } from "../compile/Model.ts"
+import { asText, type Data, isObject } from "../format/Data.ts"
 import { APPROVE_OR_REJECT, commentOf, rejection } from "./Approval.ts"
 import { untilBash } from "./ProcessNodes.ts"
 import { text } from "./Evaluate.ts"
-import { asText, type Results, type Scope } from "./Scope.ts"
+import type { Results, Scope } from "./Scope.ts"
 import { beside, failure, type Site, type Steps, type Verdict, verdictOf, within } from "./Steps.ts"
 import type { Task } from "./Tasks.ts"
 import { signals, withoutSignals } from "./Until.ts"
@@ -19,9 +18,9 @@ export interface Iteration {
   readonly stepIds: ReadonlyArray<string>
 }
 
-const isMet = ({ until, untilField }: Repetition, output: Json): boolean =>
-  (until !== undefined && signals(asText(output), until)) ||
-  (untilField !== undefined && Predicate.isRecord(output) && output[untilField] === true)
+const isMet = ({ until, untilField }: Repetition, output: Data, { rules }: Scope): boolean =>
+  (until !== undefined && signals(asText(output), until, rules)) ||
+  (untilField !== undefined && isObject(output) && output[untilField] === true)
 
 export function* repeat(
   steps: Steps,
@@ -53,7 +52,7 @@ export function* repeat(
       results: new Map(results).set(key, { status: "completed", output })
     }
 
-    let met = isMet(loop, outer.secrets.reveal(verdict.right))
+    let met = isMet(loop, outer.secrets.reveal(verdict.right), outer)
     if (!met && shell) {
       const checked = verdictOf(yield* steps.work(untilSite, (step) => untilBash(workspace, step, shell, after)))
       if (Either.isLeft(checked)) return checked
@@ -79,7 +78,7 @@ export function* repeat(
     }
     // A resume of an exhausted loop tries its last iteration again. Replaying it would only fail the same way.
     const parts = [...stepIds, untilSite.stepId, gateSite.stepId]
-    if (!mayRepeatLast || !parts.flatMap((stepId) => state.steps.get(stepId) ?? []).every(resumption.precedes)) {
+    if (!mayRepeatLast || !parts.flatMap((stepId) => state.steps.get(stepId) ?? []).every(resumption.reconsiders)) {
       return failure(`The loop did not end within max_iterations (${maxIterations})`)
     }
     mayRepeatLast = false

@@ -1,10 +1,11 @@
 /** What `bash` and `script` nodes and `until_bash` do in one attempt. */
-import type { Json, StepInfo } from "@runfold/core"
+import type { StepInfo } from "@runfold/core"
 import * as Data from "effect/Data"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import { DEFAULT_TIMEOUT_MS } from "../compile/Actions.ts"
 import type { ActionOf, Process, Shell } from "../compile/Model.ts"
+import type { DataObject } from "../format/Data.ts"
 import { quote } from "../format/Suggest.ts"
 import { type Command, type CommandResult, describeExit, type ProcessError } from "../process/Command.ts"
 import {
@@ -17,6 +18,7 @@ import {
 } from "./Environment.ts"
 import { evaluate, type Evaluated, refuse, text, values } from "./Evaluate.ts"
 import { NodeError, type Scope } from "./Scope.ts"
+import { endsLoop } from "./UntilBash.ts"
 import type { Workspace } from "./Workspace.ts"
 
 export class NodeTimedOut extends Data.TaggedError("NodeTimedOut")<{ readonly message: string }> {}
@@ -98,7 +100,7 @@ const runShell = (
     })
   })
 
-const variablesOf = (workspace: Workspace, { ambient }: Process, scope: Scope, locals: Record<string, Json> = {}) => {
+const variablesOf = (workspace: Workspace, { ambient }: Process, scope: Scope, locals: DataObject = {}) => {
   const available = [...ambient].flatMap(([name, expr]) =>
     Either.match(evaluate(expr, scope), { onLeft: () => [], onRight: (value) => [[name, value] as const] })
   )
@@ -127,9 +129,8 @@ export const untilBash = (
   shell: Shell,
   scope: Scope
 ): Effect.Effect<boolean, ProcessFailure> =>
-  Effect.map(
-    runShell(workspace, step, shell, scope, DEFAULT_TIMEOUT_MS, textVariables(scope)),
-    ({ exitCode }) => exitCode === 0
+  Effect.flatMap(runShell(workspace, step, shell, scope, DEFAULT_TIMEOUT_MS, textVariables(scope)), (result) =>
+    endsLoop(shell.source, result, scope.rules)
   )
 
 /** The source comes on stdin, so that the pinned text runs, and its imports resolve from the working directory. */

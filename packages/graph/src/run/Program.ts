@@ -1,15 +1,17 @@
 /** A compiled workflow as the engine's `Program`. */
-import { type Outcome, type Program, serializeError, StepId, Value } from "@runfold/core"
+import { type Outcome, type Program, serializeError, StepId } from "@runfold/core"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import { statSync } from "node:fs"
 import { join } from "node:path"
 import type { Workflow } from "../compile/Model.ts"
 import type { StoredWorkflow } from "../compile/Stored.ts"
+import { toStored } from "../format/Data.ts"
 import { evaluate } from "./Evaluate.ts"
 import { basisOf, fingerprint } from "./Fingerprint.ts"
 import { comparableInput, decodeInput, encodeInput } from "./Input.ts"
 import { resumptionOf } from "./Resumption.ts"
+import { rulesOf } from "./Rules.ts"
 import { newTranscriptPath } from "./RunFolder.ts"
 import { Scheduler } from "./Schedule.ts"
 import { failureOf, firstOutput, type Scope } from "./Scope.ts"
@@ -18,6 +20,7 @@ import type { Task } from "./Tasks.ts"
 import { makeWorkspace, type RunnerContext, tryFileSystem, type Workspace } from "./Workspace.ts"
 
 const topScope = ({ input, folder, journal, secrets }: Workspace): Omit<Scope, "results"> => ({
+  rules: rulesOf(journal.run),
   secrets,
   inputs: input.inputs,
   previous: undefined,
@@ -61,10 +64,10 @@ function* recordOutcome(steps: Steps, { returns: node, outcomeField: field }: Wo
   if (basis !== undefined) yield* steps.record(site, Either.right(verdict ? "succeeded" : "failed"))
 }
 
-function* main(steps: Steps, workflow: Workflow): Task<Outcome> {
+function* main(steps: Steps, workflow: StoredWorkflow): Task<Outcome> {
   const { workspace } = steps
   const { graph, returns } = workflow
-  const scheduler = new Scheduler(steps)
+  const scheduler = new Scheduler(steps, workflow)
   const around = topScope(workspace)
   yield* forgetSkipped(steps, workflow)
   const results = yield* scheduler.graph(graph, around)
@@ -82,7 +85,7 @@ function* main(steps: Steps, workflow: Workflow): Task<Outcome> {
   }
   const returned = returns && results.get(returns)
   const output = returned ? ("output" in returned ? returned.output : "") : firstOutput(graph, results)
-  return Either.match(Value.encode(output, workspace.journal.limits), {
+  return Either.match(toStored(output, workspace.journal.values), {
     onLeft: (error): Outcome => ({ _tag: "Defect", error: serializeError(error), blame: [] }),
     onRight: (stored): Outcome => ({ _tag: "Completed", output: stored })
   })
@@ -93,8 +96,8 @@ export const makeProgram = (workflow: StoredWorkflow, runner: RunnerContext): Pr
   comparableInput,
   transcriptPath: (runId) => newTranscriptPath(runner.directory, runId),
   execute: (journal) =>
-    Effect.flatMap(makeWorkspace(runner, journal, decodeInput(journal.run.created.input)), (workspace) => {
-      const steps = new Steps(workspace, resumptionOf(journal.run, workflow.gatedChildren))
+    Effect.flatMap(makeWorkspace(runner, journal, decodeInput(journal.run.created.input, rulesOf(journal.run))), (workspace) => {
+      const steps = new Steps(workspace, resumptionOf(journal.run, workflow))
       return Effect.zipRight(journal.retry(steps.resumption.retried), steps.tasks.run(main(steps, workflow)))
     })
 })

@@ -4,16 +4,18 @@ import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import { mkdirSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
-import type { Agent, Graph, Node, NodeKey } from "../compile/Model.ts"
+import { type Agent, type Graph, hasGate, type Node, type NodeKey } from "../compile/Model.ts"
+import type { StoredWorkflow } from "../compile/Stored.ts"
+import { asText } from "../format/Data.ts"
 import { ask } from "./Agent.ts"
 import { approval } from "./Approval.ts"
 import { bash, script } from "./ProcessNodes.ts"
 import { reasonToSkip, text } from "./Evaluate.ts"
-import { basisOf, fingerprint } from "./Fingerprint.ts"
+import { basisOf, fingerprint, subjectOf } from "./Fingerprint.ts"
 import { type Iteration, repeat } from "./Loop.ts"
 import { PRIVATE_FILE, PRIVATE_FOLDER } from "./RunFolder.ts"
-import { asText, failureOf, firstOutput, isRetriable, type Results, type Scope, type Settled } from "./Scope.ts"
-import { failure, settle, type Site, type Steps, verdictOf } from "./Steps.ts"
+import { failureOf, firstOutput, isRetriable, type Results, type Scope, type Settled } from "./Scope.ts"
+import { failure, type Site, type Steps, verdictOf } from "./Steps.ts"
 import { child, childInput, fanOut } from "./SubRun.ts"
 import { type Task, wait } from "./Tasks.ts"
 import { tryFileSystem } from "./Workspace.ts"
@@ -34,14 +36,29 @@ const isSameKind = ({ status, ref }: StepState, { kind }: Plan): boolean =>
 const carriesOn = ({ result, status }: StepState): boolean =>
   result === undefined || status === "skipped" || (result._tag === "Failed" && !isRetriable(result))
 
+/** Whether an unfinished node begins anew when what it asked about has changed. A loop keeps its iterations, and only asks again. */
+const startsOver = ({ action }: Node, { result }: StepState): boolean =>
+  result === undefined && (action.kind === "approval" || action.kind === "workflow")
+
 export class Scheduler {
-  constructor(private readonly steps: Steps) {}
+  constructor(
+    private readonly steps: Steps,
+    private readonly workflow: StoredWorkflow
+  ) {}
+
+  private asks(node: Node): boolean {
+    return hasGate(node) || (node.action.kind === "workflow" && this.workflow.isGated(node.action.version))
+  }
 
   /** `iteration` is the site of the loop iteration that the graph is the body of. */
   *graph({ nodes }: Graph, around: Omit<Scope, "results">, iteration?: Site): Task<Results> {
     const results = new Map<NodeKey, Settled>()
     const scope = { ...around, results }
     const digests = new Map<NodeKey, string>()
+    const gates = new Set(around.rules === 1 ? [] : [...nodes.values()].filter((node) => this.asks(node)))
+    /** For each settled node, a digest of its result and of all the results upstream of it. */
+    const histories = new Map<NodeKey, string>()
+    const upstreamOf = ({ waitsFor }: Node) => Array.from(waitsFor, (key) => histories.get(key) ?? "")
     const unsettled = new Map([...nodes.values()].map((node) => [node, node.waitsFor.size]))
     const waiters = new Map([...nodes.keys()].map((key): [NodeKey, Array<Node>] => [key, []]))
     for (const node of nodes.values()) for (const key of node.waitsFor) waiters.get(key)?.push(node)
@@ -53,16 +70,20 @@ export class Scheduler {
       const start = (node: Node) => {
         const { key, dependsOn } = node
         const basis = dependsOn.length > 0 && { basis: fingerprint(dependsOn.map((each) => digests.get(each) ?? "")) }
+        const subject = gates.has(node) && { subject: fingerprint([iteration?.subject ?? "", ...upstreamOf(node)]) }
         const site: Site = {
           stepId: stepIdOf(key),
           nodeId: key.id,
           nodeName: iteration ? `${iteration.nodeName}.${key.id}` : key.id,
           parent: iteration?.parent,
-          meta: { kind: key.kind, ...iteration?.meta, ...basis }
+          meta: { kind: key.kind, ...iteration?.meta, ...basis, ...subject },
+          ...subject
         }
         this.steps.tasks.spawn(this.node(node, site, scope, isOver), (settled) => {
           results.set(key, settled)
-          digests.set(key, this.digest(settled))
+          const digest = this.digest(settled, site)
+          digests.set(key, digest)
+          if (gates.size > 0) histories.set(key, fingerprint([digest, ...upstreamOf(node)]))
           for (const waiter of waiters.get(key) ?? []) {
             const left = (unsettled.get(waiter) ?? 0) - 1
             unsettled.set(waiter, left)
@@ -75,9 +96,13 @@ export class Scheduler {
     })
   }
 
-  /** Each failure is a new one, so a node that cleans up after it runs each time. */
-  private digest(settled: Settled): string {
-    if (settled.status === "completed") return fingerprint(settled.output)
+  /**
+   * What the nodes that depend on this one compare, to tell whether they must run again. Each failure is a new one, so a
+   * node that cleans up after it runs each time. An answer about another subject is a new one too, so it is acted on.
+   */
+  private digest(settled: Settled, { stepId }: Site): string {
+    const recorded = this.steps.state.steps.get(stepId)
+    if (settled.status === "completed") return fingerprint(settled.output) + ((recorded && subjectOf(recorded)) ?? "")
     return settled.status === "failed"
       ? `failed ${this.steps.state.steps.get(settled.stepId)?.lastPosition}`
       : "skipped"
@@ -86,7 +111,7 @@ export class Scheduler {
   /** Whether a record whose dependencies have not changed is the node's result. */
   private stands({ alwaysRun }: Node, recorded: StepState): boolean {
     const { resumption, workspace } = this.steps
-    const isDueAgain = alwaysRun && !workspace.journal.dry && resumption.precedes(recorded)
+    const isDueAgain = alwaysRun && !workspace.journal.dry && resumption.reconsiders(recorded)
     return recorded.status === "failed" || (recorded.status === "completed" && !isDueAgain)
   }
 
@@ -104,9 +129,13 @@ export class Scheduler {
     const { state, tasks } = this.steps
     const recorded = state.steps.get(site.stepId)
     const isCurrent = recorded !== undefined && basisOf(recorded) === site.meta?.["basis"]
-    if (isCurrent && (isOver || this.stands(node, recorded))) return yield* this.replay(node, site, recorded)
+    const hasNewSubject = recorded !== undefined && subjectOf(recorded) !== site.subject
+    if (isCurrent && (isOver || (!hasNewSubject && this.stands(node, recorded))))
+      return yield* this.replay(node, site, recorded)
     const plan = this.plan(node, site, scope)
-    if (recorded && !(carriesOn(recorded) && isSameKind(recorded, plan))) yield* tasks.forget([site.stepId])
+    const isKept = (step: StepState) =>
+      carriesOn(step) && isSameKind(step, plan) && !(hasNewSubject && startsOver(node, step))
+    if (recorded && !isKept(recorded)) yield* tasks.forget([site.stepId])
     return yield* plan.run()
   }
 
@@ -114,7 +143,7 @@ export class Scheduler {
   private *replay({ action }: Node, site: Site, { ref }: StepState): Task<Settled> {
     if (ref.kind !== "child" || action.kind !== "workflow") return yield* this.steps.record(site, Either.right(""))
     const request = { ...site, kind: "child", workflow: action.name, input: { value: undefined } } as const
-    return settle(site.stepId, yield* this.steps.tasks.request(request))
+    return this.steps.settle(site.stepId, yield* this.steps.tasks.request(request))
   }
 
   private save(site: Site, output: string): Task<Settled> {

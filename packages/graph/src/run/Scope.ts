@@ -1,12 +1,14 @@
 /** What a node can see while it runs, and how it ended. */
-import type { Json, SerializedError } from "@runfold/core"
-import * as Data from "effect/Data"
+import type { SerializedError } from "@runfold/core"
+import { TaggedError } from "effect/Data"
 import type { Graph, NodeKey, Variable } from "../compile/Model.ts"
+import { asText, type Data, type DataObject } from "../format/Data.ts"
 import type { Secrets } from "../secrets/Secrets.ts"
+import type { Rules } from "./Rules.ts"
 
 /** An output that is a string is plain text; any other is a structured result. */
 export type Settled =
-  | { readonly status: "completed"; readonly output: Json }
+  | { readonly status: "completed"; readonly output: Data }
   | { readonly status: "skipped" }
   /** `stepId` is the step that a resume runs again. */
   | { readonly status: "failed"; readonly stepId: string; readonly error: SerializedError }
@@ -16,9 +18,10 @@ export type Results = ReadonlyMap<NodeKey, Settled>
 
 /** The top of a run, or one iteration of a loop. */
 export interface Scope {
+  readonly rules: Rules
   /** Inputs, variables and outputs are as stored, with placeholders in place of secrets. */
   readonly secrets: Pick<Secrets, "reveal" | "revealAll">
-  readonly inputs: Readonly<Record<string, Json>>
+  readonly inputs: DataObject
   readonly variables: Readonly<Partial<Record<Variable, string>>>
   readonly results: Results
   /** Of the iteration before. */
@@ -26,12 +29,10 @@ export interface Scope {
   readonly outer: Scope | undefined
 }
 
-export class NodeError extends Data.TaggedError("NodeError")<{ readonly message: string }> {}
-
-export const asText = (value: Json): string => (typeof value === "string" ? value : JSON.stringify(value))
+export class NodeError extends TaggedError("NodeError")<{ readonly message: string }> {}
 
 /** What a graph yields when no node is named for it. */
-export const firstOutput = ({ sinks }: Graph, results: Results): Json =>
+export const firstOutput = ({ sinks }: Graph, results: Results): Data =>
   sinks.flatMap((key) => {
     const result = results.get(key)
     return result?.status === "completed" && asText(result.output).trim() !== "" ? [result.output] : []
@@ -57,5 +58,7 @@ export const isRetriable = ({ error }: Pick<Failed, "error">): boolean =>
 export const summarize = (failures: ReadonlyArray<Failed & { readonly text: string }>) => {
   const more = failures.length > MAX_NAMED ? [`and ${failures.length - MAX_NAMED} more`] : []
   const message = [...failures.slice(0, MAX_NAMED).map(({ text }) => text), ...more].join("\n")
-  return { error: { name: "NodeFailed", message }, blame: failures.filter(isRetriable).map(({ stepId }) => stepId) }
+  const cause = failures[0]?.error.cause
+  const error: SerializedError = { name: "NodeFailed", message, ...(cause && { cause }) }
+  return { error, blame: failures.filter(isRetriable).map(({ stepId }) => stepId) }
 }

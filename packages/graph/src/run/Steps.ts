@@ -1,6 +1,6 @@
 /** The journal's steps, in the forms that nodes are made of. */
 import { type AttemptResult, type Json, type RequestBase, type RunState, serializeError, StepId } from "@runfold/core"
-import { type StepFailure, type StepInfo, type StepResult, Value } from "@runfold/core"
+import type { StepFailure, StepInfo, StepResult } from "@runfold/core"
 import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
@@ -8,10 +8,12 @@ import * as FiberId from "effect/FiberId"
 import * as Schema from "effect/Schema"
 import type { AgentError } from "../AgentExecutor.ts"
 import type { Retry } from "../compile/Model.ts"
+import { type Data, toStored } from "../format/Data.ts"
 import { Answer, GATE_SIGNAL, type Question, refusal } from "../format/Gate.ts"
 import type { ProcessFailure } from "./ProcessNodes.ts"
-import { fingerprint } from "./Fingerprint.ts"
+import { fingerprint, subjectOf } from "./Fingerprint.ts"
 import type { Resumption } from "./Resumption.ts"
+import { readStored, rulesOf } from "./Rules.ts"
 import type { Settled } from "./Scope.ts"
 import { type Task, Tasks, wait } from "./Tasks.ts"
 import type { Workspace } from "./Workspace.ts"
@@ -20,6 +22,8 @@ import type { Workspace } from "./Workspace.ts"
 export interface Site extends RequestBase {
   readonly nodeName: string
   readonly meta?: Readonly<Record<string, Json>> | undefined
+  /** In a node that has a gate, the digest of everything upstream of that node. */
+  readonly subject?: string | undefined
 }
 
 /** A step that is part of the node at `site`. */
@@ -38,7 +42,7 @@ export const beside = (site: Site, suffix: string): Site => ({
 })
 
 /** How the steps inside a node came out. `blame` are those that a resume runs again. */
-export type Verdict = Either.Either<Json, Pick<StepFailure, "error" | "blame">>
+export type Verdict = Either.Either<Data, Pick<StepFailure, "error" | "blame">>
 
 export const verdictOf = (settled: Settled): Verdict =>
   settled.status === "failed"
@@ -46,12 +50,6 @@ export const verdictOf = (settled: Settled): Verdict =>
     : Either.right(settled.status === "completed" ? settled.output : "")
 
 export const failure = (message: string): Verdict => Either.left({ error: { name: "NodeError", message } })
-
-export const settle = (stepId: string, result: StepResult): Settled => {
-  if (result._tag === "Failed") return { status: "failed", stepId, error: result.error }
-  if (result.skipped !== undefined) return { status: "skipped" }
-  return { status: "completed", output: Value.decode(result.output) as Json }
-}
 
 type Failure = AgentError | ProcessFailure
 
@@ -72,10 +70,16 @@ export class Steps {
     this.state = workspace.journal.run
   }
 
+  settle(stepId: string, result: StepResult): Settled {
+    if (result._tag === "Failed") return { status: "failed", stepId, error: result.error }
+    if (result.skipped !== undefined) return { status: "skipped" }
+    return { status: "completed", output: readStored(result.output, rulesOf(this.state)) }
+  }
+
   private resultOf(verdict: Verdict): AttemptResult {
     const { journal, secrets } = this.workspace
     const stored = Either.flatMap(verdict, (output) =>
-      Either.mapLeft(Value.encode(secrets.hide(output), journal.limits), (error) => ({ error: serializeError(error) }))
+      Either.mapLeft(toStored(secrets.hide(output), journal.values), (error) => ({ error: serializeError(error) }))
     )
     return Either.match(stored, {
       onLeft: (why) => ({ _tag: "Failed", reason: "error", final: true, ...why, error: secrets.maskError(why.error) }),
@@ -84,10 +88,10 @@ export class Steps {
   }
 
   private *step(site: Site, run: (step: StepInfo) => Effect.Effect<AttemptResult>, retry?: Retry): Task<Settled> {
-    return settle(site.stepId, yield* this.tasks.request({ ...site, kind: "step", run, retry: retry?.policy }))
+    return this.settle(site.stepId, yield* this.tasks.request({ ...site, kind: "step", run, retry: retry?.policy }))
   }
 
-  work(site: Site, body: (step: StepInfo) => Effect.Effect<Json, Failure>, retry?: Retry): Task<Settled> {
+  work(site: Site, body: (step: StepInfo) => Effect.Effect<Data, Failure>, retry?: Retry): Task<Settled> {
     const describe = (error: unknown) => this.workspace.secrets.maskError(serializeError(error))
     const failed = (error: Failure): AttemptResult => {
       // The stack is the runner's, and says nothing about the node.
@@ -95,7 +99,7 @@ export class Steps {
       const reason = error._tag === "NodeTimedOut" ? "timeout" : "error"
       return { _tag: "Failed", reason, error: serialized, final: !isRetried(error, retry) }
     }
-    const completed = (output: Json) => this.resultOf(Either.right(output))
+    const completed = (output: Data) => this.resultOf(Either.right(output))
     const broken = (defect: unknown) =>
       Effect.succeed<AttemptResult>({ _tag: "Failed", reason: "defect", error: describe(defect), final: true })
     const run = (step: StepInfo) =>
@@ -128,7 +132,7 @@ export class Steps {
         Deferred.unsafeDone(done, Effect.succeed(this.resultOf(verdict)))
       })
     })
-    return settle(site.stepId, result)
+    return this.settle(site.stepId, result)
   }
 
   /** Waits for a person. A step that was forgotten asks anew, under another key. */
@@ -141,8 +145,12 @@ export class Steps {
       })
       return message === undefined ? undefined : { name: "GateError", message }
     }
+    const { subject } = site
+    const asked = this.state.steps.get(site.stepId)
+    // The open question was about outputs that have changed since.
+    if (asked && !asked.result && subjectOf(asked) !== subject) yield* this.tasks.forget([site.stepId])
     const key = fingerprint([site.stepId, this.state.generations.get(site.stepId) ?? 0])
-    const meta = { ...site.meta, rejectCancels }
+    const meta = { ...site.meta, rejectCancels, ...(subject !== undefined && { subject }) }
     const payload = { ...question, message: this.workspace.secrets.mask(question.message) }
     const request = { ...site, meta, kind: "signal", signal: GATE_SIGNAL, key, payload, reject } as const
     const result = yield* this.tasks.request(request)

@@ -1,15 +1,15 @@
 /** The `workflow` node: one child run, or one for each item. */
-import type { Json } from "@runfold/core"
 import * as Either from "effect/Either"
 import * as Predicate from "effect/Predicate"
 import * as Record from "effect/Record"
 import type { ActionOf, FanOut } from "../compile/Model.ts"
+import { asText, type Data, isList, toJson } from "../format/Data.ts"
 import { quote } from "../format/Suggest.ts"
 import { evaluate, type Evaluated, readJson, refuse, text, values } from "./Evaluate.ts"
 import { basisOf, fingerprint } from "./Fingerprint.ts"
 import type { RunInput } from "./Input.ts"
-import { asText, type Failed, type Scope, type Settled, summarize } from "./Scope.ts"
-import { failure, settle, type Site, type Steps, type Verdict, within } from "./Steps.ts"
+import { type Failed, type Scope, type Settled, summarize } from "./Scope.ts"
+import { failure, type Site, type Steps, type Verdict, within } from "./Steps.ts"
 import { type Task, wait } from "./Tasks.ts"
 
 const MAX_CHAIN = 5
@@ -28,15 +28,17 @@ export const childInput = ({ workspace, state }: Steps, action: SubRun, scope: S
 
 export function* child(steps: Steps, site: Site, { name, version }: SubRun, input: RunInput): Task<Settled> {
   const { hide, salt } = steps.workspace.secrets
-  const value = { ...input, arguments: hide(input.arguments), inputs: Record.map(input.inputs, hide), secretSalt: salt }
+  // As JSON text, the inputs keep the spelling of their numbers.
+  const inputs = toJson(Record.map(input.inputs, hide))
+  const value = { ...input, arguments: hide(input.arguments), inputs, secretSalt: salt }
   const result = yield* steps.tasks.request({ ...site, kind: "child", workflow: name, version, input: { value } })
-  return settle(site.stepId, result)
+  return steps.settle(site.stepId, result)
 }
 
-const itemsOf = ({ items }: FanOut, scope: Scope): Evaluated<ReadonlyArray<Json>> =>
+const itemsOf = ({ items }: FanOut, scope: Scope): Evaluated<ReadonlyArray<Data>> =>
   Either.flatMap(evaluate(items, scope), (value) => {
-    const list = typeof value === "string" ? readJson(value) : value
-    return Array.isArray(list) ? Either.right(list) : refuse(`"items" must be a JSON array, not ${quote(value)}`)
+    const list = typeof value === "string" ? readJson(value, scope) : value
+    return isList(list) ? Either.right(list) : refuse(`"items" must be a JSON array, not ${quote(value)}`)
   })
 
 const unsuccessful = ({ error }: Failed) => {

@@ -1,5 +1,6 @@
 /** The word by which an agent says that a loop is done. Searches are linear, since a reply may be megabytes long. */
 import { escape } from "effect/RegExp"
+import type { Rules } from "./Rules.ts"
 
 const tagged = (word: string): RegExp =>
   new RegExp(String.raw`<([a-z][\w-]*)(?:\s[^<>]*)?>\s*${escape(word)}\s*</\1>`, "gi")
@@ -14,8 +15,12 @@ const endsWith = (output: string, word: string): boolean => {
   return end === output.length
 }
 
-export const signals = (output: string, word: string): boolean =>
-  tagged(word).test(output) || output.split("\n").some((line) => line.trim() === word) || endsWith(output, word)
+/** In a sentence the word may mean the opposite, as in "I have not FINISHED." So it counts only in tags or alone. */
+export const signals = (output: string, word: string, rules: Rules): boolean => {
+  const alone = rules === 1 ? [word] : [word, `${word}.`, `${word}!`]
+  if (tagged(word).test(output) || output.split("\n").some((line) => alone.includes(line.trim()))) return true
+  return rules === 1 && endsWith(output, word)
+}
 
 const withoutPromises = (output: string): string => {
   const [head = "", ...rest] = output.split(/(?=<promise>)/i)
