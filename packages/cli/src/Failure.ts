@@ -1,5 +1,5 @@
 /** How a command ends. */
-import { type RunStatus, WorkflowNotFound } from "@runfold/core"
+import { RunIdConflict, type RunStatus, WorkflowNotFound } from "@runfold/core"
 import * as Data from "effect/Data"
 import { ExitCode } from "./program/ExitCode.ts"
 
@@ -15,6 +15,7 @@ const OPERATIONAL = new Set([
   "StoreUnavailable",
   "StoreCorrupt",
   "UnsupportedFormat",
+  "RunnerUnavailable",
   "ServiceError",
   "InspectorUnavailable"
 ])
@@ -27,12 +28,17 @@ export interface CommandError {
   readonly message: string
 }
 
-/** Core's advice on missing code is for a program that embeds it. */
-export const explain = (error: CommandError): string =>
-  error instanceof WorkflowNotFound && error.hint !== undefined
-    ? new WorkflowNotFound({ workflow: error.workflow, version: error.version, hint: "give its code with --module" })
-        .message
-    : error.message
+/** The error's message. Where core advises a program that embeds it, this names the command's flags instead. */
+export const explain = (error: CommandError): string => {
+  if (error instanceof WorkflowNotFound && error.hint !== undefined) {
+    const { workflow, version } = error
+    return new WorkflowNotFound({ workflow, version, hint: "give its code with --module" }).message
+  }
+  if (error instanceof RunIdConflict && error.otherInput) {
+    return `Run ${JSON.stringify(error.runId)} already exists, with another input. Give a new --id, or --if-exists join to follow that run`
+  }
+  return error.message
+}
 
 export const exitCodeOfError = (error: CommandError): number =>
   OPERATIONAL.has(error._tag) ? ExitCode.failed : ExitCode.usage

@@ -1,5 +1,5 @@
 /** Runs one command as the process: its services, its log, its one error message and its exit code. */
-import { InvalidInput } from "@runfold/core"
+import { InvalidInput, UnsupportedFormat } from "@runfold/core"
 import * as Cause from "effect/Cause"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
@@ -35,9 +35,9 @@ const loggerFor = (printer: Printer) =>
 
 const report = (printer: Printer, cause: Cause.Cause<CommandError>): number => {
   if (Cause.isInterruptedOnly(cause)) return ExitCode.failed
-  // A layer dies of a malformed option, which here came from the user's module.
+  // A layer dies of a malformed option in the user's module, and decoding throws on a value of a newer Runfold.
   const error = Option.getOrElse(Cause.failureOption(cause), () =>
-    [...Cause.defects(cause)].find((defect) => defect instanceof InvalidInput)
+    [...Cause.defects(cause)].find((defect) => defect instanceof InvalidInput || defect instanceof UnsupportedFormat)
   )
   printer.error(Text.block(error ? explain(error) : Cause.pretty(cause)))
   return error ? exitCodeOfError(error) : ExitCode.failed

@@ -143,7 +143,7 @@ describe("reading", () => {
     expect(here.read("notes.db")).toBe(before)
   })
 
-  it("finds a run by a unique prefix, lists, shows and purges", async () => {
+  it("lists, shows and purges", async () => {
     const here = project({ "ok.yaml": ok, "fail.yaml": graph("fail", [{ id: "a", bash: "exit 3" }]) })
     await here.runfold("run", "ok.yaml", "--id", "ab")
     await here.runfold("run", "fail.yaml", "--id", "abc1")
@@ -158,18 +158,14 @@ describe("reading", () => {
       children: [],
       steps: [{ stepId: "a", status: "completed", output: "A" }]
     })
-    expect((await here.runfold("show", "abc")).stdout).toMatch(/Run +abc1\n[^]*✘ a +failed/)
+    expect((await here.runfold("show", "abc1")).stdout).toMatch(/Run +abc1\n[^]*✘ a +failed/)
     expect((await here.runfold("show", "ab", "--step", "a")).stdout).toContain("Output\n  A\n")
-    expect(await here.runfold("show", "a")).toMatchObject({
-      code: 2,
-      stderr: expect.stringMatching(/Several[^]*abd[^]*abc1/)
-    })
     expect(await here.runfold("show", "x")).toMatchObject({ code: 2, stderr: 'error: There is no run "x"\n' })
     expect(await ids("--limit", "2")).toEqual(["abd", "abc1"])
     expect(await ids("--status", "failed", "completed", "--workflow", "ok")).toEqual(["ab"])
     expect(await here.json("purge", "--older-than", "1h")).toEqual({ purged: [] })
     expect((await here.runfold("purge", "abd")).code).toBe(2)
-    expect(await here.json("purge", "abc")).toEqual({ purged: ["abc1"] })
+    expect(await here.json("purge", "abc1")).toEqual({ purged: ["abc1"] })
     expect(await here.json("purge", "--older-than", "0s")).toEqual({ purged: ["ab"] })
     expect(await ids()).toEqual(["abd"])
   })

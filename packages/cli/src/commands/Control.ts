@@ -3,13 +3,15 @@ import { RunControl, RunQuery, type RunView, WorkflowEngine } from "@runfold/cor
 import * as Effect from "effect/Effect"
 import { type CommandError, usage } from "../Failure.ts"
 import { ownerLabel, ownership } from "../follow/Owners.ts"
+import { parseJson } from "../JsonInput.ts"
 import type { Command } from "../Main.ts"
 import { Output } from "../terminal/Output.ts"
 import * as Text from "../terminal/Text.ts"
+import { notUndoneLines } from "../views/Runs.ts"
 import { acting, reading } from "../wiring/Engine.ts"
 import { Settings } from "../wiring/Settings.ts"
-import { findRun } from "./Ids.ts"
-import { readJson } from "./Input.ts"
+import { findRunToChange } from "./Ids.ts"
+import { readArgument } from "./Input.ts"
 
 export const signal = (
   id: string,
@@ -18,8 +20,9 @@ export const signal = (
   options: { readonly id?: string; readonly key?: string }
 ): Command =>
   Effect.gen(function* () {
-    const payload = yield* readJson("The payload", json)
-    const runId = yield* findRun(id)
+    const text = yield* readArgument(json)
+    const payload = text === undefined ? undefined : yield* parseJson("The payload", text)
+    const runId = yield* findRunToChange(id)
     yield* (yield* RunControl).signal(runId, name, payload, { id: options.id, key: options.key })
     const { command } = yield* Settings
     yield* (yield* Output).result({ runId, signal: name }, () => [
@@ -35,7 +38,7 @@ export const signal = (
 const seeThrough = (runId: string): Effect.Effect<RunView, CommandError, WorkflowEngine | RunQuery> =>
   Effect.gen(function* () {
     const resumed = (yield* WorkflowEngine).resume(runId, { ifDue: true })
-    yield* Effect.catchTag(resumed, "WorkflowNotFound", "RunRefused", () => Effect.void)
+    yield* Effect.catchTag(resumed, "WorkflowNotFound", "SecretKeyMissing", "RunRefused", () => Effect.void)
     const run = yield* (yield* RunQuery).get(runId)
     if (run.owner && (yield* ownership)(run.owner) === "mine")
       return yield* Effect.delay(seeThrough(runId), "50 millis")
@@ -45,24 +48,28 @@ const seeThrough = (runId: string): Effect.Effect<RunView, CommandError, Workflo
 
 export const cancel = (id: string, reason: string | undefined): Command =>
   Effect.gen(function* () {
-    const runId = yield* findRun(id)
+    const runId = yield* findRunToChange(id)
     const { cancelled } = yield* (yield* WorkflowEngine).cancel(runId, reason)
-    const { endedAt, owner, status } = yield* seeThrough(runId)
+    const view = yield* seeThrough(runId)
+    const { endedAt, notUndone, owner, status } = view
     const { command } = yield* Settings
     const run = `Run ${Text.inline(runId)}`
-    yield* (yield* Output).result({ runId, cancelled, status }, () => {
-      if (endedAt !== undefined)
-        return [cancelled ? `${run} is ${status}.` : `${run} has already ended: it is ${status}.`]
+    yield* (yield* Output).result({ runId, cancelled, status, notUndone }, (paint) => {
+      if (endedAt !== undefined) {
+        const advice = status === "failed" ? [`So that nothing resumes it: ${command("terminate", [runId])}`] : []
+        const state = cancelled ? `${run} is ${status}.` : `${run} has already ended: it is ${status}.`
+        return [state, ...advice, ...notUndoneLines(view, paint)]
+      }
       const next = owner
         ? `${ownerLabel(owner)} is stopping it.`
-        : `A worker that has its code will undo its steps, or add --module to: ${command("resume", [runId])}`
+        : `A process that has its code, and the keys to its secrets, will undo its steps: a worker, or, with --module, ${command("resume", [runId])}`
       return [`${run} ${cancelled ? "has been" : "had already been"} asked to stop. ${next}`]
     })
   }).pipe(Effect.provide(acting))
 
 export const terminate = (id: string, reason: string | undefined): Command =>
   Effect.gen(function* () {
-    const runId = yield* findRun(id)
+    const runId = yield* findRunToChange(id)
     const { terminated } = yield* (yield* RunControl).terminate(runId, reason)
     const { status } = yield* seeThrough(runId)
     yield* (yield* Output).result({ runId, terminated, status }, () => [
@@ -80,8 +87,12 @@ export const purge = (
     const byId = id !== undefined && olderThan === undefined && workflow === undefined
     if (!byAge && !byId) return yield* usage("Give either a run's id, or --older-than with an age such as 30d")
     const { purged } = yield* Effect.gen(function* () {
-      const target = id === undefined ? { endedBefore: Date.now() - (olderThan ?? 0), workflow } : yield* findRun(id)
+      const target =
+        id === undefined ? { endedBefore: Date.now() - (olderThan ?? 0), workflow } : yield* findRunToChange(id)
       return yield* (yield* RunControl).purge(target)
     }).pipe(Effect.provide(reading))
-    return yield* (yield* Output).result({ purged }, () => [`Purged ${Text.count(purged.length, "run tree")}.`])
+    return yield* (yield* Output).result({ purged }, () => [
+      ...purged.map((runId) => `Purged run ${Text.inline(runId)}.`),
+      ...(byAge || purged.length === 0 ? [`Purged ${Text.count(purged.length, "run tree")}.`] : [])
+    ])
   })

@@ -12,7 +12,7 @@ import { acting, engineLayer, reading } from "../wiring/Engine.ts"
 import { appModule } from "../wiring/Module.ts"
 import { Settings } from "../wiring/Settings.ts"
 import { targetOf } from "../wiring/Targets.ts"
-import { findRun } from "./Ids.ts"
+import { findRun, findRunToChange } from "./Ids.ts"
 
 const exitCodeOf = (findings: number): number => (findings === 0 ? ExitCode.done : ExitCode.failed)
 
@@ -77,15 +77,16 @@ export const diff = (first: string, second: string): Command =>
 
 export const fork = (
   id: string,
-  options: { readonly at: number; readonly id?: string; readonly version?: string }
+  options: { readonly at: number; readonly id?: string; readonly version?: string; readonly takeOver?: boolean }
 ): Command =>
   Effect.gen(function* () {
-    const { at, version } = options
-    const fromRunId = yield* findRun(id)
-    const { runId } = yield* (yield* RunControl).fork(fromRunId, { at, version, runId: options.id })
+    const { at, takeOver = false, version } = options
+    const fromRunId = yield* findRunToChange(id)
+    const { runId } = yield* (yield* RunControl).fork(fromRunId, { at, version, takeOver, runId: options.id })
     const { command } = yield* Settings
-    yield* (yield* Output).result({ runId, fromRunId, at }, () => [
+    yield* (yield* Output).result({ runId, fromRunId, at, takeOver }, () => [
       `Run ${Text.inline(runId)} is a copy of ${Text.inline(fromRunId)} up to event ${at}.`,
+      ...(takeOver ? ["Once it is resumed, cancelling or failing it also undoes the steps that it copied."] : []),
       `Continue it with: ${command("resume", [runId])}`
     ])
   }).pipe(Effect.provide(acting))

@@ -1,5 +1,4 @@
 /** Reading what the user hands over. A file named `-` is stdin. */
-import type { Json } from "@runfold/core"
 import * as Effect from "effect/Effect"
 import * as Stream from "effect/Stream"
 import { createReadStream } from "node:fs"
@@ -29,13 +28,6 @@ const readText = (file: string) =>
       : Effect.succeed(text + piece)
   )
 
-/** A JSON argument, or `@FILE` for one. */
-export const readJson = (subject: string, given: string | undefined): Effect.Effect<Json | undefined, UsageError> =>
-  Effect.gen(function* () {
-    if (given === undefined) return undefined
-    const text = given.startsWith("@") ? yield* readText(given.slice(1)) : given
-    return yield* Effect.try({
-      try: () => JSON.parse(text) as Json,
-      catch: (error) => usage(`${subject} is not JSON: ${Text.inline(messageOf(error))}`)
-    })
-  })
+/** An argument, or with `@FILE` the text of that file. */
+export const readArgument = (given: string | undefined): Effect.Effect<string | undefined, UsageError> =>
+  given?.startsWith("@") ? readText(given.slice(1)) : Effect.succeed(given)

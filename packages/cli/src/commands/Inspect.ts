@@ -16,6 +16,7 @@ import { Output } from "../terminal/Output.ts"
 import * as Text from "../terminal/Text.ts"
 import { eventLine } from "../views/Events.ts"
 import { runLines, runsTable, stepLines } from "../views/Runs.ts"
+import { withoutSecrets } from "../views/Secrets.ts"
 import { reading } from "../wiring/Engine.ts"
 import { findRun } from "./Ids.ts"
 
@@ -81,7 +82,7 @@ export const history = (id: string, { after }: { readonly after?: number }): Com
   Effect.gen(function* () {
     const { json, out } = yield* Output
     const line = (event: RunEvent) => (json ? Text.json(event) : eventLine(event, out.paint))
-    const events = (yield* RunQuery).history(yield* findRun(id), { after })
+    const events = (yield* RunQuery).history(yield* findRun(id), { after }).pipe(Stream.map(withoutSecrets))
     yield* Effect.raceFirst(
       Stream.runForEachChunk(events, (chunk) => out.lines(Array.from(chunk, line))),
       out.closed

@@ -1,16 +1,8 @@
 /** The commands that give a run turns and stay with it. */
-import {
-  Definitions,
-  type ReadError,
-  RunControl,
-  RunIdConflict,
-  RunQuery,
-  type RunView,
-  WorkflowEngine
-} from "@runfold/core"
+import { Definitions, type ReadError, RunControl, RunQuery, type RunView, WorkflowEngine } from "@runfold/core"
 import * as Effect from "effect/Effect"
 import { randomUUID } from "node:crypto"
-import type { CommandError } from "../Failure.ts"
+import { type CommandError, usage } from "../Failure.ts"
 import { stayWith } from "../follow/Stay.ts"
 import type { Command } from "../Main.ts"
 import { Output } from "../terminal/Output.ts"
@@ -20,8 +12,8 @@ import { appModule } from "../wiring/Module.ts"
 import { inputFor, preflight } from "../wiring/Sources.ts"
 import { needLastingStore } from "../wiring/Store.ts"
 import { targetOf } from "../wiring/Targets.ts"
-import { findRun } from "./Ids.ts"
-import { readJson } from "./Input.ts"
+import { findRunToChange } from "./Ids.ts"
+import { readArgument } from "./Input.ts"
 
 /** A child's end continues its parent, so a command answers for the highest run that is still open. */
 const topOf = (run: RunView): Effect.Effect<RunView, ReadError, RunQuery> =>
@@ -58,7 +50,7 @@ const goOn = (run: RunView) =>
     return yield* stayFrom(run, (yield* WorkflowEngine).resume(run.runId, { ifDue: !needsTurn }))
   })
 
-const getRun = (id: string) => Effect.flatMap(RunQuery, (query) => Effect.flatMap(findRun(id), query.get))
+const getRun = (id: string) => Effect.flatMap(RunQuery, (query) => Effect.flatMap(findRunToChange(id), query.get))
 
 export const resume = (id: string): Command => Effect.provide(Effect.flatMap(getRun(id), goOn), acting)
 
@@ -85,7 +77,7 @@ const answer =
   (verb: string) =>
   (id: string, text: string | undefined, options: { readonly node?: string; readonly decision?: string }): Command =>
     Effect.gen(function* () {
-      const runId = yield* findRun(id)
+      const runId = yield* findRunToChange(id)
       const { Gates } = yield* loadGraph
       // A sub-run's gate can be named by that run's id, so a name that both have means the run's own.
       const own = (yield* Gates.list(runId)).filter((each) => each.runId === runId && each.nodeId === options.node)
@@ -102,6 +94,7 @@ export const reject = answer("reject")
 interface RunOptions {
   readonly input?: string
   readonly id?: string
+  readonly ifExists?: "join"
   readonly version?: string
   readonly detach?: boolean
   readonly baseBranch?: string
@@ -110,10 +103,11 @@ interface RunOptions {
 
 export const run = (workflow: string, text: string | undefined, options: RunOptions): Command =>
   Effect.gen(function* () {
-    const { detach = false, id: runId = randomUUID() } = options
+    const { detach = false, id: runId = randomUUID(), ifExists } = options
     const printer = yield* Output
+    if (ifExists && options.id === undefined) return yield* usage("--if-exists goes with --id")
     if (detach) yield* needLastingStore("--detach")
-    const given = yield* readJson("--input", options.input)
+    const given = yield* readArgument(options.input)
     const app = yield* appModule
     const { definition, deploy, name, version, warnings = [] } = yield* targetOf(workflow, app, options.version)
     const input = yield* inputFor(definition, { ...options, text, input: given })
@@ -122,12 +116,15 @@ export const run = (workflow: string, text: string | undefined, options: RunOpti
     return yield* Effect.gen(function* () {
       const engine = yield* WorkflowEngine
       const known = yield* Effect.catchTag((yield* RunQuery).get(runId), "RunNotFound", () => Effect.void)
-      if (known && known.workflow !== name) return yield* new RunIdConflict({ runId, workflow: known.workflow })
-      if (known && !detach) return yield* stayFrom(known, engine.resume(runId, { ifDue: true }))
+      if (known && !detach) {
+        // This starts nothing. It refuses another workflow or another input.
+        yield* engine.submit(name, input, { runId, version, ifExists, detach: true })
+        return yield* stayFrom(known, engine.resume(runId, { ifDue: true }))
+      }
       if (definition && !detach) yield* preflight(definition)
       // The run pins this version. Which one a name starts is for `deploy` and `activate` to say.
-      if (deploy) yield* deploy({ activate: false })
-      const start = engine.submit(name, input, { runId, version, detach })
+      if (deploy && !known) yield* deploy({ activate: false })
+      const start = engine.submit(name, input, { runId, version, ifExists, detach })
       if (!detach) return yield* stayWith({ runId, position: 0, topRunId: runId, start })
       yield* start
       const queued = yield* getRun(runId)

@@ -8,6 +8,7 @@ import { Tree } from "../follow/Tree.ts"
 import type { Command } from "../Main.ts"
 import { Output } from "../terminal/Output.ts"
 import * as Text from "../terminal/Text.ts"
+import { withoutSecrets } from "../views/Secrets.ts"
 import { reading } from "../wiring/Engine.ts"
 import { findRun } from "./Ids.ts"
 
@@ -18,7 +19,9 @@ export const watch = (id: string, options: { readonly follow: boolean }): Comman
     yield* Effect.gen(function* () {
       const screen = printer.json ? undefined : yield* display(tree)
       const feed = yield* follow(tree, (run, event, cursor) =>
-        screen ? screen.onEvent(run, event) : printer.out.write(Text.json({ runId: run.runId, event, cursor }))
+        screen
+          ? screen.onEvent(run, event)
+          : printer.out.write(Text.json({ runId: run.runId, event: withoutSecrets(event), cursor }))
       )
       yield* feed.catchUp
       // An end in the log may have been followed by a reopening.

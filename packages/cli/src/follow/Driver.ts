@@ -55,10 +55,12 @@ export const driver = (tree: Tree, feed: Feed) =>
       engine.resume(runId, { ifDue: true }).pipe(
         Effect.catchTags({
           StoreUnavailable: () => Effect.void,
+          RunnerUnavailable: () => Effect.void,
           RunRefused: () => Effect.void,
           WorkflowNotFound: setAside(runId),
           InvalidDefinition: setAside(runId),
-          DefinitionChanged: setAside(runId)
+          DefinitionChanged: setAside(runId),
+          SecretKeyMissing: setAside(runId)
         })
       )
 

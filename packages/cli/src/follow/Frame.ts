@@ -3,6 +3,7 @@ import type { StepState, StepStatus } from "@runfold/core"
 import { inColourOf, mark, type Paint, type Status } from "../terminal/Style.ts"
 import * as Text from "../terminal/Text.ts"
 import { duration } from "../terminal/Time.ts"
+import { messageWithCauses } from "../views/Errors.ts"
 import { outline, stepLabel, waitingFor } from "./Describe.ts"
 import type { RunNode, Tree } from "./Tree.ts"
 
@@ -62,11 +63,11 @@ const markOf = (status: Status, { live, now, paint }: FrameOptions): string =>
 
 const detailOf = ({ child, run, step }: Row, { now, paint }: FrameOptions): string => {
   const { lastFailure, ref, result, wait } = step
-  if (result?._tag === "Failed") return paint("red", Text.excerpt(result.error.message))
+  if (result?._tag === "Failed") return paint("red", Text.excerpt(messageWithCauses(result.error)))
   if (result?.skipped !== undefined) return paint("dim", `skipped: ${Text.excerpt(result.skipped)}`)
   if (child) return paint("dim", `${Text.inline(child.state.created.workflow)} ${Text.inline(child.runId)}`)
   if (wait && !run.state.ending && wait.kind !== "nested" && wait.kind !== "child") {
-    const why = wait.kind === "retry" && lastFailure ? `: ${Text.excerpt(lastFailure.error.message)}` : ""
+    const why = wait.kind === "retry" && lastFailure ? `: ${Text.excerpt(messageWithCauses(lastFailure.error))}` : ""
     return paint(
       "yellow",
       `${wait.kind === "signal" || wait.kind === "external" ? "waits " : ""}${waitingFor(wait, (at) => `in ${duration(at - now)}`)}${why}`

@@ -2,6 +2,7 @@
 import type { RunEvent, StepRef } from "@runfold/core"
 import * as Text from "../terminal/Text.ts"
 import { duration, timestamp } from "../terminal/Time.ts"
+import { messageWithCauses } from "../views/Errors.ts"
 import { pathTo, runLabel, stepLabel, waitingFor } from "./Describe.ts"
 import type { RunNode } from "./Tree.ts"
 
@@ -21,15 +22,15 @@ const stepWords = ({ state }: RunNode, event: RunEvent & StepRef): Words | undef
         ? undefined
         : ["waiting", waitingFor(event.wait, (at) => `at ${timestamp(at)}`)]
     case "StepAttemptFailed":
-      return ["retrying", `in ${duration(event.retryAt - event.at)}`, Text.excerpt(event.error.message)]
+      return ["retrying", `in ${duration(event.retryAt - event.at)}`, Text.excerpt(messageWithCauses(event.error))]
     case "StepCompleted":
       return event.skipped === undefined ? ["completed", took] : ["skipped", Text.excerpt(event.skipped)]
     case "StepFailed":
-      return ["failed", took, Text.excerpt(event.error.message)]
+      return ["failed", took, Text.excerpt(messageWithCauses(event.error))]
     case "StepAbandoned":
       return ["stopped", took]
     case "SignalRejected":
-      return ["refused", `a signal: ${Text.excerpt(event.error.message)}`]
+      return ["refused", `a signal: ${Text.excerpt(messageWithCauses(event.error))}`]
     default:
       return undefined
   }

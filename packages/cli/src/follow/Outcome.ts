@@ -1,10 +1,12 @@
 /** The last words of a command that has followed a run: its result, or what would make it go on. */
-import { type RunState, Value } from "@runfold/core"
+import { RunQuery, type RunState, Value } from "@runfold/core"
 import { endingError } from "@runfold/core/internal"
 import * as Effect from "effect/Effect"
 import { exitCodeOfStatus } from "../Failure.ts"
 import { Output } from "../terminal/Output.ts"
 import * as Text from "../terminal/Text.ts"
+import { causeLines } from "../views/Errors.ts"
+import { notUndoneLines } from "../views/Runs.ts"
 import { Settings, type SettingsService } from "../wiring/Settings.ts"
 import { pathTo } from "./Describe.ts"
 import { type OpenGate, openGates } from "./Gates.ts"
@@ -60,11 +62,18 @@ const summary = (tree: Tree, state: RunState) => {
   return { runId, workflow, version, status, output, error: endingError(state), pending, transcriptPath }
 }
 
-/** What a person is told once the progress has been shown. */
+/** The run's view, if it may have left steps in effect. Other runs are spared a second reading of their log. */
+const viewIfUndoable = ({ created, position, status, steps }: RunState) =>
+  (status === "failed" || status === "cancelled") && [...steps.values()].some(({ ref }) => ref.compensable)
+    ? Effect.flatMap(RunQuery, (query) => query.get(created.runId, { at: position }))
+    : Effect.succeed(undefined)
+
+/** What a person is told once the progress has been shown. Yields the same as data, for `--json`. */
 export const closingWords = (tree: Tree, state: RunState) =>
   Effect.gen(function* () {
     const printer = yield* Output
-    const { error, output } = summary(tree, state)
+    const result = summary(tree, state)
+    const { error, output } = result
     const { command, store } = yield* Settings
     const lasts = store !== "memory"
     if (state.ending === undefined && state.owner === undefined) {
@@ -72,9 +81,14 @@ export const closingWords = (tree: Tree, state: RunState) =>
       else printer.warn('The run is paused, and the store "memory" ends with this command')
     }
     if (!printer.json && output !== undefined && output !== "") yield* printer.out.lines(["", Text.value(output)])
-    if (state.status !== "failed" || error === undefined) return
-    const again = command(state.compensation ? "restart" : "resume", [tree.topRunId])
-    printer.error(`${Text.block(error.message)}${lasts ? `\nTry again with: ${again}` : ""}`)
+    const view = yield* viewIfUndoable(state)
+    if (view) yield* printer.progress.lines(notUndoneLines(view, printer.progress.paint))
+    if (state.status === "failed" && error !== undefined) {
+      const again = command(state.compensation ? "restart" : "resume", [tree.topRunId])
+      const reasons = Text.block([error.message, ...causeLines(error)].join("\n"))
+      printer.error(`${reasons}${lasts ? `\nTry again with: ${again}` : ""}`)
+    }
+    return { ...result, notUndone: view?.notUndone }
   })
 
 /** Yields the exit code. */
@@ -82,7 +96,6 @@ export const report = (tree: Tree) =>
   Effect.gen(function* () {
     const state = tree.top?.state
     if (state === undefined) return yield* Effect.dieMessage("A run that was followed has no events")
-    yield* closingWords(tree, state)
-    yield* (yield* Output).result(summary(tree, state), () => [])
+    yield* (yield* Output).result(yield* closingWords(tree, state), () => [])
     return exitCodeOfStatus(state.status)
   })

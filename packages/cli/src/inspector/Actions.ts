@@ -1,9 +1,10 @@
-/** What the page's buttons do. */
-import { InvalidInput, type ResumeError, RunControl, RunQuery, WorkflowEngine } from "@runfold/core"
+/** What the page's buttons do. Each takes a run's whole id, and its answer names that run. */
+import { type InvalidInput, type ResumeError, RunControl, RunQuery, WorkflowEngine } from "@runfold/core"
 import { Gates } from "@runfold/graph"
 import * as Effect from "effect/Effect"
 import * as Fiber from "effect/Fiber"
 import * as Schema from "effect/Schema"
+import { parseJson } from "../JsonInput.ts"
 import * as Text from "../terminal/Text.ts"
 import type { Logs } from "./Logs.ts"
 import type { Action, ActionResult } from "./Protocol.ts"
@@ -14,8 +15,14 @@ const action = <Tag extends string, Fields extends Schema.Struct.Fields>(tag: Ta
 export const ActionSchema: Schema.Schema<Action> = Schema.Union(
   action("Resume", {}),
   action("Cancel", { reason: Schema.Trim }),
+  action("Terminate", { reason: Schema.Trim }),
   action("Evict", { stepId: Schema.String }),
-  action("Fork", { at: Schema.Int, newRunId: Schema.Trim, version: Schema.Trim }),
+  action("Fork", {
+    at: Schema.Int,
+    newRunId: Schema.Trim,
+    version: Schema.Trim,
+    takeOver: Schema.optional(Schema.Boolean)
+  }),
   action("Signal", { signal: Schema.Trim, key: Schema.String, payload: Schema.Trim }),
   action("Decide", { key: Schema.String, decision: Schema.String, text: Schema.Trim })
 )
@@ -25,10 +32,7 @@ const LOOK_AGAIN_MS = 100
 const pause = Effect.promise(() => new Promise((resolve) => setTimeout(resolve, LOOK_AGAIN_MS)))
 
 const parsePayload = (text: string): Effect.Effect<unknown, InvalidInput> =>
-  Effect.try({
-    try: () => (text === "" ? undefined : JSON.parse(text)),
-    catch: (error) => new InvalidInput({ message: `The payload is not JSON: ${(error as Error).message}` })
-  })
+  text === "" ? Effect.void : parseJson("The payload", text)
 
 export const makeActions = (logs: Logs) =>
   Effect.gen(function* () {
@@ -67,31 +71,38 @@ export const makeActions = (logs: Logs) =>
         if (!gate)
           return yield* new Gates.GateError({ reason: "none", message: "The run no longer waits for this answer" })
         yield* Gates.answer(gate, { decision, text })
-        return yield* wake(runId, `Answered ${gate.nodeId} with “${decision}”`)
+        return yield* wake(runId, `Answered ${gate.nodeId} of run ${runId} with “${decision}”`)
       }).pipe(Effect.provideService(RunControl, control), Effect.provideService(RunQuery, query))
 
     return (asked: Action): Effect.Effect<ActionResult, Error & { readonly _tag: string }> => {
       const { runId } = asked
       switch (asked._tag) {
         case "Resume":
-          return Effect.as(begin(runId, engine.resume(runId)), { message: "Resumed" })
+          return Effect.as(begin(runId, engine.resume(runId)), { message: `Resumed run ${runId}` })
         case "Evict":
-          return Effect.as(begin(runId, control.evict(runId, asked.stepId)), { message: `Evicted ${asked.stepId}` })
+          return Effect.as(begin(runId, control.evict(runId, asked.stepId)), {
+            message: `Evicted ${asked.stepId} from run ${runId}`
+          })
         case "Cancel":
           return Effect.map(engine.cancel(runId, asked.reason || undefined), ({ cancelled }) => ({
-            message: cancelled ? "Asked the run to stop" : "The run had ended, or was already asked to stop"
+            message: cancelled ? `Asked run ${runId} to stop` : `Run ${runId} had ended, or was already asked to stop`
+          }))
+        case "Terminate":
+          return Effect.map(control.terminate(runId, asked.reason || undefined), ({ terminated }) => ({
+            message: terminated ? `Terminated run ${runId}` : `Run ${runId} had already ended`
           }))
         case "Fork": {
-          const options = { at: asked.at, runId: asked.newRunId || undefined, version: asked.version || undefined }
+          const { at, takeOver } = asked
+          const options = { at, takeOver, runId: asked.newRunId || undefined, version: asked.version || undefined }
           return Effect.map(control.fork(runId, options), (fork) => ({
             ...fork,
-            message: `Forked at event ${asked.at}`
+            message: `Forked run ${runId} at event ${at}`
           }))
         }
         case "Signal":
           return parsePayload(asked.payload).pipe(
             Effect.flatMap((payload) => control.signal(runId, asked.signal, payload, { key: asked.key || undefined })),
-            Effect.zipRight(wake(runId, `Sent the signal ${asked.signal}`))
+            Effect.zipRight(wake(runId, `Sent the signal ${asked.signal} to run ${runId}`))
           )
         case "Decide":
           return decide(asked)

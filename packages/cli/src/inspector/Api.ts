@@ -2,13 +2,14 @@
 import * as HttpRouter from "@effect/platform/HttpRouter"
 import * as HttpServerRequest from "@effect/platform/HttpServerRequest"
 import * as HttpServerResponse from "@effect/platform/HttpServerResponse"
-import { defaultLimits, InvalidInput, RunQuery } from "@runfold/core"
+import { defaultLimits, InvalidInput, RunQuery, UnsupportedFormat } from "@runfold/core"
 import * as Arr from "effect/Array"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as ParseResult from "effect/ParseResult"
 import * as Schema from "effect/Schema"
+import { withoutSecrets } from "../views/Secrets.ts"
 import { ActionSchema, makeActions } from "./Actions.ts"
 import { makeGraphs } from "./Graphs.ts"
 import { refusal } from "./Guard.ts"
@@ -52,8 +53,12 @@ const malformed = (error: ParseResult.ParseError): InvalidInput => {
   return new InvalidInput({ message: `Bad ${issue?.path.join(".") || "request"}: ${issue?.message}` })
 }
 
+/** Decoding throws on a value that a newer Runfold stored. */
+const newerFormat = (defect: unknown) =>
+  defect instanceof UnsupportedFormat ? Option.some(Effect.fail(defect)) : Option.none()
+
 const respond = <R>(answer: Effect.Effect<unknown, Failure, R>) =>
-  Effect.match(Effect.interruptible(answer), {
+  Effect.match(Effect.catchSomeDefect(Effect.interruptible(answer), newerFormat), {
     onSuccess: (body) => HttpServerResponse.unsafeJson(body),
     onFailure: (error) => refusal(STATUS_CODES[error._tag] ?? 409, error.message)
   })
@@ -106,7 +111,12 @@ export const apiRoutes = Effect.gen(function* () {
     query.list({ ...rest, idPrefix: id, parentRunId: top === undefined ? undefined : null, limit: RUNS_PER_PAGE })
   )
 
-  const run = get("run", Struct(place), (place) => Effect.map(look(place), ({ moment, now }) => runView(moment, now)))
+  const run = get("run", Struct(place), (place) =>
+    Effect.gen(function* () {
+      const { moment, now } = yield* look(place)
+      return runView(moment, yield* logs.notUndone(moment), now)
+    })
+  )
 
   const open = optional(Schema.ArrayEnsure(Text).pipe(Schema.maxItems(MAX_UNFOLDED)))
   const sought = { step: optional(Text), in: optional(Text), seen: optional(whole(0)) }
@@ -142,7 +152,9 @@ export const apiRoutes = Effect.gen(function* () {
     Effect.map(logs.read(run), (log) => eventDetail(log.event(at)))
   )
 
-  const record = get("record", Struct(place), ({ run, at }) => Effect.map(logs.read(run), (log) => log.event(at)))
+  const record = get("record", Struct(place), ({ run, at }) =>
+    Effect.map(logs.read(run), (log) => withoutSecrets(log.event(at)))
+  )
 
   const graph = get("graph", Struct({ ...place, step: optional(Text) }), (asked) =>
     Effect.gen(function* () {

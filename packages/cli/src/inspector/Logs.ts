@@ -5,6 +5,7 @@ import * as Chunk from "effect/Chunk"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Stream from "effect/Stream"
+import { type NotUndone, notUndoneOf } from "../views/Errors.ts"
 
 /** The page opens fewer runs than this at once. */
 const CAPACITY = 32
@@ -46,6 +47,8 @@ export class Log {
 export interface Logs {
   /** The run's log, up to date. */
   readonly read: (runId: string) => Effect.Effect<Log, ReadError>
+  /** The steps that the run had left in effect, if it had failed or been cancelled by then. */
+  readonly notUndone: (moment: Moment) => Effect.Effect<ReadonlyArray<NotUndone>, ReadError>
 }
 
 export const makeLogs: Effect.Effect<Logs, never, RunQuery> = Effect.gen(function* () {
@@ -67,7 +70,19 @@ export const makeLogs: Effect.Effect<Logs, never, RunQuery> = Effect.gen(functio
       return log
     })
 
+  // The engine reads the whole log to answer, and the answer for one ending never changes.
+  const notUndoneByEnding = new WeakMap<RunEvent, ReadonlyArray<NotUndone>>()
+  const notUndone: Logs["notUndone"] = ({ state: { created, ending, steps } }) =>
+    Effect.gen(function* () {
+      if (ending === undefined || ![...steps.values()].some(({ ref }) => ref.compensable)) return []
+      const found =
+        notUndoneByEnding.get(ending) ?? notUndoneOf(yield* query.get(created.runId, { at: ending.position }))
+      notUndoneByEnding.set(ending, found)
+      return found
+    })
+
   return {
+    notUndone,
     read: (runId) =>
       Effect.flatMap(slots.get(runId), (slot) =>
         Effect.suspend(() => catchUp(runId, slot.log)).pipe(

@@ -21,6 +21,8 @@ export interface ShownError {
   readonly message: string
   readonly stack?: string | undefined
   readonly data?: Shown | undefined
+  /** The chain of reasons, nearest first, each as its name and message. */
+  readonly causes: ReadonlyArray<string>
 }
 
 export type Tone = "good" | "bad" | "wait" | "busy" | "plain"
@@ -91,6 +93,9 @@ export interface Run {
   readonly error?: ShownError | undefined
   /** The step whose failure ended the run. */
   readonly blame?: string | undefined
+  /** The first of the steps that a failed or cancelled run has left in effect. */
+  readonly notUndone: ReadonlyArray<{ readonly stepId: string; readonly why: string }>
+  readonly notUndoneTotal: number
   readonly waiting: ReadonlyArray<Waiting>
   readonly waitingTotal: number
   readonly event: EventLine
@@ -168,7 +173,7 @@ export interface Answers {
   readonly step: StepDetail | null
   readonly events: Slice<EventLine>
   readonly event: EventLine & { readonly turn: number; readonly fields: Shown }
-  /** The event whole, for download. */
+  /** The event whole, but for its secrets, for download. */
   readonly record: RunEvent
   readonly graph: Graph
 }
@@ -176,8 +181,15 @@ export interface Answers {
 export type Action = { readonly runId: string } & (
   | { readonly _tag: "Resume" }
   | { readonly _tag: "Cancel"; readonly reason: string }
+  | { readonly _tag: "Terminate"; readonly reason: string }
   | { readonly _tag: "Evict"; readonly stepId: string }
-  | { readonly _tag: "Fork"; readonly at: number; readonly newRunId: string; readonly version: string }
+  | {
+      readonly _tag: "Fork"
+      readonly at: number
+      readonly newRunId: string
+      readonly version: string
+      readonly takeOver?: boolean | undefined
+    }
   | { readonly _tag: "Signal"; readonly signal: string; readonly key: string; readonly payload: string }
   | { readonly _tag: "Decide"; readonly key: string; readonly decision: string; readonly text: string }
 )

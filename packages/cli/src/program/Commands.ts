@@ -29,7 +29,7 @@ const action = <Name extends string, Module extends Record<Name, (...parameters:
     })
   }
 
-const id = (name = "<id>") => new Argument(name, "a run's id, or a prefix that only one run has").argParser(word)
+const id = (name = "<id>") => new Argument(name, "a run's id, or the start of a generated one").argParser(word)
 
 export const addCommands = (program: Command): void => {
   const command = (name: string, summary: string, ...examples: ReadonlyArray<string>) =>
@@ -49,7 +49,10 @@ export const addCommands = (program: Command): void => {
     .argument("<workflow>", "a YAML, JavaScript or TypeScript file, or a workflow's name", word)
     .argument("[text]", "a graph's $ARGUMENTS; for other workflows, the input as a string")
     .option("--input <json>", "the input; @FILE reads it from a file and @- from stdin")
-    .option("--id <id>", "the run's id; if that run exists, nothing new starts", word)
+    .option("--id <id>", "the run's id; if that run exists with the same input, nothing new starts", word)
+    .addOption(
+      new Option("--if-exists <action>", "with --id, join that run even if it has another input").choices(["join"])
+    )
     .option("--version <version>", "with a name, a version other than the active one", word)
     .option("--detach", "only queue the run, for a worker")
     .option("--base-branch <branch>", "a graph's $BASE_BRANCH (default: the git remote's default branch)", word)
@@ -77,7 +80,7 @@ export const addCommands = (program: Command): void => {
     .addArgument(id())
     .argument("[reason]", "recorded with the request")
     .action(action(control, "cancel"))
-  command("terminate", "end a run at once, undoing nothing", 'terminate 3f2a "Stuck"')
+  command("terminate", "end an open or failed run for good, undoing nothing", 'terminate 3f2a "Stuck"')
     .addArgument(id())
     .argument("[reason]", "recorded with the run")
     .action(action(control, "terminate"))
@@ -157,6 +160,7 @@ export const addCommands = (program: Command): void => {
     .requiredOption("--at <position>", "the last event to copy, as `history` numbers it", wholeNumber(1))
     .option("--id <id>", "the new run's id", word)
     .option("--version <version>", "continue on another version of the workflow", word)
+    .option("--take-over", "once resumed, undo the copied steps too if the fork is cancelled or fails")
     .action(action(debug, "fork"))
   command("export", "write a run tree and its definitions to one file", "export 3f2a --output run.jsonl")
     .addArgument(id())

@@ -1,12 +1,15 @@
 /** An event on one line. It knows no event by name, since the union is open. */
-import type { RunEvent } from "@runfold/core"
+import type { RunEvent, SerializedError } from "@runfold/core"
 import * as Predicate from "effect/Predicate"
 import type { Paint } from "../terminal/Style.ts"
 import * as Text from "../terminal/Text.ts"
+import { messageWithCauses } from "./Errors.ts"
 
 /** Shown in a column of their own, or of use to the engine only. `--json` has them all. */
 const LEFT_OUT = new Set(
-  "_tag position at turn stepId kind nodeId nodeName parent meta compensable id runId seed nonce hash after".split(" ")
+  "_tag position at turn stepId kind nodeId nodeName parent meta compensable id runId seed nonce fromNonce rules hash after".split(
+    " "
+  )
 )
 
 const isDefault = (key: string, value: unknown): boolean =>
@@ -16,7 +19,7 @@ const isDefault = (key: string, value: unknown): boolean =>
   (Array.isArray(value) && value.length === 0)
 
 const brief = (key: string, value: unknown): unknown => {
-  if (key === "error" && Predicate.hasProperty(value, "message")) return value.message
+  if (key === "error" && Predicate.hasProperty(value, "message")) return messageWithCauses(value as SerializedError)
   if (key === "owner" && Predicate.isRecord(value)) return `${String(value["pid"])}@${String(value["host"])}`
   return key === "retryAt" ? new Date(value as number) : value
 }

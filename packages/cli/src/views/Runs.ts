@@ -5,6 +5,7 @@ import { inColourOf, mark, type Paint } from "../terminal/Style.ts"
 import { table } from "../terminal/Table.ts"
 import * as Text from "../terminal/Text.ts"
 import { duration, timestamp } from "../terminal/Time.ts"
+import { causeLines, messageWithCauses, nameAndMessage, notUndoneOf } from "./Errors.ts"
 
 const statusOf = ({ held, status }: RunSummary, paint: Paint): string =>
   inColourOf(paint, status, held ? `${status} (held)` : status)
@@ -29,12 +30,18 @@ const section = (title: string, body: string, paint: Paint): Array<string> => [
   Text.indent(body)
 ]
 
-const errorText = ({ message, name }: SerializedError): string => Text.block(`${name}: ${message}`)
+const errorText = (error: SerializedError): string =>
+  Text.block([nameAndMessage(error), ...causeLines(error)].join("\n"))
+
+export const notUndoneLines = (run: RunView, paint: Paint): Array<string> => {
+  const steps = notUndoneOf(run).map(({ stepId, why }) => `${Text.inline(stepId)}: ${Text.excerpt(why)}`)
+  return steps.length === 0 ? [] : section("Not undone", steps.join("\n"), paint)
+}
 
 const detailOf = (step: StepView, pending: PendingOperation | undefined): string => {
   if (pending) return waitingFor(pending, (at) => `at ${timestamp(at)}`)
   if (step.skipped !== undefined) return Text.excerpt(step.skipped)
-  return step.error && step.status !== "completed" ? Text.excerpt(step.error.message) : preview(step.output)
+  return step.error && step.status !== "completed" ? Text.excerpt(messageWithCauses(step.error)) : preview(step.output)
 }
 
 const facts = (rows: ReadonlyArray<readonly [string, string | false | undefined]>, paint: Paint): Array<string> =>
@@ -54,7 +61,10 @@ export const runLines = (run: RunView, now: number, paint: Paint): Array<string>
       [
         ["Run", Text.inline(run.runId)],
         ["Workflow", `${Text.inline(run.workflow)}, version ${Text.inline(run.version)}`],
-        ["Status", statusOf(run, paint) + (run.compensated ? ", compensated" : "")],
+        [
+          "Status",
+          statusOf(run, paint) + (run.notUndone ? ", not all undone" : run.compensated ? ", compensated" : "")
+        ],
         [
           "Stopping",
           endedAt === undefined && cancelRequested && Text.excerpt(cancelRequested.reason ?? "no reason given")
@@ -72,7 +82,8 @@ export const runLines = (run: RunView, now: number, paint: Paint): Array<string>
     ...(steps.length > 0 ? section("Steps", table(steps).join("\n"), paint) : []),
     ...(run.children.length > 0 ? section("Children", run.children.map(Text.inline).join("\n"), paint) : []),
     ...(run.output === undefined || run.output === "" ? [] : section("Output", Text.value(run.output), paint)),
-    ...(error ? section(run.status === "failed" ? "Error" : "Reason", errorText(error), paint) : [])
+    ...(error ? section(run.status === "failed" ? "Error" : "Reason", errorText(error), paint) : []),
+    ...notUndoneLines(run, paint)
   ]
 }
 

@@ -1,11 +1,12 @@
 /** Workflow files, and what differs between their kinds. */
-import { type Definition, Deployments, type Json } from "@runfold/core"
+import { type Definition, Deployments } from "@runfold/core"
 import type { Problem } from "@runfold/graph"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import { existsSync } from "node:fs"
 import { extname } from "node:path"
 import { type CommandError, usage } from "../Failure.ts"
+import { checkJson, parseJson } from "../JsonInput.ts"
 import * as Text from "../terminal/Text.ts"
 import { loadGraph, loadSandbox } from "./Engine.ts"
 import type { AppModule } from "./Module.ts"
@@ -79,19 +80,22 @@ export const preflight = (definition: Definition): Effect.Effect<void, CommandEr
 
 export interface Given {
   readonly text: string | undefined
-  readonly input: Json | undefined
+  /** JSON text. */
+  readonly input: string | undefined
   readonly baseBranch?: string | undefined
   readonly context?: string | undefined
 }
 
 /** What `submit` takes. `definition` is absent for an Effect workflow. */
-export const inputFor = (definition: Definition | undefined, { baseBranch, context, input, text }: Given) => {
-  if (definition?.runner === "graph") {
-    return Effect.succeed({ arguments: text, inputs: input, context, baseBranch, cwd: process.cwd() })
-  }
-  if (baseBranch !== undefined || context !== undefined)
-    return usage("--base-branch and --context are for YAML graphs only")
-  if (text !== undefined && input !== undefined)
-    return usage("Give this workflow its input as TEXT or with --input, not both")
-  return Effect.succeed(text ?? input)
-}
+export const inputFor = (definition: Definition | undefined, { baseBranch, context, input, text }: Given) =>
+  Effect.gen(function* () {
+    if (definition?.runner === "graph") {
+      const inputs = input === undefined ? undefined : yield* checkJson("--input", input)
+      return { arguments: text, inputs, context, baseBranch, cwd: process.cwd() }
+    }
+    if (baseBranch !== undefined || context !== undefined)
+      return yield* usage("--base-branch and --context are for YAML graphs only")
+    if (text !== undefined && input !== undefined)
+      return yield* usage("Give this workflow its input as TEXT or with --input, not both")
+    return input === undefined ? text : yield* parseJson("--input", input)
+  })

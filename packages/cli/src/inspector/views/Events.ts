@@ -1,5 +1,6 @@
 /** Events in a line each. */
 import type { RunEvent, SerializedError, Wait } from "@runfold/core"
+import { messageWithCauses, nameAndMessage } from "../../views/Errors.ts"
 import type { Answers, EventLine, Run, Tone } from "../Protocol.ts"
 import { line, show } from "./Shown.ts"
 
@@ -25,8 +26,8 @@ const TONES: Partial<Record<RunEvent["_tag"], Tone>> = {
   RunForked: "busy"
 }
 
-export const errorNote = ({ name, message }: SerializedError): string =>
-  line(message.startsWith(name) ? message : `${name}: ${message}`)
+export const errorNote = (error: SerializedError): string =>
+  line(nameAndMessage({ ...error, message: messageWithCauses(error) }))
 
 const signalNote = ({ signal, key }: { readonly signal: string; readonly key?: string | undefined }): string =>
   key === undefined ? signal : `${signal} (key ${key})`

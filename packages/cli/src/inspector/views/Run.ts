@@ -1,6 +1,7 @@
 /** What the head of a run's page says. */
 import type { RunState } from "@runfold/core"
 import { GraphRunner } from "@runfold/graph"
+import type { NotUndone } from "../../views/Errors.ts"
 import type { Moment } from "../Logs.ts"
 import type { Run, ShownError } from "../Protocol.ts"
 import { axisOf } from "./Axis.ts"
@@ -9,12 +10,13 @@ import { line, paragraph, show, showError } from "./Shown.ts"
 import { waitingOf } from "./Steps.ts"
 
 const MAX_WAITING = 3
+const MAX_NOT_UNDONE = 10
 
 const errorOf = ({ ending }: RunState): ShownError | undefined => {
   if (ending === undefined || ending._tag === "RunCompleted") return undefined
   if (ending._tag === "RunFailed") return showError(ending.error, ending.position)
   const name = ending._tag === "RunCancelled" ? "Cancelled" : "Terminated"
-  return { name, message: paragraph(ending.reason ?? "No reason was given") }
+  return { name, message: paragraph(ending.reason ?? "No reason was given"), causes: [] }
 }
 
 /** The waits that hold a paused run, and at any time those that a person can end, which come first. */
@@ -28,7 +30,7 @@ const waitingSteps = (state: RunState) =>
 export const timeOf = ({ log, event, state }: Moment, now: number): number =>
   event === log.event() && !state.ending ? Math.max(now, event.at) : event.at
 
-export const runView = (moment: Moment, now: number): Run => {
+export const runView = (moment: Moment, notUndone: ReadonlyArray<NotUndone>, now: number): Run => {
   const { log, event, state } = moment
   const { created, ending, owner } = state
   const fork = log.events.findLast((event) => event._tag === "RunForked")
@@ -56,6 +58,8 @@ export const runView = (moment: Moment, now: number): Run => {
     output: ending?._tag === "RunCompleted" ? show(ending.output, ending.position) : undefined,
     error: errorOf(state),
     blame: ending?._tag === "RunFailed" ? ending.blame[0] : undefined,
+    notUndone: notUndone.slice(0, MAX_NOT_UNDONE).map(({ stepId, why }) => ({ stepId, why: line(why) })),
+    notUndoneTotal: notUndone.length,
     waiting: waiting.slice(0, MAX_WAITING).flatMap((step) => waitingOf(moment, step) ?? []),
     waitingTotal: waiting.length,
     event: eventLine(event),

@@ -1,6 +1,7 @@
 /** Values and errors of any size as text of a bounded size. */
 import { type Json, type SerializedError, Value } from "@runfold/core"
 import { inspect } from "node:util"
+import { causesOf, nameAndMessage } from "../../views/Errors.ts"
 import type { Shown, ShownError } from "../Protocol.ts"
 
 const MAX_TEXT = 16_000
@@ -31,9 +32,10 @@ export const show = (json: Json, position: number): Shown => {
   return { text: paragraph(text), plain, cut: text.length > MAX_TEXT, position }
 }
 
-export const showError = ({ name, message, stack, data }: SerializedError, position: number): ShownError => ({
-  name: line(name),
-  message: paragraph(message),
-  stack: stack && paragraph(stack),
-  data: data && show({ $: "object", v: data }, position)
+export const showError = (error: SerializedError, position: number): ShownError => ({
+  name: line(error.name),
+  message: paragraph(error.message),
+  stack: error.stack && paragraph(error.stack),
+  data: error.data && show({ $: "object", v: error.data }, position),
+  causes: causesOf(error).map((cause) => paragraph(nameAndMessage(cause)))
 })

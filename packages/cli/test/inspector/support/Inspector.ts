@@ -5,6 +5,7 @@ import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import * as ManagedRuntime from "effect/ManagedRuntime"
+import { randomBytes } from "node:crypto"
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs"
 import { tmpdir } from "node:os"
 import { join } from "node:path"
@@ -20,7 +21,9 @@ export const startInspector = async () => {
   const cwd = mkdtempSync(join(tmpdir(), "runfold-inspector-"))
   const runtime = ManagedRuntime.make(
     Layer.scoped(Address, serveInspector({ port: 0 })).pipe(
-      Layer.provideMerge(InProcessWorkflowEngine.layer({ workflows })),
+      Layer.provideMerge(
+        InProcessWorkflowEngine.layer({ workflows, secretKeys: [randomBytes(32).toString("base64")] })
+      ),
       Layer.provide(GraphRunner.layer({ cwd })),
       Layer.provideMerge(MemoryStore.layer())
     )

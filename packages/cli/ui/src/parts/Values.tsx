@@ -80,6 +80,9 @@ export const Failure = ({
         <div class="failure bad">
           <strong>{visible(error.name)}</strong>
           <p>{visible(error.message)}</p>
+          {error.causes.map((cause, index) => (
+            <p key={index}>Caused by {visible(cause)}</p>
+          ))}
         </div>
         {error.stack && (
           <details>

@@ -35,7 +35,15 @@ export const Dialog = ({ question, onClose }: { readonly question: Question; rea
         <h2 id="question">{visible(question.title)}</h2>
         <p>{visible(question.text)}</p>
         {question.fields.map((field) => {
-          const { name, label, value, placeholder, required, long } = field
+          const { name, label, value, placeholder, required, long, checkbox } = field
+          if (checkbox) {
+            return (
+              <label key={name} class="check">
+                <input type="checkbox" name={name} />
+                {label}
+              </label>
+            )
+          }
           const props = {
             name,
             placeholder,

@@ -36,7 +36,9 @@ export const Heading = (view: View) => {
           <StatusBadge status={run.status} />
           {run.cancelling && <span class="tag">cancelling</span>}
           {run.held && <span class="tag">held until resumed</span>}
-          {run.compensated && <span class="tag">{isOpen(run) ? "compensating" : "compensated"}</span>}
+          {run.compensated && run.notUndoneTotal === 0 && (
+            <span class="tag">{isOpen(run) ? "compensating" : "compensated"}</span>
+          )}
         </h1>
         <p>
           Started {dateTime(run.createdAt)} · {duration(run.time - run.createdAt)}
@@ -59,6 +61,11 @@ export const Heading = (view: View) => {
           <button class="danger" onClick={() => ask(Questions.cancel(run.runId))}>
             <Icon name="stop" />
             Cancel
+          </button>
+        )}
+        {(open || (present && run.status === "failed")) && (
+          <button class="danger" onClick={() => ask(Questions.terminate(run.runId))}>
+            Terminate
           </button>
         )}
       </div>

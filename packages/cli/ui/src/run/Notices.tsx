@@ -65,7 +65,7 @@ export const announcedWaits = (view: View): ReadonlyArray<Waiting> => (isPresent
 
 /** Why the run stopped, or what it waits for. */
 export const Notices = (view: View) => {
-  const { runId, status, error, blame, waitingTotal } = view.run
+  const { runId, status, error, blame, notUndone, notUndoneTotal, waitingTotal } = view.run
   const waiting = announcedWaits(view)
   return (
     <section class="notices" aria-label="Notices">
@@ -75,10 +75,25 @@ export const Notices = (view: View) => {
           <p>
             <strong>{visible(error.name)}</strong>
             <span>{visible(error.message)}</span>
+            {error.causes.map((cause, index) => (
+              <span key={index}>Caused by {visible(cause)}</span>
+            ))}
           </p>
           {blame !== undefined && (blame !== view.step || view.route.get("tab") === "events") && (
             <button onClick={() => adjust({ step: blame, in: undefined, tab: undefined })}>Show the step</button>
           )}
+        </div>
+      )}
+      {notUndoneTotal > 0 && (
+        <div class="notice bad">
+          <Icon name="alert" />
+          <p>
+            <strong>Not undone</strong>
+            {notUndone.map(({ stepId, why }) => (
+              <span key={stepId}>{visible(`${stepId}: ${why}`)}</span>
+            ))}
+            {notUndoneTotal > notUndone.length && <span>and {number(notUndoneTotal - notUndone.length)} more</span>}
+          </p>
         </div>
       )}
       {waiting.map((wait) => (

@@ -8,6 +8,8 @@ export interface Field {
   readonly placeholder?: string
   readonly required?: boolean
   readonly long?: boolean
+  /** Its value is `on` if it is ticked. */
+  readonly checkbox?: boolean
 }
 
 export interface Question {
@@ -54,6 +56,15 @@ export const cancel = (runId: string): Question => ({
   action: (typed) => ({ _tag: "Cancel", runId, reason: typed("reason") })
 })
 
+export const terminate = (runId: string): Question => ({
+  title: "Terminate this run?",
+  text: "It ends at once, with its child runs, and cannot be resumed. Nothing is undone.",
+  confirm: "Terminate the run",
+  destructive: true,
+  fields: [{ name: "reason", label: "Reason", placeholder: "None" }],
+  action: (typed) => ({ _tag: "Terminate", runId, reason: typed("reason") })
+})
+
 export const evict = (runId: string, stepId: string): Question => ({
   title: `Evict ${stepId}?`,
   text: "The run forgets this step, the steps inside it and all recorded after it. They run again at once, side effects included, with new idempotency keys.",
@@ -69,7 +80,19 @@ export const fork = ({ runId, version, event }: Run): Question => ({
   confirm: "Fork",
   fields: [
     { name: "id", label: "New run id", placeholder: "A random one" },
-    { name: "version", label: "Version", placeholder: version }
+    { name: "version", label: "Version", placeholder: version },
+    {
+      name: "takeOver",
+      label: "Undo the copied steps too, if the fork is resumed and then cancelled or fails",
+      checkbox: true
+    }
   ],
-  action: (typed) => ({ _tag: "Fork", runId, at: event.position, newRunId: typed("id"), version: typed("version") })
+  action: (typed) => ({
+    _tag: "Fork",
+    runId,
+    at: event.position,
+    newRunId: typed("id"),
+    version: typed("version"),
+    takeOver: typed("takeOver") === "on"
+  })
 })

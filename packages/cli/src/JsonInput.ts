@@ -1,0 +1,45 @@
+/** JSON that a person typed, for a workflow that gets it as JavaScript values. */
+import { InvalidInput, type Json } from "@runfold/core"
+import * as Either from "effect/Either"
+import { compareNumber, parse, splitNumber } from "lossless-json"
+import { messageOf } from "./Failure.ts"
+import * as Text from "./terminal/Text.ts"
+
+/** The most digits that `toPrecision` gives. */
+const MAX_PRECISION = 100
+
+/** Other languages print a fraction with more digits than it needs, as `0.10000000000000001`. That is the same number. */
+const fitsNumber = (spelling: string): boolean => {
+  const number = Number(spelling)
+  if (!Number.isFinite(number)) return false
+  const digits = Math.min(splitNumber(spelling).digits.length, MAX_PRECISION)
+  const longForm = Math.abs(number) <= Number.MAX_SAFE_INTEGER ? [number.toPrecision(digits)] : []
+  return [String(number), ...longForm].some((printed) => compareNumber(printed, spelling) === 0)
+}
+
+/** The value, and the numbers in it that have lost digits. */
+const read = (subject: string, text: string) => {
+  const changed: Array<string> = []
+  const parseNumber = (spelling: string) => {
+    if (!fitsNumber(spelling)) changed.push(spelling)
+    return Number(spelling)
+  }
+  return Either.try({
+    try: () => ({ value: parse(text, null, { parseNumber, onDuplicateKey: ({ newValue }) => newValue }), changed }),
+    catch: (error) => new InvalidInput({ message: `${subject} is not JSON: ${Text.inline(messageOf(error))}` })
+  })
+}
+
+/** For a graph, which takes the text itself and keeps every number as it is written. */
+export const checkJson = (subject: string, text: string): Either.Either<string, InvalidInput> =>
+  Either.map(read(subject, text), () => text)
+
+/** Refuses a number that JavaScript would turn into another. */
+export const parseJson = (subject: string, text: string): Either.Either<Json, InvalidInput> =>
+  Either.flatMap(read(subject, text), ({ value, changed: [number] }) => {
+    if (number === undefined) return Either.right(value as Json)
+    const loss = `has the number ${Text.excerpt(number, 60)}, which JavaScript would change to ${Number(number)}`
+    return Either.left(
+      new InvalidInput({ message: `${subject} ${loss}. Put it in quotes, and have the workflow take text` })
+    )
+  })
