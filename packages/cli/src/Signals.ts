@@ -29,7 +29,7 @@ export class SignalWatch {
     const at = performance.now()
     if (this.first === undefined) {
       this.first = { name, at }
-      // A closed terminal is nobody's wish to cancel: the run is released, to be resumed.
+      // Closing a terminal does not mean cancel. The command is interrupted, which releases the run for a resume.
       if (this.isClaimed && name !== "SIGHUP") Deferred.unsafeDone(this.heard, Effect.succeed(name))
       else this.unclaimed.unsafeOpen()
     } else if (name !== "SIGHUP" && at - this.first.at > ECHO_MS) process.exit(ExitCode[name])

@@ -1,13 +1,13 @@
 import { describe, expect, it } from "vitest"
-import { frame } from "../src/follow/Frame.ts"
-import { plan, toCancel } from "../src/follow/Plan.ts"
-import { Tree } from "../src/follow/Tree.ts"
+import { treeLines } from "../src/follow/TreeLines.ts"
+import { plan, runsToCancel } from "../src/follow/TurnPlan.ts"
+import { RunTree } from "../src/follow/RunTree.ts"
 import { plain } from "../src/terminal/Style.ts"
 import { duration } from "../src/terminal/Time.ts"
 
 /** Events by run, parents first. Every run but `top` is its child. */
 const treeOf = (runs: Record<string, ReadonlyArray<object>>) => {
-  const tree = new Tree("top")
+  const tree = new RunTree("top")
   for (const [runId, events] of Object.entries(runs)) {
     const created = {
       _tag: "RunCreated",
@@ -51,7 +51,7 @@ describe("a signal cancels", () => {
     ["nothing while a child waits at a gate", { top: [child, timer, paused], kid: [gate, paused] }, []],
     ["nothing that has ended", { top: [done] }, []]
   ])("%s", (_name, runs, expected) => {
-    expect(toCancel(treeOf(runs), ({ id }) => id).map(({ runId }) => runId)).toEqual(expected)
+    expect(runsToCancel(treeOf(runs), ({ id }) => id).map(({ runId }) => runId)).toEqual(expected)
   })
 })
 
@@ -87,7 +87,7 @@ describe("a command that stays with a run", () => {
 })
 
 describe("the tree", () => {
-  const draw = (runs, height: number) => frame(treeOf(runs), { now: 1500, height, paint: plain, live: false })
+  const draw = (runs, height: number) => treeLines(treeOf(runs), { now: 1500, height, paint: plain, live: false })
 
   it("puts steps and sub-runs under what started them", () => {
     const top = [ownedBy("mine"), step("StepStarted", "loop"), child, step("StepCompleted", "loop/1/lint", { at: 20 })]

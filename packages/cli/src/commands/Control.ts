@@ -32,17 +32,17 @@ export const signal = (
   }).pipe(Effect.provide(reading))
 
 /**
- * A stop leaves turns to the engine's background: the run's compensations, and then its parent's. This process is about
- * to exit, so it waits for those that it can execute.
+ * After a cancel or a terminate, the engine runs the compensations and continues the parent in the background. This
+ * process is about to exit, so it waits for the turns that it can execute.
  */
-const seeThrough = (runId: string): Effect.Effect<RunView, CommandError, WorkflowEngine | RunQuery> =>
+const finishDueTurns = (runId: string): Effect.Effect<RunView, CommandError, WorkflowEngine | RunQuery> =>
   Effect.gen(function* () {
     const resumed = (yield* WorkflowEngine).resume(runId, { ifDue: true })
     yield* Effect.catchTag(resumed, "WorkflowNotFound", "SecretKeyMissing", "RunRefused", () => Effect.void)
     const run = yield* (yield* RunQuery).get(runId)
     if (run.owner && (yield* ownership)(run.owner) === "mine")
-      return yield* Effect.delay(seeThrough(runId), "50 millis")
-    if (run.endedAt !== undefined && run.parentRunId !== undefined) yield* seeThrough(run.parentRunId)
+      return yield* Effect.delay(finishDueTurns(runId), "50 millis")
+    if (run.endedAt !== undefined && run.parentRunId !== undefined) yield* finishDueTurns(run.parentRunId)
     return run
   })
 
@@ -50,7 +50,7 @@ export const cancel = (id: string, reason: string | undefined): Command =>
   Effect.gen(function* () {
     const runId = yield* findRunToChange(id)
     const { cancelled } = yield* (yield* WorkflowEngine).cancel(runId, reason)
-    const view = yield* seeThrough(runId)
+    const view = yield* finishDueTurns(runId)
     const { endedAt, notUndone, owner, status } = view
     const { command } = yield* Settings
     const run = `Run ${Text.inline(runId)}`
@@ -71,7 +71,7 @@ export const terminate = (id: string, reason: string | undefined): Command =>
   Effect.gen(function* () {
     const runId = yield* findRunToChange(id)
     const { terminated } = yield* (yield* RunControl).terminate(runId, reason)
-    const { status } = yield* seeThrough(runId)
+    const { status } = yield* finishDueTurns(runId)
     yield* (yield* Output).result({ runId, terminated, status }, () => [
       `Run ${Text.inline(runId)} ${terminated ? "is" : "has already ended: it is"} ${status}.`
     ])

@@ -1,9 +1,9 @@
-/** The commands that give a run turns and stay with it. */
+/** The commands that give a run turns and follow it. */
 import { Definitions, type ReadError, RunControl, RunQuery, type RunView, WorkflowEngine } from "@runfold/core"
 import * as Effect from "effect/Effect"
 import { randomUUID } from "node:crypto"
 import { type CommandError, usage } from "../Failure.ts"
-import { stayWith } from "../follow/Stay.ts"
+import { followRun } from "../follow/FollowRun.ts"
 import type { Command } from "../Main.ts"
 import { Output } from "../terminal/Output.ts"
 import * as Text from "../terminal/Text.ts"
@@ -15,44 +15,45 @@ import { targetOf } from "../wiring/Targets.ts"
 import { findRunToChange } from "./Ids.ts"
 import { readArgument } from "./Input.ts"
 
-/** A child's end continues its parent, so a command answers for the highest run that is still open. */
-const topOf = (run: RunView): Effect.Effect<RunView, ReadError, RunQuery> =>
+/** A child's end continues its parent, so a command reports on the highest run that is still open. */
+const highestOpenRun = (run: RunView): Effect.Effect<RunView, ReadError, RunQuery> =>
   Effect.gen(function* () {
     if (run.parentRunId === undefined) return run
     const parent = yield* (yield* RunQuery).get(run.parentRunId).pipe(Effect.catchTag("RunNotFound", () => Effect.void))
     return parent?.pending.some(({ childRunId }) => childRunId === run.runId) && !parent.endedAt
-      ? yield* topOf(parent)
+      ? yield* highestOpenRun(parent)
       : run
   })
 
-const asksEachTurn = (run: RunView): Effect.Effect<boolean, ReadError, RunQuery> =>
+/** Whether the run or a descendant waits for an external operation, which it checks anew in every turn. */
+const pollsEachTurn = (run: RunView): Effect.Effect<boolean, ReadError, RunQuery> =>
   Effect.exists(run.pending, ({ childRunId, kind }) =>
     childRunId === undefined
       ? Effect.succeed(kind === "external")
       : Effect.flatMap(RunQuery, (query) => query.get(childRunId)).pipe(
-          Effect.flatMap(asksEachTurn),
+          Effect.flatMap(pollsEachTurn),
           Effect.catchTag("RunNotFound", () => Effect.succeed(false))
         )
   )
 
-const stayFrom = (run: RunView, start: Effect.Effect<unknown, CommandError>) =>
-  Effect.flatMap(topOf(run), (top) =>
-    stayWith({ runId: run.runId, position: run.position, topRunId: top.runId, start })
+const followAfter = (run: RunView, start: Effect.Effect<unknown, CommandError>) =>
+  Effect.flatMap(highestOpenRun(run), (top) =>
+    followRun({ runId: run.runId, position: run.position, topRunId: top.runId, start })
   )
 
-/** Takes a turn only where one can change something, so a run at a gate, or in other hands, is left untouched. */
-const goOn = (run: RunView) =>
+/** Takes a turn only where one can change something, so a run at a gate, or with another owner, is left untouched. */
+const resumeAndFollow = (run: RunView) =>
   Effect.gen(function* () {
     // A graph that waits at a gate reconsiders its failed nodes.
     const hasFailedNode = run.runner === "graph" && run.steps.some(({ status }) => status === "failed")
     const needsTurn =
-      run.status === "failed" || run.held || (run.status === "paused" && (hasFailedNode || (yield* asksEachTurn(run))))
-    return yield* stayFrom(run, (yield* WorkflowEngine).resume(run.runId, { ifDue: !needsTurn }))
+      run.status === "failed" || run.held || (run.status === "paused" && (hasFailedNode || (yield* pollsEachTurn(run))))
+    return yield* followAfter(run, (yield* WorkflowEngine).resume(run.runId, { ifDue: !needsTurn }))
   })
 
 const getRun = (id: string) => Effect.flatMap(RunQuery, (query) => Effect.flatMap(findRunToChange(id), query.get))
 
-export const resume = (id: string): Command => Effect.provide(Effect.flatMap(getRun(id), goOn), acting)
+export const resume = (id: string): Command => Effect.provide(Effect.flatMap(getRun(id), resumeAndFollow), acting)
 
 export const restart = (id: string): Command =>
   Effect.gen(function* () {
@@ -64,13 +65,13 @@ export const restart = (id: string): Command =>
         onFailure: (error) => (error._tag === "WorkflowNotFound" ? Effect.void : Effect.fail(error))
       })
     )
-    return yield* stayFrom(run, (yield* RunControl).restart(run.runId))
+    return yield* followAfter(run, (yield* RunControl).restart(run.runId))
   }).pipe(Effect.provide(acting))
 
 export const evict = (id: string, stepId: string): Command =>
   Effect.gen(function* () {
     const run = yield* getRun(id)
-    return yield* stayFrom(run, (yield* RunControl).evict(run.runId, stepId))
+    return yield* followAfter(run, (yield* RunControl).evict(run.runId, stepId))
   }).pipe(Effect.provide(acting))
 
 const answer =
@@ -83,9 +84,9 @@ const answer =
       const own = (yield* Gates.list(runId)).filter((each) => each.runId === runId && each.nodeId === options.node)
       const gate = own[0] && own.length === 1 ? own[0] : yield* Gates.find(runId, options.node)
       yield* Gates.answer(gate, { decision: options.decision ?? verb, text })
-      const top = yield* topOf(yield* getRun(gate.runId))
-      // Another process may have taken the answer on already, and a failure that followed is not ours to retry.
-      return yield* stayFrom(top, (yield* WorkflowEngine).resume(top.runId, { ifDue: !top.held }))
+      const top = yield* highestOpenRun(yield* getRun(gate.runId))
+      // Another process may have acted on the answer already. If the run then failed, it must not be retried here.
+      return yield* followAfter(top, (yield* WorkflowEngine).resume(top.runId, { ifDue: !top.held }))
     }).pipe(Effect.provide(acting))
 
 export const approve = answer("approve")
@@ -119,13 +120,13 @@ export const run = (workflow: string, text: string | undefined, options: RunOpti
       if (known && !detach) {
         // This starts nothing. It refuses another workflow or another input.
         yield* engine.submit(name, input, { runId, version, ifExists, detach: true })
-        return yield* stayFrom(known, engine.resume(runId, { ifDue: true }))
+        return yield* followAfter(known, engine.resume(runId, { ifDue: true }))
       }
       if (definition && !detach) yield* preflight(definition)
       // The run pins this version. Which one a name starts is for `deploy` and `activate` to say.
       if (deploy && !known) yield* deploy({ activate: false })
       const start = engine.submit(name, input, { runId, version, ifExists, detach })
-      if (!detach) return yield* stayWith({ runId, position: 0, topRunId: runId, start })
+      if (!detach) return yield* followRun({ runId, position: 0, topRunId: runId, start })
       yield* start
       const queued = yield* getRun(runId)
       const { status } = queued

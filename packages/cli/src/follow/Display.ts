@@ -3,28 +3,28 @@ import type { RunEvent } from "@runfold/core"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import { type Channel, Output, type Printer } from "../terminal/Output.ts"
-import { frame, FRAME_MS, heading } from "./Frame.ts"
-import { lineOf } from "./Lines.ts"
-import type { RunNode, Tree } from "./Tree.ts"
+import { treeLines, REDRAW_MS, heading } from "./TreeLines.ts"
+import { plainLine } from "./PlainLines.ts"
+import type { RunNode, RunTree } from "./RunTree.ts"
 
 export interface Display {
   readonly onEvent: (run: RunNode, event: RunEvent) => void
   /** Leaves the screen to a question until the scope closes. */
-  readonly standBack: Effect.Effect<void, never, Scope.Scope>
+  readonly suspend: Effect.Effect<void, never, Scope.Scope>
 }
 
 const plainLines = (channel: Channel): Display => ({
   onEvent: (run, event) => {
-    const line = lineOf(run, event)
+    const line = plainLine(run, event)
     if (line !== undefined) channel.write(line)
   },
-  standBack: Effect.void
+  suspend: Effect.void
 })
 
-/** The last frame stays in the scrollback, so it may be taller than the screen. */
-const LAST_FRAME_HEIGHT = 200
+/** The final tree stays in the scrollback, so it may be taller than the screen. */
+const FINAL_HEIGHT = 200
 
-const liveTree = (tree: Tree, printer: Printer) =>
+const liveTree = (tree: RunTree, printer: Printer) =>
   Effect.gen(function* () {
     const [{ createLogUpdate }, { default: truncate }] = yield* Effect.promise(() =>
       Promise.all([import("log-update"), import("cli-truncate")])
@@ -34,48 +34,48 @@ const liveTree = (tree: Tree, printer: Printer) =>
     // A hidden cursor would stay hidden after `kill -9`.
     const screen = createLogUpdate(stream, { showCursor: true })
     const draw = (live: boolean, height: number) => {
-      const lines = frame(tree, { now: Date.now(), height, paint, live })
+      const lines = treeLines(tree, { now: Date.now(), height, paint, live })
       return lines.map((line) => truncate(line, (stream.columns || 80) - 1))
     }
     const screenHeight = () => (stream.rows || 24) - 3
-    const keep = (height: number) => {
+    const printForGood = (height: number) => {
       screen.clear()
       for (const line of draw(false, height)) channel.write(line)
     }
     let isShowing = true
     let isAsking = false
 
-    const { around } = printer
+    const { interceptWrite } = printer
     yield* Effect.acquireRelease(
       Effect.sync(() => {
-        printer.around = (write) => {
+        printer.interceptWrite = (write) => {
           if (isShowing) screen.clear()
           write()
         }
       }),
       () =>
         Effect.sync(() => {
-          printer.around = around
-          if (isShowing) keep(LAST_FRAME_HEIGHT)
+          printer.interceptWrite = interceptWrite
+          if (isShowing) printForGood(FINAL_HEIGHT)
         })
     )
     yield* Effect.gen(function* () {
       const start = performance.now()
       if (isShowing && tree.top) screen(draw(true, screenHeight()).join("\n"))
       // A huge tree is drawn less often, so that the run keeps nine tenths of the process.
-      yield* Effect.sleep(Math.max(FRAME_MS, 9 * (performance.now() - start)))
+      yield* Effect.sleep(Math.max(REDRAW_MS, 9 * (performance.now() - start)))
     }).pipe(Effect.forever, Effect.forkScoped)
 
     return {
       onEvent: (run, event) => {
         if (event._tag === "RunCreated" && run === tree.top) for (const line of heading(run, paint)) channel.write(line)
-        // After a question the tree returns only once there is news.
+        // After a question, the tree is drawn again only once an event has changed it.
         isShowing ||= !isAsking
       },
-      standBack: Effect.asVoid(
+      suspend: Effect.asVoid(
         Effect.acquireRelease(
           Effect.sync(() => {
-            if (isShowing) keep(screenHeight())
+            if (isShowing) printForGood(screenHeight())
             isShowing = false
             isAsking = true
           }),
@@ -85,7 +85,7 @@ const liveTree = (tree: Tree, printer: Printer) =>
     } satisfies Display
   })
 
-export const display = (tree: Tree): Effect.Effect<Display, never, Output | Scope.Scope> =>
+export const display = (tree: RunTree): Effect.Effect<Display, never, Output | Scope.Scope> =>
   Effect.flatMap(Output, (printer) =>
     printer.progress.isLive ? liveTree(tree, printer) : Effect.succeed(plainLines(printer.progress))
   )

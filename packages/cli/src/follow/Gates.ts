@@ -6,15 +6,15 @@ import { createInterface } from "node:readline"
 import { Output } from "../terminal/Output.ts"
 import * as Text from "../terminal/Text.ts"
 import { loadGraph } from "../wiring/Engine.ts"
-import { pathTo } from "./Describe.ts"
-import { pendingOf, type Tree, type Waiting } from "./Tree.ts"
+import { pathTo } from "./Labels.ts"
+import { pendingOf, type RunTree, type Waiting } from "./RunTree.ts"
 
 export interface OpenGate extends Waiting<"signal"> {
   readonly gate: Gates.Gate
 }
 
 /** The graph package is loaded only if some wait has a payload, as a gate's does. */
-export const openGates = (tree: Tree): Effect.Effect<ReadonlyArray<OpenGate>> =>
+export const openGates = (tree: RunTree): Effect.Effect<ReadonlyArray<OpenGate>> =>
   Effect.gen(function* () {
     const waits = tree.waiting("signal").filter(({ wait }) => wait.payload !== undefined)
     if (waits.length === 0) return []

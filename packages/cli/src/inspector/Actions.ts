@@ -6,7 +6,7 @@ import * as Fiber from "effect/Fiber"
 import * as Schema from "effect/Schema"
 import { parseJson } from "../JsonInput.ts"
 import * as Text from "../terminal/Text.ts"
-import type { Logs } from "./Logs.ts"
+import type { LogCache } from "./LogCache.ts"
 import type { Action, ActionResult } from "./Protocol.ts"
 
 const action = <Tag extends string, Fields extends Schema.Struct.Fields>(tag: Tag, fields: Fields) =>
@@ -27,14 +27,14 @@ export const ActionSchema: Schema.Schema<Action> = Schema.Union(
   action("Decide", { key: Schema.String, decision: Schema.String, text: Schema.Trim })
 )
 
-const LOOK_AGAIN_MS = 100
+const POLL_MS = 100
 
-const pause = Effect.promise(() => new Promise((resolve) => setTimeout(resolve, LOOK_AGAIN_MS)))
+const pause = Effect.promise(() => new Promise((resolve) => setTimeout(resolve, POLL_MS)))
 
 const parsePayload = (text: string): Effect.Effect<unknown, InvalidInput> =>
   text === "" ? Effect.void : parseJson("The payload", text)
 
-export const makeActions = (logs: Logs) =>
+export const makeActions = (logs: LogCache) =>
   Effect.gen(function* () {
     const scope = yield* Effect.scope
     const engine = yield* WorkflowEngine
@@ -45,7 +45,7 @@ export const makeActions = (logs: Logs) =>
      * A turn may last hours, and interrupting its caller would release the run. So it runs in the server's scope, and
      * this waits only until it has been refused or the log has moved on.
      */
-    const begin = <E extends Error>(runId: string, turn: Effect.Effect<unknown, E>) =>
+    const startTurn = <E extends Error>(runId: string, turn: Effect.Effect<unknown, E>) =>
       Effect.gen(function* () {
         const length = Effect.map(logs.read(runId), (log) => log.events.length)
         const before = yield* length
@@ -56,9 +56,9 @@ export const makeActions = (logs: Logs) =>
         yield* Effect.forkIn(Effect.catchAll(Fiber.join(fiber), warn), scope)
       })
 
-    /** The signal is in the log whatever becomes of this, so a refusal is only a remark. */
+    /** The signal is in the log whatever becomes of this, so a refused resume is only mentioned in the answer. */
     const wake = (runId: string, done: string): Effect.Effect<ActionResult> =>
-      Effect.match(begin<ResumeError>(runId, engine.resume(runId, { ifDue: true })), {
+      Effect.match(startTurn<ResumeError>(runId, engine.resume(runId, { ifDue: true })), {
         onSuccess: () => ({ message: done }),
         onFailure: ({ message }) => ({
           message: `${done}. A worker must continue the run, since this process cannot. ${message}`
@@ -74,38 +74,40 @@ export const makeActions = (logs: Logs) =>
         return yield* wake(runId, `Answered ${gate.nodeId} of run ${runId} with “${decision}”`)
       }).pipe(Effect.provideService(RunControl, control), Effect.provideService(RunQuery, query))
 
-    return (asked: Action): Effect.Effect<ActionResult, Error & { readonly _tag: string }> => {
-      const { runId } = asked
-      switch (asked._tag) {
+    return (request: Action): Effect.Effect<ActionResult, Error & { readonly _tag: string }> => {
+      const { runId } = request
+      switch (request._tag) {
         case "Resume":
-          return Effect.as(begin(runId, engine.resume(runId)), { message: `Resumed run ${runId}` })
+          return Effect.as(startTurn(runId, engine.resume(runId)), { message: `Resumed run ${runId}` })
         case "Evict":
-          return Effect.as(begin(runId, control.evict(runId, asked.stepId)), {
-            message: `Evicted ${asked.stepId} from run ${runId}`
+          return Effect.as(startTurn(runId, control.evict(runId, request.stepId)), {
+            message: `Evicted ${request.stepId} from run ${runId}`
           })
         case "Cancel":
-          return Effect.map(engine.cancel(runId, asked.reason || undefined), ({ cancelled }) => ({
+          return Effect.map(engine.cancel(runId, request.reason || undefined), ({ cancelled }) => ({
             message: cancelled ? `Asked run ${runId} to stop` : `Run ${runId} had ended, or was already asked to stop`
           }))
         case "Terminate":
-          return Effect.map(control.terminate(runId, asked.reason || undefined), ({ terminated }) => ({
+          return Effect.map(control.terminate(runId, request.reason || undefined), ({ terminated }) => ({
             message: terminated ? `Terminated run ${runId}` : `Run ${runId} had already ended`
           }))
         case "Fork": {
-          const { at, takeOver } = asked
-          const options = { at, takeOver, runId: asked.newRunId || undefined, version: asked.version || undefined }
+          const { at, takeOver } = request
+          const options = { at, takeOver, runId: request.newRunId || undefined, version: request.version || undefined }
           return Effect.map(control.fork(runId, options), (fork) => ({
             ...fork,
             message: `Forked run ${runId} at event ${at}`
           }))
         }
         case "Signal":
-          return parsePayload(asked.payload).pipe(
-            Effect.flatMap((payload) => control.signal(runId, asked.signal, payload, { key: asked.key || undefined })),
-            Effect.zipRight(wake(runId, `Sent the signal ${asked.signal} to run ${runId}`))
+          return parsePayload(request.payload).pipe(
+            Effect.flatMap((payload) =>
+              control.signal(runId, request.signal, payload, { key: request.key || undefined })
+            ),
+            Effect.zipRight(wake(runId, `Sent the signal ${request.signal} to run ${runId}`))
           )
         case "Decide":
-          return decide(asked)
+          return decide(request)
       }
     }
   })

@@ -13,13 +13,13 @@ import { withoutSecrets } from "../views/Secrets.ts"
 import { ActionSchema, makeActions } from "./Actions.ts"
 import { makeGraphs } from "./Graphs.ts"
 import { refusal } from "./Guard.ts"
-import { makeLogs } from "./Logs.ts"
+import { makeLogCache } from "./LogCache.ts"
 import type { Answers, Slice } from "./Protocol.ts"
 import { eventDetail, eventLine } from "./views/Events.ts"
 import { graphView } from "./views/Graph.ts"
 import { runView, timeOf } from "./views/Run.ts"
 import { stepDetail, stepRow } from "./views/Steps.ts"
-import { descendantAt, type Entry, waterfall } from "./Waterfall.ts"
+import { descendantAt, type WaterfallRow, waterfall } from "./Waterfall.ts"
 
 const RUNS_PER_PAGE = 50
 const MAX_ROWS = 200
@@ -81,7 +81,7 @@ const slice = <A, B>(all: ReadonlyArray<A>, wanted: number, count: number, view:
 
 const matching = (text: string) => {
   const wanted = text.trim().toLowerCase()
-  return ({ step: { ref, status } }: Entry) =>
+  return ({ step: { ref, status } }: WaterfallRow) =>
     status === wanted || ref.stepId.toLowerCase().includes(wanted) || ref.nodeName.toLowerCase().includes(wanted)
 }
 
@@ -96,14 +96,14 @@ const readAction = HttpServerRequest.schemaBodyJson(ActionSchema).pipe(
 
 export const apiRoutes = Effect.gen(function* () {
   const query = yield* RunQuery
-  const logs = yield* makeLogs
+  const logs = yield* makeLogCache
   const graphs = yield* makeGraphs
   const perform = yield* makeActions(logs)
 
-  const look = ({ run, at }: { readonly run: string; readonly at?: number | undefined }) =>
+  const snapshotAt = ({ run, at }: { readonly run: string; readonly at?: number | undefined }) =>
     Effect.zipWith(logs.read(run), Clock.currentTimeMillis, (log, now) => {
-      const moment = log.at(at)
-      return { log, moment, now, time: timeOf(moment, now) }
+      const snapshot = log.at(at)
+      return { log, snapshot, now, time: timeOf(snapshot, now) }
     })
 
   const filter = { status: optional(Status), workflow: optional(Text), id: optional(Text), top: optional(Text) }
@@ -113,8 +113,8 @@ export const apiRoutes = Effect.gen(function* () {
 
   const run = get("run", Struct(place), (place) =>
     Effect.gen(function* () {
-      const { moment, now } = yield* look(place)
-      return runView(moment, yield* logs.notUndone(moment), now)
+      const { snapshot, now } = yield* snapshotAt(place)
+      return runView(snapshot, yield* logs.notUndone(snapshot), now)
     })
   )
 
@@ -122,25 +122,25 @@ export const apiRoutes = Effect.gen(function* () {
   const sought = { step: optional(Text), in: optional(Text), seen: optional(whole(0)) }
   const steps = get("steps", Struct({ ...place, ...range, ...sought, open, match: optional(Text) }), (asked) =>
     Effect.gen(function* () {
-      const { moment, time } = yield* look(asked)
-      const all = yield* waterfall(logs, moment, new Set(asked.open))
+      const { snapshot, time } = yield* snapshotAt(asked)
+      const all = yield* waterfall(logs, snapshot, new Set(asked.open))
       const entries = asked.match === undefined ? all : all.filter(matching(asked.match))
-      const stepId = asked.step ?? (asked.at === undefined ? undefined : eventLine(moment.event).stepId)
-      const isSought = ({ step, moment }: Entry) =>
-        step.ref.stepId === stepId && moment.state.created.runId === (asked.in ?? asked.run)
+      const stepId = asked.step ?? (asked.at === undefined ? undefined : eventLine(snapshot.event).stepId)
+      const isSought = ({ step, snapshot }: WaterfallRow) =>
+        step.ref.stepId === stepId && snapshot.state.created.runId === (asked.in ?? asked.run)
       const index = Option.getOrUndefined(Arr.findFirstIndex(entries, isSought))
       // The page is about to scroll to a row that it has not seen, so it gets the rows around that one.
       const from = index === undefined || index === asked.seen ? asked.from : index - Math.floor(asked.count / 2)
-      return { ...slice(entries, from, asked.count, (entry) => stepRow(entry.moment, entry, time)), index }
+      return { ...slice(entries, from, asked.count, (entry) => stepRow(entry.snapshot, entry, time)), index }
     })
   )
 
   const step = get("step", Struct({ ...place, step: Text, in: optional(Text) }), (asked) =>
     Effect.gen(function* () {
-      const { moment: top, time } = yield* look(asked)
-      const moment = asked.in === undefined ? top : yield* descendantAt(logs, top, asked.in)
-      const step = moment?.state.steps.get(asked.step)
-      return moment && step ? stepDetail(moment, step, time) : null
+      const { snapshot: top, time } = yield* snapshotAt(asked)
+      const snapshot = asked.in === undefined ? top : yield* descendantAt(logs, top, asked.in)
+      const step = snapshot?.state.steps.get(asked.step)
+      return snapshot && step ? stepDetail(snapshot, step, time) : null
     })
   )
 
@@ -158,8 +158,8 @@ export const apiRoutes = Effect.gen(function* () {
 
   const graph = get("graph", Struct({ ...place, step: optional(Text) }), (asked) =>
     Effect.gen(function* () {
-      const { moment, time } = yield* look(asked)
-      return graphView(yield* graphs.of(moment.state.created), moment.state, time, asked.step)
+      const { snapshot, time } = yield* snapshotAt(asked)
+      return graphView(yield* graphs.of(snapshot.state.created), snapshot.state, time, asked.step)
     })
   )
 

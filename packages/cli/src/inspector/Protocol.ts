@@ -7,7 +7,7 @@ import type { RunEvent, RunStatus, RunSummary, StepKind, StepStatus } from "@run
 export type { RunStatus, RunSummary, StepKind, StepStatus }
 
 /** A value as text. */
-export interface Shown {
+export interface ValueText {
   readonly text: string
   /** The value is a string, given as it is; otherwise `text` is JavaScript notation. */
   readonly plain: boolean
@@ -16,11 +16,11 @@ export interface Shown {
   readonly position: number
 }
 
-export interface ShownError {
+export interface ErrorText {
   readonly name: string
   readonly message: string
   readonly stack?: string | undefined
-  readonly data?: Shown | undefined
+  readonly data?: ValueText | undefined
   /** The chain of reasons, nearest first, each as its name and message. */
   readonly causes: ReadonlyArray<string>
 }
@@ -88,9 +88,9 @@ export interface Run {
   /** The time at which this state is shown: the present for an open run's latest event, else the event's. */
   readonly time: number
   readonly steps: number
-  readonly input: Shown
-  readonly output?: Shown | undefined
-  readonly error?: ShownError | undefined
+  readonly input: ValueText
+  readonly output?: ValueText | undefined
+  readonly error?: ErrorText | undefined
   /** The step whose failure ended the run. */
   readonly blame?: string | undefined
   /** The first of the steps that a failed or cancelled run has left in effect. */
@@ -130,11 +130,11 @@ export interface StepRow {
 }
 
 export interface StepDetail extends StepRow {
-  readonly output?: Shown | undefined
-  readonly error?: ShownError | undefined
+  readonly output?: ValueText | undefined
+  readonly error?: ErrorText | undefined
   readonly skipped?: string | undefined
   readonly waiting?: Waiting | undefined
-  readonly payload?: Shown | undefined
+  readonly payload?: ValueText | undefined
 }
 
 /** Part of a long list. */
@@ -172,7 +172,7 @@ export interface Answers {
   readonly steps: Slice<StepRow> & { readonly index?: number | undefined }
   readonly step: StepDetail | null
   readonly events: Slice<EventLine>
-  readonly event: EventLine & { readonly turn: number; readonly fields: Shown }
+  readonly event: EventLine & { readonly turn: number; readonly fields: ValueText }
   /** The event whole, but for its secrets, for download. */
   readonly record: RunEvent
   readonly graph: Graph

@@ -41,7 +41,7 @@ export const addCommands = (program: Command): void => {
   program.commandsGroup("Run workflows:")
   command(
     "run",
-    "start a run and stay with it",
+    "start a run and follow it",
     "run release.yaml",
     'run review.yaml "Fix the flaky test" --agent ./ask-model',
     `run order --module app.js --input '{"sku":"A1"}' --id order-17`

@@ -1,4 +1,4 @@
-/** Where a command's words go. Everything given to it is printable already: see `Text`. */
+/** Where a command's output goes. Everything given to it is printable already: see `Text`. */
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import { type Paint, paintFor } from "./Style.ts"
@@ -29,7 +29,7 @@ export class Channel {
     if (!this.isGone) this.stream.write(`${line}\n`)
   }
 
-  /** Completes once the text has been handed over, so a slow reader holds the writer back. */
+  /** Completes once the text has been handed over, so a slow reader slows the writer. */
   text(text: string): Effect.Effect<void> {
     return Effect.async((resume) => {
       if (this.isGone) resume(Effect.void)
@@ -46,11 +46,11 @@ export class Printer {
   readonly out = new Channel(process.stdout)
   readonly err = new Channel(process.stderr)
   /** Set by a live display, which must take itself off the screen while something else is written. */
-  around: (write: () => void) => void = (write) => write()
+  interceptWrite: (write: () => void) => void = (write) => write()
 
   constructor(readonly json: boolean) {}
 
-  /** Progress is the result for a person, and beside the result for a program. */
+  /** Progress goes to stdout, unless that is kept for JSON. */
   get progress(): Channel {
     return this.json ? this.err : this.out
   }
@@ -62,7 +62,7 @@ export class Printer {
 
   /** A remark on stderr. */
   note(text: string): void {
-    this.around(() => this.err.write(text))
+    this.interceptWrite(() => this.err.write(text))
   }
 
   error(text: string): void {

@@ -1,6 +1,6 @@
 /** Runs and steps as `list` and `show` print them. */
 import type { PendingOperation, RunSummary, RunView, SerializedError, StepView } from "@runfold/core"
-import { outline, stepLabel, waitingFor } from "../follow/Describe.ts"
+import { outline, stepLabel, waitingFor } from "../follow/Labels.ts"
 import { inColourOf, mark, type Paint } from "../terminal/Style.ts"
 import { table } from "../terminal/Table.ts"
 import * as Text from "../terminal/Text.ts"

@@ -4,7 +4,7 @@ import { lazyRunnerLayer, storedDefinitions } from "@runfold/core/internal"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import { messageOf, ServiceError } from "../Failure.ts"
-import { holdable } from "./Hold.ts"
+import { withCommitBarrier } from "./CommitBarrier.ts"
 import { type AppModule, appModule } from "./Module.ts"
 import { Settings } from "./Settings.ts"
 import { storeLayer } from "./Store.ts"
@@ -37,7 +37,7 @@ export const engineLayer = (app: AppModule, create: boolean) =>
   InProcessWorkflowEngine.layer({ workflows: app.workflows, previous: app.previous, limits: app.limits }).pipe(
     Layer.provide([graphRunner, sandboxRunner(app)]),
     Layer.merge(definitions),
-    Layer.provide(holdable),
+    Layer.provide(withCommitBarrier),
     Layer.provide(storeLayer(create)),
     Layer.provideMerge(servicesOf(app))
   )

@@ -55,7 +55,7 @@ describe("the guards", () => {
   it("lets the page load and be framed by nothing foreign", async () => {
     const { url } = await startInspector()
     const policy = (await fetch(url)).headers.get("content-security-policy")
-    expect(policy).toMatch(/default-src 'none'; script-src 'self';.*frame-ancestors 'none'/)
+    expect(policy).toMatch(/default-src 'none'; script-src 'self';.*treeLines-ancestors 'none'/)
   })
 })
 

@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest"
-import { Log } from "../../src/inspector/Logs.ts"
+import { Log } from "../../src/inspector/LogCache.ts"
 import { axisOf } from "../../src/inspector/views/Axis.ts"
-import { show } from "../../src/inspector/views/Shown.ts"
+import { show } from "../../src/inspector/views/BoundedText.ts"
 import { spansOf } from "../../src/inspector/views/Steps.ts"
 import { makeScale } from "../../ui/src/lib/scale.ts"
 
@@ -19,8 +19,8 @@ const logOf = (...events: Array<[number, string, object?]>): Log => {
 }
 
 const spans = (log: Log, at?: number) => {
-  const moment = log.at(at)
-  return spansOf(moment, moment.state.steps.get("a"), 99).map(
+  const snapshot = log.at(at)
+  return spansOf(snapshot, snapshot.state.steps.get("a"), 99).map(
     ({ from, to, outcome, note }) => `${from}-${to} ${outcome}: ${note}`
   )
 }

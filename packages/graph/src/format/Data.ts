@@ -43,7 +43,8 @@ const mapFields = <A, B>(object: Readonly<Record<string, A>>, f: (value: A) => B
 
 const store = (value: Data): Json => {
   if (isList(value)) return value.map(store)
-  if (isObject(value)) return Object.hasOwn(value, "$") ? { $: "object", v: mapFields(value, store) } : mapFields(value, store)
+  if (isObject(value))
+    return Object.hasOwn(value, "$") ? { $: "object", v: mapFields(value, store) } : mapFields(value, store)
   if (!isNumber(value) || typeof value === "number") return value
   const v = value.toString()
   return { $: isInteger(v) && !isSafeNumber(v) ? "bigint" : "number", v }

@@ -33,11 +33,7 @@ export const textVariables = (scope: Scope): Variables =>
     "LOOP_USER_INPUT"
   ])
 
-export const nodeVariables = (
-  { folder }: Workspace,
-  scope: Scope,
-  locals: DataObject
-): Variables => ({
+export const nodeVariables = ({ folder }: Workspace, scope: Scope, locals: DataObject): Variables => ({
   ...pick(scope, ["ARTIFACTS_DIR", "STATE_DIR", "WORKFLOW_ID", "BASE_BRANCH"]),
   LOG_DIR: folder.logs,
   ...textVariables(scope),

@@ -39,7 +39,7 @@ const RunInput = Schema.Struct({
   /** The workflows of the runs above this one. */
   callers: Schema.Array(Schema.String),
   /** Of a sub-run: the salt of the placeholders that it and its parent exchange in place of secrets. */
-  secretSalt: Schema.optional(Schema.String)
+  secretSalt: Schema.optionalWith(Schema.String, { exact: true })
 })
 export type RunInput = typeof RunInput.Type
 

@@ -96,8 +96,11 @@ export const makeProgram = (workflow: StoredWorkflow, runner: RunnerContext): Pr
   comparableInput,
   transcriptPath: (runId) => newTranscriptPath(runner.directory, runId),
   execute: (journal) =>
-    Effect.flatMap(makeWorkspace(runner, journal, decodeInput(journal.run.created.input, rulesOf(journal.run))), (workspace) => {
-      const steps = new Steps(workspace, resumptionOf(journal.run, workflow))
-      return Effect.zipRight(journal.retry(steps.resumption.retried), steps.tasks.run(main(steps, workflow)))
-    })
+    Effect.flatMap(
+      makeWorkspace(runner, journal, decodeInput(journal.run.created.input, rulesOf(journal.run))),
+      (workspace) => {
+        const steps = new Steps(workspace, resumptionOf(journal.run, workflow))
+        return Effect.zipRight(journal.retry(steps.resumption.retried), steps.tasks.run(main(steps, workflow)))
+      }
+    )
 })

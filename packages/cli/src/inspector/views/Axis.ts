@@ -9,7 +9,7 @@ const ALL_SHARE = 0.9
 const MIN_IDLE_MS = 10
 
 const ENDINGS: ReadonlyArray<RunEvent["_tag"]> = ["RunCompleted", "RunFailed", "RunCancelled", "RunTerminated"]
-const LETS_GO = new Set([...ENDINGS, "RunCreated", "TurnReleased", "RunPaused", "RunForked", "RunImported"])
+const LEAVES_NO_OWNER = new Set([...ENDINGS, "RunCreated", "TurnReleased", "RunPaused", "RunForked", "RunImported"])
 
 const length = ({ from, to }: Interval): number => to - from
 
@@ -25,7 +25,7 @@ const idleStretches = (events: ReadonlyArray<RunEvent>, end: number): Array<Inte
     if (event._tag === "TurnStarted") {
       stretches.push({ from: since ?? before, to: clock })
       since = undefined
-    } else if (LETS_GO.has(event._tag)) since ??= clock
+    } else if (LEAVES_NO_OWNER.has(event._tag)) since ??= clock
   }
   return since === undefined ? stretches : [...stretches, { from: since, to: end }]
 }

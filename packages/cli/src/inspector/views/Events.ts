@@ -2,7 +2,7 @@
 import type { RunEvent, SerializedError, Wait } from "@runfold/core"
 import { messageWithCauses, nameAndMessage } from "../../views/Errors.ts"
 import type { Answers, EventLine, Run, Tone } from "../Protocol.ts"
-import { line, show } from "./Shown.ts"
+import { line, show } from "./BoundedText.ts"
 
 /** A slider has no room for more. */
 const MAX_MARKS = 120

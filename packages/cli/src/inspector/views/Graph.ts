@@ -2,7 +2,7 @@
 import type { RunState } from "@runfold/core"
 import type { Graph as Definition } from "@runfold/graph"
 import type { Graph, GraphNode } from "../Protocol.ts"
-import { line } from "./Shown.ts"
+import { line } from "./BoundedText.ts"
 import { iterationOf } from "./Steps.ts"
 
 /** More than this is slow to lay out, and no help to read. */

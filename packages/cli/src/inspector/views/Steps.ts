@@ -2,10 +2,10 @@
 import { type RunEvent, type RunState, type StepRef, type StepState, Value, type Wait } from "@runfold/core"
 import { Gates } from "@runfold/graph"
 import * as Predicate from "effect/Predicate"
-import type { Moment } from "../Logs.ts"
+import type { Snapshot } from "../LogCache.ts"
 import type { Gate, Span, StepDetail, StepRow, Waiting } from "../Protocol.ts"
 import { errorNote, waitNote } from "./Events.ts"
-import { line, paragraph, show, showError } from "./Shown.ts"
+import { line, paragraph, show, showError } from "./BoundedText.ts"
 
 const MAX_SPANS = 24
 
@@ -42,8 +42,8 @@ export const outline = (state: RunState, depth: number): Array<PlacedStep> => {
   return placed
 }
 
-/** The step's events up to the moment, since it was last forgotten. */
-const eventsOf = ({ log, event }: Moment, step: StepState): Array<RunEvent> =>
+/** The step's events up to the snapshot, since it was last forgotten. */
+const eventsOf = ({ log, event }: Snapshot, step: StepState): Array<RunEvent> =>
   (log.stepEvents.get(step.ref.stepId) ?? []).filter(
     ({ position }) => position >= step.firstPosition && position <= event.position
   )
@@ -76,10 +76,10 @@ const closing = (open: Opening, event: RunEvent): Pick<Span, "outcome" | "note">
 }
 
 /** `time` is how far a span that is still open reaches. */
-export const spansOf = (moment: Moment, step: StepState, time: number): Array<Span> => {
+export const spansOf = (snapshot: Snapshot, step: StepState, time: number): Array<Span> => {
   const spans: Array<Span> = []
   let open: Opening | undefined
-  for (const event of eventsOf(moment, step)) {
+  for (const event of eventsOf(snapshot, step)) {
     if (event._tag === "SignalRejected") continue
     const next = opening(event)
     // A result may be the first that the log says of an attempt.
@@ -89,7 +89,7 @@ export const spansOf = (moment: Moment, step: StepState, time: number): Array<Sp
     if (open) spans.push({ ...open, ...closing(open, event), to: event.at, position: event.position })
     open = next
   }
-  const { ending } = moment.state
+  const { ending } = snapshot.state
   if (open) {
     const to = Math.max(open.from, ending?.at ?? time)
     spans.push({ ...open, outcome: ending ? "stopped" : "open", to, position: step.lastPosition })
@@ -101,11 +101,11 @@ export const spansOf = (moment: Moment, step: StepState, time: number): Array<Sp
 export const iterationOf = ({ meta }: StepRef): number | undefined =>
   Predicate.hasProperty(meta, "iteration") && typeof meta.iteration === "number" ? meta.iteration : undefined
 
-export const stepRow = (moment: Moment, { step, depth }: PlacedStep, time: number): StepRow => {
+export const stepRow = (snapshot: Snapshot, { step, depth }: PlacedStep, time: number): StepRow => {
   const { stepId, nodeName, kind, attempt } = step.ref
-  const spans = spansOf(moment, step, time)
+  const spans = spansOf(snapshot, step, time)
   return {
-    runId: moment.state.created.runId,
+    runId: snapshot.state.created.runId,
     stepId,
     name: line(nodeName),
     kind,
@@ -125,9 +125,9 @@ const gateOf = (runId: string, stepId: string, wait: Extract<Wait, { kind: "sign
   return gate && { key: gate.key, message: paragraph(gate.message), decisions: gate.decisions }
 }
 
-export const waitingOf = (moment: Moment, step: StepState): Waiting | undefined => {
+export const waitingOf = (snapshot: Snapshot, step: StepState): Waiting | undefined => {
   const { ref, wait } = step
-  const last = eventsOf(moment, step).at(-1)
+  const last = eventsOf(snapshot, step).at(-1)
   return (
     wait && {
       stepId: ref.stepId,
@@ -139,22 +139,22 @@ export const waitingOf = (moment: Moment, step: StepState): Waiting | undefined 
       ...(wait.kind === "signal" && {
         signal: wait.signal,
         key: wait.key,
-        gate: gateOf(moment.state.created.runId, ref.stepId, wait)
+        gate: gateOf(snapshot.state.created.runId, ref.stepId, wait)
       })
     }
   )
 }
 
-export const stepDetail = (moment: Moment, step: StepState, time: number): StepDetail => {
+export const stepDetail = (snapshot: Snapshot, step: StepState, time: number): StepDetail => {
   const { result, wait, lastPosition, ref } = step
   const failure =
-    result?._tag === "Completed" ? undefined : eventsOf(moment, step).findLast((event) => "error" in event)
-  const waiting = moment.state.ending ? undefined : waitingOf(moment, step)
+    result?._tag === "Completed" ? undefined : eventsOf(snapshot, step).findLast((event) => "error" in event)
+  const waiting = snapshot.state.ending ? undefined : waitingOf(snapshot, step)
   const payload = wait && "payload" in wait && !waiting?.gate ? wait.payload : undefined
   const skipped = result?._tag === "Completed" ? result.skipped : undefined
   const hasOutput = result?._tag === "Completed" && skipped === undefined && ref.kind !== "sleep"
   return {
-    ...stepRow(moment, { step, depth: 0 }, time),
+    ...stepRow(snapshot, { step, depth: 0 }, time),
     output: hasOutput ? show(result.output, lastPosition) : undefined,
     error: failure && showError(failure.error, failure.position),
     skipped: skipped && paragraph(skipped),

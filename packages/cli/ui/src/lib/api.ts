@@ -56,7 +56,7 @@ export const useLive = <Name extends keyof Answers>(name: Name, query: Query): L
 
   useEffect(() => {
     let mounted = true
-    const ask = async (path: string) => {
+    const request = async (path: string) => {
       try {
         const text = await call(path)
         setState((old) =>
@@ -75,7 +75,7 @@ export const useLive = <Name extends keyof Answers>(name: Name, query: Query): L
     const poll = async () => {
       while (mounted) {
         const asked = loop.path
-        await ask(asked)
+        await request(asked)
         if (asked === loop.path) await pause()
       }
     }

@@ -3,7 +3,7 @@ import type { RunStatus, RunSummary } from "../../../src/inspector/Protocol.ts"
 import { useLive } from "../lib/api.ts"
 import { ago, dateTime, duration, number } from "../lib/format.ts"
 import { adjust, go, merge, type Query } from "../lib/route.ts"
-import { Frame } from "../parts/Frame.tsx"
+import { PageShell } from "../parts/PageShell.tsx"
 import { Icon } from "../parts/Icon.tsx"
 import { StatusBadge } from "../parts/Status.tsx"
 import { Empty, Link, Name } from "../parts/Text.tsx"
@@ -97,7 +97,7 @@ export const RunList = ({ route }: { readonly route: URLSearchParams }) => {
   const turnTo = (after: string | undefined) => go(merge({ after }, route))
 
   return (
-    <Frame title="Runs" error={error}>
+    <PageShell title="Runs" error={error}>
       <main class="list">
         <h1>Runs</h1>
         <Filters route={route} workflows={workflows} />
@@ -147,6 +147,6 @@ export const RunList = ({ route }: { readonly route: URLSearchParams }) => {
           </nav>
         )}
       </main>
-    </Frame>
+    </PageShell>
   )
 }

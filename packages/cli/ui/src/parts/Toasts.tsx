@@ -11,10 +11,10 @@ const SHOWN_MS = 6000
 
 let present: ((toast: Toast) => void) | undefined
 
-export const tell = (text: string): void => present?.({ text, failed: false })
-export const complain = (error: Error): void => present?.({ text: error.message, failed: true })
+export const toast = (text: string): void => present?.({ text, failed: false })
+export const toastError = (error: Error): void => present?.({ text: error.message, failed: true })
 
-/** A complaint stays until it is dismissed. */
+/** An error stays until it is dismissed. */
 export const Toasts = () => {
   const [toast, setToast] = useState<Toast | undefined>(undefined)
   present = setToast

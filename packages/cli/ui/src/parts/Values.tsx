@@ -1,9 +1,9 @@
 import type { ComponentChildren } from "preact"
-import type { Shown, ShownError } from "../../../src/inspector/Protocol.ts"
+import type { ValueText, ErrorText } from "../../../src/inspector/Protocol.ts"
 import { downloadEvent } from "../lib/api.ts"
 import { visible } from "../lib/format.ts"
 import { Icon } from "./Icon.tsx"
-import { complain } from "./Toasts.tsx"
+import { toastError } from "./Toasts.tsx"
 
 /** A quoted string or a literal in JavaScript notation. */
 const TOKEN =
@@ -42,7 +42,7 @@ export const Value = ({
 }: {
   readonly title: string
   readonly runId: string
-  readonly shown: Shown | undefined
+  readonly shown: ValueText | undefined
 }) => {
   if (shown === undefined) return null
   const download = (
@@ -50,7 +50,7 @@ export const Value = ({
       class="quiet"
       title="Download the whole event as JSON"
       aria-label={`Download ${title.toLowerCase()}`}
-      onClick={() => downloadEvent(runId, shown.position).catch(complain)}
+      onClick={() => downloadEvent(runId, shown.position).catch(toastError)}
     >
       <Icon name="download" />
     </button>
@@ -72,7 +72,7 @@ export const Failure = ({
 }: {
   readonly title: string
   readonly runId: string
-  readonly error: ShownError | undefined
+  readonly error: ErrorText | undefined
 }) =>
   error ? (
     <>

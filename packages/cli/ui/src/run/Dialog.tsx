@@ -2,11 +2,11 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks"
 import { act } from "../lib/api.ts"
 import { visible } from "../lib/format.ts"
 import { go, merge } from "../lib/route.ts"
-import { complain, tell } from "../parts/Toasts.tsx"
-import type { Question } from "./Questions.ts"
+import { toastError, toast } from "../parts/Toasts.tsx"
+import type { DialogSpec } from "./Dialogs.ts"
 
 /** A refusal is shown in the dialog, which keeps what was typed. */
-export const Dialog = ({ question, onClose }: { readonly question: Question; readonly onClose: () => void }) => {
+export const Dialog = ({ spec, onClose }: { readonly spec: DialogSpec; readonly onClose: () => void }) => {
   const dialog = useRef<HTMLDialogElement>(null)
   const [busy, setBusy] = useState(false)
   const [refusal, setRefusal] = useState("")
@@ -17,24 +17,24 @@ export const Dialog = ({ question, onClose }: { readonly question: Question; rea
     const form = new FormData(event.target as HTMLFormElement)
     setBusy(true)
     try {
-      const { message, runId } = await act(question.action((name) => form.get(name) as string))
+      const { message, runId } = await act(spec.action((name) => form.get(name) as string))
       dialog.current?.close()
-      tell(message)
+      toast(message)
       if (runId !== undefined) go(merge({ run: runId }))
     } catch (error) {
-      if (dialog.current === null) return complain(error as Error)
+      if (dialog.current === null) return toastError(error as Error)
       setRefusal((error as Error).message)
       setBusy(false)
     }
   }
 
-  const firstBlank = question.fields.find(({ value, name }) => value === undefined && name !== "key")
+  const firstBlank = spec.fields.find(({ value, name }) => value === undefined && name !== "key")
   return (
     <dialog ref={dialog} onClose={onClose} aria-labelledby="question">
       <form onSubmit={submit}>
-        <h2 id="question">{visible(question.title)}</h2>
-        <p>{visible(question.text)}</p>
-        {question.fields.map((field) => {
+        <h2 id="question">{visible(spec.title)}</h2>
+        <p>{visible(spec.text)}</p>
+        {spec.fields.map((field) => {
           const { name, label, value, placeholder, required, long, checkbox } = field
           if (checkbox) {
             return (
@@ -68,8 +68,8 @@ export const Dialog = ({ question, onClose }: { readonly question: Question; rea
           <button type="button" onClick={() => dialog.current!.close()}>
             Go back
           </button>
-          <button class={question.destructive ? "primary bad" : "primary"} disabled={busy}>
-            {visible(question.confirm)}
+          <button class={spec.destructive ? "primary bad" : "primary"} disabled={busy}>
+            {visible(spec.confirm)}
           </button>
         </div>
       </form>

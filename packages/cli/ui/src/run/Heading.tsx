@@ -4,8 +4,8 @@ import { dateTime, duration } from "../lib/format.ts"
 import { Icon } from "../parts/Icon.tsx"
 import { StatusBadge } from "../parts/Status.tsx"
 import { Name } from "../parts/Text.tsx"
-import { complain, tell } from "../parts/Toasts.tsx"
-import * as Questions from "./Questions.ts"
+import { toastError, toast } from "../parts/Toasts.tsx"
+import * as Dialogs from "./Dialogs.ts"
 import { isOpen, isPresent, type View } from "./View.ts"
 
 const Resume = ({ run }: View) => {
@@ -13,7 +13,7 @@ const Resume = ({ run }: View) => {
   const resume = () => {
     setBusy(true)
     act({ _tag: "Resume", runId: run.runId })
-      .then(({ message }) => tell(message), complain)
+      .then(({ message }) => toast(message), toastError)
       .finally(() => setBusy(false))
   }
   return (
@@ -25,7 +25,7 @@ const Resume = ({ run }: View) => {
 }
 
 export const Heading = (view: View) => {
-  const { run, ask } = view
+  const { run, openDialog } = view
   const present = isPresent(view)
   const open = present && isOpen(run)
   return (
@@ -48,23 +48,23 @@ export const Heading = (view: View) => {
       <div class="actions" role="group" aria-label="Actions">
         {(open || (present && run.status === "failed" && !run.compensated)) && <Resume {...view} />}
         {open && (
-          <button onClick={() => ask(Questions.signal(run.runId))}>
+          <button onClick={() => openDialog(Dialogs.signal(run.runId))}>
             <Icon name="signal" />
             Signal
           </button>
         )}
-        <button onClick={() => ask(Questions.fork(run))}>
+        <button onClick={() => openDialog(Dialogs.fork(run))}>
           <Icon name="fork" />
           {present ? "Fork" : "Fork from here"}
         </button>
         {open && !run.cancelling && (
-          <button class="danger" onClick={() => ask(Questions.cancel(run.runId))}>
+          <button class="danger" onClick={() => openDialog(Dialogs.cancel(run.runId))}>
             <Icon name="stop" />
             Cancel
           </button>
         )}
         {(open || (present && run.status === "failed")) && (
-          <button class="danger" onClick={() => ask(Questions.terminate(run.runId))}>
+          <button class="danger" onClick={() => openDialog(Dialogs.terminate(run.runId))}>
             Terminate
           </button>
         )}

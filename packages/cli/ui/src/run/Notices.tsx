@@ -3,7 +3,7 @@ import { dateTime, duration, number, visible } from "../lib/format.ts"
 import { adjust } from "../lib/route.ts"
 import { Icon } from "../parts/Icon.tsx"
 import { Link, Name } from "../parts/Text.tsx"
-import * as Questions from "./Questions.ts"
+import * as Dialogs from "./Dialogs.ts"
 import { isPresent, type View } from "./View.ts"
 
 const dueNote = ({ run }: View, { dueAt, signal }: Waiting): string => {
@@ -40,13 +40,13 @@ export const WaitNotice = ({
             <button
               key={decision.id}
               class={decision.id === "approve" ? "primary" : undefined}
-              onClick={() => view.ask(Questions.decide(runId, wait.name, gate, decision))}
+              onClick={() => view.openDialog(Dialogs.decide(runId, wait.name, gate, decision))}
             >
               {visible(decision.label)}
             </button>
           ))}
         {answerable && !gate && signal !== undefined && (
-          <button class="primary" onClick={() => view.ask(Questions.signal(runId, wait))}>
+          <button class="primary" onClick={() => view.openDialog(Dialogs.signal(runId, wait))}>
             Send signal
           </button>
         )}
@@ -60,7 +60,7 @@ export const WaitNotice = ({
   )
 }
 
-/** None in the past, where they would come and go under the slider and make the page jump. */
+/** Waits are announced only at the latest event. At earlier ones they would make the page jump as the slider moves. */
 export const announcedWaits = (view: View): ReadonlyArray<Waiting> => (isPresent(view) ? view.run.waiting : [])
 
 /** Why the run stopped, or what it waits for. */

@@ -8,7 +8,7 @@ import { StatusBadge } from "../parts/Status.tsx"
 import { Empty, Name, RunLink } from "../parts/Text.tsx"
 import { Facts, Failure, Section, Value } from "../parts/Values.tsx"
 import { announcedWaits, WaitNotice } from "./Notices.tsx"
-import * as Questions from "./Questions.ts"
+import * as Dialogs from "./Dialogs.ts"
 import { isPresent, moveTo, selectStep, type View } from "./View.ts"
 
 export const RunPanel = ({ run }: View) => (
@@ -82,7 +82,7 @@ const StepBody = ({ view, step }: { readonly view: View; readonly step: StepDeta
       </div>
       {isPresent(view) && !view.run.compensated && view.run.status !== "terminated" && (
         <footer>
-          <button class="danger" onClick={() => view.ask(Questions.evict(runId, stepId))}>
+          <button class="danger" onClick={() => view.openDialog(Dialogs.evict(runId, stepId))}>
             <Icon name="undo" />
             Evict
           </button>

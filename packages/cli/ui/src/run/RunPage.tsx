@@ -2,7 +2,7 @@ import { useState } from "preact/hooks"
 import { useLive } from "../lib/api.ts"
 import { number } from "../lib/format.ts"
 import { adjust } from "../lib/route.ts"
-import { Frame } from "../parts/Frame.tsx"
+import { PageShell } from "../parts/PageShell.tsx"
 import { Name, RunLink } from "../parts/Text.tsx"
 import { Dialog } from "./Dialog.tsx"
 import { EventList } from "./EventList.tsx"
@@ -10,7 +10,7 @@ import { GraphTab } from "./GraphTab.tsx"
 import { Heading } from "./Heading.tsx"
 import { Notices } from "./Notices.tsx"
 import { EventPanel, RunPanel, StepPanel } from "./Panels.tsx"
-import type { Question } from "./Questions.ts"
+import type { DialogSpec } from "./Dialogs.ts"
 import { Slider } from "./Slider.tsx"
 import type { View } from "./View.ts"
 import { Waterfall } from "./Waterfall.tsx"
@@ -53,7 +53,7 @@ export const RunPage = ({ runId, route }: { readonly runId: string; readonly rou
   const typed = Number(route.get("at"))
   const at = Number.isSafeInteger(typed) && typed > 0 ? typed : undefined
   const { value: run, error } = useLive("run", { run: runId, at })
-  const [question, ask] = useState<Question | undefined>(undefined)
+  const [spec, openDialog] = useState<DialogSpec | undefined>(undefined)
   const trail = (
     <>
       {run?.parentRunId !== undefined && <RunLink runId={run.parentRunId} />}
@@ -63,7 +63,7 @@ export const RunPage = ({ runId, route }: { readonly runId: string; readonly rou
     </>
   )
   return (
-    <Frame title={run ? `${run.workflow} ${runId}` : runId} trail={trail} error={error}>
+    <PageShell title={run ? `${run.workflow} ${runId}` : runId} trail={trail} error={error}>
       {run && (
         <Body
           run={run}
@@ -71,10 +71,10 @@ export const RunPage = ({ runId, route }: { readonly runId: string; readonly rou
           step={route.get("step") ?? undefined}
           inRun={route.get("in") ?? undefined}
           route={route}
-          ask={ask}
+          openDialog={openDialog}
         />
       )}
-      {question && <Dialog question={question} onClose={() => ask(undefined)} />}
-    </Frame>
+      {spec && <Dialog spec={spec} onClose={() => openDialog(undefined)} />}
+    </PageShell>
   )
 }

@@ -1,6 +1,6 @@
 import type { Run } from "../../../src/inspector/Protocol.ts"
 import { adjust } from "../lib/route.ts"
-import type { Question } from "./Questions.ts"
+import type { DialogSpec } from "./Dialogs.ts"
 
 /** What the parts of a run's page share. */
 export interface View {
@@ -11,7 +11,7 @@ export interface View {
   readonly step: string | undefined
   readonly inRun: string | undefined
   readonly route: URLSearchParams
-  readonly ask: (question: Question) => void
+  readonly openDialog: (spec: DialogSpec) => void
 }
 
 export const selectStep = (step: string | undefined, inRun?: string): void => adjust({ step, in: inRun })

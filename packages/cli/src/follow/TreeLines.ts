@@ -4,14 +4,14 @@ import { inColourOf, mark, type Paint, type Status } from "../terminal/Style.ts"
 import * as Text from "../terminal/Text.ts"
 import { duration } from "../terminal/Time.ts"
 import { messageWithCauses } from "../views/Errors.ts"
-import { outline, stepLabel, waitingFor } from "./Describe.ts"
-import type { RunNode, Tree } from "./Tree.ts"
+import { outline, stepLabel, waitingFor } from "./Labels.ts"
+import type { RunNode, RunTree } from "./RunTree.ts"
 
-export interface FrameOptions {
+export interface DrawOptions {
   readonly now: number
   readonly height: number
   readonly paint: Paint
-  /** Whether this frame is to be replaced, and so may animate. */
+  /** Whether these lines will be drawn over, and so may animate. */
   readonly live: boolean
 }
 
@@ -23,9 +23,9 @@ interface Row {
 }
 
 const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
-export const FRAME_MS = 100
+export const REDRAW_MS = 100
 
-const rowsOf = (tree: Tree, run: RunNode, depth: number, rows: Array<Row> = []): Array<Row> => {
+const rowsOf = (tree: RunTree, run: RunNode, depth: number, rows: Array<Row> = []): Array<Row> => {
   for (const [step, level] of outline(run.state.steps.values(), ({ ref }) => ref.stepId)) {
     const child = step.childRunId === undefined ? undefined : tree.get(step.childRunId)
     rows.push({ run, step, child, depth: depth + level })
@@ -36,7 +36,7 @@ const rowsOf = (tree: Tree, run: RunNode, depth: number, rows: Array<Row> = []):
 
 const isOpen = (status: StepStatus): boolean => status === "running" || status === "waiting"
 
-/** A step that holds a busy child is at work; one that its ended run left open is not. */
+/** A step whose child is running is shown as running, and one that an ended run left open as abandoned. */
 const statusOf = ({ child, run, step }: Row): StepStatus => {
   if (run.state.ending && isOpen(step.status)) return "abandoned"
   return step.status === "waiting" && child?.state.status === "running" ? "running" : step.status
@@ -56,12 +56,12 @@ const fit = (rows: ReadonlyArray<Row>, room: number): ReadonlyArray<Row> => {
   return rows.filter((row) => kept.has(row))
 }
 
-const markOf = (status: Status, { live, now, paint }: FrameOptions): string =>
+const markOf = (status: Status, { live, now, paint }: DrawOptions): string =>
   live && status === "running"
-    ? inColourOf(paint, status, SPINNER.charAt(Math.floor(now / FRAME_MS) % SPINNER.length))
+    ? inColourOf(paint, status, SPINNER.charAt(Math.floor(now / REDRAW_MS) % SPINNER.length))
     : mark(paint, status)
 
-const detailOf = ({ child, run, step }: Row, { now, paint }: FrameOptions): string => {
+const detailOf = ({ child, run, step }: Row, { now, paint }: DrawOptions): string => {
   const { lastFailure, ref, result, wait } = step
   if (result?._tag === "Failed") return paint("red", Text.excerpt(messageWithCauses(result.error)))
   if (result?.skipped !== undefined) return paint("dim", `skipped: ${Text.excerpt(result.skipped)}`)
@@ -76,7 +76,7 @@ const detailOf = ({ child, run, step }: Row, { now, paint }: FrameOptions): stri
   return ref.attempt > 1 ? paint("dim", `attempt ${ref.attempt}`) : ""
 }
 
-const rowLine = (row: Row, options: FrameOptions): string => {
+const rowLine = (row: Row, options: DrawOptions): string => {
   const { depth, run, step } = row
   const status = statusOf(row)
   const end = isOpen(step.status) ? (run.state.ending?.at ?? options.now) : step.updatedAt
@@ -100,7 +100,7 @@ export const heading = ({ state: { created } }: RunNode, paint: Paint): Array<st
   ...(created.transcriptPath ? [paint("dim", `transcript ${Text.inline(created.transcriptPath)}`)] : [])
 ]
 
-export const frame = (tree: Tree, options: FrameOptions): Array<string> => {
+export const treeLines = (tree: RunTree, options: DrawOptions): Array<string> => {
   const { top } = tree
   if (top === undefined) return []
   const { height, now, paint } = options

@@ -5,10 +5,10 @@ import { visible } from "../lib/format.ts"
 import { currentLink } from "../lib/route.ts"
 import { Icon } from "./Icon.tsx"
 import { Empty, Link } from "./Text.tsx"
-import { complain, tell } from "./Toasts.tsx"
+import { toastError, toast } from "./Toasts.tsx"
 
 const copyLink = () =>
-  navigator.clipboard.writeText(currentLink()).then(() => tell("Copied a link to this view"), complain)
+  navigator.clipboard.writeText(currentLink()).then(() => toast("Copied a link to this view"), toastError)
 
 /** Takes the printed address or the token alone, and stays on the view that was linked to. */
 const TokenForm = () => {
@@ -38,7 +38,7 @@ interface Props {
 }
 
 /** What every page has around it. When the server cannot answer, the last answer stays in view under a warning. */
-export const Frame = ({ title, trail, error, children }: Props) => {
+export const PageShell = ({ title, trail, error, children }: Props) => {
   useEffect(() => void (document.title = `${visible(title)} · Runfold`), [title])
   return (
     <>

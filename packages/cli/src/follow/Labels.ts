@@ -2,7 +2,7 @@
 import type { PendingOperation, RunState, StepRef, Wait } from "@runfold/core"
 import * as Predicate from "effect/Predicate"
 import * as Text from "../terminal/Text.ts"
-import type { RunNode } from "./Tree.ts"
+import type { RunNode } from "./RunTree.ts"
 
 /** The id, which commands take, and the name if that says more. */
 export const stepLabel = ({ nodeId, nodeName, stepId }: Pick<StepRef, "nodeId" | "nodeName" | "stepId">): string =>

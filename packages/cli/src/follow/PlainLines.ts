@@ -3,8 +3,8 @@ import type { RunEvent, StepRef } from "@runfold/core"
 import * as Text from "../terminal/Text.ts"
 import { duration, timestamp } from "../terminal/Time.ts"
 import { messageWithCauses } from "../views/Errors.ts"
-import { pathTo, runLabel, stepLabel, waitingFor } from "./Describe.ts"
-import type { RunNode } from "./Tree.ts"
+import { pathTo, runLabel, stepLabel, waitingFor } from "./Labels.ts"
+import type { RunNode } from "./RunTree.ts"
 
 type Words = readonly [verb: string, ...details: ReadonlyArray<string | undefined>]
 
@@ -65,7 +65,7 @@ const runWords = ({ parent, state }: RunNode, event: RunEvent): Words | undefine
 }
 
 /** `run` has folded the event already. */
-export const lineOf = (run: RunNode, event: RunEvent): string | undefined => {
+export const plainLine = (run: RunNode, event: RunEvent): string | undefined => {
   const words = "stepId" in event ? stepWords(run, event) : runWords(run, event)
   if (words === undefined) return undefined
   const [verb, ...details] = words

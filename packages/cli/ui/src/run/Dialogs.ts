@@ -12,7 +12,7 @@ export interface Field {
   readonly checkbox?: boolean
 }
 
-export interface Question {
+export interface DialogSpec {
   readonly title: string
   readonly text: string
   readonly confirm: string
@@ -21,7 +21,7 @@ export interface Question {
   readonly action: (typed: (name: string) => string) => Action
 }
 
-export const signal = (runId: string, wait?: Waiting): Question => ({
+export const signal = (runId: string, wait?: Waiting): DialogSpec => ({
   title: "Send a signal",
   text: "It stays in the log until a wait with the same name and key takes it.",
   confirm: "Send",
@@ -38,7 +38,7 @@ export const decide = (
   name: string,
   gate: Gate,
   { id, label }: Gate["decisions"][number]
-): Question => ({
+): DialogSpec => ({
   title: `${label} ${name}?`,
   text: gate.message,
   confirm: label,
@@ -47,7 +47,7 @@ export const decide = (
   action: (typed) => ({ _tag: "Decide", runId, key: gate.key, decision: id, text: typed("text") })
 })
 
-export const cancel = (runId: string): Question => ({
+export const cancel = (runId: string): DialogSpec => ({
   title: "Cancel this run?",
   text: "Its running steps are interrupted, its child runs are cancelled, and its compensations run.",
   confirm: "Cancel the run",
@@ -56,7 +56,7 @@ export const cancel = (runId: string): Question => ({
   action: (typed) => ({ _tag: "Cancel", runId, reason: typed("reason") })
 })
 
-export const terminate = (runId: string): Question => ({
+export const terminate = (runId: string): DialogSpec => ({
   title: "Terminate this run?",
   text: "It ends at once, with its child runs, and cannot be resumed. Nothing is undone.",
   confirm: "Terminate the run",
@@ -65,7 +65,7 @@ export const terminate = (runId: string): Question => ({
   action: (typed) => ({ _tag: "Terminate", runId, reason: typed("reason") })
 })
 
-export const evict = (runId: string, stepId: string): Question => ({
+export const evict = (runId: string, stepId: string): DialogSpec => ({
   title: `Evict ${stepId}?`,
   text: "The run forgets this step, the steps inside it and all recorded after it. They run again at once, side effects included, with new idempotency keys.",
   confirm: "Evict and run",
@@ -74,7 +74,7 @@ export const evict = (runId: string, stepId: string): Question => ({
   action: () => ({ _tag: "Evict", runId, stepId })
 })
 
-export const fork = ({ runId, version, event }: Run): Question => ({
+export const fork = ({ runId, version, event }: Run): DialogSpec => ({
   title: `Fork at event ${event.position}`,
   text: "The log up to this event is copied into a new run, which is held until you resume it. This run does not change.",
   confirm: "Fork",

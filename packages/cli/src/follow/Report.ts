@@ -1,4 +1,4 @@
-/** The last words of a command that has followed a run: its result, or what would make it go on. */
+/** What a command prints once it has followed a run: the result, or the commands that would continue the run. */
 import { RunQuery, type RunState, Value } from "@runfold/core"
 import { endingError } from "@runfold/core/internal"
 import * as Effect from "effect/Effect"
@@ -8,9 +8,9 @@ import * as Text from "../terminal/Text.ts"
 import { causeLines } from "../views/Errors.ts"
 import { notUndoneLines } from "../views/Runs.ts"
 import { Settings, type SettingsService } from "../wiring/Settings.ts"
-import { pathTo } from "./Describe.ts"
+import { pathTo } from "./Labels.ts"
 import { type OpenGate, openGates } from "./Gates.ts"
-import { pendingOf, type Tree, type Waiting } from "./Tree.ts"
+import { pendingOf, type RunTree, type Waiting } from "./RunTree.ts"
 
 type Command = SettingsService["command"]
 
@@ -39,7 +39,7 @@ const signalHint = ({ run, step, wait }: Waiting<"signal">, command: Command): A
 ]
 
 /** The commands that would end the tree's waits. */
-const hints = (tree: Tree) =>
+const hints = (tree: RunTree) =>
   Effect.gen(function* () {
     const { command } = yield* Settings
     const gates = yield* openGates(tree)
@@ -53,7 +53,7 @@ const hints = (tree: Tree) =>
     ]
   })
 
-const summary = (tree: Tree, state: RunState) => {
+const summary = (tree: RunTree, state: RunState) => {
   const { created, ending, status } = state
   const { runId, transcriptPath, version, workflow } = created
   const waits = ending ? [] : [...tree.waiting("signal"), ...tree.waiting("external")]
@@ -69,7 +69,7 @@ const viewIfUndoable = ({ created, position, status, steps }: RunState) =>
     : Effect.succeed(undefined)
 
 /** What a person is told once the progress has been shown. Yields the same as data, for `--json`. */
-export const closingWords = (tree: Tree, state: RunState) =>
+export const printEnding = (tree: RunTree, state: RunState) =>
   Effect.gen(function* () {
     const printer = yield* Output
     const result = summary(tree, state)
@@ -92,10 +92,10 @@ export const closingWords = (tree: Tree, state: RunState) =>
   })
 
 /** Yields the exit code. */
-export const report = (tree: Tree) =>
+export const report = (tree: RunTree) =>
   Effect.gen(function* () {
     const state = tree.top?.state
     if (state === undefined) return yield* Effect.dieMessage("A run that was followed has no events")
-    yield* (yield* Output).result(yield* closingWords(tree, state), () => [])
+    yield* (yield* Output).result(yield* printEnding(tree, state), () => [])
     return exitCodeOfStatus(state.status)
   })

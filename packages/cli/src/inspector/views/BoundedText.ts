@@ -2,7 +2,7 @@
 import { type Json, type SerializedError, Value } from "@runfold/core"
 import { inspect } from "node:util"
 import { causesOf, nameAndMessage } from "../../views/Errors.ts"
-import type { Shown, ShownError } from "../Protocol.ts"
+import type { ValueText, ErrorText } from "../Protocol.ts"
 
 const MAX_TEXT = 16_000
 const MAX_LINE = 200
@@ -26,13 +26,13 @@ const prune = (json: Json, budget: { left: number }): Json => {
   return Object.fromEntries(fields)
 }
 
-export const show = (json: Json, position: number): Shown => {
+export const show = (json: Json, position: number): ValueText => {
   const plain = typeof json === "string" && json !== ""
   const text = plain ? json : inspect(Value.decode(prune(json, { left: MAX_TEXT })), NOTATION)
   return { text: paragraph(text), plain, cut: text.length > MAX_TEXT, position }
 }
 
-export const showError = (error: SerializedError, position: number): ShownError => ({
+export const showError = (error: SerializedError, position: number): ErrorText => ({
   name: line(error.name),
   message: paragraph(error.message),
   stack: error.stack && paragraph(error.stack),

@@ -3,9 +3,9 @@ import { type RunEvent, RunQuery, WorkflowEngine } from "@runfold/core"
 import * as Effect from "effect/Effect"
 import * as Schedule from "effect/Schedule"
 import * as Stream from "effect/Stream"
-import type { RunNode, Tree } from "./Tree.ts"
+import type { RunNode, RunTree } from "./RunTree.ts"
 
-export const throughOutages = <A, E extends { readonly _tag: string }, R>(effect: Effect.Effect<A, E, R>) =>
+export const retryingOutages = <A, E extends { readonly _tag: string }, R>(effect: Effect.Effect<A, E, R>) =>
   Effect.retry(effect, { while: (error) => error._tag === "StoreUnavailable", schedule: Schedule.spaced("1 second") })
 
 /** Lets fibers wait for a condition on state that callbacks change. */
@@ -28,7 +28,7 @@ export class Changes {
   }
 }
 
-export const follow = (tree: Tree, listener: (run: RunNode, event: RunEvent, cursor: string) => void) =>
+export const subscribe = (tree: RunTree, listener: (run: RunNode, event: RunEvent, cursor: string) => void) =>
   Effect.gen(function* () {
     const engine = yield* WorkflowEngine
     const query = yield* RunQuery
@@ -45,7 +45,7 @@ export const follow = (tree: Tree, listener: (run: RunNode, event: RunEvent, cur
     /** Completes once the tree has all that was in the store when it began, so that a decision rests on no stale view. */
     const catchUp = Stream.suspend(() => query.events(tree.topRunId, { after: latest?.cursor, follow: false })).pipe(
       Stream.runFold(new Map<string, number>(), (ends, { event, runId }) => ends.set(runId, event.position)),
-      throughOutages,
+      retryingOutages,
       Effect.flatMap((ends) =>
         Effect.forEach(ends, ([runId, end]) => changes.until(() => (tree.get(runId)?.state.position ?? 0) >= end), {
           discard: true
@@ -55,4 +55,4 @@ export const follow = (tree: Tree, listener: (run: RunNode, event: RunEvent, cur
     return { changes, catchUp }
   })
 
-export type Feed = Effect.Effect.Success<ReturnType<typeof follow>>
+export type Subscription = Effect.Effect.Success<ReturnType<typeof subscribe>>

@@ -11,7 +11,7 @@ import { type NotUndone, notUndoneOf } from "../views/Errors.ts"
 const CAPACITY = 32
 
 /** A run as it was after `event`. */
-export interface Moment {
+export interface Snapshot {
   readonly log: Log
   readonly event: RunEvent
   readonly state: RunState
@@ -20,7 +20,7 @@ export interface Moment {
 export class Log {
   readonly events: Array<RunEvent> = []
   readonly stepEvents = new Map<string, Array<RunEvent>>()
-  private lastMoment: Moment | undefined
+  private lastSnapshot: Snapshot | undefined
 
   append(event: RunEvent): void {
     this.events.push(event)
@@ -35,23 +35,23 @@ export class Log {
     return this.events[Math.min(position, this.events.length) - 1] as RunEvent
   }
 
-  at(position?: number): Moment {
+  at(position?: number): Snapshot {
     const event = this.event(position)
-    if (this.lastMoment?.event !== event) {
-      this.lastMoment = { log: this, event, state: fold(this.events.slice(0, event.position)) }
+    if (this.lastSnapshot?.event !== event) {
+      this.lastSnapshot = { log: this, event, state: fold(this.events.slice(0, event.position)) }
     }
-    return this.lastMoment
+    return this.lastSnapshot
   }
 }
 
-export interface Logs {
+export interface LogCache {
   /** The run's log, up to date. */
   readonly read: (runId: string) => Effect.Effect<Log, ReadError>
   /** The steps that the run had left in effect, if it had failed or been cancelled by then. */
-  readonly notUndone: (moment: Moment) => Effect.Effect<ReadonlyArray<NotUndone>, ReadError>
+  readonly notUndone: (snapshot: Snapshot) => Effect.Effect<ReadonlyArray<NotUndone>, ReadError>
 }
 
-export const makeLogs: Effect.Effect<Logs, never, RunQuery> = Effect.gen(function* () {
+export const makeLogCache: Effect.Effect<LogCache, never, RunQuery> = Effect.gen(function* () {
   const query = yield* RunQuery
   const slots = yield* Cache.make({
     capacity: CAPACITY,
@@ -72,7 +72,7 @@ export const makeLogs: Effect.Effect<Logs, never, RunQuery> = Effect.gen(functio
 
   // The engine reads the whole log to answer, and the answer for one ending never changes.
   const notUndoneByEnding = new WeakMap<RunEvent, ReadonlyArray<NotUndone>>()
-  const notUndone: Logs["notUndone"] = ({ state: { created, ending, steps } }) =>
+  const notUndone: LogCache["notUndone"] = ({ state: { created, ending, steps } }) =>
     Effect.gen(function* () {
       if (ending === undefined || ![...steps.values()].some(({ ref }) => ref.compensable)) return []
       const found =

@@ -19,11 +19,11 @@ export interface Waiting<Kind extends Wait["kind"] = Wait["kind"]> {
 export const openSteps = (state: RunState): Array<StepState> =>
   [...state.openSteps].flatMap((stepId) => state.steps.get(stepId) ?? [])
 
-export class Tree {
+export class RunTree {
   private readonly runs = new Map<string, RunNode & Folding>()
   private readonly opened = new Set<RunNode>()
-  /** Counts the events of runs as a whole. Those of steps change nothing about who must act next. */
-  milestones = 0
+  /** How many events were about a run and not about a step. Only those can change which run needs a turn. */
+  runEventCount = 0
 
   constructor(readonly topRunId: string) {}
 
@@ -48,7 +48,7 @@ export class Tree {
     const run = this.runs.get(runId)
     if (run === undefined) return undefined
     run.add(event)
-    if (!("stepId" in event)) this.milestones += 1
+    if (!("stepId" in event)) this.runEventCount += 1
     if (run.state.ending) this.opened.delete(run)
     else this.opened.add(run)
     return run

@@ -6,22 +6,22 @@ import * as Effect from "effect/Effect"
 import { type CommandError, explain } from "../Failure.ts"
 import { Output } from "../terminal/Output.ts"
 import * as Text from "../terminal/Text.ts"
-import type { Feed } from "./Feed.ts"
-import { type Attempt, type Plan, plan } from "./Plan.ts"
-import type { Tree } from "./Tree.ts"
+import type { Subscription } from "./Subscription.ts"
+import { type LastResume, type TurnPlan, plan } from "./TurnPlan.ts"
+import type { RunTree } from "./RunTree.ts"
 
 /** A timer does not count the time for which a laptop slept, so a long wait looks at the clock this often. */
-const LONGEST_NAP_MS = 5000
+const MAX_SLEEP_MS = 5000
 
-/** Turns go on, whoever waits for them, until the scope closes. That releases their runs. */
-export const driver = (tree: Tree, feed: Feed) =>
+/** Its turns run in the background until the scope closes, which interrupts them and releases their runs. */
+export const makeLocalWorker = (tree: RunTree, subscription: Subscription) =>
   Effect.gen(function* () {
     const engine = yield* WorkflowEngine
     const printer = yield* Output
     const scope = yield* Effect.scope
-    const broken = yield* Deferred.make<never, CommandError>()
+    const failure = yield* Deferred.make<never, CommandError>()
     const busy = new Set<string>()
-    const attempts = new Map<string, Attempt>()
+    const lastResumes = new Map<string, LastResume>()
     const unrunnable = new Set<string>()
     let turnsEnded = 0
 
@@ -31,21 +31,21 @@ export const driver = (tree: Tree, feed: Feed) =>
         const position = tree.get(runId)?.state.position ?? 0
         busy.add(runId)
         return turn.pipe(
-          Effect.zipRight(feed.catchUp),
+          Effect.zipRight(subscription.catchUp),
           Effect.map(() => {
             busy.delete(runId)
-            attempts.set(runId, { position, at: Date.now() })
+            lastResumes.set(runId, { position, at: Date.now() })
             turnsEnded += 1
-            feed.changes.notify()
+            subscription.changes.notify()
           }),
           Effect.catchAllCause((cause) =>
-            Cause.isInterruptedOnly(cause) ? Effect.void : Deferred.failCause(broken, cause)
+            Cause.isInterruptedOnly(cause) ? Effect.void : Deferred.failCause(failure, cause)
           ),
           Effect.forkIn(scope)
         )
       })
 
-    const setAside = (runId: string) => (error: ResumeError) =>
+    const giveUpOn = (runId: string) => (error: ResumeError) =>
       Effect.sync(() => {
         unrunnable.add(runId)
         printer.warn(`Run ${Text.quote(runId)} cannot go on here. ${Text.block(explain(error))}`)
@@ -57,35 +57,35 @@ export const driver = (tree: Tree, feed: Feed) =>
           StoreUnavailable: () => Effect.void,
           RunnerUnavailable: () => Effect.void,
           RunRefused: () => Effect.void,
-          WorkflowNotFound: setAside(runId),
-          InvalidDefinition: setAside(runId),
-          DefinitionChanged: setAside(runId),
-          SecretKeyMissing: setAside(runId)
+          WorkflowNotFound: giveUpOn(runId),
+          InvalidDefinition: giveUpOn(runId),
+          DefinitionChanged: giveUpOn(runId),
+          SecretKeyMissing: giveUpOn(runId)
         })
       )
 
-    const current = () => plan({ tree, now: Date.now(), busy, attempts, unrunnable })
-    const news = () => turnsEnded + tree.milestones
+    const current = () => plan({ tree, now: Date.now(), busy, lastResumes, unrunnable })
+    const progress = () => turnsEnded + tree.runEventCount
 
     /** Starts what is due until `isDone` holds of a tree that is up to date. */
-    const until = (isDone: (plan: Plan) => boolean) =>
+    const until = (isDone: (plan: TurnPlan) => boolean) =>
       Effect.gen(function* () {
         while (true) {
           if (isDone(current())) {
-            yield* feed.catchUp
+            yield* subscription.catchUp
             if (isDone(current())) return
           }
-          const [seen, next] = [news(), current()]
+          const [seen, next] = [progress(), current()]
           yield* Effect.forEach(next.resume, (runId) => track(runId, resume(runId)), { discard: true })
-          const nap = Math.min(LONGEST_NAP_MS, (next.wakeAt ?? Infinity) - Date.now())
+          const sleepMs = Math.min(MAX_SLEEP_MS, (next.wakeAt ?? Infinity) - Date.now())
           yield* Effect.raceFirst(
-            feed.changes.until(() => news() !== seen),
-            Effect.sleep(nap)
+            subscription.changes.until(() => progress() !== seen),
+            Effect.sleep(sleepMs)
           )
         }
-      }).pipe(Effect.raceFirst(Deferred.await(broken)))
+      }).pipe(Effect.raceFirst(Deferred.await(failure)))
 
     return { track, until }
   })
 
-export type Driver = Effect.Effect.Success<ReturnType<typeof driver>>
+export type LocalWorker = Effect.Effect.Success<ReturnType<typeof makeLocalWorker>>
