@@ -4,6 +4,7 @@
  */
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
+import { execFileSync } from "node:child_process"
 import { randomUUID } from "node:crypto"
 import { readFileSync, readlinkSync } from "node:fs"
 import { hostname } from "node:os"
@@ -34,13 +35,17 @@ const linuxProcess = (pid: number) =>
     return { zombie: fields[0] === "Z", birth: fields[19] }
   })
 
-/** Containers can share a host name and not their pids, so on Linux the boot and the pid namespace must match too. */
+/**
+ * Names the space in which a pid means one process, where the system can tell. Machines and containers can share a host
+ * name and not their pids, so it is the boot, and on Linux the pid namespace too.
+ */
 const realm = (): string | undefined =>
-  process.platform === "linux"
-    ? orUndefined(
-        () => `${readFileSync("/proc/sys/kernel/random/boot_id", "utf8").trim()} ${readlinkSync("/proc/self/ns/pid")}`
-      )
-    : process.platform
+  orUndefined(() =>
+    process.platform === "darwin"
+      ? execFileSync("/usr/sbin/sysctl", ["-n", "kern.bootsessionuuid"], { stdio: "pipe" }).toString().trim() ||
+        undefined
+      : `${readFileSync("/proc/sys/kernel/random/boot_id", "utf8").trim()} ${readlinkSync("/proc/self/ns/pid")}`
+  )
 
 const isAbsent = (pid: number): boolean => {
   try {

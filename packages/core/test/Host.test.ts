@@ -1,5 +1,6 @@
+import { spawnSync } from "node:child_process"
 import { setTimeout as sleep } from "node:timers/promises"
-import { expect, it, vi } from "vitest"
+import { expect, it, onTestFinished, vi } from "vitest"
 import { Host } from "../src/Host.ts"
 
 it.each([2 ** 31, Infinity])(
@@ -13,3 +14,13 @@ it.each([2 ** 31, Infinity])(
     expect(callback).not.toHaveBeenCalled()
   }
 )
+
+it.each(["darwin", "win32", "freebsd"])("on %s, does not take a machine with the same name for its own", (platform) => {
+  const real = process.platform
+  onTestFinished(() => void Object.defineProperty(process, "platform", { value: real }))
+  Object.defineProperty(process, "platform", { value: platform })
+  const host = Host.defaultValue()
+  // A pid that no process has here. Earlier releases gave the platform as the realm.
+  const elsewhere = { id: "other", host: host.process().host, pid: spawnSync("true").pid }
+  for (const realm of [platform, undefined]) expect(host.isDead({ ...elsewhere, realm })).toBe(false)
+})
