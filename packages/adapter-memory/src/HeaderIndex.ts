@@ -3,7 +3,7 @@ import { type ClaimRequest, Headers, type StreamFilter, type StreamHeader } from
 import * as Option from "effect/Option"
 import * as Order from "effect/Order"
 import * as RedBlackTree from "effect/RedBlackTree"
-import { Best } from "./Best.ts"
+import { TopHeaders } from "./TopHeaders.ts"
 import { type Shelf, Shelves, type Slot } from "./Shelves.ts"
 
 type TimeKey = readonly [time: number, streamId: string]
@@ -60,8 +60,8 @@ export class HeaderIndex {
   }
 
   list(filter: StreamFilter): ReadonlyArray<StreamHeader> {
-    const best = new Best(Headers.listOrder, filter.limit)
-    const offer = (header: StreamHeader) => !Headers.matchesFilter(header, filter) || best.offer(header)
+    const top = new TopHeaders(Headers.listOrder, filter.limit)
+    const offer = (header: StreamHeader) => !Headers.matchesFilter(header, filter) || top.offer(header)
     const scan = (shelf: Shelf<TimeKey>, createdBefore = Infinity) => {
       const start: TimeKey = filter.after ? createdKey(filter.after) : [Infinity, ""]
       const below = Order.min(oldestFirst)(start, [createdBefore, ""])
@@ -84,18 +84,18 @@ export class HeaderIndex {
         }
       }
     }
-    return best.result()
+    return top.result()
   }
 
   claimable(request: ClaimRequest): ReadonlyArray<StreamHeader> {
-    const best = new Best(Order.mapInput(oldestFirst, dueKey), request.limit)
+    const top = new TopHeaders(Order.mapInput(oldestFirst, dueKey), request.limit)
     for (const route of new Set(request.routes)) {
       for (const shelf of this.byDue.of(route)) {
         // One shelf has one route and name, so the first stream that does not match is not due, nor are the rest.
-        for (const [, { header }] of shelf) if (!Headers.matchesClaim(header, request) || !best.offer(header)) break
+        for (const [, { header }] of shelf) if (!Headers.matchesClaim(header, request) || !top.offer(header)) break
       }
     }
-    return best.result()
+    return top.result()
   }
 
   private *dueBy(time: number): Iterable<StreamHeader> {

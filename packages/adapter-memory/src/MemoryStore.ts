@@ -1,16 +1,13 @@
 /** A store that lasts as long as its process: for tests, and for work that need not survive a crash. */
 import {
   AppendConflict,
-  type AppendRequest,
   EventStore,
   type EventStoreService,
   Headers,
   type StreamHeader,
   withHints
 } from "@runfold/core"
-import { appendVia } from "@runfold/core/internal"
 import * as Effect from "effect/Effect"
-import * as Exit from "effect/Exit"
 import * as Layer from "effect/Layer"
 import * as Option from "effect/Option"
 import { HeaderIndex } from "./HeaderIndex.ts"
@@ -37,19 +34,15 @@ export const make: Effect.Effect<EventStoreService> = Effect.sync(() => {
     return stream
   }
 
-  const append = (request: AppendRequest): Exit.Exit<number, AppendConflict> => {
-    const header = Headers.afterAppend(streams.get(request.streamId)?.header, request)
-    if (header === undefined) return Exit.fail(new AppendConflict({ streamId: request.streamId }))
-    const { records } = put(header)
-    for (const record of request.records) records.push(record)
-    return Exit.succeed(header.version)
-  }
-
   return withHints({
-    append: appendVia((request, done) => {
-      done(append(request))
-      return () => {}
-    }),
+    append: (request) =>
+      Effect.suspend(() => {
+        const header = Headers.afterAppend(streams.get(request.streamId)?.header, request)
+        if (header === undefined) return Effect.fail(new AppendConflict({ streamId: request.streamId }))
+        const { records } = put(header)
+        for (const record of request.records) records.push(record)
+        return Effect.succeed(header.version)
+      }),
 
     read: (streamId, { after, limit }) =>
       Effect.sync(() =>

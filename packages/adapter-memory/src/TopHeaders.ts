@@ -1,7 +1,7 @@
 import type { StreamHeader } from "@runfold/core"
 
 /** The first headers in an order, out of all that are offered. */
-export class Best {
+export class TopHeaders {
   private readonly headers: Array<StreamHeader> = []
   /** Whatever comes after this one cannot get in. */
   private cutoff: StreamHeader | undefined
