@@ -1,6 +1,7 @@
 /** Runs statements, each as its own transaction, on the store's own pool or on the application's client. */
 import * as Reactivity from "@effect/experimental/Reactivity"
 import * as PgClient from "@effect/sql-pg/PgClient"
+import type { Connection } from "@effect/sql/SqlConnection"
 import { InvalidInput, StoreUnavailable } from "@runfold/core"
 import * as Effect from "effect/Effect"
 import * as Redacted from "effect/Redacted"
@@ -21,6 +22,8 @@ export interface Database {
 const SERIALIZATION_FAILURE = "40001"
 const SERIALIZATION_RETRIES = 100
 
+const READ_ONLY_TRANSACTION = "25006"
+
 type DriverError = Error & { readonly code?: string }
 
 /** Copies the message and code alone: the driver can hang its whole client, password included, on an error. */
@@ -29,6 +32,23 @@ export const unavailable = (subject: string, { message, code }: DriverError): St
   const cause = Object.assign(new Error(message || code), { code })
   return new StoreUnavailable({ message: `${subject} is unavailable: ${cause.message}`, cause })
 }
+
+/** A standby answers reads with the past, and a connection stays with it after the address has moved on. */
+const refuseStandby = async (client: pg.ClientBase, timeoutMs: number): Promise<void> => {
+  const query = { text: "SELECT WHERE pg_is_in_recovery()", query_timeout: timeoutMs }
+  if ((await client.query(query)).rowCount !== 0) throw new Error("the server is a standby. Connect to the primary")
+}
+
+/**
+ * Has the server end a connection, which is the only way to take it out of an application's pool. The second statement
+ * fails once the driver has seen the end, so that the pool hands the connection to nobody else.
+ */
+const hangUp = (connection: Connection): Effect.Effect<void> =>
+  Effect.forEach(
+    ["SELECT pg_terminate_backend(pg_backend_pid())", "SELECT"],
+    (text) => Effect.ignore(connection.executeValues(text, [])),
+    { discard: true }
+  )
 
 export const ownClient = (
   url: string,
@@ -40,7 +60,8 @@ export const ownClient = (
       connectionString: url,
       max: maxConnections,
       connectionTimeoutMillis: timeoutMs,
-      fallback_application_name: "runfold"
+      fallback_application_name: "runfold",
+      onConnect: (client) => refuseStandby(client, timeoutMs)
     })
     // An idle connection was lost. The pool has dropped it, and opens another when it needs one.
     pool.on("error", () => {})
@@ -86,10 +107,15 @@ export const make = (
     })
     const subject = `PostgreSQL store ${JSON.stringify(schema)} at ${host}:${port}/${database ?? ""}`
 
+    // A connection that cannot write never will, whereas a new one may reach the primary.
+    const executeOn = (connection: Connection, text: string, values: ReadonlyArray<unknown>) =>
+      Effect.tapError(connection.executeValues(text, values), ({ cause }) =>
+        (cause as DriverError).code === READ_ONLY_TRANSACTION ? hangUp(connection) : Effect.void
+      )
     // A reserved connection knows nothing of the transaction that the caller may be in.
     const execute = (text: string, values: ReadonlyArray<unknown>, retries: number): ReturnType<Database["query"]> =>
       Effect.catchAll(
-        Effect.scoped(Effect.flatMap(client.reserve, (connection) => connection.executeValues(text, values))),
+        Effect.scoped(Effect.flatMap(client.reserve, (connection) => executeOn(connection, text, values))),
         ({ cause }) =>
           (cause as DriverError).code === SERIALIZATION_FAILURE && retries > 0
             ? execute(text, values, retries - 1)

@@ -11,7 +11,7 @@ import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import { createHash } from "node:crypto"
 import type { Database } from "./Database.ts"
-import type { OnCommit } from "./GroupCommit.ts"
+import type { OnCommit } from "./Append.ts"
 import { listen, realSleep } from "./Listener.ts"
 
 const DUE = "due"

@@ -1,4 +1,4 @@
-/** The operations that are one statement each. `append` is in `GroupCommit`. */
+/** The operations that are one statement each. `append` is in `Append.ts`. */
 import { AppendConflict, type EventStoreService, StoreCorrupt } from "@runfold/core"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"

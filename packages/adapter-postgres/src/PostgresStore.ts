@@ -7,8 +7,8 @@ import * as Layer from "effect/Layer"
 import * as Option from "effect/Option"
 import * as Redacted from "effect/Redacted"
 import pg from "pg"
+import { makeAppend } from "./Append.ts"
 import * as Database from "./Database.ts"
-import { groupCommit } from "./GroupCommit.ts"
 import { channelOf, receiveHints, sendHints } from "./Hints.ts"
 import { migrate } from "./Migration.ts"
 import { operations } from "./Operations.ts"
@@ -81,7 +81,11 @@ export const layer = (options: Options): Layer.Layer<EventStore, InvalidInput | 
       return {
         ...operations(database, quoted),
         ...(hints && (yield* receiveHints(database, channel))),
-        append: yield* groupCommit(database, quoted, hints ? yield* sendHints(database, channel) : () => {})
+        append: yield* makeAppend(database, {
+          schema: quoted,
+          onCommit: hints ? yield* sendHints(database, channel) : () => {},
+          hasSpareConnection: options.client !== undefined || options.maxConnections !== 1
+        })
       }
     })
   )

@@ -5,6 +5,8 @@
 import pg from "pg"
 import { indexed } from "./Tables.ts"
 
+export const LOCK_TIMEOUT_SECONDS = 10
+
 /** A page of records stops growing at this size. */
 const PAGE_BYTES = 8 * 1024 * 1024
 
@@ -15,7 +17,7 @@ const PAGE_BYTES = 8 * 1024 * 1024
 const routine = (signature: string, volatility: "STABLE" | "VOLATILE", body: string): string => `
 CREATE FUNCTION ${signature} LANGUAGE plpgsql ${volatility}
   SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET enable_bitmapscan = off SET jit = off
-  SET lock_timeout = '10s'
+  SET lock_timeout = '${LOCK_TIMEOUT_SECONDS}s'
   AS ${pg.escapeLiteral(body)};`
 
 /** A setting that is stricter than `off` is the operator's choice, and stays. */

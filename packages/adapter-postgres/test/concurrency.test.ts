@@ -1,6 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Fiber from "effect/Fiber"
 import * as Option from "effect/Option"
+import { setImmediate } from "node:timers/promises"
 import { describe, expect, it } from "vitest"
 import * as T from "./support.ts"
 
@@ -42,14 +43,42 @@ describe.runIf(T.hasPostgres())("workers that share a PostgreSQL store", () => {
     const options = fresh()
     const [one, other] = await Promise.all([T.open(options), T.open(options)])
     await T.all(["a", "m", "z"].map((id) => one.append(T.create(id))))
-    // Taken in the order given, each batch would hold one end by the time it waits for the middle.
-    const release = await lock(options.schema, "m")
     const batch = (store, ids) => Promise.all(ids.map((id) => T.run(store.append(T.extend(id, ["2"])))))
-    const both = Promise.all([batch(one, ["a", "m", "z"]), batch(other, ["z", "m", "a"])])
-    await untilBlocked(2)
-    await release()
-    expect((await both).map((versions) => versions.join()).toSorted()).toEqual(["2,2,2", "3,3,3"])
+    const rounds = async (store, ids) => {
+      for (let round = 0; round < 20; round++) await batch(store, ids)
+    }
+    await Promise.all([rounds(one, ["a", "m", "z"]), rounds(other, ["z", "m", "a"])])
+    for (const id of ["a", "m", "z"]) expect(await T.recordsOf(one, id)).toHaveLength(41)
   })
+
+  it.each([
+    ["in one group", 10, true],
+    ["one after another", 3, false],
+    ["with a single connection", 1, false]
+  ])(
+    "holds up only the appends to streams that another transaction has locked, %s",
+    async (_, maxConnections, together) => {
+      const options = fresh()
+      const store = await T.open({ ...options, maxConnections })
+      const lockedIds = T.range(4).map((index) => `locked "${index}"`)
+      await T.all([...lockedIds, "free"].map((id) => store.append(T.create(id))))
+      const releases = await Promise.all(lockedIds.map((id) => lock(options.schema, id)))
+      const waiting = []
+      for (const id of lockedIds) {
+        waiting.push(Effect.runFork(store.append(T.extend(id, [`"${waiting.length}"`], 1))))
+        if (!together) await setImmediate()
+      }
+      const others = [T.extend("free", ["2", "3"], 1), T.create("new"), T.extend("absent", ["2"])]
+      const answers = await Promise.all(others.map((request) => T.run(Effect.merge(store.append(request)))))
+      expect(answers).toMatchObject([3, 1, { _tag: "AppendConflict" }])
+      expect(await T.recordsOf(store, "free")).toEqual(["1", "2", "3"])
+      expect(waiting.map((fiber) => fiber.unsafePoll())).toEqual([null, null, null, null])
+
+      await Promise.all(releases.map((release) => release()))
+      expect(await T.run(Fiber.joinAll(waiting))).toEqual([2, 2, 2, 2])
+      expect(await T.recordsOf(store, lockedIds[3])).toEqual(["1", `"3"`])
+    }
+  )
 
   it("claims past a stream that another transaction holds", async () => {
     const options = fresh()
@@ -90,12 +119,12 @@ describe.runIf(T.hasPostgres())("workers that share a PostgreSQL store", () => {
     const store = await T.open({ ...options, maxConnections: 1 })
     await T.run(store.append(T.create("a")))
     const release = await lock(options.schema, "a")
-    const blocked = T.run(store.append(T.extend("a", ["2"])))
+    const blocked = T.run(store.remove({ streamId: "a", incarnation: "first", version: 1 }))
     await untilBlocked(1)
     await T.run(Fiber.interrupt(Effect.runFork(store.read("a", { after: 0, limit: 1 }))))
     await release()
-    expect(await blocked).toBe(2)
-    expect(await T.recordsOf(store, "a")).toEqual(["1", "2"])
+    await blocked
+    expect(await T.recordsOf(store, "a")).toBeUndefined()
   })
 
   it("flushes an append and a removal even where synchronous_commit is off", async () => {

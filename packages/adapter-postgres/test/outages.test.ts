@@ -1,4 +1,8 @@
+import * as PgClient from "@effect/sql-pg/PgClient"
+import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
+import * as Redacted from "effect/Redacted"
+import { writeFileSync } from "node:fs"
 import { inspect } from "node:util"
 import { describe, expect, it } from "vitest"
 import * as T from "./support.ts"
@@ -94,6 +98,43 @@ describe.runIf(T.hasPostgres())("change hints", () => {
       expect((await T.failureOf(store.append(T.create("a")))).message).toContain("no answer within 3000 ms")
       expect(await T.run(store.append(T.create("a")))).toBe(1)
     })
+  })
+})
+
+describe.runIf(T.hasPostgres())("a connection that can only read", () => {
+  const postgres = T.usePostgres()
+  const applicationClient = async (url) => {
+    const { context } = await T.build(PgClient.layer({ url: Redacted.make(url), maxConnections: 1 }))
+    return { client: Context.get(context, PgClient.PgClient) }
+  }
+
+  it.each([
+    ["the store's pool", (url) => ({ url, maxConnections: 1 })],
+    ["the application's", applicationClient]
+  ])("is dropped from %s", async (_, connect) => {
+    const url = await postgres.createDatabase()
+    const alter = (change) => T.query(postgres.url, `ALTER DATABASE ${new URL(url).pathname.slice(1)} ${change}`)
+    await T.open({ url, hints: false })
+    await alter("SET default_transaction_read_only = on")
+    const store = await T.open({ ...(await connect(url)), hints: false })
+    await alter("RESET default_transaction_read_only")
+    expect((await T.failureOf(store.append(T.create("a")))).message).toContain("read-only transaction")
+    expect(await T.run(store.append(T.create("a")))).toBe(1)
+  })
+})
+
+describe.runIf(T.hasOwnPostgres())("a standby", () => {
+  const postgres = T.usePostgres(T.startOwnPostgres)
+
+  it("is not read from, since it may be behind, and is used once it is promoted", async () => {
+    const store = await T.open({ url: postgres.url, hints: false })
+    await T.run(store.append(T.create("a")))
+    const [{ data_directory }] = await T.query(postgres.url, "SHOW data_directory")
+    writeFileSync(`${data_directory}/standby.signal`, "")
+    await postgres.restart()
+    expect((await T.failureOf(store.read("a", { after: 0, limit: 1 }))).message).toContain("standby")
+    await T.query(postgres.url, "SELECT pg_promote()")
+    expect(await T.run(store.append(T.extend("a", ["2"])))).toBe(2)
   })
 })
 

@@ -1,5 +1,5 @@
 import { describe, expect, it, onTestFinished } from "vitest"
-import { hasPostgres, startPostgres } from "../../../tests/support/postgres.ts"
+import { hasPostgres, query, startPostgres } from "../../../tests/support/postgres.ts"
 import { app } from "./support/binary.ts"
 import { graph, holdAt, project } from "./support/project.ts"
 
@@ -46,6 +46,30 @@ describe("run", () => {
     await watch.says("started   work")
     await here.runfold("cancel", "r")
     expect(await watch.done).toEqual({ ...(await run.done), code: 4 })
+  })
+
+  it.runIf(hasPostgres())("takes the schema and hints of a PostgreSQL store from its URL", async () => {
+    const postgres = await startPostgres()
+    onTestFinished(postgres.close)
+    const url = `${postgres.url}?schema=public&application_name=mine`
+    const here = project(
+      { "a.yaml": graph("a", [{ id: "work", bash: holdAt("work") }]) },
+      { env: { RUNFOLD_STORE: `${url}&runfold_schema=tenant%20a&runfold_hints=false` } }
+    )
+    here.start("run", "a.yaml")
+    await here.reached("work")
+    expect(await query(url, "SELECT schemaname FROM pg_tables WHERE tablename = 'runfold_format'")).toEqual([
+      { schemaname: "tenant a" }
+    ])
+    const sessions = await query(postgres.url, "SELECT query FROM pg_stat_activity WHERE application_name = 'mine'")
+    expect(sessions).not.toEqual([])
+    expect(JSON.stringify(sessions)).not.toMatch(/LISTEN|pg_notify/)
+    for (const wrong of ["runfold_hints=off", "runfold_shema=a"]) {
+      expect(await here.runfold("list", "--store", `${url}&${wrong}`)).toMatchObject({
+        code: 2,
+        stderr: expect.stringContaining("runfold_hints")
+      })
+    }
   })
 
   it("reads the input from a flag, a file with a byte order mark, or stdin", async () => {
