@@ -32,6 +32,9 @@ importers:
       ajv:
         specifier: ^8.20.0
         version: 8.20.0
+      better-sqlite3:
+        specifier: ^12.11.1
+        version: 12.11.1
       cli-truncate:
         specifier: ^5.2.0
         version: 5.2.0
@@ -269,6 +272,12 @@ importers:
       '@effect/sql-sqlite-node':
         specifier: ^0.53.0
         version: 0.53.0(@effect/experimental@0.61.1(@effect/platform@0.97.2(effect@3.22.6))(effect@3.22.6))(@effect/platform@0.97.2(effect@3.22.6))(@effect/sql@0.52.1(@effect/experimental@0.61.1(@effect/platform@0.97.2(effect@3.22.6))(effect@3.22.6))(@effect/platform@0.97.2(effect@3.22.6))(effect@3.22.6))(effect@3.22.6)
+      better-sqlite3:
+        specifier: ^12.11.1
+        version: 12.11.1
+      fs-native-extensions:
+        specifier: 1.5.1
+        version: 1.5.1
     devDependencies:
       '@runfold/contract-tests':
         specifier: workspace:^
@@ -276,9 +285,6 @@ importers:
       '@runfold/core':
         specifier: workspace:^
         version: link:../core
-      better-sqlite3:
-        specifier: ^12.11.1
-        version: 12.11.1
       effect:
         specifier: ^3.22.2
         version: 3.22.6

@@ -2,28 +2,24 @@
 import * as NodeFileSystem from "@effect/platform-node/NodeFileSystem"
 import { isPlatformError, type PlatformError } from "@effect/platform/Error"
 import * as FileSystem from "@effect/platform/FileSystem"
-import {
-  AppendConflict,
-  type AppendRequest,
-  EventStore,
-  type EventStoreService,
-  Headers,
-  InvalidInput,
-  type StoreError,
-  StoreUnavailable
-} from "@runfold/core"
+import { EventStore, type EventStoreService, InvalidInput, type StoreError, StoreUnavailable } from "@runfold/core"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import * as Option from "effect/Option"
 import { resolve } from "node:path"
+import { append, remove } from "./Append.ts"
 import { claim } from "./Claim.ts"
+import { pinFolder } from "./disk/Identity.ts"
 import { kernelLock, type TryLock } from "./disk/Locks.ts"
+import { withStoreModes } from "./disk/Modes.ts"
+import { fillReserve } from "./disk/Reserve.ts"
 import { makeHints } from "./Hints.ts"
+import { layoutOf } from "./Layout.ts"
 import { list } from "./List.ts"
 import { targetOf } from "./log/Streams.ts"
 import { setUp } from "./Setup.ts"
-import { commit, erase, makeStore, type Store } from "./Store.ts"
+import { makeStore } from "./Store.ts"
 
 export type { TryLock }
 
@@ -41,18 +37,6 @@ export interface FileSystemOptions extends Options {
   readonly tryLock?: TryLock | undefined
 }
 
-const append = (store: Store, request: AppendRequest) => {
-  const { streamId, records, now } = request
-  return store.streams.with(targetOf(streamId), request.expect._tag === "New" ? "create" : "write", (stream) =>
-    Effect.gen(function* () {
-      const header = Headers.afterAppend(stream?.header, request)
-      if (!stream || !header) return yield* new AppendConflict({ streamId })
-      yield* commit(store, stream, { header, records, now })
-      return header.version
-    })
-  )
-}
-
 const make = ({ directory: given, create = true, lockTimeout = "1 minute", tryLock = kernelLock }: FileSystemOptions) =>
   Effect.gen(function* () {
     // An unset variable must not turn the working folder into a store.
@@ -62,15 +46,20 @@ const make = ({ directory: given, create = true, lockTimeout = "1 minute", tryLo
       return yield* new InvalidInput({ message: 'lockTimeout must be a duration, such as "30 seconds"' })
     }
     const directory = resolve(given)
-    const store = makeStore({ fs: yield* FileSystem.FileSystem, tryLock, directory }, Duration.toMillis(timeout.value))
+    const fs = yield* withStoreModes(yield* FileSystem.FileSystem, directory)
+    const storeWith = (checkInPlace: Effect.Effect<void, PlatformError>) =>
+      makeStore({ fs, tryLock, directory, checkInPlace }, Duration.toMillis(timeout.value))
 
-    const explain = <A, E>(effect: Effect.Effect<A, E | PlatformError>) =>
+    const explain = <A, E, R>(effect: Effect.Effect<A, E | PlatformError, R>) =>
       Effect.catchIf(effect, isPlatformError, (cause) => {
         const message = `Filesystem store ${directory} is unavailable: ${cause.description ?? cause.message}`
         return Effect.fail(new StoreUnavailable({ message, cause }))
       })
 
-    yield* explain(setUp(store, create))
+    yield* explain(setUp(storeWith(Effect.void), create))
+    const checkInPlace = yield* explain(pinFolder(fs, layoutOf(directory).streams))
+    const store = storeWith(checkInPlace)
+    if (create) yield* fillReserve(store.disk)
     return {
       append: (request) => explain(append(store, request)),
       read: (streamId, options) =>
@@ -82,19 +71,9 @@ const make = ({ directory: given, create = true, lockTimeout = "1 minute", tryLo
               : Effect.succeedNone
           })
         ),
-      list: (filter) => explain(list(store, filter)),
-      claim: (request) => explain(claim(store, request)),
-      remove: ({ streamId, incarnation, version }) =>
-        explain(
-          store.streams.with(
-            targetOf(streamId),
-            "write",
-            (stream): Effect.Effect<void, AppendConflict | PlatformError> =>
-              stream?.header?.incarnation === incarnation && stream.header.version === version
-                ? erase(store, stream)
-                : Effect.fail(new AppendConflict({ streamId }))
-          )
-        ),
+      list: (filter) => explain(Effect.zipRight(checkInPlace, list(store, filter))),
+      claim: (request) => explain(Effect.zipRight(checkInPlace, claim(store, request))),
+      remove: (stream) => explain(remove(store, stream)),
       ...(yield* makeHints(store))
     } satisfies EventStoreService
   })

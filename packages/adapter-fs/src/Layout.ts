@@ -4,6 +4,7 @@ import { join } from "node:path"
 
 export const layoutOf = (directory: string) => ({
   manifest: join(directory, "runfold-store.json"),
+  gitignore: join(directory, ".gitignore"),
   streams: join(directory, "streams"),
   index: join(directory, "index"),
   /** Exists once every stream is in the index. */
@@ -12,7 +13,8 @@ export const layoutOf = (directory: string) => ({
   status: join(directory, "index", "status"),
   due: join(directory, "index", "due"),
   later: join(directory, "index", "later"),
-  laterLock: join(directory, "index", "later.lock")
+  laterLock: join(directory, "index", "later.lock"),
+  reserve: join(directory, "index", "reserve")
 })
 
 const digest = (text: string, digits: number): string =>

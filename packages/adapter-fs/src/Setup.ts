@@ -51,7 +51,13 @@ const writeManifest = ({ fs, directory }: Disk) =>
     yield* fs.rename(draft, path)
   }).pipe(Effect.scoped, Effect.uninterruptible)
 
-/** All of them on this device: any may have just been made, here or by a process that was then killed. */
+/** The folder may hold other things, so only the store's are named. A `.gitignore` that is there already is the user's. */
+const ignoreInGit = ({ fs, directory }: Disk): Effect.Effect<void> => {
+  const patterns = Buffer.from("/.gitignore\n/runfold-store.json*\n/streams/\n/index/\n")
+  return Effect.ignore(fs.writeFile(layoutOf(directory).gitignore, patterns, { flag: "wx" }))
+}
+
+/** Syncs every ancestor on this device: any may have just been made, here or by a process that was then killed. */
 const syncAncestors = (disk: Disk, folder: string): Effect.Effect<void, PlatformError> =>
   Effect.gen(function* () {
     const { fs } = disk
@@ -83,7 +89,7 @@ export const setUp = (store: Store, create: boolean): Effect.Effect<void, Platfo
     for (const folder of [paths.streams, paths.status, paths.due, paths.later, ...catalog.shards]) {
       yield* fs.makeDirectory(folder, { recursive: true })
     }
-    if (!exists) yield* writeManifest(disk)
+    if (!exists) yield* Effect.zipRight(ignoreInGit(disk), writeManifest(disk))
     for (const folder of [paths.all, paths.index, directory]) yield* syncFolder(fs, folder)
     yield* syncAncestors(disk, directory)
 

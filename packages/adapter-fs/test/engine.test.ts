@@ -161,7 +161,7 @@ it("a folder that goes away is an outage, not an empty store", async () => {
     store.claim({ now: 0, until: 1, routes: ["any"], limit: 1 }),
     store.remove({ streamId: "a", incarnation: "first", version: 1 })
   ]) {
-    const message = expect.stringContaining(`Filesystem store ${directory} is unavailable: ENOENT`)
+    const message = expect.stringContaining(`Filesystem store ${directory} is unavailable: it was deleted or moved`)
     expect(await failure(call)).toMatchObject({ _tag: "StoreUnavailable", message })
   }
   renameSync(join(parent, "unmounted"), directory)

@@ -9,9 +9,10 @@ import { FsStore } from "../src/index.ts"
 import { claimed, everything, failure, fileOf, listed, open, recordsOf, run, temporaryFolder } from "./support/kit.ts"
 import { addition, creation } from "./support/requests.ts"
 
+/** Those that are part of the format. */
 const filesIn = (directory: string) =>
   readdirSync(directory, { recursive: true, encoding: "utf8" })
-    .filter((path) => statSync(join(directory, path)).isFile())
+    .filter((path) => statSync(join(directory, path)).isFile() && ![".gitignore", "index/reserve"].includes(path))
     .sort()
 const contentsOf = (directory: string) =>
   filesIn(directory).map((path) => `--- ${path}\n${readFileSync(join(directory, path), "utf8")}`)

@@ -20,7 +20,7 @@ const syncLines = readdirSync(source, { recursive: true, encoding: "utf8" })
 const askingSync = (path: string): string => {
   const frames = [...new Error().stack!.matchAll(/adapter-fs\/src\/(\S+?:\d+)/g)].map((match) => match[1])
   const kind = path.replace(/[^/]+\.(jsonl|tmp)$/, "*.$1").replace(/\/(all|status|later)\/\w+$/, "/$1/*")
-  return `${frames.find((frame) => !frame.startsWith("disk/Disk.ts"))} ${kind}`
+  return `${frames.find((frame) => !/^disk\/(Disk|Modes)\.ts/.test(frame))} ${kind}`
 }
 
 describe("after a power cut, each acknowledged append is there, listed and due", { timeout: 600_000 }, () => {

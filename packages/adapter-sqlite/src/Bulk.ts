@@ -1,6 +1,6 @@
 /** Statements that take many rows of parameters at once. */
 import * as Effect from "effect/Effect"
-import type { Parameters, Work } from "./Database.ts"
+import type { Parameters, Work } from "./Connection.ts"
 
 const MAX_ROWS = 128
 
@@ -11,7 +11,7 @@ export type Bulk = <A>(
 
 /**
  * `sqlFor` gets a list such as `(?, ?), (?, ?)`. Rows go in runs whose lengths are powers of two, so that only a few
- * texts are ever prepared.
+ * texts are ever prepared. `sqlForOne` replaces the text for a single row.
  */
 export const bulk = (width: number, sqlFor: (rows: string) => string, sqlForOne?: string): Bulk => {
   const placeholders = `(${Array(width).fill("?").join(", ")})`

@@ -1,130 +1,112 @@
-/**
- * One private connection. SQLite's own busy wait would block the event loop, so it is off: work that meets another
- * process's lock fails with `Locked`, and is tried again from a timer.
- */
-import * as Reactivity from "@effect/experimental/Reactivity"
-import * as SqliteClient from "@effect/sql-sqlite-node/SqliteClient"
-import type { SqlError } from "@effect/sql/SqlError"
-import { StoreCorrupt, type StoreError, StoreUnavailable } from "@runfold/core"
+/** Opens a store's database, in memory or on disk. Opening is safe to repeat, and to do in many processes at once. */
+import { StoreCorrupt, type StoreError } from "@runfold/core"
 import * as Effect from "effect/Effect"
-import * as Exit from "effect/Exit"
-import * as Predicate from "effect/Predicate"
-import type * as Scope from "effect/Scope"
+import * as ExecutionStrategy from "effect/ExecutionStrategy"
+import * as Scope from "effect/Scope"
+import { statSync } from "node:fs"
+import { connect, type Connection, isOutOfSpace, locked, unavailable, type Work } from "./Connection.ts"
+import { type Access, FileAccess } from "./files/FileAccess.ts"
+import { locate } from "./files/Location.ts"
+import * as Locks from "./files/Locks.ts"
+import { Reserve } from "./files/Reserve.ts"
+import { isDatabaseWithoutWal, OpenFile, StoreFiles } from "./files/StoreFiles.ts"
+import * as Format from "./Format.ts"
+import { type LockWait, lockWait } from "./LockWait.ts"
+import { checkSqliteVersion, configure } from "./Settings.ts"
 
-export interface Locked {
-  readonly _tag: "Locked"
+export interface Database extends Connection, Access, LockWait {
+  /** Absent for a store in memory. */
+  readonly walPath: string | undefined
 }
 
-/** Statements that run with no wait between them. Only `Database.now` and `Database.whenUnlocked` may run it. */
-export type Work<A> = Effect.Effect<A, StoreError | Locked>
-
-/** Positional values, or one object of named ones. */
-export type Parameters = ReadonlyArray<unknown>
-
-export interface Database {
-  /** For messages, such as `SQLite store runs.db`. */
-  readonly subject: string
-  readonly rows: <Row extends ReadonlyArray<unknown>>(sql: string, parameters?: Parameters) => Work<ReadonlyArray<Row>>
-  readonly run: (sql: string, parameters?: Parameters) => Work<unknown>
-  /** `IMMEDIATE` takes the write lock first. A transaction that reads and then asks for it may never get it. */
-  readonly transaction: <A>(mode: "DEFERRED" | "IMMEDIATE", work: Work<A>) => Work<A>
-  /**
-   * Runs the work to its end in this call, on a runtime of its own. So no fiber sees another's open transaction, and
-   * nothing of the caller's context, such as its own SQL transaction, gets in.
-   */
-  readonly now: <A>(work: Work<A>) => Exit.Exit<A, StoreError | Locked>
-  readonly whenUnlocked: <A>(work: Work<A>) => Effect.Effect<A, StoreError>
-  /** Milliseconds until the next try of work that has been locked out since this `performance.now()`, or the error. */
-  readonly backOff: (since: number) => number | StoreUnavailable
+export interface Options {
+  readonly filename: string
+  readonly create: boolean
+  readonly fsync: boolean
+  readonly lockTimeoutMs: number
 }
 
-const locked: Locked = { _tag: "Locked" }
+type Opening<A> = Effect.Effect<A, StoreError, Scope.Scope>
 
-export const isLockedOut = (exit: Exit.Exit<unknown, StoreError | Locked>): boolean =>
-  Exit.isFailure(exit) && exit.cause._tag === "Fail" && exit.cause.error === locked
-
-export const unavailable = (subject: string, cause: unknown): StoreUnavailable =>
-  new StoreUnavailable({
-    message: `${subject} is unavailable: ${cause instanceof Error ? cause.message : String(cause)}`,
-    cause
-  })
-
-const classify = (subject: string, cause: unknown): StoreError | Locked => {
-  const code = Predicate.hasProperty(cause, "code") ? String(cause.code) : ""
-  const reason = cause instanceof Error ? cause.message : String(cause)
-  if (/^SQLITE_(BUSY|PROTOCOL)/.test(code)) return locked
-  // The store's own writes break no constraint, and name no missing table, unless something else changed the file.
-  if (/^SQLITE_(CORRUPT|NOTADB|CONSTRAINT)/.test(code) || /^no such (table|column|index)/.test(reason)) {
-    return new StoreCorrupt({ message: `${subject} is damaged: ${reason}` })
-  }
-  return unavailable(subject, cause)
-}
-
-const sleep = (ms: number): Effect.Effect<void> =>
-  Effect.async((resume) => {
-    const timer = setTimeout(() => resume(Effect.void), ms)
-    return Effect.sync(() => clearTimeout(timer))
-  })
-
-/** Failures to open are defects of the client. Its own switch to WAL would block, and would write to newer data. */
-const connect = (path: string, subject: string) =>
-  SqliteClient.make({ filename: path, disableWAL: true, prepareCacheSize: 500, prepareCacheTTL: Infinity }).pipe(
-    Effect.provideServiceEffect(Reactivity.Reactivity, Reactivity.make),
-    Effect.flatMap((client) => Effect.orDie(client.reserve)),
-    Effect.catchAllDefect((cause) => Effect.fail(unavailable(subject, cause)))
+const openConnection = (path: string, subject: string, wait: LockWait): Opening<Connection> =>
+  Effect.tap(connect(path, subject), (connection) =>
+    wait.whenUnlocked(() => Effect.runSyncExit(connection.run("PRAGMA busy_timeout = 0")))
   )
 
-export const open = (
-  path: string,
-  subject: string,
-  lockTimeoutMs: number
-): Effect.Effect<Database, StoreError, Scope.Scope> =>
+const openInMemory = (subject: string, wait: LockWait): Opening<Database> =>
+  Effect.map(openConnection(":memory:", subject, wait), (connection) => ({
+    ...connection,
+    ...wait,
+    read: Effect.runSyncExit,
+    write: (work) => Effect.runSyncExit(work),
+    walPath: undefined
+  }))
+
+const openOnDisk = (subject: string, wait: LockWait, { filename, create, fsync }: Options): Opening<Database> =>
   Effect.gen(function* () {
-    const connection = yield* connect(path, subject)
+    const io = <A>(call: () => A) => Effect.try({ try: call, catch: (cause) => unavailable(subject, cause) })
+    const whenUnlocked = <A>(work: Work<A>) => wait.whenUnlocked(() => Effect.runSyncExit(work))
 
-    // The client caches a failure to prepare for as long as a statement, so such a statement goes on under a new text.
-    const renamed = new Map<string, string>()
-    let renames = 0
-    const statement = (sql: string, execute: (text: string) => Effect.Effect<unknown, SqlError>): Work<unknown> =>
-      Effect.catchAll(
-        Effect.suspend(() => execute(renamed.get(sql) ?? sql)),
-        (error) => {
-          if (error.message.startsWith("Failed to prepare")) renamed.set(sql, `${sql} -- ${++renames}`)
-          return Effect.fail(classify(subject, error.cause))
-        }
+    const path = yield* io(() => locate(filename, create))
+    if (path === undefined) return yield* Format.noStore(subject)
+    const walPath = `${path}-wal`
+    // Closing any of these descriptors drops SQLite's locks, so they are closed after its connection.
+    const descriptors = yield* Effect.flatMap(Effect.scope, (scope) => Scope.fork(scope, ExecutionStrategy.sequential))
+    const keepOpen = <A extends { close(): void }>(open: () => A) =>
+      Scope.extend(
+        Effect.acquireRelease(io(open), (opened) => Effect.sync(() => opened.close())),
+        descriptors
       )
-    const run: Database["run"] = (sql, parameters = []) =>
-      statement(sql, (text) => connection.executeRaw(text, parameters))
-    const rows = <Row>(sql: string, parameters: Parameters = []) =>
-      statement(sql, (text) => connection.executeValues(text, parameters)) as Work<ReadonlyArray<Row>>
-
-    const transaction: Database["transaction"] = (mode, work) =>
-      Effect.flatMap(run(mode === "IMMEDIATE" ? "BEGIN IMMEDIATE" : "BEGIN"), () =>
-        Effect.onError(
-          Effect.tap(work, () => run("COMMIT")),
-          // After some errors SQLite has rolled back by itself, and refuses this.
-          () => Effect.ignore(run("ROLLBACK"))
-        )
-      )
-
-    const backOff: Database["backOff"] = (since) => {
-      const waited = performance.now() - since
-      if (waited > lockTimeoutMs) {
-        return unavailable(subject, new Error(`another process has kept it locked for over ${lockTimeoutMs} ms`))
-      }
-      // A busy writer leaves only short gaps, so look often. The jitter parts processes that keep colliding.
-      return waited < 1000 ? 1 + Math.random() * 1.5 : 10
+    const database = yield* keepOpen(() => new OpenFile(path))
+    // In this order, since another process may be giving the file its first WAL.
+    if (yield* io(() => statSync(walPath, { throwIfNoEntry: false })?.size && isDatabaseWithoutWal(database))) {
+      const message = `${subject} lies beside the WAL of a database that it replaced, which would damage it. Stop every process that uses the store, and move ${walPath} and ${path}-shm away`
+      return yield* new StoreCorrupt({ message })
     }
 
-    const whenUnlocked = <A>(work: Work<A>, since?: number): Effect.Effect<A, StoreError> =>
-      Effect.suspend(() => {
-        const exit = Effect.runSyncExit(work)
-        if (!isLockedOut(exit)) return exit as Exit.Exit<A, StoreError>
-        const start = since ?? performance.now()
-        const delay = backOff(start)
-        return typeof delay === "number" ? Effect.zipRight(sleep(delay), whenUnlocked(work, start)) : Effect.fail(delay)
-      })
+    const locks = yield* Locks.load(database.fd, subject)
+    const connection = yield* openConnection(path, subject, wait)
+    const reserve = new Reserve(path)
+    const share = (file: OpenFile, name: Locks.LockName): Work<void> =>
+      Effect.flatMap(
+        io(() => locks.tryLock(file.fd, name, "shared")),
+        (granted) => (granted ? Effect.void : Effect.fail(locked))
+      )
+    const unlockDatabase = Effect.ignore(io(() => locks.unlock(database.fd, "database")))
 
-    yield* whenUnlocked(run("PRAGMA busy_timeout = 0"))
-    return { subject, rows, run, transaction, now: Effect.runSyncExit, whenUnlocked, backOff }
+    // Under the lock from its first read, so that the WAL which SQLite opens cannot be deleted.
+    const enterWal = Effect.gen(function* () {
+      yield* share(database, "database")
+      const empty = yield* Format.isEmpty(connection)
+      if (empty && !create) return yield* Format.noStore(subject)
+      if ((yield* connection.rows<[string]>("PRAGMA journal_mode"))[0]?.[0] === "wal") return undefined
+      // The switch needs the file to itself.
+      yield* unlockDatabase
+      yield* Format.switchToWal(connection, empty)
+      yield* share(database, "database")
+      yield* Format.isEmpty(connection)
+      return undefined
+    }).pipe(Effect.tapError(() => unlockDatabase))
+    // Even a reader needs space for the WAL's index, and a purge must be able to open the store.
+    const spendReserve = io(() => reserve.spend())
+    yield* whenUnlocked(Effect.catchIf(enterWal, isOutOfSpace, () => Effect.zipRight(spendReserve, enterWal)))
+
+    const files = yield* keepOpen(() => new StoreFiles(database))
+    const access = new FileAccess(connection, files, locks, reserve)
+    yield* Effect.addFinalizer(() => Effect.sync(() => access.prepareToClose()))
+    yield* whenUnlocked(Effect.zipRight(share(files.index, "index"), configure(connection, fsync)))
+    return { ...connection, ...wait, read: access.read, write: access.write, walPath }
+  })
+
+export const open = (options: Options): Opening<Database> =>
+  Effect.gen(function* () {
+    const subject = `SQLite store ${options.filename}`
+    const wait = lockWait(subject, options.lockTimeoutMs)
+    const db = yield* options.filename === ":memory:" ? openInMemory(subject, wait) : openOnDisk(subject, wait, options)
+    if (db.walPath !== undefined) yield* db.whenUnlocked(() => db.read(checkSqliteVersion(db)))
+    if (yield* db.whenUnlocked(() => db.read(Format.isEmpty(db)))) {
+      if (!options.create) return yield* Format.noStore(subject)
+      yield* db.whenUnlocked(() => db.write(Format.create(db), { bytes: 0, freesSpace: Effect.succeed(false) }))
+    }
+    return db
   })

@@ -1,11 +1,14 @@
 /** The file's format: its tables, and the check that a file has them. */
 import { StoreCorrupt, StoreUnavailable, UnsupportedFormat } from "@runfold/core"
 import * as Effect from "effect/Effect"
-import type { Database, Work } from "./Database.ts"
+import type { Connection, Work } from "./Connection.ts"
 
 /** "RFLD", in the file header's field for this. */
 const APPLICATION_ID = 0x52464c44
 const FORMAT = 1
+
+/** A step's commit changes a few bytes in each of three pages, and writes all three whole. */
+export const PAGE_BYTES = 2048
 
 /**
  * No index has `version` or `updated_at`, so an append that only adds records writes to `records_by_position` alone.
@@ -56,7 +59,7 @@ export const noStore = (subject: string): StoreUnavailable =>
   new StoreUnavailable({ message: `${subject} does not exist` })
 
 /** Only reads. Fails unless the file is empty or a store of this format. */
-const isEmpty = (db: Database): Work<boolean> =>
+export const isEmpty = (db: Connection): Work<boolean> =>
   Effect.gen(function* () {
     const [[application, format, tables] = []] = yield* db.rows<[number, number, number]>(
       `SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
@@ -71,22 +74,23 @@ const isEmpty = (db: Database): Work<boolean> =>
     return yield* new UnsupportedFormat({ subject: db.subject, found: format ?? 0, supported: FORMAT })
   })
 
-/** Safe to repeat, and to run in many processes at once. */
-export const prepare = (db: Database, options: { readonly create: boolean; readonly fsync: boolean }): Work<void> =>
+/** Fixes, for an empty file, the two settings that cannot change afterwards. */
+export const switchToWal = (db: Connection, empty: boolean): Work<void> =>
   Effect.gen(function* () {
-    const empty = yield* isEmpty(db)
-    if (empty && !options.create) return yield* noStore(db.subject)
-    // A step's commit changes a few bytes in each of three pages, and writes all three whole.
-    if (empty) yield* db.run("PRAGMA page_size = 2048")
+    if (empty) {
+      yield* db.run(`PRAGMA page_size = ${PAGE_BYTES}`)
+      // So that a removal can give its pages back to the file system.
+      yield* db.run("PRAGMA auto_vacuum = INCREMENTAL")
+    }
     yield* db.run("PRAGMA journal_mode = WAL")
-    yield* db.run(`PRAGMA synchronous = ${options.fsync ? "FULL" : "NORMAL"}`)
-    // On macOS a plain fsync leaves the data in the drive's cache. Elsewhere this does nothing.
-    yield* db.run(`PRAGMA fullfsync = ${+options.fsync}`)
-    // Statement journals and temporary objects are small, and a file for them would cost more than the statement.
-    yield* db.run("PRAGMA temp_store = MEMORY")
-    // Without a limit, the log file keeps the size of its largest transaction.
-    yield* db.run(`PRAGMA journal_size_limit = ${64 * 1024 * 1024}`)
-    const create = Effect.forEach(schema, (sql) => db.run(sql))
-    if (empty) yield* db.transaction("IMMEDIATE", Effect.whenEffect(create, isEmpty(db)))
-    return undefined
   })
+
+/** Makes the tables, unless another process just has. */
+export const create = (db: Connection): Work<unknown> =>
+  db.transaction(
+    "IMMEDIATE",
+    Effect.whenEffect(
+      Effect.forEach(schema, (sql) => db.run(sql)),
+      isEmpty(db)
+    )
+  )

@@ -3,8 +3,7 @@
  * stops, and waits for the system to report a write to the WAL file. That report cannot take the poll's place: it comes
  * before the commit is visible, and for this connection's own commits too.
  */
-import { untilClosed } from "@runfold/core/internal"
-import type * as Effect from "effect/Effect"
+import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Exit from "effect/Exit"
 import type * as Scope from "effect/Scope"
@@ -32,12 +31,15 @@ export class Poller<Watcher> {
   ) {}
 
   add(watcher: Watcher): Effect.Effect<void, never, Scope.Scope> {
-    return untilClosed(() => {
-      if (this.watchers.add(watcher).size === 1) this.restart()
-      return () => {
-        if (this.watchers.delete(watcher) && this.watchers.size === 0) this.stop()
-      }
-    })
+    return Effect.acquireRelease(
+      Effect.sync(() => {
+        if (this.watchers.add(watcher).size === 1) this.restart()
+      }),
+      () =>
+        Effect.sync(() => {
+          if (this.watchers.delete(watcher) && this.watchers.size === 0) this.stop()
+        })
+    )
   }
 
   private stop(): void {
@@ -62,7 +64,7 @@ export class Poller<Watcher> {
     this.timer = undefined
     this.quietMs += this.intervalMs
     // A failed poll loses a hint at most. The next real operation reports the error.
-    const exit = this.db.now(this.db.rows<[number]>("PRAGMA data_version"))
+    const exit = this.db.read(this.db.rows<[number]>("PRAGMA data_version"))
     if (Exit.isSuccess(exit) && exit.value[0]?.[0] !== this.dataVersion) {
       this.dataVersion = exit.value[0]?.[0]
       this.restart()

@@ -4,14 +4,14 @@
  */
 import type { ClaimRequest, StreamFilter, StreamHeader } from "@runfold/core"
 import * as Effect from "effect/Effect"
-import type { Database, Work } from "./Database.ts"
+import type { Connection, Work } from "./Connection.ts"
 import { COLUMNS, isBackdated, saveHeaders, selectStreams, shelfMayMatch, type StoredStream } from "./Rows.ts"
 
 /** SQLite plans a statement anew whenever a bare `LIMIT ?` is bound. */
 const LIMIT = "LIMIT CAST(@limit AS INTEGER)"
 
 /** The values of an index's next column, by one seek for each. */
-const distinct = (db: Database, index: string, column: string, where: string, parameters: object) => {
+const distinct = (db: Connection, index: string, column: string, where: string, parameters: object) => {
   const first = `SELECT min(${column}) FROM streams INDEXED BY ${index} WHERE ${where}`
   const sql = `
     WITH RECURSIVE found (value) AS (
@@ -40,7 +40,7 @@ const CLAIMABLE = `${LANES}
     AND s.key IN (SELECT key FROM ${DUE} WHERE ${IN_LANE} AND claimable_at <= @now ORDER BY claimable_at ${LIMIT})
   ORDER BY s.claimable_at ${LIMIT}`
 
-export const claimable = (db: Database, request: ClaimRequest): Work<ReadonlyArray<StoredStream>> =>
+export const claimable = (db: Connection, request: ClaimRequest): Work<ReadonlyArray<StoredStream>> =>
   selectStreams(db, CLAIMABLE, [
     {
       routes: JSON.stringify([...new Set(request.routes)]),
@@ -52,7 +52,7 @@ export const claimable = (db: Database, request: ClaimRequest): Work<ReadonlyArr
   ])
 
 /** Needs the write lock. */
-export const claim = (db: Database, request: ClaimRequest): Work<ReadonlyArray<StreamHeader>> =>
+export const claim = (db: Connection, request: ClaimRequest): Work<ReadonlyArray<StreamHeader>> =>
   Effect.flatMap(claimable(db, request), (found) => {
     const changes = found.map(({ key, header }) => ({
       key,
@@ -96,7 +96,7 @@ const conditionsOf = (filter: StreamFilter): string =>
 /** Later than any time, and one that JSON can hold. */
 const END_OF_TIME = Number.MAX_SAFE_INTEGER + 1
 
-export const list = (db: Database, filter: StreamFilter): Work<ReadonlyArray<StreamHeader>> =>
+export const list = (db: Connection, filter: StreamFilter): Work<ReadonlyArray<StreamHeader>> =>
   Effect.gen(function* () {
     const conditions = conditionsOf(filter)
     const { createdAt: afterTime, streamId: afterId } = filter.after ?? { createdAt: END_OF_TIME, streamId: "" }

@@ -4,29 +4,47 @@
  */
 import type { StreamHeader } from "@runfold/core"
 import * as Effect from "effect/Effect"
-import type { Database, Work } from "./Database.ts"
+import type { Connection, Work } from "./Connection.ts"
 import { findStream } from "./Rows.ts"
 
-export const RECORDS_PER_SWEEP = 2000
+/** These three bound what one sweep writes to the WAL, which must fit in the reserve when the disk is full. */
+export const RECORDS_PER_SWEEP = 500
+const BYTES_PER_SWEEP = 64 * 1024 * 1024
+const PAGES_PER_SWEEP = 256
 
 const DELETE_SOME = `
   DELETE FROM records WHERE rowid IN (
-    SELECT rowid FROM records WHERE stream = (SELECT min(key) FROM removed) LIMIT ${RECORDS_PER_SWEEP}
+    SELECT id FROM (
+      SELECT id, total(bytes) OVER (ROWS UNBOUNDED PRECEDING) - bytes AS bytes_before FROM (
+        SELECT rowid AS id, octet_length(record) AS bytes FROM records
+        WHERE stream = (SELECT min(key) FROM removed) LIMIT ${RECORDS_PER_SWEEP}
+      )
+    ) WHERE bytes_before < ${BYTES_PER_SWEEP}
   )`
 
 const FORGET_SWEPT = "DELETE FROM removed WHERE NOT EXISTS (SELECT 1 FROM records WHERE stream = removed.key)"
 
-/** Deletes some records of removed streams. Needs the write lock. */
-export const sweep = (db: Database): Work<"swept" | "unswept"> =>
+/** A file without `auto_vacuum` cannot shrink, and keeps its free pages for later appends. */
+const PROGRESS = `
+  SELECT EXISTS (SELECT 1 FROM removed), iif(auto_vacuum, freelist_count, 0) FROM pragma_auto_vacuum, pragma_freelist_count`
+
+/** Deletes some records of removed streams, and gives some free pages back to the file system. Needs the write lock. */
+export const sweep = (db: Connection): Work<"swept" | "unswept"> =>
   Effect.gen(function* () {
     yield* db.run(DELETE_SOME)
     yield* db.run(FORGET_SWEPT)
-    return (yield* db.rows("SELECT 1 FROM removed LIMIT 1")).length === 0 ? "swept" : "unswept"
+    const [[recordsLeft, freePages] = [0, 0]] = yield* db.rows<[number, number]>(PROGRESS)
+    // A few free pages are soon used again, and moving others into them would be wasted.
+    const shrinks = freePages >= PAGES_PER_SWEEP
+    // The pragma frees one page at each step, and the driver takes only one step of a statement that has no columns.
+    if (shrinks)
+      yield* Effect.replicateEffect(db.run("PRAGMA incremental_vacuum(1)"), PAGES_PER_SWEEP, { discard: true })
+    return recordsLeft || shrinks ? "unswept" : "swept"
   })
 
 /** Yields nothing on a conflict. Needs the write lock. */
 export const remove = (
-  db: Database,
+  db: Connection,
   { streamId, incarnation, version }: Pick<StreamHeader, "streamId" | "incarnation" | "version">
 ): Work<"swept" | "unswept" | undefined> =>
   Effect.gen(function* () {

@@ -3,7 +3,7 @@ import { Headers, type StreamFilter, type StreamHeader } from "@runfold/core"
 import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
 import { type Bulk, bulk } from "./Bulk.ts"
-import type { Database, Parameters, Work } from "./Database.ts"
+import type { Connection, Parameters, Work } from "./Connection.ts"
 
 export interface StoredStream {
   readonly key: number
@@ -87,25 +87,25 @@ const changingValues = (h: StreamHeader): Parameters => [
   shelfOf(h)
 ]
 
-export const selectStreams = (db: Database, sql: string, parameters: Parameters): Work<ReadonlyArray<StoredStream>> =>
+export const selectStreams = (db: Connection, sql: string, parameters: Parameters): Work<ReadonlyArray<StoredStream>> =>
   Effect.map(db.rows<Row>(sql, parameters), (rows) => rows.map(fromRow))
 
 const find = bulk(1, (ids) => `SELECT ${COLUMNS} FROM streams AS s WHERE id IN (${ids})`)
 
 /** Those that exist, in no order. */
-export const findStreams = (db: Database, ids: ReadonlyArray<string>): Work<ReadonlyArray<StoredStream>> =>
+export const findStreams = (db: Connection, ids: ReadonlyArray<string>): Work<ReadonlyArray<StoredStream>> =>
   Effect.map(
     find(ids.map(Arr.of), (sql, parameters) => selectStreams(db, sql, parameters)),
     Arr.flatten
   )
 
-export const findStream = (db: Database, streamId: string): Work<StoredStream | undefined> =>
+export const findStream = (db: Connection, streamId: string): Work<StoredStream | undefined> =>
   Effect.map(findStreams(db, [streamId]), (found) => found[0])
 
 const LAST_KEY = "SELECT max(ifnull((SELECT max(key) FROM streams), 0), ifnull((SELECT max(key) FROM removed), 0))"
 
 /** A removed stream's key stays taken until its records are gone. */
-export const lastKey = (db: Database): Work<number> =>
+export const lastKey = (db: Connection): Work<number> =>
   Effect.map(db.rows<[number]>(LAST_KEY), (rows) => rows[0]?.[0] ?? 0)
 
 export interface HeaderChange {
@@ -129,7 +129,7 @@ const updateOf = (bits: number): Bulk => {
     update = bulk(
       columns.length + 1,
       (rows) => `UPDATE streams SET ${sets} FROM (VALUES ${rows}) AS v WHERE key = v.column${columns.length + 1}`,
-      // `UPDATE FROM` builds temporary tables, which cost a lone append more than all its other statements.
+      // `UPDATE FROM` builds temporary tables, which for one row cost more than all the other statements of its append.
       `UPDATE streams SET ${columns.join(" = ?, ")} = ? WHERE key = ?`
     )
     updates.set(bits, update)
@@ -138,7 +138,7 @@ const updateOf = (bits: number): Bulk => {
 }
 
 /** Sets only the columns that change: SQLite rewrites the index entries of every column that an update names. */
-export const saveHeaders = (db: Database, changes: Iterable<HeaderChange>): Work<unknown> => {
+export const saveHeaders = (db: Connection, changes: Iterable<HeaderChange>): Work<unknown> => {
   const statements = new Map<Bulk, Array<Parameters>>()
   const add = (statement: Bulk, row: Parameters) =>
     statements.get(statement)?.push(row) ?? statements.set(statement, [row])

@@ -4,10 +4,7 @@ import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import * as Option from "effect/Option"
-import { mkdirSync, statSync } from "node:fs"
-import { dirname, resolve } from "node:path"
 import * as Database from "./Database.ts"
-import * as Format from "./Format.ts"
 import { serviceOn } from "./Service.ts"
 
 export interface Options {
@@ -21,23 +18,6 @@ export interface Options {
   readonly lockTimeout?: Duration.DurationInput | undefined
 }
 
-const locate = (filename: string, subject: string, create: boolean): Effect.Effect<string, StoreError> =>
-  Effect.gen(function* () {
-    if (filename === ":memory:") return filename
-    // SQLite would take "" for a temporary database, and "file:..." for a URI.
-    const path = resolve(filename)
-    const attempt = <A>(io: () => A) => Effect.try({ try: io, catch: (cause) => Database.unavailable(subject, cause) })
-    const stat = (target: string) => attempt(() => statSync(target, { throwIfNoEntry: false }))
-    if ((yield* stat(dirname(path)))?.isFile()) {
-      return yield* Database.unavailable(subject, new Error(`${dirname(path)} is not a directory`))
-    }
-    const found = yield* stat(path)
-    if (found?.isDirectory()) return yield* Database.unavailable(subject, new Error(`${path} is a folder, not a file`))
-    if (found === undefined && !create) return yield* Format.noStore(subject)
-    if (found === undefined) yield* attempt(() => mkdirSync(dirname(path), { recursive: true }))
-    return path
-  })
-
 /** The connection is private: the layer provides no `SqlClient`, and joins no transaction of the application. */
 export const layer = (options: Options): Layer.Layer<EventStore, InvalidInput | StoreError> =>
   Layer.scoped(
@@ -49,13 +29,7 @@ export const layer = (options: Options): Layer.Layer<EventStore, InvalidInput | 
       if (Option.isNone(timeout)) {
         return yield* new InvalidInput({ message: 'lockTimeout must be a duration, such as "30 seconds"' })
       }
-      const subject = `SQLite store ${filename}`
-      const db = yield* Database.open(
-        yield* locate(filename, subject, create),
-        subject,
-        Duration.toMillis(timeout.value)
-      )
-      yield* db.whenUnlocked(Format.prepare(db, { create, fsync }))
-      return yield* serviceOn(db)
+      const lockTimeoutMs = Duration.toMillis(timeout.value)
+      return yield* serviceOn(yield* Database.open({ filename, create, fsync, lockTimeoutMs }))
     })
   )

@@ -2,15 +2,17 @@
 import { type AppendRequest, Headers, type ReadOptions, StoreCorrupt, type StreamPage } from "@runfold/core"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
-import type { Database, Work } from "./Database.ts"
-import { appendPlain, versionAfter } from "./PlainAppend.ts"
+import type { Connection, Work } from "./Connection.ts"
 import { addRecords, checksum, insertRecords, type RecordRow } from "./Records.ts"
 import { findStream, findStreams, type HeaderChange, lastKey, saveHeaders, type StoredStream } from "./Rows.ts"
 
 type Versions = Work<ReadonlyArray<number | undefined>>
 
-/** Applies the requests in order, with one read and a few writes however many there are. */
-const appendAny: (db: Database, requests: ReadonlyArray<AppendRequest>) => Versions = Effect.fnUntraced(
+/**
+ * Applies the requests in order, with one read and a few writes however many there are. Yields each one's new version, or
+ * nothing for a conflict. Needs the write lock.
+ */
+export const appendAll: (db: Connection, requests: ReadonlyArray<AppendRequest>) => Versions = Effect.fnUntraced(
   function* (db, requests) {
     const streams = new Map<string, HeaderChange>()
     const ids = requests.map(({ streamId }) => streamId)
@@ -34,38 +36,25 @@ const appendAny: (db: Database, requests: ReadonlyArray<AppendRequest>) => Versi
   }
 )
 
-/** For requests that may go in any order. Yields each one's new version, or nothing for a conflict. Needs the write lock. */
-export const appendAll = (db: Database, requests: ReadonlyArray<AppendRequest>): Versions =>
-  Effect.flatMap(appendPlain(db, requests), (applied) => {
-    // One request can be here twice, when it was sent again, and then has landed once.
-    const taken = requests.map((request) => applied.delete(request))
-    return Effect.map(
-      appendAny(
-        db,
-        requests.filter((_, index) => !taken[index])
-      ),
-      (versions) => {
-        const others = versions.values()
-        return requests.map((request, index) => (taken[index] ? versionAfter(request) : others.next().value))
-      }
-    )
-  })
-
 /** Bounds the memory of a page, and how long it holds the event loop. A page has one record however large. */
-const PAGE_BYTES = 8 * 1024 * 1024
+const MAX_PAGE_BYTES = 8 * 1024 * 1024
 
 const RANGE = "FROM records WHERE stream = ? AND position > ? AND position <= ?"
 const SIZE = `SELECT total(octet_length(record)) ${RANGE}`
 const RECORDS = `SELECT checksum, record ${RANGE} ORDER BY position`
 
-const countThatFits = (db: Database, key: number, after: number, count: number): Work<number> =>
+const countThatFits = (db: Connection, key: number, after: number, count: number): Work<number> =>
   count === 1
     ? Effect.succeed(1)
     : Effect.flatMap(db.rows<[number]>(SIZE, [key, after, after + count]), ([[bytes] = [0]]) =>
-        bytes <= PAGE_BYTES ? Effect.succeed(count) : countThatFits(db, key, after, Math.floor(count / 2))
+        bytes <= MAX_PAGE_BYTES ? Effect.succeed(count) : countThatFits(db, key, after, Math.floor(count / 2))
       )
 
-const readRecords = (db: Database, { key, header }: StoredStream, { after, limit }: ReadOptions): Work<Array<string>> =>
+const readRecords = (
+  db: Connection,
+  { key, header }: StoredStream,
+  { after, limit }: ReadOptions
+): Work<Array<string>> =>
   Effect.gen(function* () {
     const wanted = Math.min(limit, header.version - after)
     if (wanted <= 0) return []
@@ -84,7 +73,7 @@ const readRecords = (db: Database, { key, header }: StoredStream, { after, limit
     return records
   })
 
-export const read = (db: Database, streamId: string, options: ReadOptions): Work<Option.Option<StreamPage>> => {
+export const read = (db: Connection, streamId: string, options: ReadOptions): Work<Option.Option<StreamPage>> => {
   const page = Effect.flatMap(findStream(db, streamId), (stored) =>
     stored === undefined
       ? Effect.succeedNone

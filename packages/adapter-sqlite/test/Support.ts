@@ -7,7 +7,6 @@ import { tmpdir } from "node:os"
 import { join } from "node:path"
 import { onTestFinished } from "vitest"
 import * as Database from "../src/Database.ts"
-import * as Format from "../src/Format.ts"
 import { SqliteStore } from "../src/index.ts"
 import { serviceOn } from "../src/Service.ts"
 
@@ -34,26 +33,27 @@ export const outsider = (filename) => {
 export const tamper = (filename, sql) => new Sqlite(filename).exec(sql).close()
 
 /** The store on a new file, with its connection and a log of the statements that it runs. */
-export const observed = Effect.gen(function* () {
-  const filename = newFile()
-  const real = yield* Database.open(filename, "SQLite store", 60_000)
-  yield* real.whenUnlocked(Format.prepare(real, { create: true, fsync: true }))
-  const log = []
-  const logged = (method) => (sql, parameters) =>
-    Effect.suspend(() => {
-      log.push({ sql, parameters })
-      return method(sql, parameters)
-    })
-  const transaction = (mode, work) =>
-    Effect.tap(real.transaction(mode, work), () => log.push({ sql: `${mode} COMMIT` }))
-  const store = yield* serviceOn({ ...real, rows: logged(real.rows), run: logged(real.run), transaction })
-  return {
-    filename,
-    store,
-    log,
-    query: (sql) => real.whenUnlocked(real.rows(sql)),
-    run: (sql) => real.whenUnlocked(real.run(sql))
-  }
-})
+export const observedWith = ({ fsync }) =>
+  Effect.gen(function* () {
+    const filename = newFile()
+    const real = yield* Database.open({ filename, create: true, fsync, lockTimeoutMs: 60_000 })
+    const log = []
+    const logged = (method) => (sql, parameters) =>
+      Effect.suspend(() => {
+        log.push({ sql, parameters })
+        return method(sql, parameters)
+      })
+    const transaction = (mode, work) =>
+      Effect.tap(real.transaction(mode, work), () => log.push({ sql: `${mode} COMMIT` }))
+    const store = yield* serviceOn({ ...real, rows: logged(real.rows), run: logged(real.run), transaction })
+    return {
+      filename,
+      store,
+      log,
+      query: (sql) => real.whenUnlocked(() => real.read(real.rows(sql)))
+    }
+  })
+
+export const observed = observedWith({ fsync: true })
 
 export const eventLoopRound = Effect.promise(() => new Promise((resolve) => setTimeout(resolve)))

@@ -7,14 +7,15 @@ import * as Layer from "effect/Layer"
 import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs"
 import { dirname, join } from "node:path"
 import { expect, it } from "vitest"
+import { checkSqliteVersion } from "../src/Settings.ts"
 import { SqliteStore } from "../src/index.ts"
 import { create, recordsOf } from "./Requests.ts"
-import { newFile, observed, openingError, outsider, tamper, withStore } from "./Support.ts"
+import { newFile, observed, observedWith, openingError, outsider, tamper, withStore } from "./Support.ts"
 
-it("makes missing folders, and leaves one file once it is closed", async () => {
+it("makes missing folders, and leaves only the database and its reserve once it is closed", async () => {
   const filename = newFile("a b/\u00e9/runs?x=1.db")
   await withStore({ filename }, (store) => create(store, "a"))
-  expect(readdirSync(dirname(filename))).toEqual(["runs?x=1.db"])
+  expect(readdirSync(dirname(filename))).toEqual(["runs?x=1.db", "runs?x=1.db-reserve"])
 })
 
 it("uses WAL, syncs each commit, and never waits inside SQLite", async () => {
@@ -22,6 +23,23 @@ it("uses WAL, syncs each commit, and never waits inside SQLite", async () => {
     Effect.forEach(["journal_mode", "synchronous", "busy_timeout"], (name) => query(`PRAGMA ${name}`))
   )
   expect((await Effect.runPromise(Effect.scoped(settings))).flat(2)).toEqual(["wal", 2, 0])
+})
+
+it("without fsync, still has macOS flush its checkpoints to the drive", async () => {
+  const settings = Effect.flatMap(observedWith({ fsync: false }), ({ query }) =>
+    Effect.forEach(["synchronous", "fullfsync"], (name) => query(`PRAGMA ${name}`))
+  )
+  expect((await Effect.runPromise(Effect.scoped(settings))).flat(2)).toEqual([1, 1])
+})
+
+it.each([
+  ["3.9.0", "Left"],
+  ["3.51.2", "Left"],
+  ["3.51.3", "Right"],
+  ["3.100.0", "Right"]
+])("tells whether SQLite %s can share a WAL safely", (version, verdict) => {
+  const connection = { subject: "SQLite store", rows: () => Effect.succeed([[version]]) }
+  expect(Effect.runSync(Effect.either(checkSqliteVersion(connection)))._tag).toBe(verdict)
 })
 
 it("with create: false opens a store that exists, and makes none", async () => {
@@ -67,10 +85,10 @@ it.each([
 })
 
 const refusesUntouched = async (filename, error) => {
-  const before = readFileSync(filename)
+  const [before, names] = [readFileSync(filename), readdirSync(dirname(filename))]
   expect(await openingError({ filename })).toMatchObject(error)
   expect(readFileSync(filename).equals(before)).toBe(true)
-  expect(readdirSync(dirname(filename))).toEqual(["runs.db"])
+  expect(readdirSync(dirname(filename))).toEqual(names)
 }
 
 it("refuses a newer format, untouched", async () => {

@@ -77,5 +77,5 @@ it("append, read and remove seek their streams", async () => {
 
 it("a group of appends at exact versions seeks each stream", async () => {
   const group = (store) => Effect.all([appendAt(store, "a", 2), appendAt(store, "b", 1)], { concurrency: "unbounded" })
-  expect(await accessesOf(group)).toEqual(new Set([byId]))
+  expect(await accessesOf(group)).toEqual(new Set([byId, byKey]))
 })

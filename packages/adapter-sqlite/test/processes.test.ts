@@ -16,7 +16,8 @@ const bundle = here(`../node_modules/.cache/child-${process.pid}.mjs`)
 
 // One file starts several times faster than its hundreds of modules, and ten processes start here.
 beforeAll(async () => {
-  const options = { platform: "node", format: "esm", conditions: ["runfold-source"], external: ["better-sqlite3"] }
+  const external = ["better-sqlite3", "fs-native-extensions"]
+  const options = { platform: "node", format: "esm", conditions: ["runfold-source"], external }
   await build({ entryPoints: [here("Child.ts")], outfile: bundle, bundle: true, ...options })
   return () => rmSync(bundle)
 })
@@ -63,6 +64,34 @@ it("an outsider gets in beside a process at full speed, and SIGKILL loses nothin
   const records = await withStore({ filename }, (store) => recordsOf(store, "a"))
   expect([said.at(-1), said.at(-1) + 2]).toContain(records.length)
   expect(records).toEqual(range(records.length).map((index) => `${index + 1}`))
+})
+
+it.each([
+  ["read the store's files", "read"],
+  ["opened and closed a second store on the file", "reopen"]
+])("another process's visit loses nothing of one that has %s", async (_, how) => {
+  const filename = newFile()
+  const [worker, visitor] = await Promise.all([start(["loseLocks", filename, how]), start(["visit", filename])])
+  const closed = worker.go()
+  await once(worker.lines, "line")
+  expect(await visitor.go()).toEqual([0, null])
+  worker.child.stdin.write("\n")
+  expect(await closed).toEqual([null, "SIGKILL"])
+  expect(await withStore({ filename }, (store) => store.list({ kind: "run", limit: 99 }))).toHaveLength(21)
+})
+
+it("writers that keep losing SQLite's locks in mid-transaction overwrite nothing of each other's", async () => {
+  const filename = newFile()
+  await withStore({ filename }, (store) => create(store, "shared"))
+  const names = ["a", "b", "c"]
+  const all = await Promise.all(names.map((name) => start(["loseLocksMidway", filename, name])))
+  expect(await Promise.all(all.map(({ go }) => go()))).toEqual(names.map(() => [null, "SIGKILL"]))
+
+  const records = await withStore({ filename }, (store) => recordsOf(store, "shared"))
+  for (const [process, name] of names.entries()) {
+    const acknowledged = all[process].said.map((version) => JSON.parse(records[version - 1]).slice(0, 2))
+    expect(acknowledged).toEqual(range(150).map((index) => [name, index]))
+  }
 })
 
 it("a write that the system refuses is StoreUnavailable, and the next one works", async () => {

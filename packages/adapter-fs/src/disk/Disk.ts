@@ -9,6 +9,8 @@ export interface Disk {
   readonly tryLock: TryLock
   /** Absolute. */
   readonly directory: string
+  /** Fails once the store has been deleted or replaced. */
+  readonly checkInPlace: Effect.Effect<void, PlatformError>
 }
 
 /** Files that one operation works on at a time. */

@@ -97,6 +97,7 @@ export class Streams {
     const load = (file: FileSystem.File, size: number) =>
       StreamFile.load({ fs: this.disk.fs, path, file, size, memo: this.memoOf(stem), streamId })
     const attempt = Effect.gen(this, function* () {
+      yield* this.disk.checkInPlace
       const file = yield* this.open(path, mode)
       if (file === undefined) return Option.some(yield* use(undefined))
       if (!(yield* this.disk.tryLock(file, mode === "read" ? "shared" : "exclusive"))) return Option.none()

@@ -31,5 +31,8 @@ export const openMetered = async (directory: string) => {
     await work()
     return { ...used, stillOpen: open, streamsOpened: used.opened.filter((path) => path.endsWith(".jsonl")).length }
   }
-  return { store: await build(layerOn(fs, { directory })), measure }
+  const store = await build(layerOn(fs, { directory }))
+  // The store keeps its folder open for as long as it lives.
+  open = 0
+  return { store, measure }
 }

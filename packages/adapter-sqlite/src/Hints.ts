@@ -1,5 +1,5 @@
 /** Hints about other connections' commits. */
-import type { EventStoreService, StoreError } from "@runfold/core"
+import type { EventStoreService } from "@runfold/core"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import type { Database } from "./Database.ts"
@@ -21,7 +21,7 @@ const VERSIONS = "SELECT s.id, s.version FROM json_each(?) AS given CROSS JOIN s
 
 const tellChanged = (db: Database, watchers: ReadonlySet<StreamWatcher>): void => {
   const ids = Array.from(watchers, (watcher) => watcher.streamId)
-  const exit = db.now(db.rows<[string, number]>(VERSIONS, [JSON.stringify(ids)]))
+  const exit = db.read(db.rows<[string, number]>(VERSIONS, [JSON.stringify(ids)]))
   if (Exit.isFailure(exit)) return
   const versions = new Map(exit.value)
   for (const watcher of watchers) {
@@ -30,17 +30,16 @@ const tellChanged = (db: Database, watchers: ReadonlySet<StreamWatcher>): void =
   }
 }
 
-type Hints = Required<Pick<EventStoreService, "watch" | "watchDue">>
-
-export const changes = (db: Database): Effect.Effect<Hints, StoreError> =>
-  Effect.map(db.whenUnlocked(db.rows<[string]>("SELECT file || '-wal' FROM pragma_database_list")), (files) => {
-    const wal = files[0]?.[0] ?? ""
-    const streams = new Poller<StreamWatcher>(db, wal, STREAM_POLL_MS, (watchers) => tellChanged(db, watchers))
-    const due = new Poller<{ readonly onDue: () => void }>(db, wal, DUE_POLL_MS, (watchers) => {
-      for (const { onDue } of watchers) onDue()
-    })
-    return {
-      watch: (streamId, onChange) => Effect.suspend(() => streams.add({ streamId, onChange })),
-      watchDue: (onDue) => Effect.suspend(() => due.add({ onDue }))
-    }
+/** A store in memory has no other connection, and so no hints. */
+export const hintsOf = (db: Database): Pick<EventStoreService, "watch" | "watchDue"> => {
+  const { walPath } = db
+  if (walPath === undefined) return {}
+  const streams = new Poller<StreamWatcher>(db, walPath, STREAM_POLL_MS, (watchers) => tellChanged(db, watchers))
+  const due = new Poller<{ readonly onDue: () => void }>(db, walPath, DUE_POLL_MS, (watchers) => {
+    for (const { onDue } of watchers) onDue()
   })
+  return {
+    watch: (streamId, onChange) => Effect.suspend(() => streams.add({ streamId, onChange })),
+    watchDue: (onDue) => Effect.suspend(() => due.add({ onDue }))
+  }
+}

@@ -1,0 +1,4 @@
+declare module "fs-native-extensions" {
+  export function tryLock(fd: number, offset: number, length: number, options: { readonly shared: boolean }): boolean
+  export function unlock(fd: number, offset: number, length: number): void
+}
