@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest"
-import { signals, withoutSignals } from "../src/run/Until.ts"
+import { hasEndWord, withoutEndWords } from "../src/run/UntilWord.ts"
 import { noted, project, run } from "./Harness.ts"
 
 const loop = (more, node = {}) => [
@@ -21,11 +21,11 @@ describe("the word that ends a loop", () => {
     ["UNDONE", false],
     ["not DONE yet", false],
     ["done", false]
-  ])("in %j is %s", (output, expected) => expect(signals(output, "DONE", 2)).toBe(expected))
+  ])("in %j is %s", (output, expected) => expect(hasEndWord(output, "DONE", 2)).toBe(expected))
 
   it("is no pattern, and is taken out of the output when it is in tags", () => {
-    expect([signals("axb", "a.b", 2), signals("a.b", "a.b", 2)]).toEqual([false, true])
-    expect(withoutSignals(" x <promise>any\n</promise>y <s>DONE</s> <b>z</b> DONE\n", "DONE")).toBe(
+    expect([hasEndWord("axb", "a.b", 2), hasEndWord("a.b", "a.b", 2)]).toEqual([false, true])
+    expect(withoutEndWords(" x <promise>any\n</promise>y <s>DONE</s> <b>z</b> DONE\n", "DONE")).toBe(
       "x y  <b>z</b> DONE"
     )
   })

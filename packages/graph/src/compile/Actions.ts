@@ -4,10 +4,10 @@ import * as Either from "effect/Either"
 import * as Predicate from "effect/Predicate"
 import { type Kind, nodeSettings } from "../format/Shape.ts"
 import { quote } from "../format/Suggest.ts"
-import { type Block, checkInputName, type Entry, type RawNode } from "./Block.ts"
+import { type Block, checkInputName, type DeclaredNode, type RawNode } from "./Block.ts"
 import { type Action, type Agent, type Bindings, type Expr, type Graph, leavesOf, literal } from "./Model.ts"
 import type { Process, Repetition, Retry } from "./Model.ts"
-import { Reader } from "./Reader.ts"
+import { TextCompiler } from "./TextCompiler.ts"
 import type { Place } from "./Source.ts"
 
 export const DEFAULT_TIMEOUT_MS = 120_000
@@ -16,8 +16,8 @@ const DEFAULT_DELAY_MS = 3000
 const AGENT_RETRY: Retry = { policy: { attempts: 3, delayMs: DEFAULT_DELAY_MS, factor: 2 }, onAll: false }
 
 export interface NodeContext {
-  readonly entry: Entry
-  readonly reader: Reader
+  readonly entry: DeclaredNode
+  readonly compiler: TextCompiler
   /** The pass-through keys of the workflow and of the loops around the node. */
   readonly settings: Bindings
   readonly inLoop: boolean
@@ -26,8 +26,8 @@ export interface NodeContext {
   readonly onOutputFormat: (schema: Json, place: Place) => void
 }
 
-/** Keys that only some kinds heed. */
-const HEEDED_BY: Readonly<Record<string, ReadonlyArray<Kind>>> = {
+/** Keys that have an effect only on some kinds of node. */
+const KINDS_BY_KEY: Readonly<Record<string, ReadonlyArray<Kind>>> = {
   timeout: ["bash", "script"],
   runtime: ["script"],
   deps: ["script"],
@@ -38,9 +38,9 @@ const HEEDED_BY: Readonly<Record<string, ReadonlyArray<Kind>>> = {
   retry: ["bash", "script", "prompt", "command"]
 }
 
-export const checkKeys = ({ raw, place, kind }: Entry): void => {
+export const checkKeys = ({ raw, place, kind }: DeclaredNode): void => {
   if (kind === undefined) return
-  for (const [key, kinds] of Object.entries(HEEDED_BY)) {
+  for (const [key, kinds] of Object.entries(KINDS_BY_KEY)) {
     if (!(key in raw) || kinds.includes(kind)) continue
     const isRefused = key === "retry" && ["loop", "loop_group", "workflow"].includes(kind)
     if (isRefused) place.at(key).error(`A ${kind} node takes no "retry". Resume the run to try it again`)
@@ -62,13 +62,13 @@ const retryOf = ({ retry }: RawNode): Retry | undefined =>
     onAll: retry.on_error === "all"
   }
 
-const settingsOf = ({ entry: { raw, place }, reader, settings }: NodeContext): Bindings => {
+const settingsOf = ({ entry: { raw, place }, compiler, settings }: NodeContext): Bindings => {
   const fresh = (raw.loop ?? raw.loop_group)?.fresh_context
   const own = Object.entries(raw as Readonly<Record<string, Json>>)
     .filter(([key, value]) => key in nodeSettings && value !== undefined)
     .map(([key, value]): [string, Expr] => [
       key,
-      key === "systemPrompt" || key === "agents" ? reader.deep(value, place.at(key)) : literal(value)
+      key === "systemPrompt" || key === "agents" ? compiler.deep(value, place.at(key)) : literal(value)
     ])
   if (fresh !== undefined) own.push(["fresh_context", literal(fresh)])
   return new Map([...settings, ...own])
@@ -84,11 +84,11 @@ const commandText = (name: string | undefined, place: Place): string => {
 
 /** `texts` is the mapping at `place` that holds the prompt or names the command. */
 const agentOf = (context: NodeContext, texts: Pick<RawNode, "prompt" | "command">, place: Place): Agent => {
-  const { entry, reader, onOutputFormat } = context
+  const { entry, compiler, onOutputFormat } = context
   const { raw, kind } = entry
   const at = place.at("prompt" in texts ? "prompt" : "command")
-  const locals = reader.locals(kind === "command" ? raw.with : undefined, place.at("with"))
-  const prompt = reader.text(texts.prompt ?? commandText(texts.command, at), at, { locals })
+  const locals = compiler.locals(kind === "command" ? raw.with : undefined, place.at("with"))
+  const prompt = compiler.text(texts.prompt ?? commandText(texts.command, at), at, { locals })
   const outputFormat = kind === "approval" ? undefined : raw.output_format
   if (outputFormat) onOutputFormat(outputFormat, entry.place.at("output_format"))
   const settings = settingsOf(context)
@@ -105,12 +105,12 @@ const agentOf = (context: NodeContext, texts: Pick<RawNode, "prompt" | "command"
   }
 }
 
-const processOf = ({ entry: { raw, place }, reader }: NodeContext): Process => {
+const processOf = ({ entry: { raw, place }, compiler }: NodeContext): Process => {
   const retry = retryOf(raw)
   if (retry && !retry.onAll)
     place.at("retry").warn(`A failed or timed-out process is retried only with "on_error: all"`)
-  const ambient = reader.names.inputs ?? new Map<string, Expr>()
-  for (const value of ambient.values()) reader.use(value, place)
+  const ambient = compiler.names.inputs ?? new Map<string, Expr>()
+  for (const value of ambient.values()) compiler.use(value, place)
   return { timeoutMs: raw.timeout ?? DEFAULT_TIMEOUT_MS, retry, ambient }
 }
 
@@ -119,10 +119,10 @@ const script = (context: NodeContext): Action => {
   const { script: text = " ", runtime = "bun" } = raw
   if (!("runtime" in raw)) place.at("script").error(`A script needs "runtime": bun or uv`)
   const deps = (raw.deps ?? []).filter(Predicate.isString)
-  const common = { ...processOf(context), deps, locals: context.reader.locals(raw.with, place.at("with")) }
+  const common = { ...processOf(context), deps, locals: context.compiler.locals(raw.with, place.at("with")) }
   if (/[\s'"`;(){}&|<>$]/.test(text)) {
     if (runtime === "bun" && deps.length > 0) place.at("deps").warn(`"deps" is for uv; bun installs what is imported`)
-    return { kind: "script", runtime, source: context.reader.script(text, place.at("script"), runtime), ...common }
+    return { kind: "script", runtime, source: context.compiler.script(text, place.at("script"), runtime), ...common }
   }
   const found = place.source.script(text)
   if (Either.isLeft(found)) return place.at("script").warn(found.left) ?? { kind: "fail", message: found.left }
@@ -141,7 +141,7 @@ const approval = (context: NodeContext): Action => {
   }
   return {
     kind: "approval",
-    message: context.reader.message(message, place.at("message")),
+    message: context.compiler.message(message, place.at("message")),
     captures: capture_response === true,
     decisions: choices,
     onReject: on_reject && {
@@ -151,7 +151,7 @@ const approval = (context: NodeContext): Action => {
   }
 }
 
-const repetition = ({ entry, reader }: NodeContext, kind: "loop" | "loop_group", body?: Graph): Repetition => {
+const repetition = ({ entry, compiler }: NodeContext, kind: "loop" | "loop_group", body?: Graph): Repetition => {
   const place = entry.place.at(kind)
   const raw: NonNullable<RawNode["loop"]> = entry.raw[kind] ?? {}
   const ends = kind === "loop" ? ["until", "until_bash", "until_field"] : ["until", "until_bash"]
@@ -161,10 +161,13 @@ const repetition = ({ entry, reader }: NodeContext, kind: "loop" | "loop_group",
     place.at("until_field").error(`${quote(raw.until_field)} must be a required boolean of the node's output_format`)
   }
   // These are read after an iteration, so they see its outputs without waiting for them.
-  const after = new Reader({ ...reader.names, loops: [...(entry.body ? [entry.body] : []), ...reader.names.loops] })
+  const after = new TextCompiler({
+    ...compiler.names,
+    loops: [...(entry.body ? [entry.body] : []), ...compiler.names.loops]
+  })
   const untilBash = raw.until_bash === undefined ? undefined : after.shell(raw.until_bash, place.at("until_bash"))
   const message = raw.interactive ? after.message(raw.gate_message ?? "", place.at("gate_message")) : undefined
-  reader.reads.push(...after.reads.filter(({ node }) => node !== entry.output && !body?.nodes.has(node)))
+  compiler.reads.push(...after.reads.filter(({ node }) => node !== entry.output && !body?.nodes.has(node)))
   return {
     maxIterations: raw.max_iterations ?? 1,
     until: raw.until?.trim(),
@@ -182,7 +185,7 @@ const loop = (context: NodeContext): Action => {
   return { kind: "loop", agent: agentOf(context, raw.loop ?? {}, place.at("loop")), ...repetition(context, "loop") }
 }
 
-const workflow = ({ entry: { raw, place }, reader, inLoop }: NodeContext): Action => {
+const workflow = ({ entry: { raw, place }, compiler, inLoop }: NodeContext): Action => {
   const { workflow: name, fan_out: fan } = raw
   const at = place.at("workflow")
   if (inLoop) at.error("A loop_group cannot hold a workflow node")
@@ -193,10 +196,10 @@ const workflow = ({ entry: { raw, place }, reader, inLoop }: NodeContext): Actio
     kind: "workflow",
     name: name ?? "",
     version: name === undefined ? "" : Either.getOrElse(place.source.workflow(name), (why) => at.error(why) ?? ""),
-    input: reader.text(fan ? "" : (raw.input ?? ""), place.at("input")),
-    inputs: reader.bindings(raw.with, place.at("with")),
+    input: compiler.text(fan ? "" : (raw.input ?? ""), place.at("input")),
+    inputs: compiler.bindings(raw.with, place.at("with")),
     fanOut: fan && {
-      items: reader.text(fan.items ?? "", place.at("fan_out", "items"), { mustBeAncestor: true }),
+      items: compiler.text(fan.items ?? "", place.at("fan_out", "items"), { mustBeAncestor: true }),
       as: fan.as,
       maxParallel: fan.max_parallel ?? 5,
       allMustComplete: fan.join === "all_success"
@@ -205,18 +208,18 @@ const workflow = ({ entry: { raw, place }, reader, inLoop }: NodeContext): Actio
 }
 
 export const actionOf = (context: NodeContext): Action => {
-  const { entry, reader } = context
+  const { entry, compiler } = context
   const { raw, place } = entry
   switch (entry.kind) {
     case "bash":
-      return { kind: "bash", shell: reader.shell(raw.bash ?? "", place.at("bash")), ...processOf(context) }
+      return { kind: "bash", shell: compiler.shell(raw.bash ?? "", place.at("bash")), ...processOf(context) }
     case "script":
       return script(context)
     case "prompt":
     case "command":
       return { kind: "agent", agent: agentOf(context, raw, place) }
     case "cancel":
-      return { kind: "cancel", reason: reader.message(raw.cancel ?? "", place.at("cancel")) }
+      return { kind: "cancel", reason: compiler.message(raw.cancel ?? "", place.at("cancel")) }
     case "approval":
       return approval(context)
     case "loop":

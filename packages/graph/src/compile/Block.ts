@@ -6,16 +6,16 @@ import * as Predicate from "effect/Predicate"
 import { type Kind, KINDS, type NodeShape, Workflow, type WorkflowShape } from "../format/Shape.ts"
 import { didYouMean, quote } from "../format/Suggest.ts"
 import type { InputSpecs, NodeKey } from "./Model.ts"
-import { type Loose, salvage } from "./Salvage.ts"
+import { type Salvaged, checkShape } from "./CheckShape.ts"
 import { Place, type Source } from "./Source.ts"
 import { INPUT_NAME } from "./Tokens.ts"
 
 export const MAX_NODES = 10_000
 const MAX_INCLUDE_DEPTH = 3
 
-export type RawNode = Loose<NodeShape>
+export type RawNode = Salvaged<NodeShape>
 
-export interface Entry {
+export interface DeclaredNode {
   /** With the prefixes of the includes around it. */
   readonly id: string
   readonly raw: RawNode
@@ -32,20 +32,20 @@ export interface Entry {
 
 /** The nodes of a file or of a loop's body. */
 export interface Block {
-  readonly entries: ReadonlyArray<Entry>
+  readonly entries: ReadonlyArray<DeclaredNode>
   /** Also has the nodes of its includes, as `include__node`. */
-  readonly names: ReadonlyMap<string, Entry>
+  readonly names: ReadonlyMap<string, DeclaredNode>
 }
 
 export interface File {
-  readonly raw: Loose<WorkflowShape>
+  readonly raw: Salvaged<WorkflowShape>
   readonly place: Place
   readonly block: Block
   readonly inputs: InputSpecs | undefined
-  readonly returns: Entry | undefined
+  readonly returns: DeclaredNode | undefined
 }
 
-const sinksOf = ({ entries }: Block): Array<Entry> => {
+const sinksOf = ({ entries }: Block): Array<DeclaredNode> => {
   const needed = new Set(entries.flatMap(({ raw }) => raw.depends_on ?? []))
   return entries.filter(({ raw }) => !needed.has(raw.id))
 }
@@ -66,7 +66,7 @@ const kindOf = (raw: RawNode, place: Place): Kind | undefined => {
   return kind
 }
 
-const inputsOf = ({ inputs }: Loose<WorkflowShape>, place: Place): InputSpecs | undefined =>
+const inputsOf = ({ inputs }: Salvaged<WorkflowShape>, place: Place): InputSpecs | undefined =>
   inputs &&
   new Map(
     Object.entries(inputs).map(([name, spec]) => {
@@ -91,7 +91,7 @@ export class Declarations {
 
   file(source: Source, prefix = ""): File {
     const place = new Place(source)
-    const raw = salvage(Workflow, source.data, place) ?? {}
+    const raw = checkShape(Workflow, source.data, place) ?? {}
     this.open.push(source)
     const block = this.block(raw.nodes, place.at("nodes"), prefix)
     this.open.pop()
@@ -110,7 +110,7 @@ export class Declarations {
     return this.file(source.right, prefix)
   }
 
-  private entry(id: string, raw: RawNode, place: Place): Entry {
+  private entry(id: string, raw: RawNode, place: Place): DeclaredNode {
     const kind = kindOf(raw, place)
     const name = kind === "include" ? raw.include : undefined
     const included = name === undefined ? undefined : this.include(name, place.at("include"), `${id}__`)
@@ -133,10 +133,10 @@ export class Declarations {
     }
   }
 
-  private block(nodes: Loose<WorkflowShape>["nodes"], list: Place, prefix: string): Block {
+  private block(nodes: Salvaged<WorkflowShape>["nodes"], list: Place, prefix: string): Block {
     if (nodes?.length === 0) list.error(`"nodes" must have at least one node`)
-    const entries: Array<Entry> = []
-    const names = new Map<string, Entry>()
+    const entries: Array<DeclaredNode> = []
+    const names = new Map<string, DeclaredNode>()
     for (const [index, raw] of (nodes ?? []).entries()) {
       if (raw === undefined || this.isTooLarge) continue
       const place = list.at(index)

@@ -4,26 +4,26 @@ import * as Predicate from "effect/Predicate"
 import { type TriggerRule, workflowSettings } from "../format/Shape.ts"
 import { didYouMean, quote } from "../format/Suggest.ts"
 import { actionOf, checkKeys, requiresBoolean } from "./Actions.ts"
-import { type Block, Declarations, type Entry, type File } from "./Block.ts"
+import { type Block, Declarations, type DeclaredNode, type File } from "./Block.ts"
 import { ifNotGiven, matchInputs } from "./Inputs.ts"
-import { type Draft, link } from "./Link.ts"
+import { type UnlinkedNode, link } from "./Link.ts"
 import { type Bindings, type Expr, type Graph, type Guard, literal, type NodeKey, type Workflow } from "./Model.ts"
-import { type Names, type Read, Reader } from "./Reader.ts"
+import { type NameScope, type OutputRead, TextCompiler } from "./TextCompiler.ts"
 import type { Place, Source } from "./Source.ts"
 
 /** What a block takes over from the file, include or loop around it. */
-interface Surroundings {
-  readonly names: Names
+interface BlockContext {
+  readonly names: NameScope
   readonly settings: Bindings
   readonly inLoop: boolean
   /** For the nodes that have no dependencies of their own. */
   readonly entrance: { readonly dependsOn: ReadonlyArray<NodeKey>; readonly rule: TriggerRule } | undefined
   readonly guards: ReadonlyArray<Guard>
-  readonly guardReads: ReadonlyArray<Read>
+  readonly guardReads: ReadonlyArray<OutputRead>
   readonly onOutputFormat: (schema: Json, place: Place) => void
 }
 
-const isEntrance = ({ raw }: Entry): boolean => (raw.depends_on ?? []).length === 0
+const isEntrance = ({ raw }: DeclaredNode): boolean => (raw.depends_on ?? []).length === 0
 
 const entranceRules = ({ entries }: Block, inherited: TriggerRule): Array<TriggerRule> =>
   entries.filter(isEntrance).flatMap(({ raw, included }) => {
@@ -31,7 +31,7 @@ const entranceRules = ({ entries }: Block, inherited: TriggerRule): Array<Trigge
     return included ? entranceRules(included.block, rule) : [rule]
   })
 
-const dependenciesOf = ({ raw, place }: Entry, block: Block, { file, loops }: Names): Array<NodeKey> => {
+const dependenciesOf = ({ raw, place }: DeclaredNode, block: Block, { file, loops }: NameScope): Array<NodeKey> => {
   const keys = (raw.depends_on ?? []).flatMap((id, index) => {
     const found = id === undefined ? undefined : block.names.get(id)
     if (found || id === undefined) return found?.sinks ?? []
@@ -53,8 +53,14 @@ const fileSettings = ({ raw, place }: File): Array<[string, Expr]> => {
     .map(([key, value]) => [key, literal(value)])
 }
 
-const expand = ({ raw, place }: Entry, file: File, guard: Guard, reads: ReadonlyArray<Read>, around: Surroundings) => {
-  const given = new Reader(around.names).bindings(raw.with, place.at("with"))
+const expand = (
+  { raw, place }: DeclaredNode,
+  file: File,
+  guard: Guard,
+  reads: ReadonlyArray<OutputRead>,
+  around: BlockContext
+) => {
+  const given = new TextCompiler(around.names).bindings(raw.with, place.at("with"))
   const { refusals, defaults } = matchInputs(raw.include ?? "", file.inputs, given.keys())
   for (const refusal of refusals) place.at("with").error(refusal)
   const inputs = new Map(defaults.map(([name, value]) => [name, literal(value)]))
@@ -62,7 +68,7 @@ const expand = ({ raw, place }: Entry, file: File, guard: Guard, reads: Readonly
     inputs.set(name, { kind: "given", value, otherwise: ifNotGiven(raw.include ?? "", file.inputs, name) })
   }
   const [rule = "all_success"] = guard.rules
-  return drafts(file.block, {
+  return compileBlock(file.block, {
     ...around,
     names: { file: file.block, loops: [], inputs },
     settings: new Map([...around.settings, ...fileSettings(file)]),
@@ -72,7 +78,7 @@ const expand = ({ raw, place }: Entry, file: File, guard: Guard, reads: Readonly
   })
 }
 
-const loopBody = (block: Block, settings: Bindings, reader: Reader, around: Surroundings): Graph => {
+const loopBody = (block: Block, settings: Bindings, compiler: TextCompiler, around: BlockContext): Graph => {
   const { file, loops } = around.names
   for (const [name, { place }] of block.names) {
     if ([file, ...loops].some(({ names }) => names.has(name))) {
@@ -81,27 +87,28 @@ const loopBody = (block: Block, settings: Bindings, reader: Reader, around: Surr
   }
   const names = { ...around.names, loops: [block, ...loops] }
   const inside = { ...around, names, settings, inLoop: true, entrance: undefined, guards: [], guardReads: [] }
-  const { graph, outer } = link(drafts(block, inside))
-  for (const read of outer) reader.reads.push(read)
+  const { graph, outer } = link(compileBlock(block, inside))
+  for (const read of outer) compiler.reads.push(read)
   return graph
 }
 
-const drafts = (block: Block, around: Surroundings): Array<Draft> =>
+const compileBlock = (block: Block, around: BlockContext): Array<UnlinkedNode> =>
   block.entries.flatMap((entry) => {
     const { raw, place, included } = entry
     checkKeys(entry)
     const entrance = isEntrance(entry) ? around.entrance : undefined
     const dependsOn = entrance?.dependsOn ?? dependenciesOf(entry, block, around.names)
     const rule = raw.trigger_rule ?? entrance?.rule ?? "all_success"
-    const reader = new Reader(around.names)
-    const when = reader.condition(raw.when, place.at("when"))
+    const compiler = new TextCompiler(around.names)
+    const when = compiler.condition(raw.when, place.at("when"))
     const inherited = entrance && around.guards.at(-1)?.when
     if (when && inherited && when.alternatives.length + inherited.alternatives.length > 2) {
       place.at("when").error(`This condition is joined to its include's with &&, so neither may use ||`)
     }
-    if (included) return expand(entry, included, { id: entry.id, dependsOn, rules: [rule], when }, reader.reads, around)
-    const body = (inner: Block, settings: Bindings) => loopBody(inner, settings, reader, around)
-    const action = actionOf({ ...around, entry, reader, body })
+    if (included)
+      return expand(entry, included, { id: entry.id, dependsOn, rules: [rule], when }, compiler.reads, around)
+    const body = (inner: Block, settings: Bindings) => loopBody(inner, settings, compiler, around)
+    const action = actionOf({ ...around, entry, compiler, body })
     const node = {
       key: entry.output,
       description: raw.description,
@@ -113,11 +120,11 @@ const drafts = (block: Block, around: Surroundings): Array<Draft> =>
       savesOutput: raw.output_type !== undefined,
       action
     }
-    return [{ node, place, reads: [...around.guardReads, ...reader.reads] }]
+    return [{ node, place, reads: [...around.guardReads, ...compiler.reads] }]
   })
 
 /** The result is of use only if no error was reported. */
-export const compile = (source: Source, onOutputFormat: Surroundings["onOutputFormat"] = () => {}): Workflow => {
+export const compile = (source: Source, onOutputFormat: BlockContext["onOutputFormat"] = () => {}): Workflow => {
   const declarations = new Declarations()
   const file = declarations.file(source)
   const { raw, place, block, returns } = file
@@ -137,7 +144,7 @@ export const compile = (source: Source, onOutputFormat: Surroundings["onOutputFo
   }
   return {
     name: raw.name ?? "",
-    graph: link(declarations.isTooLarge ? [] : drafts(block, around)).graph,
+    graph: link(declarations.isTooLarge ? [] : compileBlock(block, around)).graph,
     inputs: file.inputs,
     returns: returns?.output,
     outcomeField: raw.outcome_field,

@@ -1,13 +1,13 @@
 /** Joins compiled nodes into a graph: who waits for whom, and whether that can ever end. */
 import { quote } from "../format/Suggest.ts"
 import { type Graph, isAncestor, type Node, type NodeKey } from "./Model.ts"
-import type { Read } from "./Reader.ts"
+import type { OutputRead } from "./TextCompiler.ts"
 import type { Place } from "./Source.ts"
 
-export interface Draft {
+export interface UnlinkedNode {
   readonly node: Omit<Node, "waitsFor">
   readonly place: Place
-  readonly reads: ReadonlyArray<Read>
+  readonly reads: ReadonlyArray<OutputRead>
 }
 
 const MAX_SHOWN = 12
@@ -49,24 +49,26 @@ const describeCycle = (nodes: Graph["nodes"], cycle: ReadonlyArray<NodeKey>): st
 }
 
 /** `outer` are the reads of nodes outside the graph, which the loop that holds it has to wait for. */
-export const link = (drafts: ReadonlyArray<Draft>): { readonly graph: Graph; readonly outer: ReadonlyArray<Read> } => {
-  const places = new Map(drafts.map(({ node, place }) => [node.key, place]))
+export const link = (
+  unlinked: ReadonlyArray<UnlinkedNode>
+): { readonly graph: Graph; readonly outer: ReadonlyArray<OutputRead> } => {
+  const places = new Map(unlinked.map(({ node, place }) => [node.key, place]))
   const nodes = new Map<NodeKey, Node>()
-  for (const { node, reads } of drafts) {
+  for (const { node, reads } of unlinked) {
     const read = reads.map((each) => each.node)
     nodes.set(node.key, { ...node, waitsFor: new Set([...node.dependsOn, ...read].filter((key) => places.has(key))) })
   }
-  for (const { node, reads } of drafts) {
+  for (const { node, reads } of unlinked) {
     for (const { node: read, place, mustBeAncestor } of reads) {
       if (!mustBeAncestor || !nodes.has(read) || isAncestor(nodes, read, node)) continue
       place.error(`Node ${quote(node.key.id)} can take this from ${quote(read.id)} only if it depends on it`)
     }
   }
   for (const cycle of findCycles(nodes)) if (cycle[0]) places.get(cycle[0])?.error(describeCycle(nodes, cycle))
-  const needed = new Set(drafts.flatMap(({ node }) => node.dependsOn))
+  const needed = new Set(unlinked.flatMap(({ node }) => node.dependsOn))
   return {
     graph: { nodes, sinks: [...nodes.keys()].filter((key) => !needed.has(key)) },
-    outer: drafts
+    outer: unlinked
       .flatMap(({ reads }) => reads)
       .filter(({ node }) => !nodes.has(node))
       .map((read) => ({ ...read, mustBeAncestor: false }))

@@ -109,7 +109,7 @@ export interface Retry {
 export interface Process {
   readonly timeoutMs: number
   readonly retry: Retry | undefined
-  /** Exported if they have a value: those of the enclosing include. */
+  /** The inputs of the include around the node. Each goes into the environment if it has a value. */
   readonly ambient: Bindings
 }
 
@@ -173,7 +173,7 @@ export type Action =
 
 export type ActionOf<K extends Action["kind"]> = Extract<Action, { readonly kind: K }>
 
-/** The gate of an include. It is open if any rule passes and `when` holds. */
+/** An include's conditions, which each of its nodes checks. They pass if any rule does and `when` holds. */
 export interface Guard {
   readonly id: string
   readonly dependsOn: ReadonlyArray<NodeKey>

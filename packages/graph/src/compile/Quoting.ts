@@ -33,7 +33,7 @@ const expansion = (variable: string, { quote, numeric }: Context): string => {
   return quote === "double" || numeric ? value : `"${value}"`
 }
 
-class Survey {
+class QuoteScanner {
   readonly contexts = new Map<number, Context>()
   readonly edits: Array<{ readonly pos: number; readonly end: number; readonly text: string }> = []
   readonly errors: Array<string> = []
@@ -143,13 +143,13 @@ class Survey {
 
 export const quoteTokens = (pieces: ReadonlyArray<string | Token>): Quoted => {
   const marked = pieces.map((piece, index) => (typeof piece === "string" ? piece : `\uFDD0${index}\uFDD1`)).join("")
-  const survey = new Survey(marked)
-  survey.visit(parse(marked), BARE)
+  const scanner = new QuoteScanner(marked)
+  scanner.visit(parse(marked), BARE)
   const slots: Array<Quoted["slots"][number]> = []
-  const source = survey.edited().replace(MARK_WITH_PREFIX, (whole, prefix: string, index: string) => {
+  const source = scanner.edited().replace(MARK_WITH_PREFIX, (whole, prefix: string, index: string) => {
     const token = pieces[Number(index)]
     if (typeof token !== "object") return whole
-    const context = survey.contexts.get(Number(index))
+    const context = scanner.contexts.get(Number(index))
     // What is left of the prefix once its escapes and `$$` are paired off would join with the expansion.
     const loose = context?.quote === "single" ? "" : prefix.replace(/\\.|\$\$/g, " ").at(-1)
     if (context === undefined || loose === "\\") return prefix + token.text
@@ -158,5 +158,5 @@ export const quoteTokens = (pieces: ReadonlyArray<string | Token>): Quoted => {
     const before = loose === "$" && context.quote !== "ansi" ? `${prefix.slice(0, -1)}\\$` : prefix
     return before + expansion(variable, context)
   })
-  return { source, slots, errors: survey.errors }
+  return { source, slots, errors: scanner.errors }
 }

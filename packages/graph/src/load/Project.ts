@@ -46,7 +46,7 @@ export class Project {
     return found.length > 0 ? found : foldersAbove(this.cwd)
   })
 
-  /** One that does not parse goes by its file's name, so that asking for it shows what is wrong with it. */
+  /** A workflow that does not parse is named after its file, so that a reference to it reports the syntax error. */
   private nameOf(file: string): string | undefined {
     if (Either.getOrElse(readText(file), () => "nodes:").search(/\bnodes["']?\s*:/) < 0) return undefined
     const data = Either.getOrUndefined(this.parse(file))?.data

@@ -28,16 +28,16 @@ const WORDING: Partial<Record<YAML.ErrorCode, string>> = {
 }
 
 /** What copying and pasting leaves in a file, and the parser reports only by its effects. */
-const SLIPS: ReadonlyArray<readonly [RegExp, string]> = [
+const PASTE_MISTAKES: ReadonlyArray<readonly [RegExp, string]> = [
   [/^ *\t/, "is indented with a tab, and YAML takes only spaces"],
   [/^[ -]*(?:[\w-]+:)?\u00A0/, "has a no-break space where YAML needs a plain one"],
   [/^```/, "is a Markdown fence, which is not YAML"]
 ]
 
-const slipNear = (lines: ReadonlyArray<string>, line: number): string => {
+const pasteMistakeNear = (lines: ReadonlyArray<string>, line: number): string => {
   for (const near of [line, line - 1, line + 1]) {
-    const slip = SLIPS.find(([pattern]) => pattern.test(lines[near - 1] ?? ""))
-    if (slip) return `. Line ${near} ${slip[1]}`
+    const mistake = PASTE_MISTAKES.find(([pattern]) => pattern.test(lines[near - 1] ?? ""))
+    if (mistake) return `. Line ${near} ${mistake[1]}`
   }
   return ""
 }
@@ -46,7 +46,7 @@ const startOf = (node: unknown): number => (YAML.isNode(node) ? (node.range?.[0]
 const keyOf = ({ key }: YAML.Pair): string => String(YAML.isScalar(key) ? (key.source ?? key.value) : key)
 
 /** Measures what the document would come to with its aliases written out, without writing them out. */
-class Audit {
+class DocumentCheck {
   readonly errors: Array<{ readonly offset: number; readonly message: string }> = []
   readonly targets = new Map<YAML.Alias, YAML.Node>()
   private readonly anchors = new Map<string, YAML.Node>()
@@ -113,17 +113,17 @@ export const parseYaml = (text: string): Parsed => {
     const { line, col } = lineCounter.linePos(offset)
     return { line, column: col }
   }
-  const audit = new Audit()
-  if (document.contents === null) audit.fail(undefined, "The file is empty")
-  if (audit.size(document.contents) > MAX_BYTES) {
-    audit.fail(document.contents, `With its aliases written out, the file is past ${SIZE_LIMIT}`)
+  const check = new DocumentCheck()
+  if (document.contents === null) check.fail(undefined, "The file is empty")
+  if (check.size(document.contents) > MAX_BYTES) {
+    check.fail(document.contents, `With its aliases written out, the file is past ${SIZE_LIMIT}`)
   }
 
   const locate: Parsed["locate"] = (path, near) => {
     let node: unknown = document.contents
     let offset = startOf(node)
     for (const step of path) {
-      if (YAML.isAlias(node)) node = audit.targets.get(node)
+      if (YAML.isAlias(node)) node = check.targets.get(node)
       const pair = YAML.isMap(node) ? node.items.find((item) => keyOf(item) === step) : undefined
       node = YAML.isSeq(node) ? node.items[Number(step)] : pair?.value
       if (node === undefined) break
@@ -136,9 +136,9 @@ export const parseYaml = (text: string): Parsed => {
   const lines = text.split("\n")
   const found = document.errors.map(({ pos: [offset], code, message }) => ({
     offset,
-    message: (WORDING[code] ?? message) + slipNear(lines, positionOf(offset).line)
+    message: (WORDING[code] ?? message) + pasteMistakeNear(lines, positionOf(offset).line)
   }))
-  const errors = [...found, ...audit.errors].map(({ offset, message }) => ({ ...positionOf(offset), message }))
+  const errors = [...found, ...check.errors].map(({ offset, message }) => ({ ...positionOf(offset), message }))
   if (errors.length > 0) return { errors, locate }
   try {
     return { data: dataOf(document), errors, locate }

@@ -24,7 +24,7 @@ const structured = (reply: string, format: Json, scope: Scope) =>
       : yield* new AgentError({ message: `The reply does not fit output_format: ${wrong}` })
   })
 
-export const ask = (
+export const askAgent = (
   workspace: Workspace,
   step: StepInfo,
   nodeId: string,

@@ -110,7 +110,7 @@ export const values = (bindings: Bindings, scope: Scope): Evaluated<Record<strin
   )
 
 /** Why the condition does not hold, if it does not. */
-const unmet = (condition: Condition | undefined, scope: Scope): Evaluated<string | undefined> =>
+const whyFalse = (condition: Condition | undefined, scope: Scope): Evaluated<string | undefined> =>
   Either.gen(function* () {
     if (condition === undefined) return undefined
     for (const comparisons of condition.alternatives) {
@@ -129,7 +129,7 @@ const unmet = (condition: Condition | undefined, scope: Scope): Evaluated<string
   })
 
 /** Why the rule keeps a node with these dependencies from running, if it does. */
-const barred = (rule: TriggerRule, dependsOn: ReadonlyArray<NodeKey>, { results }: Scope): string | undefined => {
+const whyBlocked = (rule: TriggerRule, dependsOn: ReadonlyArray<NodeKey>, { results }: Scope): string | undefined => {
   const first = (status: Settled["status"]) => dependsOn.find((key) => results.get(key)?.status === status)
   const [failed, skipped] = [first("failed"), first("skipped")]
   if (rule === "all_done" || !(failed ?? skipped)) return undefined
@@ -141,12 +141,12 @@ const barred = (rule: TriggerRule, dependsOn: ReadonlyArray<NodeKey>, { results 
 /** Why a node whose dependencies have settled is skipped, if it is. */
 export const reasonToSkip = (node: Node, scope: Scope): Evaluated<string | undefined> =>
   Either.gen(function* () {
-    const own = barred(node.rule, node.dependsOn, scope)
+    const own = whyBlocked(node.rule, node.dependsOn, scope)
     if (own !== undefined) return own
     for (const { id, dependsOn, rules, when } of node.guards) {
-      const reasons = rules.map((rule) => barred(rule, dependsOn, scope))
-      const closed = reasons.includes(undefined) ? yield* unmet(when, scope) : reasons[0]
+      const reasons = rules.map((rule) => whyBlocked(rule, dependsOn, scope))
+      const closed = reasons.includes(undefined) ? yield* whyFalse(when, scope) : reasons[0]
       if (closed !== undefined) return `the include ${quote(id)} is skipped: ${closed}`
     }
-    return yield* unmet(node.when, scope)
+    return yield* whyFalse(node.when, scope)
   })

@@ -84,7 +84,9 @@ const runShell = (
     for (const { variable, token, value, numeric } of slots) {
       const found = (variables[variable] = yield* text(value, scope))
       if (numeric && !/^\s*[-+]?\d+(\.\d+)?\s*$/.test(found)) {
-        return yield* new NodeError({ message: `${token} stands in arithmetic, and ${quote(found)} is not a number` })
+        return yield* new NodeError({
+          message: `${token} isStillValid in arithmetic, and ${quote(found)} is not a number`
+        })
       }
     }
     const isLong = Buffer.byteLength(source) > MAX_VARIABLE_BYTES

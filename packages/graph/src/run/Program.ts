@@ -13,9 +13,9 @@ import { comparableInput, decodeInput, encodeInput } from "./Input.ts"
 import { resumptionOf } from "./Resumption.ts"
 import { rulesOf } from "./Rules.ts"
 import { newTranscriptPath } from "./RunFolder.ts"
-import { Scheduler } from "./Schedule.ts"
+import { Scheduler } from "./Scheduler.ts"
 import { failureOf, firstOutput, type Scope } from "./Scope.ts"
-import { type Site, Steps } from "./Steps.ts"
+import { type StepIdentity, Steps } from "./Steps.ts"
 import type { Task } from "./Tasks.ts"
 import { makeWorkspace, type RunnerContext, tryFileSystem, type Workspace } from "./Workspace.ts"
 
@@ -40,7 +40,7 @@ const topScope = ({ input, folder, journal, secrets }: Workspace): Omit<Scope, "
 })
 
 /** A step that belongs to the run and to no node. No node's step id begins with `#`. */
-const own = (name: string): Site => ({ stepId: `#${name}`, nodeId: name, nodeName: name })
+const own = (name: string): StepIdentity => ({ stepId: `#${name}`, nodeId: name, nodeName: name })
 
 /** A resume reconsiders skipped nodes. This forgets them in one commit, where the scheduler would need one for each. */
 function* forgetSkipped({ state, tasks, workspace }: Steps, { graph }: Workflow): Task<void> {
@@ -58,10 +58,10 @@ function* recordOutcome(steps: Steps, { returns: node, outcomeField: field }: Wo
   if (node === undefined || field === undefined) return
   const verdict = Either.getOrUndefined(evaluate({ kind: "output", node, field }, scope))
   const basis = typeof verdict === "boolean" ? fingerprint(verdict) : undefined
-  const site = { ...own("outcome"), meta: { basis: basis ?? null } }
-  const recorded = steps.state.steps.get(site.stepId)
-  if (recorded && basisOf(recorded) !== basis) yield* steps.tasks.forget([site.stepId])
-  if (basis !== undefined) yield* steps.record(site, Either.right(verdict ? "succeeded" : "failed"))
+  const identity = { ...own("outcome"), meta: { basis: basis ?? null } }
+  const recorded = steps.state.steps.get(identity.stepId)
+  if (recorded && basisOf(recorded) !== basis) yield* steps.tasks.forget([identity.stepId])
+  if (basis !== undefined) yield* steps.record(identity, Either.right(verdict ? "succeeded" : "failed"))
 }
 
 function* main(steps: Steps, workflow: StoredWorkflow): Task<Outcome> {

@@ -51,7 +51,7 @@ export const failureOf = ({ nodes }: Graph, results: Results) => {
   return failures.length === 0 ? undefined : summarize(failures)
 }
 
-/** The engine would give the step of a cancelled child a new one. Somebody stopped it, so that takes an evict. */
+/** A child that somebody stopped is not retried, since a retry would start a new child. That takes an evict. */
 export const isRetriable = ({ error }: Pick<Failed, "error">): boolean =>
   error.name !== "ChildStopped" || error.data?.["status"] === "failed"
 

@@ -19,37 +19,37 @@ import { type Task, Tasks, wait } from "./Tasks.ts"
 import type { Workspace } from "./Workspace.ts"
 
 /** How a step is named and shown. */
-export interface Site extends RequestBase {
+export interface StepIdentity extends RequestBase {
   readonly nodeName: string
   readonly meta?: Readonly<Record<string, Json>> | undefined
   /** In a node that has a gate, the digest of everything upstream of that node. */
   readonly subject?: string | undefined
 }
 
-/** A step that is part of the node at `site`. */
-export const within = (site: Site, name: string, meta?: Site["meta"]): Site => ({
-  ...site,
-  stepId: StepId.make(site.stepId, name),
-  parent: site.stepId,
+/** A step that is part of the node with this identity. */
+export const nestedStep = (identity: StepIdentity, name: string, meta?: StepIdentity["meta"]): StepIdentity => ({
+  ...identity,
+  stepId: StepId.make(identity.stepId, name),
+  parent: identity.stepId,
   meta
 })
 
 /** A further step for the same node, with an id that no node can have. */
-export const beside = (site: Site, suffix: string): Site => ({
-  ...site,
-  stepId: `${site.stepId}#${suffix}`,
-  nodeName: `${site.nodeName}:${suffix}`
+export const companionStep = (identity: StepIdentity, suffix: string): StepIdentity => ({
+  ...identity,
+  stepId: `${identity.stepId}#${suffix}`,
+  nodeName: `${identity.nodeName}:${suffix}`
 })
 
 /** How the steps inside a node came out. `blame` are those that a resume runs again. */
-export type Verdict = Either.Either<Data, Pick<StepFailure, "error" | "blame">>
+export type NodeOutcome = Either.Either<Data, Pick<StepFailure, "error" | "blame">>
 
-export const verdictOf = (settled: Settled): Verdict =>
+export const outcomeOf = (settled: Settled): NodeOutcome =>
   settled.status === "failed"
     ? Either.left({ error: settled.error, blame: [settled.stepId] })
     : Either.right(settled.status === "completed" ? settled.output : "")
 
-export const failure = (message: string): Verdict => Either.left({ error: { name: "NodeError", message } })
+export const failure = (message: string): NodeOutcome => Either.left({ error: { name: "NodeError", message } })
 
 type Failure = AgentError | ProcessFailure
 
@@ -76,9 +76,9 @@ export class Steps {
     return { status: "completed", output: readStored(result.output, rulesOf(this.state)) }
   }
 
-  private resultOf(verdict: Verdict): AttemptResult {
+  private resultOf(outcome: NodeOutcome): AttemptResult {
     const { journal, secrets } = this.workspace
-    const stored = Either.flatMap(verdict, (output) =>
+    const stored = Either.flatMap(outcome, (output) =>
       Either.mapLeft(toStored(secrets.hide(output), journal.values), (error) => ({ error: serializeError(error) }))
     )
     return Either.match(stored, {
@@ -87,11 +87,18 @@ export class Steps {
     })
   }
 
-  private *step(site: Site, run: (step: StepInfo) => Effect.Effect<AttemptResult>, retry?: Retry): Task<Settled> {
-    return this.settle(site.stepId, yield* this.tasks.request({ ...site, kind: "step", run, retry: retry?.policy }))
+  private *step(
+    identity: StepIdentity,
+    run: (step: StepInfo) => Effect.Effect<AttemptResult>,
+    retry?: Retry
+  ): Task<Settled> {
+    return this.settle(
+      identity.stepId,
+      yield* this.tasks.request({ ...identity, kind: "step", run, retry: retry?.policy })
+    )
   }
 
-  work(site: Site, body: (step: StepInfo) => Effect.Effect<Data, Failure>, retry?: Retry): Task<Settled> {
+  work(identity: StepIdentity, body: (step: StepInfo) => Effect.Effect<Data, Failure>, retry?: Retry): Task<Settled> {
     const describe = (error: unknown) => this.workspace.secrets.maskError(serializeError(error))
     const failed = (error: Failure): AttemptResult => {
       // The stack is the runner's, and says nothing about the node.
@@ -104,39 +111,39 @@ export class Steps {
       Effect.succeed<AttemptResult>({ _tag: "Failed", reason: "defect", error: describe(defect), final: true })
     const run = (step: StepInfo) =>
       Effect.catchAllDefect(Effect.match(body(step), { onFailure: failed, onSuccess: completed }), broken)
-    return this.step(site, run, retry)
+    return this.step(identity, run, retry)
   }
 
   /** Records what is already known. */
-  record(site: Site, verdict: Verdict): Task<Settled> {
-    return this.step(site, () => Effect.sync(() => this.resultOf(verdict)))
+  record(identity: StepIdentity, outcome: NodeOutcome): Task<Settled> {
+    return this.step(identity, () => Effect.sync(() => this.resultOf(outcome)))
   }
 
-  skip(site: Site, reason: string): Task<Settled> {
+  skip(identity: StepIdentity, reason: string): Task<Settled> {
     const skipped = this.workspace.secrets.mask(reason)
-    return this.step(site, () => Effect.succeed({ _tag: "Completed", output: "", skipped }))
+    return this.step(identity, () => Effect.succeed({ _tag: "Completed", output: "", skipped }))
   }
 
   /**
    * A step made of other steps. Its body only waits for `inside`, which runs with the rest of the graph's logic, so that
    * it too can forget steps, and is checked by a replay.
    */
-  *composite(site: Site, inside: () => Task<Verdict>): Task<Settled> {
-    if (this.state.steps.get(site.stepId)?.result) return yield* this.record(site, Either.right(""))
+  *composite(identity: StepIdentity, inside: () => Task<NodeOutcome>): Task<Settled> {
+    if (this.state.steps.get(identity.stepId)?.result) return yield* this.record(identity, Either.right(""))
     const done = Deferred.unsafeMake<AttemptResult>(FiberId.none)
     let isDone = false
     const result = yield* wait<StepResult>((resume) => {
-      this.tasks.send({ ...site, kind: "step", run: () => Deferred.await(done), idle: () => !isDone }, resume)
-      this.tasks.spawn(inside(), (verdict) => {
+      this.tasks.send({ ...identity, kind: "step", run: () => Deferred.await(done), idle: () => !isDone }, resume)
+      this.tasks.spawn(inside(), (outcome) => {
         isDone = true
-        Deferred.unsafeDone(done, Effect.succeed(this.resultOf(verdict)))
+        Deferred.unsafeDone(done, Effect.succeed(this.resultOf(outcome)))
       })
     })
-    return this.settle(site.stepId, result)
+    return this.settle(identity.stepId, result)
   }
 
   /** Waits for a person. A step that was forgotten asks anew, under another key. */
-  *ask(site: Site, question: Question, rejectCancels: boolean): Task<Answer> {
+  *askPerson(identity: StepIdentity, question: Question, rejectCancels: boolean): Task<Answer> {
     const decode = Schema.decodeUnknownEither(Answer)
     const reject = (payload: Json) => {
       const message = Either.match(decode(payload), {
@@ -145,14 +152,14 @@ export class Steps {
       })
       return message === undefined ? undefined : { name: "GateError", message }
     }
-    const { subject } = site
-    const asked = this.state.steps.get(site.stepId)
+    const { subject } = identity
+    const asked = this.state.steps.get(identity.stepId)
     // The open question was about outputs that have changed since.
-    if (asked && !asked.result && subjectOf(asked) !== subject) yield* this.tasks.forget([site.stepId])
-    const key = fingerprint([site.stepId, this.state.generations.get(site.stepId) ?? 0])
-    const meta = { ...site.meta, rejectCancels, ...(subject !== undefined && { subject }) }
+    if (asked && !asked.result && subjectOf(asked) !== subject) yield* this.tasks.forget([identity.stepId])
+    const key = fingerprint([identity.stepId, this.state.generations.get(identity.stepId) ?? 0])
+    const meta = { ...identity.meta, rejectCancels, ...(subject !== undefined && { subject }) }
     const payload = { ...question, message: this.workspace.secrets.mask(question.message) }
-    const request = { ...site, meta, kind: "signal", signal: GATE_SIGNAL, key, payload, reject } as const
+    const request = { ...identity, meta, kind: "signal", signal: GATE_SIGNAL, key, payload, reject } as const
     const result = yield* this.tasks.request(request)
     return Either.getOrThrow(decode(result._tag === "Completed" ? result.output : undefined))
   }

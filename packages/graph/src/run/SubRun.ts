@@ -9,7 +9,7 @@ import { evaluate, type Evaluated, readJson, refuse, text, values } from "./Eval
 import { basisOf, fingerprint } from "./Fingerprint.ts"
 import type { RunInput } from "./Input.ts"
 import { type Failed, type Scope, type Settled, summarize } from "./Scope.ts"
-import { failure, type Site, type Steps, type Verdict, within } from "./Steps.ts"
+import { failure, type StepIdentity, type Steps, type NodeOutcome, nestedStep } from "./Steps.ts"
 import { type Task, wait } from "./Tasks.ts"
 
 const MAX_CHAIN = 5
@@ -26,13 +26,18 @@ export const childInput = ({ workspace, state }: Steps, action: SubRun, scope: S
     return { ...workspace.input, ...given, callers }
   })
 
-export function* child(steps: Steps, site: Site, { name, version }: SubRun, input: RunInput): Task<Settled> {
+export function* child(
+  steps: Steps,
+  identity: StepIdentity,
+  { name, version }: SubRun,
+  input: RunInput
+): Task<Settled> {
   const { hide, salt } = steps.workspace.secrets
   // As JSON text, the inputs keep the spelling of their numbers.
   const inputs = toJson(Record.map(input.inputs, hide))
   const value = { ...input, arguments: hide(input.arguments), inputs, secretSalt: salt }
-  const result = yield* steps.tasks.request({ ...site, kind: "child", workflow: name, version, input: { value } })
-  return steps.settle(site.stepId, result)
+  const result = yield* steps.tasks.request({ ...identity, kind: "child", workflow: name, version, input: { value } })
+  return steps.settle(identity.stepId, result)
 }
 
 const itemsOf = ({ items }: FanOut, scope: Scope): Evaluated<ReadonlyArray<Data>> =>
@@ -50,7 +55,13 @@ const unsuccessful = ({ error }: Failed) => {
   }
 }
 
-export function* fanOut(steps: Steps, site: Site, action: SubRun, fan: FanOut, scope: Scope): Task<Verdict> {
+export function* fanOut(
+  steps: Steps,
+  identity: StepIdentity,
+  action: SubRun,
+  fan: FanOut,
+  scope: Scope
+): Task<NodeOutcome> {
   const given = Either.all({ shared: childInput(steps, action, scope), items: itemsOf(fan, scope) })
   if (Either.isLeft(given)) return failure(given.left.message)
   const { shared, items } = given.right
@@ -61,22 +72,22 @@ export function* fanOut(steps: Steps, site: Site, action: SubRun, fan: FanOut, s
   )
   const slots = items.map((item, index) => ({
     item,
-    site: {
-      ...within(site, String(index), { index, basis: fingerprint(asStored[index] ?? null) }),
-      nodeName: `${site.nodeName}[${index}]`
+    identity: {
+      ...nestedStep(identity, String(index), { index, basis: fingerprint(asStored[index] ?? null) }),
+      nodeName: `${identity.nodeName}[${index}]`
     }
   }))
   // After a resume the items may be others, and the child of one item must not stand in for another.
-  const stale = slots.filter(({ site: { stepId, meta } }) => {
+  const stale = slots.filter(({ identity: { stepId, meta } }) => {
     const recorded = steps.state.steps.get(stepId)
     return recorded !== undefined && basisOf(recorded) !== meta?.["basis"]
   })
-  if (stale.length > 0) yield* steps.tasks.forget(stale.map((slot) => slot.site.stepId))
+  if (stale.length > 0) yield* steps.tasks.forget(stale.map((slot) => slot.identity.stepId))
 
   const results: Array<Settled> = []
   const queue = slots.entries()
   function* lane(): Task<void> {
-    for (const [index, { item, site: slot }] of queue) {
+    for (const [index, { item, identity: slot }] of queue) {
       const inputs = fan.as === undefined ? shared.inputs : { ...shared.inputs, [fan.as]: item }
       results[index] = yield* child(steps, slot, action, { ...shared, arguments: asText(item), inputs })
     }

@@ -5,7 +5,7 @@
 import type { Journal, Outcome, StepRequest, StepResult, TurnOver } from "@runfold/core"
 import * as Effect from "effect/Effect"
 
-/** It yields a function that is given the way to resume it. */
+/** A generator that waits by yielding a function, which gets the callback that resumes the generator. */
 export type Task<A> = Generator<(resume: (value: unknown) => void) => void, A, unknown>
 
 export function* wait<A>(register: (resume: (value: A) => void) => void): Task<A> {

@@ -9,14 +9,14 @@ import { didYouMean, quote } from "../format/Suggest.ts"
 import type { Place } from "./Source.ts"
 
 /** A value that was wrong is `undefined` under its key. One that was left out or empty has no key. */
-export type Loose<A> = [Json] extends [A]
+export type Salvaged<A> = [Json] extends [A]
   ? A
   : A extends ReadonlyArray<infer Item>
-    ? ReadonlyArray<Loose<Item> | undefined>
+    ? ReadonlyArray<Salvaged<Item> | undefined>
     : A extends object
       ? string extends keyof A
-        ? { readonly [K in keyof A]: Loose<A[K]> }
-        : { readonly [K in keyof A]?: Loose<A[K]> | undefined }
+        ? { readonly [K in keyof A]: Salvaged<A[K]> }
+        : { readonly [K in keyof A]?: Salvaged<A[K]> | undefined }
       : A
 
 const nameOf = ({ path }: Place): string => {
@@ -63,5 +63,5 @@ const check = (type: AST.AST, data: unknown, place: Place): unknown => {
   }
 }
 
-export const salvage = <A>(schema: Schema.Schema<A>, data: unknown, place: Place): Loose<A> | undefined =>
-  check(schema.ast, data, place) as Loose<A> | undefined
+export const checkShape = <A>(schema: Schema.Schema<A>, data: unknown, place: Place): Salvaged<A> | undefined =>
+  check(schema.ast, data, place) as Salvaged<A> | undefined

@@ -16,7 +16,7 @@ const endsWith = (output: string, word: string): boolean => {
 }
 
 /** In a sentence the word may mean the opposite, as in "I have not FINISHED." So it counts only in tags or alone. */
-export const signals = (output: string, word: string, rules: Rules): boolean => {
+export const hasEndWord = (output: string, word: string, rules: Rules): boolean => {
   const alone = rules === 1 ? [word] : [word, `${word}.`, `${word}!`]
   if (tagged(word).test(output) || output.split("\n").some((line) => alone.includes(line.trim()))) return true
   return rules === 1 && endsWith(output, word)
@@ -27,6 +27,6 @@ const withoutPromises = (output: string): string => {
   return head + rest.map((part) => part.replace(/^<promise>[^]*?<\/promise>/i, "")).join("")
 }
 
-/** The output without the signals, which are for the engine. */
-export const withoutSignals = (output: string, word: string | undefined): string =>
+/** The output without `<promise>` elements and tagged end words, which are meant for the loop and not for later nodes. */
+export const withoutEndWords = (output: string, word: string | undefined): string =>
   withoutPromises(word === undefined ? output : output.replace(tagged(word), "")).trim()

@@ -10,7 +10,7 @@ import type { Place } from "./Source.ts"
 import { FIELD, ID, INPUT_NAME, type Token, tokenize } from "./Tokens.ts"
 
 /** What names mean in one part of a file. */
-export interface Names {
+export interface NameScope {
   readonly file: Block
   /** The bodies of the loops around it, innermost first. */
   readonly loops: ReadonlyArray<Block>
@@ -18,14 +18,14 @@ export interface Names {
   readonly inputs: Bindings | undefined
 }
 
-export interface Read {
+export interface OutputRead {
   readonly node: NodeKey
   readonly place: Place
   readonly mustBeAncestor: boolean
 }
 
 const ENGINE_VARIABLES = new Set<Variable>(["ARTIFACTS_DIR", "STATE_DIR", "WORKFLOW_ID", "BASE_BRANCH", "DOCS_DIR"])
-const isEngines = (token: Token): boolean => token.kind !== "variable" || ENGINE_VARIABLES.has(token.name)
+const isSetByEngine = (token: Token): boolean => token.kind !== "variable" || ENGINE_VARIABLES.has(token.name)
 const isLoopInput = (token: Token): boolean => token.kind === "variable" && token.name === "LOOP_USER_INPUT"
 
 const REFERABLE = new RegExp(`^${ID}$`)
@@ -38,10 +38,10 @@ const COMPARISON = new RegExp(
 
 export const inputVariable = (name: string): string => `INPUTS_${name.replace(/\W/g, "_").toUpperCase()}`
 
-export class Reader {
-  readonly reads: Array<Read> = []
+export class TextCompiler {
+  readonly reads: Array<OutputRead> = []
 
-  constructor(readonly names: Names) {}
+  constructor(readonly names: NameScope) {}
 
   /** Notes the outputs that an expression reads. */
   use<E extends Expr>(expr: E, place: Place, mustBeAncestor = false): E {
@@ -113,7 +113,7 @@ export class Reader {
   }
 
   script(text: string, place: Place, runtime: "bun" | "uv"): Expr {
-    return this.join(this.tokenize(text, place, isEngines), (token) => {
+    return this.join(this.tokenize(text, place, isSetByEngine), (token) => {
       if (token.kind === "variable") return { kind: "variable", name: token.name, inSource: true }
       const name = token.kind === "input" ? token.name : (token.field ?? token.id)
       const variable = inputVariable(name)
@@ -125,7 +125,7 @@ export class Reader {
 
   shell(text: string, place: Place): Shell {
     const { source, slots, errors } = quoteTokens(
-      this.tokenize(text, place, (token) => isEngines(token) || isLoopInput(token))
+      this.tokenize(text, place, (token) => isSetByEngine(token) || isLoopInput(token))
     )
     if (errors[0] !== undefined) {
       // Without references the script runs as it was written, and bash has the last word.
