@@ -143,3 +143,9 @@ describe("retry", () => {
     expect([(await resume()).status, lines("ran")]).toEqual(["completed", ["a"]])
   })
 })
+
+it("gives the run's error the reason for an agent's", async () => {
+  const agent = () => new AgentError({ message: "No reply", cause: new Error("socket hang up") })
+  const { error } = await run([{ id: "a", prompt: "Hi" }], undefined, { agent })
+  expect(error).toMatchObject({ message: 'Node "a" failed: No reply', cause: { message: "socket hang up" } })
+})

@@ -1,6 +1,7 @@
 /** What a person approved is what the run goes on with. */
 import { describe, expect, it } from "vitest"
-import { noted, project } from "./Harness.ts"
+import { Gates } from "../src/index.ts"
+import { noted, project, until } from "./Harness.ts"
 
 /** Its output differs each time. */
 const build = noted("build", { bash: "grep -c build ran", always_run: true })
@@ -60,6 +61,22 @@ describe("an answer runs nothing upstream of its gate again", () => {
     await answer("approve", "", "ok")
     expect([(await answer("approve")).status, lines("shipped")]).toEqual(["completed", ["1"]])
     expect(lines("ran").sort()).toEqual(["build", "poll", "poll", "poll"])
+  })
+
+  it("nor when the turn that took the answer was cut off", async () => {
+    const slow = { ...ship("ok"), bash: "touch began; [ -e go ] || sleep 100; echo $build.output >> shipped" }
+    const other = { id: "other", approval: { message: "And this?" } }
+    const { start, resume, call, has, write, lines } = shipping([build, gate(), slow, other])
+    await start()
+    await call(Gates.answer(await call(Gates.find("run", "ok")), { decision: "approve" }))
+    const stop = new AbortController()
+    const turn = resume("run", stop.signal).catch(() => {})
+    await until(() => has("began"))
+    stop.abort()
+    await turn
+    write("go")
+    await resume()
+    expect([lines("ran"), lines("shipped")]).toEqual([["build"], ["1"]])
   })
 
   it("nor does a resume while a sub-run asks", async () => {
