@@ -209,6 +209,21 @@ describe("a later node", () => {
     expect([read("got"), await leaks("918273645")]).toEqual(["918273645", []])
   })
 
+  it("gets a secret that is a long number in an agent's structured reply, and the other numbers as written", async () => {
+    const pin = "91827364554637281909"
+    vi.stubEnv("PIN_SECRET", pin)
+    const output_format = { type: "object", properties: { pin: { type: "number" }, version: { type: "number" } } }
+    const { start, read, leaks } = stored(
+      [
+        { id: "a", prompt: "Go", output_format },
+        { id: "b", bash: copy("got", '"$a.output.pin $a.output.version"'), depends_on: ["a"] }
+      ],
+      { agent: () => `{ "pin": ${pin}, "version": 1.10 }` }
+    )
+    await start()
+    expect([read("got"), await leaks(pin.slice(0, 14))]).toEqual([`${pin} 1.10`, []])
+  })
+
   it("gets a secret that a process without the variable took out of JSON", async () => {
     const password = 'a "quoted" password'
     vi.stubEnv("DB_PASSWORD", password)

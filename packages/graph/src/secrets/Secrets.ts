@@ -5,8 +5,8 @@
  */
 import type { SerializedError } from "@runfold/core"
 import * as Either from "effect/Either"
-import * as Predicate from "effect/Predicate"
 import { createHmac } from "node:crypto"
+import { isObject } from "../format/Data.ts"
 import { NodeError } from "../run/Scope.ts"
 import { type Match, maskOf, matchesIn, replaceSpans, type Span, type StreamMask } from "./Search.ts"
 import { streamMask, unfinishedIn } from "./Search.ts"
@@ -39,14 +39,11 @@ const MIN_BEGINNING = 4
 const ESCAPED_START = String.raw`\u003c`
 const MASK_OR_PLACEHOLDER = /(<|\\u003c)secret:(\w+)(?::([0-9a-f]+))?>/g
 
-const isPlainObject = (value: unknown): value is Record<string, unknown> =>
-  Predicate.isRecord(value) && Object.getPrototypeOf(value) === Object.prototype
-
 /** Changes the texts in a JSON value. A number that `change` would alter becomes a text. */
 const mapTexts = <A>(value: A, change: (text: string) => string, changeKey = change): A => {
   const map = (each: unknown): unknown => {
     if (Array.isArray(each)) return each.map(map)
-    if (isPlainObject(each)) return Object.fromEntries(Object.entries(each).map(([k, v]) => [changeKey(k), map(v)]))
+    if (isObject(each)) return Object.fromEntries(Object.entries(each).map(([k, v]) => [changeKey(k), map(v)]))
     if (each === null || each === undefined || typeof each === "boolean") return each
     const text = (each as string | number).toString()
     const changed = change(text)
