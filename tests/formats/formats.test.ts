@@ -1,7 +1,6 @@
 /** Data that a release stored opens, whole, and its open runs go on. */
 import { MemoryStore } from "@runfold/adapter-memory"
-import { fold, Replay, RunQuery, WorkflowEngine } from "@runfold/core"
-import { idempotencyKey } from "@runfold/core/internal"
+import { fold, idempotencyKey, Replay, RunQuery, WorkflowEngine } from "@runfold/core"
 import { Effect, Stream } from "effect"
 import { readdirSync, readFileSync, rmSync } from "node:fs"
 import { join } from "node:path"

@@ -40,6 +40,7 @@ export const faultyStore = ({ store, world, dice, judge, faults, bug }, process)
     append: (asked) =>
       call(() => {
         const request = bug ? bugs[bug](asked, headerOf(store, asked.streamId), judge) : asked
+        if (!request.streamId.startsWith("run/")) return store.append(request)
         return Effect.tap(store.append(request), () =>
           judge.appended(process.pid, request.streamId.slice("run/".length), request.records)
         )

@@ -1,6 +1,5 @@
 /** Checks the guarantees: on each append, on each side effect, and at the end. */
-import { fold } from "@runfold/core"
-import { idempotencyKey } from "@runfold/core/internal"
+import { fold, idempotencyKey } from "@runfold/core"
 
 const ENDINGS = new Set(["RunCompleted", "RunFailed", "RunCancelled", "RunTerminated"])
 const BY_OWNER = /^(Step|Child|SignalRejected|Compensation|RunPaused|TurnReleased|RunCompleted|RunFailed)/

@@ -4,7 +4,10 @@ import type { RunState } from "./kernel/log/RunState.ts"
 
 export const sha256 = (text: string): string => createHash("sha256").update(text).digest("hex")
 
-/** Shaped as a UUID of version 8, since some services take nothing else as a key. */
+/**
+ * The key that each attempt of this step is given. It is shaped as a UUID of version 8, since some services take nothing
+ * else as a key.
+ */
 export const idempotencyKey = (state: RunState, stepId: string, nonce = state.created.nonce): string => {
   const hex = sha256(JSON.stringify([nonce, state.generations.get(stepId) ?? 0, stepId]))
   return `${hex.slice(0, 8)}-${hex.slice(8, 12)}-8${hex.slice(13, 16)}-a${hex.slice(17, 20)}-${hex.slice(20, 32)}`

@@ -17,7 +17,7 @@ export {
 } from "./kernel/Errors.ts"
 export type { SecretKey } from "./SecretKeys.ts"
 export { Host, type HostService } from "./Host.ts"
-export { defaultLimits, type Limits } from "./kernel/Limits.ts"
+export { checkName, defaultLimits, type Limits } from "./kernel/Limits.ts"
 
 export type {
   EventOf,
@@ -30,7 +30,9 @@ export type {
   StepRef,
   Wait
 } from "./kernel/log/Event.ts"
-export { fold } from "./kernel/log/Fold.ts"
+export { dueAt, endingError } from "./kernel/log/Derived.ts"
+export { fold, type IncrementalFold, startFold } from "./kernel/log/Fold.ts"
+export { idempotencyKey } from "./Hashes.ts"
 export type { EndedStatus, RunState, RunStatus, StepResult, StepState, StepStatus } from "./kernel/log/RunState.ts"
 export { type SerializedError, serializeError } from "./kernel/log/SerializedError.ts"
 export * as StepId from "./kernel/log/StepId.ts"
@@ -41,11 +43,14 @@ export * from "./store/EventStore.ts"
 export * as Headers from "./kernel/log/Headers.ts"
 export * as GroupCommit from "./store/GroupCommit.ts"
 export { withHints } from "./store/Hints.ts"
+export { observeStore } from "./store/Observed.ts"
 export { fromPromiseStore, type PromiseStore } from "./store/PromiseStore.ts"
 
 export * from "./services/definitions/Definitions.ts"
+export { storedDefinitions } from "./services/definitions/StoredDefinitions.ts"
 export * from "./runtime/Journal.ts"
 export {
+  lazyRunnerLayer,
   type Outcome,
   type Program,
   type PurgedRun,

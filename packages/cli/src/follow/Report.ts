@@ -1,6 +1,5 @@
 /** What a command prints once it has followed a run: the result, or the commands that would continue the run. */
-import { RunQuery, type RunState, Value } from "@runfold/core"
-import { endingError } from "@runfold/core/internal"
+import { endingError, RunQuery, type RunState, Value } from "@runfold/core"
 import * as Effect from "effect/Effect"
 import { exitCodeOfStatus } from "../Failure.ts"
 import { Output } from "../terminal/Output.ts"

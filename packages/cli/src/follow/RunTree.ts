@@ -1,6 +1,14 @@
 /** A run and its descendants as their events have told of them so far. All that is drawn or decided comes from here. */
-import { type PendingOperation, Value, type RunEvent, type RunState, type StepState, type Wait } from "@runfold/core"
-import { type Folding, folding } from "@runfold/core/internal"
+import {
+  type IncrementalFold,
+  type PendingOperation,
+  type RunEvent,
+  type RunState,
+  startFold,
+  type StepState,
+  Value,
+  type Wait
+} from "@runfold/core"
 
 export interface RunNode {
   readonly runId: string
@@ -20,7 +28,7 @@ export const openSteps = (state: RunState): Array<StepState> =>
   [...state.openSteps].flatMap((stepId) => state.steps.get(stepId) ?? [])
 
 export class RunTree {
-  private readonly runs = new Map<string, RunNode & Folding>()
+  private readonly runs = new Map<string, RunNode & IncrementalFold>()
   private readonly opened = new Set<RunNode>()
   /** How many events were about a run and not about a step. Only those can change which run needs a turn. */
   runEventCount = 0
@@ -43,7 +51,7 @@ export class RunTree {
   add(runId: string, event: RunEvent): RunNode | undefined {
     if (event._tag === "RunCreated") {
       const parent = event.parent && this.runs.get(event.parent.runId)
-      this.runs.set(runId, { ...folding(event), runId, parent })
+      this.runs.set(runId, { ...startFold(event), runId, parent })
     }
     const run = this.runs.get(runId)
     if (run === undefined) return undefined

@@ -1,6 +1,5 @@
 /** What a command that follows a run does next, and what a signal to it means. Pure decisions over the tree. */
-import { type RunState } from "@runfold/core"
-import { dueAt } from "@runfold/core/internal"
+import { dueAt, type RunState } from "@runfold/core"
 import type { Ownership } from "./Owners.ts"
 import { openSteps, type RunNode, type RunTree } from "./RunTree.ts"
 

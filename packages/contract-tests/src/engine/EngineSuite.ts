@@ -7,6 +7,7 @@ import type { StoreSource } from "../store/Subject.ts"
 import type { Suite } from "../Suite.ts"
 import { type Cluster, clusterOf } from "./Cluster.ts"
 import * as Equivalence from "./rules/Equivalence.ts"
+import * as Naming from "./rules/Naming.ts"
 import * as Observing from "./rules/Observing.ts"
 import * as Owning from "./rules/Owning.ts"
 import * as Pinning from "./rules/Pinning.ts"
@@ -35,6 +36,7 @@ const groups = [
   Repairing,
   Purging,
   Pinning,
+  Naming,
   Refusing,
   Secrets
 ]

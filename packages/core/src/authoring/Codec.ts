@@ -61,11 +61,13 @@ export const encodeUntyped: typeof encode = (subject, schema, value, values) => 
   )
 }
 
+/** For a value that has been read from its stored form. Fails with why it does not fit. */
+export const decodeValue = (schema: Schema.Schema<any, any>, read: () => unknown): Either.Either<any, string> =>
+  Either.mapLeft(
+    parse(() => Schema.decodeUnknownEither(keepingSecrets(schema))(read())),
+    (error) => error.message
+  )
+
 /** Fails with why the value does not fit. */
 export const decode = (schema: AnySchema, json: Value.Json, values: Value.Codec): Either.Either<any, string> =>
-  schema === undefined
-    ? Either.right(values.decode(json))
-    : Either.mapLeft(
-        parse(() => Schema.decodeUnknownEither(keepingSecrets(schema))(values.decode(json))),
-        (error) => error.message
-      )
+  schema === undefined ? Either.right(values.decode(json)) : decodeValue(schema, () => values.decode(json))

@@ -12,6 +12,7 @@ import * as Codec from "./Codec.ts"
 import { failureOf } from "./Failures.ts"
 import { type Call, Frame } from "./Frame.ts"
 import { foreignWait, Stage } from "./Stage.ts"
+import { decodeInput } from "./StoredInput.ts"
 import type { Any, Declaration, Workflow } from "./Workflow.ts"
 
 type AnyDeclaration = Declaration<any, any, any>
@@ -45,7 +46,7 @@ const execute = (workflow: AnyWorkflow, journal: Journal): Effect.Effect<Outcome
   Effect.withFiberRuntime((fiber) => {
     const ordinary = fiber.getFiberRefs()
     const { created, firstTurn, turn } = journal.run
-    const input = Codec.decode(workflow.input, created.input, journal.values)
+    const input = decodeInput(workflow.input, created.input, journal.values)
     if (Either.isLeft(input)) {
       return Effect.succeed(
         defect({ name: "InvalidInput", message: `The run's input does not fit its schema: ${input.left}` })
@@ -112,7 +113,7 @@ export const encodeInputOf = (workflow: AnyDeclaration, input: unknown, values: 
 
 /** Through the schema and back, so that a stored input gets the defaults that a new one would. */
 export const comparableInputOf = (workflow: AnyDeclaration) => (input: Value.Json, values: Value.Codec) =>
-  Codec.decode(workflow.input, input, values).pipe(
+  decodeInput(workflow.input, input, values).pipe(
     Either.flatMap((decoded) => Codec.encode("The input", workflow.input, decoded, values)),
     Either.getOrElse(() => input),
     values.reveal

@@ -25,7 +25,10 @@ export const defaultLimits: Limits = {
   maxTakeovers: 10
 }
 
-/** Names go into store indexes, which take neither NUL nor half a surrogate pair. */
+/**
+ * Checks an id, name, version or key as the engine does; `subject` begins the error's message. Names go into store
+ * indexes, which take neither NUL nor half a surrogate pair.
+ */
 export const checkName = (
   subject: string,
   name: string,

@@ -1,6 +1,7 @@
 /** Checks a store against its own logs. */
 import * as Effect from "effect/Effect"
 import * as Stream from "effect/Stream"
+import { ANNOUNCEMENT_KIND, announcementLog } from "../services/definitions/Announcements.ts"
 import { DEFINITION_KIND, definitionLog } from "../services/definitions/StoredDefinitions.ts"
 import { orMissing } from "../services/Cascades.ts"
 import { identityOf, indexOf, isRouteOf, RUN_KIND, runIdOf, streamIdOf } from "../kernel/log/Index.ts"
@@ -89,6 +90,7 @@ const checkAll = (env: Env, kind: string, check: (header: StreamHeader) => Effec
 export const verify = (env: Env, rebuild: boolean) =>
   checkAll(env, RUN_KIND, (header) => checkRun(env, header, rebuild)).pipe(
     Stream.concat(checkAll(env, DEFINITION_KIND, ({ name }) => Effect.as(definitionLog(env.store).load(name), []))),
+    Stream.concat(checkAll(env, ANNOUNCEMENT_KIND, ({ name }) => Effect.as(announcementLog(env.store).load(name), []))),
     Stream.concat(checkAll(env, SCHEDULE_KIND, ({ name }) => Effect.as(scheduleLog(env.store).load(name), []))),
     Stream.runCollect,
     Effect.map((found) => ({ checked: found.length, problems: [...found].flat() }))

@@ -2,6 +2,9 @@
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import type * as Fiber from "effect/Fiber"
+import { holdsSecret } from "../authoring/SecretSchemas.ts"
+import type { Declaration } from "../authoring/Workflow.ts"
+import { type Announcement, announcementLog } from "./definitions/Announcements.ts"
 import type { Definition, Definitions } from "./definitions/Definitions.ts"
 import {
   DefinitionChanged,
@@ -10,6 +13,7 @@ import {
   WorkflowNotFound
 } from "../kernel/Errors.ts"
 import { sha256 } from "../Hashes.ts"
+import { checkName } from "../kernel/Limits.ts"
 import type { Pin } from "../kernel/log/Event.ts"
 import { codeRoute, EFFECT_RUNNER, routesFor, runnerRoute } from "../kernel/log/Index.ts"
 import { whyUnreadable } from "../kernel/log/Readable.ts"
@@ -23,7 +27,11 @@ import type { Env } from "../Env.ts"
 export interface Code {
   readonly pin: Pin
   readonly program: Program | undefined
+  /** The input may hold a secret, and no schema here can say where. */
+  readonly secretInput?: boolean
 }
+
+export type AnyDeclaration = Declaration<any, any, any>
 
 type PrepareError = InvalidDefinition | RunnerUnavailable
 
@@ -45,15 +53,20 @@ export class Catalog {
   private readonly loaded = new Map<string, Program>()
   /** The routes of those that the layer was given. */
   private readonly registered = new Set<string>()
-  private readonly active = new Map<string, string>()
+  private readonly active = new Map<string, Announcement>()
+  /** The schemas that this engine has been shown, by name and version. */
+  private readonly declared = new Map<string, Map<string, AnyDeclaration>>()
+  private readonly announcements: ReturnType<typeof announcementLog>
   /** Least recently used first. */
   private readonly prepared = new Map<string, Fiber.RuntimeFiber<Program, PrepareError>>()
 
   constructor(
-    private readonly env: Pick<Env, "background" | "values">,
+    private readonly env: Pick<Env, "background" | "limits" | "now" | "store" | "values">,
     private readonly definitions: Definitions["Type"],
     readonly runners: ReadonlyMap<string, Runner>
-  ) {}
+  ) {
+    this.announcements = announcementLog(env.store)
+  }
 
   register(workflow: string, version: string, program: Program): Either.Either<void, DefinitionChanged> {
     return Either.map(this.adopt(workflow, version, program), () => {
@@ -76,9 +89,32 @@ export class Catalog {
     return Either.void
   }
 
-  activate(workflow: string, version: string): void {
-    this.active.set(workflow, version)
+  activate({ name, version, input }: AnyDeclaration): void {
+    this.active.set(name, { _tag: "WorkflowAnnounced", version, secretInput: holdsSecret(input) })
   }
+
+  declare(workflow: AnyDeclaration): void {
+    this.declared.set(workflow.name, (this.declared.get(workflow.name) ?? new Map()).set(workflow.version, workflow))
+  }
+
+  /** A submit with a known id can answer for a run of another version than its declaration's. */
+  declarationOf({ workflow, version }: Pin): AnyDeclaration | undefined {
+    const versions = this.declared.get(workflow)
+    return versions?.get(version) ?? [...(versions?.values() ?? [])].at(-1)
+  }
+
+  /** Tells the store which version of each Effect workflow is active here, unless that is what it last heard. */
+  readonly announce: Effect.Effect<void, StoreError> = Effect.suspend(() =>
+    Effect.forEach(
+      this.active,
+      ([name, own]) =>
+        this.announcements.transact(name, this.env.now(), (known) => {
+          const last = known.at(-1)
+          return Either.right(last?.version === own.version && last.secretInput === own.secretInput ? [] : [own])
+        }),
+      { discard: true }
+    )
+  )
 
   get routes(): Array<string> {
     return routesFor([...[...this.runners.keys()].map(runnerRoute), ...this.loaded.keys()], this.env.values.keyIds)
@@ -111,10 +147,23 @@ export class Catalog {
     )
   }
 
-  /** The active version, unless one is given. */
+  /** The active version, unless one is given. It may be of an Effect workflow that only some worker has. */
   resolve(workflow: string, version: string | undefined): Effect.Effect<Code, CodeError | StoreError> {
+    return Effect.catchTag(this.resolveHere(workflow, version), "WorkflowNotFound", (missing) =>
+      Effect.gen(this, function* () {
+        if (Either.isLeft(checkName("The name", workflow, this.env.limits))) return yield* missing
+        const known = yield* this.announcements.load(workflow)
+        const found = version === undefined ? known.at(-1) : known.find((one) => one.version === version)
+        if (found === undefined) return yield* missing
+        const pin = effectPin(workflow, found.version)
+        return { pin, program: this.loaded.get(codeRoute(pin)), secretInput: found.secretInput }
+      })
+    )
+  }
+
+  private resolveHere(workflow: string, version: string | undefined): Effect.Effect<Code, CodeError | StoreError> {
     return Effect.suspend((): Effect.Effect<Code, CodeError | StoreError> => {
-      const wanted = version ?? this.active.get(workflow)
+      const wanted = version ?? this.active.get(workflow)?.version
       const pin = wanted === undefined ? undefined : effectPin(workflow, wanted)
       const program = pin && this.loaded.get(codeRoute(pin))
       if (pin && program) return Effect.succeed({ pin, program })

@@ -27,7 +27,7 @@ export const makeFamily = (env: Env, catalog: Catalog, driver: Driver, drain: Dr
           ? catalog.resolveDeclared(workflow, version)
           : catalog.resolve(workflow, version)
       const code = yield* outlastOutage(env, resolve)
-      const encoded = yield* "encode" in input ? input.encode : encodeInput(code.program, input.value, env.values)
+      const encoded = yield* "encode" in input ? input.encode : encodeInput(code, input.value, env.values)
       return { pin: pin ?? code.pin, program: code.program, input: encoded }
     })
 

@@ -43,16 +43,8 @@ export const reasonOf = (reason: unknown): string | undefined =>
 export const loadRun = (env: Env, runId: string, upTo?: number): Effect.Effect<RunLog, LogError> =>
   Effect.zipRight(knownId(env, runId), RunLog.load(env, runId, upTo))
 
-const turns = new WeakMap<WorkflowExecutionResult, number>()
-
-/** How many turns the run had had when the engine gave this result. A later `get` may already see another. */
-export const turnOf = (result: WorkflowExecutionResult): number | undefined => turns.get(result)
-
-const numbered = (values: Codec, state: RunState, decoders: Decoders | undefined): WorkflowExecutionResult => {
-  const result = resultOf(state, values, decoders)
-  turns.set(result, state.turn)
-  return result
-}
+const numbered = (values: Codec, state: RunState, decoders: Decoders | undefined): WorkflowExecutionResult =>
+  Object.defineProperty(resultOf(state, values, decoders), "turn", { value: state.turn })
 
 export const checkFormat = (state: RunState): Effect.Effect<void, UnsupportedFormat> => {
   const newer = newerFormat(state)

@@ -30,7 +30,7 @@ import { withPolledHints } from "../store/Hints.ts"
 import type { Env } from "../Env.ts"
 import { Heartbeats } from "../runtime/Heartbeats.ts"
 import { makeRunQueue, RunQueue } from "../worker/RunQueue.ts"
-import { Catalog } from "./Catalog.ts"
+import { type AnyDeclaration, Catalog } from "./Catalog.ts"
 import { makeRunControl } from "./RunControlLive.ts"
 import { Driver } from "./Ownership.ts"
 import { isolated } from "./Engine.ts"
@@ -66,6 +66,7 @@ const register = (catalog: Catalog, { workflows = [], previous = [] }: Options, 
         })
       }
       yield* catalog.register(workflow.name, workflow.version, programOf(workflow))
+      catalog.declare(workflow as AnyDeclaration)
     }
     for (const workflow of workflows) {
       if (workflows.find(({ name }) => name === workflow.name) !== workflow) {
@@ -73,7 +74,7 @@ const register = (catalog: Catalog, { workflows = [], previous = [] }: Options, 
           message: `\`workflows\` has ${JSON.stringify(workflow.name)} twice. Put older versions in \`previous\``
         })
       }
-      catalog.activate(workflow.name, workflow.version)
+      catalog.activate(workflow as AnyDeclaration)
     }
   })
 

@@ -1,22 +1,24 @@
 /** The first event of a run. */
 import type * as Effect from "effect/Effect"
+import { sealWhole } from "../authoring/StoredInput.ts"
 import type { InvalidInput, ValueError } from "../kernel/Errors.ts"
 import type { Draft } from "../kernel/run/Decide.ts"
 import { rootOf } from "../kernel/log/Derived.ts"
 import { RULES } from "../kernel/log/Event.ts"
 import type { RunState } from "../kernel/log/RunState.ts"
 import type * as Value from "../kernel/log/Value.ts"
-import type { Program } from "../runtime/Runner.ts"
 import type { NewChild } from "../turn/Children.ts"
 import type { Env } from "../Env.ts"
+import type { Code } from "./Catalog.ts"
 
 export type Creation = Extract<Draft, { readonly _tag: "RunCreated" }>
 
 export const encodeInput = (
-  program: Program | undefined,
+  { program, secretInput }: Omit<Code, "pin">,
   input: unknown,
   values: Value.Codec
-): Effect.Effect<Value.Json, InvalidInput | ValueError> => program?.encodeInput?.(input, values) ?? values.encode(input)
+): Effect.Effect<Value.Json, InvalidInput | ValueError> =>
+  program?.encodeInput?.(input, values) ?? values.encode(secretInput ? sealWhole(input) : input)
 
 /** How far below its root a run is. */
 export const depthOf = (state: RunState): number => state.created.parent?.depth ?? 0

@@ -5,22 +5,20 @@ import * as Mailbox from "effect/Mailbox"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import * as Stream from "effect/Stream"
-import { decodersOf } from "../authoring/Program.ts"
-import type { Declaration } from "../authoring/Workflow.ts"
-import { InvalidInput, RunStopped } from "../kernel/Errors.ts"
+import { InvalidInput } from "../kernel/Errors.ts"
 import type { RunEvent } from "../kernel/log/Event.ts"
 import { IMPORTING, RUN_KIND, streamIdOf } from "../kernel/log/Index.ts"
-import type { RunFilter, TreeEvent, WorkflowExecutionResult } from "./ports/Results.ts"
+import type { RunFilter, TreeEvent } from "./ports/Results.ts"
 import type { ReadError, RunQueryService } from "./ports/RunQuery.ts"
 import { makeRunEnds } from "./query/RunEnds.ts"
 import { tokenCodec } from "./query/Token.ts"
 import { startOf, TreeWalk } from "./query/TreeWalk.ts"
+import { type ResultTarget, runIdIn, typedEnd } from "./query/TypedEnd.ts"
 import { summaryOf } from "./query/Views.ts"
 import { READ_PAGE, readHeader } from "../store/Paging.ts"
 import { readEvents, retryBlip } from "../store/RunLog.ts"
 import type { Env } from "../Env.ts"
-import { answer, type Engine, isolated, knownId, loadRun, loadView } from "./Engine.ts"
-import { decodersOfAnswer } from "./WorkflowEngineLive.ts"
+import { type Engine, isolated, knownId, loadRun, loadView } from "./Engine.ts"
 
 const pageToken = tokenCodec("the `next` of a page", Schema.Struct({ createdAt: Schema.Int, streamId: Schema.String }))
 
@@ -70,38 +68,16 @@ const history = (env: Env, runId: string, start: number): Stream.Stream<RunEvent
     return isolated(env, Effect.zipRight(knownId(env, runId), retryBlip(page)))
   })
 
-type ResultTarget =
-  | string
-  | WorkflowExecutionResult
-  | { workflow: Declaration<unknown, unknown, unknown>; runId: string }
-
-const makeResult = (engine: Engine) => {
-  const endOf = makeRunEnds(engine.env)
-  return Effect.fnUntraced(function* (run: ResultTarget) {
-    const runId = typeof run === "string" ? run : "workflowRunId" in run ? run.workflowRunId : run.runId
-    const decoders =
-      typeof run === "string"
-        ? undefined
-        : "workflowRunId" in run
-          ? decodersOfAnswer.get(run)
-          : decodersOf(run.workflow)
-    yield* knownId(engine.env, runId)
-    const ended = yield* answer(engine, yield* endOf(runId), decoders)
-    if (ended.success) return "output" in ended ? ended.output : yield* Effect.dieMessage("An ended run is paused")
-    return yield* Effect.fail(
-      "failure" in ended
-        ? ended.failure
-        : new RunStopped({ runId, status: ended.status, message: ended.error, cause: ended.cause })
-    )
-  })
-}
-
 const wholePosition = (position: number): number =>
   Math.max(0, Math.min(Math.floor(position) || 0, Number.MAX_SAFE_INTEGER))
 
 export const makeRunQuery = (engine: Engine): RunQueryService => {
   const { env } = engine
-  const result = makeResult(engine)
+  const endOf = makeRunEnds(env)
+  const result = Effect.fnUntraced(function* (run: ResultTarget) {
+    yield* knownId(env, runIdIn(run))
+    return yield* typedEnd(engine, run, yield* endOf(runIdIn(run)))
+  })
   return {
     get: (runId, { at } = {}) => isolated(env, loadView(env, runId, at === undefined ? at : wholePosition(at) || 1)),
     list: (filter = {}) => isolated(env, list(env, filter)),

@@ -5,7 +5,7 @@ import * as Option from "effect/Option"
 import * as Predicate from "effect/Predicate"
 import { isDeepStrictEqual } from "node:util"
 import { comparableInputOf, decodersOf, encodeInputOf, programIfImplemented } from "../authoring/Program.ts"
-import type { Declaration } from "../authoring/Workflow.ts"
+import { revealInput } from "../authoring/StoredInput.ts"
 import { InvalidInput, RunIdConflict } from "../kernel/Errors.ts"
 import { atMost } from "../Host.ts"
 import { checkName } from "../kernel/Limits.ts"
@@ -17,7 +17,6 @@ import type { RunState } from "../kernel/log/RunState.ts"
 import type { TreeEvent } from "./ports/Results.ts"
 import type { ResumeOptions, SubmitOptions, WorkflowEngineService } from "./ports/WorkflowEngine.ts"
 import { startOf, TreeWalk } from "./query/TreeWalk.ts"
-import type { Decoders } from "./query/Views.ts"
 import { addressOf } from "../store/Notices.ts"
 import { RunLog } from "../store/RunLog.ts"
 import type { Drain } from "../turn/Work.ts"
@@ -33,14 +32,9 @@ import {
   loadRun,
   reasonOf
 } from "./Engine.ts"
-import { isForAnother } from "./Catalog.ts"
+import { type AnyDeclaration, isForAnother } from "./Catalog.ts"
 import { orMissing, refuseIfSettled, requestCancel, tidy } from "./Cascades.ts"
 import { creation, encodeInput } from "./NewRun.ts"
-
-type AnyDeclaration = Declaration<unknown, unknown, unknown>
-
-/** How to decode the end of a run that `submit` answered for, so that `RunQuery.result` can take that answer. */
-export const decodersOfAnswer = new WeakMap<object, Decoders>()
 
 const plan = Effect.fnUntraced(function* (
   { env, catalog }: Engine,
@@ -51,7 +45,7 @@ const plan = Effect.fnUntraced(function* (
   if (typeof workflow === "string") {
     if (version !== undefined) yield* checkName("The version", version, env.limits)
     const code = yield* catalog.resolve(workflow, version)
-    return { ...code, input: yield* encodeInput(code.program, input, env.values) }
+    return { ...code, input: yield* encodeInput(code, input, env.values) }
   }
   yield* checkName("The version", workflow.version, env.limits)
   if (version !== undefined && version !== workflow.version) {
@@ -73,8 +67,8 @@ const checkSameInput = Effect.fnUntraced(function* (
   const { created } = state
   const program = Option.getOrUndefined(yield* Effect.option(catalog.programOf(created)))
   const isTyped = typeof workflow !== "string" && (workflow.version === created.version || program === undefined)
-  const comparable = (isTyped ? comparableInputOf(workflow) : program?.comparableInput) ?? values.reveal
-  const given = yield* isTyped ? encodeInputOf(workflow, input, values) : encodeInput(program, input, values)
+  const comparable = (isTyped ? comparableInputOf(workflow) : program?.comparableInput) ?? revealInput
+  const given = yield* isTyped ? encodeInputOf(workflow, input, values) : encodeInput({ program }, input, values)
   if (
     state.unknownType === undefined &&
     isDeepStrictEqual(comparable(given, values), comparable(created.input, values))
@@ -121,9 +115,8 @@ const submit = Effect.fnUntraced(function* (
     yield* Effect.catchIf(drive, isForAnother, () => Effect.void)
     yield* followUp(engine, log)
   }
-  const result = yield* answer(engine, log.state, decoders)
-  if (decoders) decodersOfAnswer.set(result, decoders)
-  return result
+  if (typeof workflow !== "string") engine.catalog.declare(workflow)
+  return yield* answer(engine, log.state, decoders)
 })
 
 const resume = (engine: Engine, runId: string, ifDue: boolean, drain: Drain | undefined) =>

@@ -13,6 +13,8 @@ import { makeAbandonedSearch } from "./DeadOwners.ts"
 import { isInFuture, type Mark, type NewMark, scheduleLog } from "./ScheduleMark.ts"
 
 export interface RunQueueService {
+  /** Lets processes that lack this engine's Effect workflows start them by name. */
+  readonly announce: Effect.Effect<void, StoreError>
   /** Reserves due runs that this engine can execute. */
   readonly claim: (
     request: Pick<ClaimRequest, "limit" | "name" | "exceptNames">
@@ -54,6 +56,7 @@ export const makeRunQueue = (engine: Engine): RunQueueService => {
       return store.append({ streamId, incarnation, expect, records: [], patch: { dueAt: now() + ms }, now: now() })
     }).pipe(Effect.catchTag("AppendConflict", () => Effect.void))
   return {
+    announce: catalog.announce,
     claim: (request) =>
       Effect.suspend(() => {
         const at = now()

@@ -5,6 +5,7 @@ import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as FiberSet from "effect/FiberSet"
 import * as Layer from "effect/Layer"
+import { outlastOutage } from "../Env.ts"
 import { InvalidInput } from "../kernel/Errors.ts"
 import { atMost, Host, realSleep } from "../Host.ts"
 import { checkPositive } from "../kernel/Limits.ts"
@@ -42,6 +43,8 @@ const ALARM_HORIZON_MS = 60_000
 const MAX_ALARMS = 1000
 const MAX_PURGE_INTERVAL_MS = 60_000
 const SCHEDULE_RETRY_MS = 1000
+/** A worker that has started is known by its workflows' names, but it starts without that while the store is down. */
+const ANNOUNCE_WAIT_MS = 2000
 
 /** Logs the first failure of a series, so that an outage does not fill the log. */
 const surviving = (what: string, effect: Effect.Effect<unknown, unknown>): Effect.Effect<void> => {
@@ -77,6 +80,13 @@ const make = (options: Options) =>
     )
     const twice = options.schedules?.find(({ name }, index, all) => all.findIndex((one) => one.name === name) < index)
     if (twice) yield* new InvalidInput({ message: `\`schedules\` has the name ${JSON.stringify(twice.name)} twice` })
+
+    const announcing = yield* outlastOutage({ host }, queue.announce).pipe(
+      Effect.catchAll((error) => Effect.logWarning("The worker cannot announce its workflows", String(error))),
+      Effect.interruptible,
+      Effect.forkScoped
+    )
+    yield* atMost(host, ANNOUNCE_WAIT_MS, announcing.await)
 
     const mayHaveWork = Effect.unsafeMakeLatch()
     const wake = () => mayHaveWork.unsafeOpen()

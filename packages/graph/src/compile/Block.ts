@@ -1,6 +1,5 @@
 /** The first pass: which nodes a file declares, under which names, once its includes are read. */
-import { defaultLimits } from "@runfold/core"
-import { checkName } from "@runfold/core/internal"
+import { checkName, defaultLimits } from "@runfold/core"
 import * as Either from "effect/Either"
 import * as Predicate from "effect/Predicate"
 import { type Kind, KINDS, type NodeShape, Workflow, type WorkflowShape } from "../format/Shape.ts"

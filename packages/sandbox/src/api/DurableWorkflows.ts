@@ -4,6 +4,7 @@ import {
   EventStore,
   InProcessWorkflowEngine,
   InvalidInput,
+  observeStore,
   type PendingOperation,
   RunControl,
   RunEnded,
@@ -15,7 +16,6 @@ import {
   WorkflowEngine,
   type WorkflowExecutionResult
 } from "@runfold/core"
-import { observeStore, turnOf } from "@runfold/core/internal"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
@@ -136,7 +136,7 @@ const outcomeOf = (result: WorkflowExecutionResult) =>
   Effect.gen(function* () {
     const shown =
       "paused" in result ? { ...result, pending: yield* Effect.forEach(result.pending, withChildTimer) } : result
-    return yield* runOutcome(shown, turnOf(result) ?? 0)
+    return yield* runOutcome(shown, result.turn ?? 0)
   })
 
 /** The engine lets evict and restart reopen a cancelled run. This API does not. */

@@ -10,10 +10,10 @@ import {
   InvalidDefinition,
   LimitExceeded,
   type PromiseStore,
+  storedDefinitions,
   StoreUnavailable,
   WorkflowNotFound
 } from "@runfold/core"
-import { storedDefinitions } from "@runfold/core/internal"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"

@@ -1,6 +1,13 @@
 /** What to tell a VM, as functions of the run's log. */
-import { type Json, type RunState, StepId, type StepInfo, type StepResult, type Value } from "@runfold/core"
-import { idempotencyKey } from "@runfold/core/internal"
+import {
+  idempotencyKey,
+  type Json,
+  type RunState,
+  StepId,
+  type StepInfo,
+  type StepResult,
+  type Value
+} from "@runfold/core"
 import { createHash } from "node:crypto"
 import type { Command, CommandOf } from "../step/Protocol.ts"
 import type { OperationFingerprints } from "./OperationFingerprints.ts"

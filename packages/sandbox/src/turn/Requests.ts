@@ -2,6 +2,7 @@
 import {
   type AttemptResult,
   type BodyRequest,
+  checkName,
   type ChildRequest,
   type RequestBase,
   type RetryPolicy,
@@ -10,7 +11,6 @@ import {
   StepId,
   Value
 } from "@runfold/core"
-import { checkName } from "@runfold/core/internal"
 import * as Either from "effect/Either"
 import { breachOf, fixedLimits } from "../Limits.ts"
 import type { GuestMessageOf } from "./GuestMessage.ts"

@@ -1,6 +1,7 @@
 import { atThePorts } from "./AtThePorts.ts"
 import { atTheStore } from "./AtTheStore.ts"
+import { naming } from "./Naming.ts"
 import { polling } from "./Polling.ts"
 import { unsafe } from "./Unsafe.ts"
 
-export const engineMutants = [...atThePorts, ...atTheStore, ...polling, ...unsafe]
+export const engineMutants = [...atThePorts, ...atTheStore, ...naming, ...polling, ...unsafe]

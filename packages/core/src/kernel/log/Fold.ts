@@ -351,12 +351,13 @@ export const fold = (events: Iterable<RunEvent>): RunState => {
 }
 
 /** A fold that is still going on, for a reader that follows a run. `state` changes in place. */
-export interface Folding {
+export interface IncrementalFold {
   readonly state: RunState
   readonly add: (event: RunEvent) => void
 }
 
-export const folding = (created: EventOf<"RunCreated">): Folding => {
+/** Begins a fold at a run's first event. */
+export const startFold = (created: EventOf<"RunCreated">): IncrementalFold => {
   const state = initial(created)
   return { state, add: (event) => evolve(state, event) }
 }

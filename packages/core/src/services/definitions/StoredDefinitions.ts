@@ -52,6 +52,7 @@ export const checkDefinition = (definition: Definition, limits: Limits) =>
 export const definitionLog = (store: EventStoreService) =>
   new SideLog<Body, Versions>(store, DEFINITION_KIND, schemas, { active: undefined, all: new Map() }, evolve)
 
+/** The `Definitions` and `Deployments` of a store, for use with no engine. No runner checks what is deployed so. */
 export const storedDefinitions = (
   store: EventStoreService,
   limits: Limits = defaultLimits

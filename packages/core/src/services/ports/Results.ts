@@ -17,7 +17,13 @@ export interface PendingOperation {
 }
 
 /** Narrow with `success`, then with `"paused" in result`. */
-export type WorkflowExecutionResult<A = unknown, E = unknown> =
+export type WorkflowExecutionResult<A = unknown, E = unknown> = {
+  /**
+   * How many turns the run had had by this answer; a later `get` may see more. It is not enumerable, so that two answers
+   * for one outcome are equal, and a copy lacks it.
+   */
+  readonly turn?: number
+} & (
   | { readonly success: true; readonly workflowRunId: string; readonly output: A }
   | {
       readonly success: true
@@ -35,6 +41,7 @@ export type WorkflowExecutionResult<A = unknown, E = unknown> =
       /** The steps that are still in effect: their compensation failed, or they were copied from another run. */
       readonly notUndone?: ReadonlyArray<string>
     }
+)
 
 export interface RunSummary {
   readonly runId: string

@@ -2,7 +2,7 @@ import * as Context from "effect/Context"
 import type * as Effect from "effect/Effect"
 import type * as Stream from "effect/Stream"
 import type { Declaration } from "../../authoring/Workflow.ts"
-import type { InvalidInput, RunNotFound, RunStopped } from "../../kernel/Errors.ts"
+import type { InvalidInput, RunNotFound, RunStopped, SecretKeyMissing } from "../../kernel/Errors.ts"
 import type { RunEvent } from "../../kernel/log/Event.ts"
 import type { StoreError } from "../../store/EventStore.ts"
 import type { RunFilter, RunPage, RunSummary, RunView, TreeEvent, WorkflowExecutionResult } from "./Results.ts"
@@ -30,11 +30,14 @@ export interface RunQueryService {
   readonly children: (runId: string) => Effect.Effect<ReadonlyArray<RunSummary>, ReadError>
   /** The events of the run and all its descendants. A child's fall between its start and its end in the parent. */
   readonly events: (runId: string, options?: EventsOptions) => Stream.Stream<TreeEvent, InvalidInput | ReadError>
-  /** Waits for the run to end. It drives nothing: a worker or another caller must. */
+  /**
+   * Waits for the run to end. It drives nothing: a worker or another caller must. An answer, or a copy of one, is typed
+   * by the code or declaration that this engine has been given. With neither, or if the output does not fit, it fails.
+   */
   readonly result: {
     <A, E>(
       run: WorkflowExecutionResult<A, E> | { readonly workflow: Declaration<any, A, E>; readonly runId: string }
-    ): Effect.Effect<A, E | RunStopped | ReadError>
+    ): Effect.Effect<A, E | RunStopped | InvalidInput | SecretKeyMissing | ReadError>
     (runId: string): Effect.Effect<unknown, unknown>
   }
 }

@@ -1,0 +1,54 @@
+/** What `RunQuery.result` gives for a run that has ended: a value of the type that it promised, or an error. */
+import * as Effect from "effect/Effect"
+import * as Either from "effect/Either"
+import * as Option from "effect/Option"
+import * as Codec from "../../authoring/Codec.ts"
+import { decodersOf } from "../../authoring/Program.ts"
+import { InvalidInput, RunStopped } from "../../kernel/Errors.ts"
+import { EFFECT_RUNNER } from "../../kernel/log/Index.ts"
+import { whyUnreadable } from "../../kernel/log/Readable.ts"
+import type { RunState } from "../../kernel/log/RunState.ts"
+import type { AnyDeclaration } from "../Catalog.ts"
+import { answer, type Engine } from "../Engine.ts"
+import type { WorkflowExecutionResult } from "../ports/Results.ts"
+
+export type ResultTarget = string | WorkflowExecutionResult | { workflow: AnyDeclaration; runId: string }
+
+export const runIdIn = (run: ResultTarget): string =>
+  typeof run === "string" ? run : "workflowRunId" in run ? run.workflowRunId : run.runId
+
+/** An answer is plain data and holds no schema, so it is typed by what this engine knows of the run's workflow. */
+const declarationFor = Effect.fnUntraced(function* ({ catalog }: Engine, run: ResultTarget, { created }: RunState) {
+  if (typeof run === "string") return undefined
+  const subject = `Run ${JSON.stringify(created.runId)} is of workflow ${JSON.stringify(created.workflow)}`
+  if (!("workflowRunId" in run)) {
+    if (run.workflow.name === created.workflow) return run.workflow
+    return yield* new InvalidInput({ message: `${subject}, and not of ${JSON.stringify(run.workflow.name)}` })
+  }
+  const known = catalog.declarationOf(created)
+  if (known || created.runner !== EFFECT_RUNNER) return known
+  if (Option.isSome(yield* Effect.option(catalog.programOf(created)))) return undefined
+  return yield* new InvalidInput({
+    message: `${subject}, whose schemas this engine lacks. Pass \`{ workflow, runId }\`, or the id alone for the stored form`
+  })
+})
+
+export const typedEnd = Effect.fnUntraced(function* (engine: Engine, run: ResultTarget, state: RunState) {
+  const { values } = engine.env
+  const { created, ending } = state
+  const { runId } = created
+  const declaration = yield* declarationFor(engine, run, state)
+  const ended = yield* answer(engine, state, declaration && decodersOf(declaration))
+  if (ending?._tag === "RunCompleted" && declaration) {
+    return yield* Either.mapLeft(Codec.decode(declaration.output, ending.output, values), (why) => {
+      const message = `The output of run ${JSON.stringify(runId)} does not fit its schema: ${why}`
+      return whyUnreadable(state, values.keyIds) ?? new InvalidInput({ message })
+    })
+  }
+  if (ended.success) return "output" in ended ? ended.output : yield* Effect.dieMessage("An ended run is paused")
+  const failure = ending?._tag === "RunFailed" ? ending.failure : undefined
+  const isTyped = failure !== undefined && Either.isRight(Codec.decode(declaration?.error, failure, values))
+  return yield* Effect.fail(
+    isTyped ? ended.failure : new RunStopped({ runId, status: ended.status, message: ended.error, cause: ended.cause })
+  )
+})
