@@ -134,6 +134,29 @@ describe("an Effect workflow", () => {
     expect(seen).toEqual([seen[0], seen[0]])
   })
 
+  test("draws numbers over their whole range, and shuffles into every order", function* ({ engine }) {
+    const many = (draw) => Effect.replicateEffect(draw, 600)
+    const run = () =>
+      Effect.all({
+        dice: many(Random.nextIntBetween(-2, 4)),
+        ranges: many(Random.nextRange(5, 6)),
+        ints: many(Random.nextInt),
+        coins: many(Random.nextBoolean),
+        orders: many(Effect.map(Random.shuffle("abc"), (order) => [...order].join("")))
+      })
+    const { dice, ranges, ints, coins, orders } = (yield* engine.submit(make(run), undefined)).output
+    expect(new Set(dice)).toEqual(new Set([-2, -1, 0, 1, 2, 3]))
+    expect(new Set(ranges.map((n) => Math.floor(n * 4)))).toEqual(new Set([20, 21, 22, 23]))
+    expect(new Set(ints.filter(Number.isSafeInteger)).size).toBe(600)
+    expect([new Set(coins).size, new Set(orders).size]).toEqual([2, 6])
+  })
+
+  test("gives each body the refs of its own call", function* ({ engine }) {
+    const Name = Context.GenericTag("Name")
+    const run = () => Effect.forEach(["a", "b"], (name) => Effect.provideService(Step.run(name, Name), Name, name))
+    expect((yield* engine.submit(make(run), undefined)).output).toEqual(["a", "b"])
+  })
+
   test("gives a body the services provided where it was called", function* ({ engine }) {
     const Name = Context.GenericTag("Name")
     const run = () => Effect.provideService(Step.run("a", Name), Name, "here")

@@ -6,6 +6,8 @@ import { register, type SuiteOptions } from "../Register.ts"
 import type { StoreSource } from "../store/Subject.ts"
 import type { Suite } from "../Suite.ts"
 import { type Cluster, clusterOf } from "./Cluster.ts"
+import * as Bodies from "./rules/Bodies.ts"
+import * as Chance from "./rules/Chance.ts"
 import * as Equivalence from "./rules/Equivalence.ts"
 import * as Naming from "./rules/Naming.ts"
 import * as Observing from "./rules/Observing.ts"
@@ -27,7 +29,9 @@ const groups = [
   Submitting,
   Equivalence,
   Replaying,
+  Chance,
   Steps,
+  Bodies,
   Waking,
   Owning,
   Stopping,

@@ -14,9 +14,7 @@ type Subject = string | (() => string)
 const wordsOf = (subject: Subject): string => (typeof subject === "string" ? subject : subject())
 
 const misfit = (subject: Subject, error: { readonly message: string }) =>
-  new InvalidInput({
-    message: `${wordsOf(subject)} does not fit its schema: ${error.message}`
-  })
+  new InvalidInput({ message: `${wordsOf(subject)} does not fit its schema: ${error.message}` })
 
 /** A transformation that throws, as `new URL` does, says that the value does not fit. */
 const parse = (run: () => Either.Either<unknown, Error>): Either.Either<unknown, { readonly message: string }> => {

@@ -56,15 +56,14 @@ export const exitOf = (
 ): Either.Either<Exit.Exit<never, unknown>, string> => {
   if (failure !== undefined) return Either.map(Codec.decode(schema, failure, values), Exit.fail)
   if (reason === "defect" || reason === "error") return Either.right(Exit.die(rebuild(error)))
-  return Either.right(
-    Exit.fail(new ENGINE_ERRORS[reason](fieldsOf(error) as ConstructorParameters<typeof ChildStopped>[0]))
-  )
+  const fields = fieldsOf(error) as ConstructorParameters<typeof ChildStopped>[0]
+  return Either.right(Exit.fail(new ENGINE_ERRORS[reason](fields)))
 }
 
 /** Which of a scope's failed steps caused its own failure, and so should run again when it does. */
 export class Blame {
   private readonly failed: Array<{ readonly stepId: string; readonly error: unknown }> = []
-  /** Failures from here on have not been followed by a success. */
+  /** The index in `failed` of the first failure that no success has followed. */
   private trailing = 0
 
   note(stepId: string, exit: Exit.Exit<unknown, unknown>): void {
@@ -72,7 +71,7 @@ export class Blame {
     else this.failed.push({ stepId, error: Cause.squash(exit.cause) })
   }
 
-  /** An error that was mapped to another is no longer itself, so the latest failures stand in. */
+  /** The steps whose errors are in `cause`. If the code mapped them to others, the latest failures are blamed. */
   for(cause: Cause.Cause<unknown>): Array<string> {
     const errors = new Set([...Cause.failures(cause), ...Cause.defects(cause)].map(Cause.originalError))
     const same = this.failed.filter(({ error }) => errors.has(error))

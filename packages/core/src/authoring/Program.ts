@@ -10,9 +10,10 @@ import { startFiber } from "../runtime/Refs.ts"
 import { defect, type Outcome, type Program } from "../runtime/Runner.ts"
 import * as Codec from "./Codec.ts"
 import { failureOf } from "./Failures.ts"
-import { type Call, Frame } from "./Frame.ts"
-import { foreignWait, Stage } from "./Stage.ts"
+import { NonDurableWait } from "./StepErrors.ts"
+import { type PendingCall, StepScope } from "./StepScope.ts"
 import { decodeInput } from "./StoredInput.ts"
+import { FOREIGN_WAIT, WorkflowScheduler } from "./WorkflowScheduler.ts"
 import type { Any, Declaration, Workflow } from "./Workflow.ts"
 
 type AnyDeclaration = Declaration<any, any, any>
@@ -20,7 +21,7 @@ type AnyWorkflow = Workflow<any, any, any, any>
 
 const outcomeOf = (
   workflow: AnyWorkflow,
-  frame: Frame,
+  scope: StepScope,
   exit: Exit.Exit<unknown, unknown>,
   values: Value.Codec
 ): Outcome => {
@@ -39,56 +40,55 @@ const outcomeOf = (
   const error = isLost
     ? { ...found.error, message: `${found.error.message}\nIts typed form is not kept. ${unfit.message}` }
     : found.error
-  return { _tag: reason === "defect" ? "Defect" : "Failed", error, failure, blame: frame.blame.for(exit.cause) }
+  return { _tag: reason === "defect" ? "Defect" : "Failed", error, failure, blame: scope.blame.for(exit.cause) }
 }
 
 const execute = (workflow: AnyWorkflow, journal: Journal): Effect.Effect<Outcome, TurnOver> =>
   Effect.withFiberRuntime((fiber) => {
-    const ordinary = fiber.getFiberRefs()
+    const engineRefs = fiber.getFiberRefs()
     const { created, firstTurn, turn } = journal.run
     const input = decodeInput(workflow.input, created.input, journal.values)
     if (Either.isLeft(input)) {
-      return Effect.succeed(
-        defect({ name: "InvalidInput", message: `The run's input does not fit its schema: ${input.left}` })
-      )
+      const message = `The run's input does not fit its schema: ${input.left}`
+      return Effect.succeed(defect({ name: "InvalidInput", message }))
     }
-    const parked = new Map<string, Call>()
-    const frame = new Frame({ journal, parked, ordinary })
-    const stage = new Stage(frame, firstTurn?.at ?? created.at)
+    const pending = new Map<string, PendingCall>()
+    const scope = new StepScope({ journal, pending, engineRefs })
+    const scheduler = new WorkflowScheduler(scope, firstTurn?.at ?? created.at)
     // The engine's layer has required the workflow's services, so its runtime holds them.
     const code = Effect.suspend(() => workflow.run(input.right)) as Effect.Effect<unknown, unknown>
     let root: Fiber.RuntimeFiber<unknown, unknown> | undefined
 
     const loop = (): Effect.Effect<Outcome, TurnOver> => {
       const exit = root?.unsafePoll()
-      if (stage.violation) return Effect.succeed(defect(stage.violation))
-      if (exit) return Effect.succeed(outcomeOf(workflow, frame, exit, journal.values))
-      return frame.isWaiting ? deliverNext : Effect.succeed(defect(foreignWait()))
+      if (scheduler.violation) return Effect.succeed(defect(scheduler.violation))
+      if (exit) return Effect.succeed(outcomeOf(workflow, scope, exit, journal.values))
+      return scope.hasPendingCalls ? deliverNext : Effect.succeed(defect(new NonDurableWait({ message: FOREIGN_WAIT })))
     }
     const deliverNext = Effect.flatMap(journal.next, ({ stepId, result, at, replayed }) => {
-      const call = parked.get(stepId)
+      const call = pending.get(stepId)
       if (call === undefined) return loop()
       const exit = call.decode(result, journal.values)
       if (exit._tag === "Left") return journal.diverge(stepId, exit.left)
-      const resume = () => call.frame.resume(call, exit.right)
-      if (call.frame === frame) stage.advance(at, replayed || journal.dry, resume)
+      const resume = () => call.scope.resume(call, exit.right)
+      if (call.scope === scope) scheduler.advance(at, replayed || journal.dry, resume)
       else resume()
       return loop()
     })
 
     // The loop has a fiber of its own, so that a wait that is not durable can stop it while it awaits a result.
     const start = Effect.sync(() => {
-      stage.advance(0, journal.dry || firstTurn?.turn !== turn, () => (root = stage.fork(created.seed, code)))
-      const close = Effect.sync(() => stage.close(journal.dry, () => frame.close(root)))
-      const looping = startFiber(ordinary, Effect.exit(Effect.ensuring(Effect.suspend(loop), close)))
-      stage.onViolation = () => looping.unsafeInterruptAsFork(FiberId.none)
+      scheduler.advance(0, journal.dry || firstTurn?.turn !== turn, () => (root = scheduler.fork(code)))
+      const close = Effect.sync(() => scheduler.close(journal.dry, () => scope.close(root)))
+      const looping = startFiber(engineRefs, Effect.exit(Effect.ensuring(Effect.suspend(loop), close)))
+      scheduler.onViolation = () => looping.unsafeInterruptAsFork(FiberId.none)
       return looping
     })
     return Effect.acquireUseRelease(
       start,
       (looping) =>
         Effect.flatMap(looping.await, (exit) =>
-          stage.violation ? Effect.succeed(defect(stage.violation)) : Exit.flatten(exit)
+          scheduler.violation ? Effect.succeed(defect(scheduler.violation)) : Exit.flatten(exit)
         ),
       (looping) => (looping.unsafePoll() ? Effect.void : Fiber.interrupt(looping))
     )

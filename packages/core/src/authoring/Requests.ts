@@ -1,27 +1,34 @@
 /** Turns a call of a step into a request to the journal, and its recorded result into what the caller sees. */
 import * as Cause from "effect/Cause"
+import * as Clock from "effect/Clock"
+import * as Context from "effect/Context"
+import { currentServices } from "effect/DefaultServices"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Exit from "effect/Exit"
+import * as FiberRef from "effect/FiberRef"
 import type * as FiberRefs from "effect/FiberRefs"
 import * as Option from "effect/Option"
-import type * as Tracer from "effect/Tracer"
+import * as Random from "effect/Random"
+import * as Supervisor from "effect/Supervisor"
 import { InvalidInput } from "../kernel/Errors.ts"
 import { checkName } from "../kernel/Limits.ts"
 import { serializeError } from "../kernel/log/SerializedError.ts"
 import * as StepId from "../kernel/log/StepId.ts"
-import type { AttemptResult, Compensation, RequestBase, StepRequest } from "../runtime/Journal.ts"
-import { BodyFibers, setupFor } from "./Body.ts"
+import type { Json } from "../kernel/log/Value.ts"
+import type { AttemptResult, Compensation, RequestBase, StepInfo, StepRequest } from "../runtime/Journal.ts"
+import { forkedRefs, refValue, sameRefs } from "../runtime/Refs.ts"
+import { BodyWatcher } from "./BodyWatcher.ts"
 import * as Codec from "./Codec.ts"
 import { exitOf } from "./Failures.ts"
-import { currentFrame, Frame, type ResultDecoder } from "./Frame.ts"
+import { currentStepScope, StepScope, type ResultDecoder, type TurnContext } from "./StepScope.ts"
 import { type CompensateOptions, policyOf } from "./StepOptions.ts"
 
-export interface Site {
-  readonly frame: Frame
+/** Where a step was called, and its caller's refs, which hold its services and its span. */
+export interface CallSite {
+  readonly scope: StepScope
   readonly base: RequestBase
   readonly refs: FiberRefs.FiberRefs
-  readonly span: Tracer.AnySpan | undefined
 }
 
 export const orThrow = <A>(either: Either.Either<A, Error>): A => {
@@ -32,24 +39,24 @@ export const orThrow = <A>(either: Either.Either<A, Error>): A => {
 export const misuse = (name: string, why: string) =>
   new InvalidInput({ message: `Step ${JSON.stringify(name)} ${why}` })
 
-/** A misuse is thrown, which makes it a defect. */
+/** Calls a step from the current scope. A misuse is thrown, which makes it a defect. */
 export const call = (
   name: string,
-  request: (site: Site) => StepRequest,
+  request: (site: CallSite) => StepRequest,
   decode: ResultDecoder
 ): Effect.Effect<any, any> =>
   Effect.withFiberRuntime((fiber) => {
-    const frame = fiber.getFiberRef(currentFrame)
-    if (frame === undefined)
+    const scope = fiber.getFiberRef(currentStepScope)
+    if (scope === undefined)
       throw misuse(name, "was called outside a workflow. Start the workflow with WorkflowEngine's submit")
-    if (frame.isCompensation) throw misuse(name, "was called inside a compensation, which is one step by itself")
-    orThrow(checkName("A step's name", name, frame.calls.journal.limits))
-    const parent = frame.step?.stepId
+    if (scope.isCompensation) throw misuse(name, "was called inside a compensation, which is one step by itself")
+    orThrow(checkName("A step's name", name, scope.turn.journal.limits))
+    const parent = scope.step?.stepId
     const stepId = StepId.make(parent, name)
-    if (!frame.claim(stepId))
+    if (!scope.claim(stepId))
       throw misuse(stepId, "was called twice. Give each call a name of its own, such as `charge-${index}`")
-    const site = { frame, base: { stepId, nodeId: name, parent }, refs: fiber.getFiberRefs(), span: fiber.currentSpan }
-    return frame.park(fiber, request(site), decode)
+    const site = { scope, base: { stepId, nodeId: name, parent }, refs: fiber.getFiberRefs() }
+    return scope.call(fiber, request(site), decode)
   })
 
 export const decoderFor =
@@ -59,26 +66,43 @@ export const decoderFor =
       ? exitOf(result, schemas.error, values)
       : Either.map(Codec.decode(schemas.output, result.output, values), Exit.succeed)
 
+/** A body runs with the services of its step's caller, but with the engine's real clock and random. */
+const bodyRefs = (turn: TurnContext, caller: FiberRefs.FiberRefs): FiberRefs.FiberRefs => {
+  if (turn.lastRefs && sameRefs(turn.lastRefs.caller, caller)) return turn.lastRefs.body
+  const real = Context.pick(Clock.Clock, Random.Random)(refValue(turn.engineRefs, currentServices))
+  const body = forkedRefs(caller, [[currentServices, Context.merge(refValue(caller, currentServices), real)]])
+  turn.lastRefs = { caller, body }
+  return body
+}
+
+/** Prepares the fiber of one attempt, which has a scope and a watcher of its own. */
+export const prepareAttempt = ({ scope: { turn }, refs }: CallSite, step: StepInfo, isCompensation = false) => {
+  const scope = new StepScope(turn, step, isCompensation)
+  const watcher = new BodyWatcher(scope, refValue(turn.engineRefs, FiberRef.currentScheduler))
+  const supervisor = refValue(turn.engineRefs, FiberRef.currentSupervisor)
+  const values = [
+    [currentStepScope, scope],
+    [FiberRef.currentScheduler, watcher],
+    [FiberRef.currentSupervisor, supervisor === Supervisor.none ? watcher : supervisor.zip(watcher)]
+  ] as const
+  return { watcher, refs: bodyRefs(turn, refs), values }
+}
+
 export const compensationOf = (
-  { frame, base, refs }: Site,
+  site: CallSite,
   schema: Codec.AnySchema,
   { compensate, compensateRetry }: CompensateOptions<any, never>
 ): Compensation | undefined => {
   if (compensate === undefined) return undefined
-  if (frame.step) throw misuse(base.stepId, "cannot have `compensate` inside another step, whose body replay skips")
+  const { scope, base } = site
+  if (scope.step) throw misuse(base.stepId, "cannot have `compensate` inside another step, whose body replay skips")
   return {
     retry: policyOf(compensateRetry ?? { attempts: 5 }),
-    fiber: (step) => setupFor(refs, new BodyFibers(new Frame(frame.calls, step, true))),
+    fiber: (step) => prepareAttempt(site, step, true),
     run: (output, step) => {
-      const decoded = Option.map(output, (json) => Codec.decode(schema, json, frame.calls.journal.values))
-      const body = () =>
-        compensate(
-          Option.map(
-            decoded,
-            Either.getOrThrowWith((why) => new Error(why))
-          ),
-          step
-        )
+      const decode = (json: Json) =>
+        Either.getOrThrowWith(Codec.decode(schema, json, scope.turn.journal.values), (why) => new Error(why))
+      const body = () => compensate(Option.map(output, decode), step)
       return Effect.matchCause(Effect.suspend(body), {
         onSuccess: (): AttemptResult => ({ _tag: "Completed", output: null }),
         onFailure: (cause): AttemptResult => ({

@@ -10,9 +10,9 @@ import type * as Types from "effect/Types"
 import { checkName } from "../kernel/Limits.ts"
 import { serializeError } from "../kernel/log/SerializedError.ts"
 import type { StepInfo } from "../runtime/Journal.ts"
-import { type AnyBody, type AnyRunOptions, BodyCall } from "./BodyCall.ts"
+import { type AnyBody, type AnyRunOptions, runStepRequest } from "./RunStepRequest.ts"
 import * as Codec from "./Codec.ts"
-import { currentFrame } from "./Frame.ts"
+import { currentStepScope } from "./StepScope.ts"
 import { encodeInputOf, programIfImplemented } from "./Program.ts"
 import { call, compensationOf, decoderFor, orThrow } from "./Requests.ts"
 import type { Signal } from "./Signal.ts"
@@ -64,11 +64,11 @@ export const run: {
   ): Effect.Effect<A, E | TimedOut<Timeout> | CutOff<Once>, Needs<R | R2>>
 } = (name: string, body: Body<any, any, any>, options: object = {}) =>
   // The body runs with the services of the place that called it.
-  call(name, (site) => new BodyCall(site, body as AnyBody, options as AnyRunOptions), decoderFor(options))
+  call(name, (site) => runStepRequest(site, body as AnyBody, options as AnyRunOptions), decoderFor(options))
 
 /** What the running step's body can know of itself. Outside a body it is a defect. */
-export const info: Effect.Effect<StepInfo> = Effect.flatMap(FiberRef.get(currentFrame), (frame) =>
-  frame?.step ? Effect.succeed(frame.step) : Effect.dieMessage("Step.info is only for the body of a step")
+export const info: Effect.Effect<StepInfo> = Effect.flatMap(FiberRef.get(currentStepScope), (scope) =>
+  scope?.step ? Effect.succeed(scope.step) : Effect.dieMessage("Step.info is only for the body of a step")
 )
 
 /** A timer that survives restarts. The run pauses meanwhile, and costs nothing. */
@@ -94,8 +94,8 @@ export const signal: {
 ) =>
   call(
     name,
-    ({ base, frame }) => {
-      const { limits, values } = frame.calls.journal
+    ({ base, scope }) => {
+      const { limits, values } = scope.turn.journal
       const { key, payload, timeout } = options
       return {
         kind: "signal",
@@ -114,11 +114,8 @@ export const signal: {
     (result, values) => {
       const timed = options.timeout !== undefined
       if (result._tag === "Failed") return Either.left("the wait is recorded as failed")
-      if (result.signalPosition === undefined) {
-        return timed
-          ? Either.right(Exit.succeed(Option.none()))
-          : Either.left("the wait timed out, and now has no timeout")
-      }
+      if (result.signalPosition === undefined && timed) return Either.right(Exit.succeed(Option.none()))
+      if (result.signalPosition === undefined) return Either.left("the wait timed out, and now has no timeout")
       return Either.map(Codec.decode(schema, result.output, values), (value) =>
         Exit.succeed(timed ? Option.some(value) : value)
       )
@@ -145,11 +142,11 @@ export const child: {
   input?: unknown,
   options: CompensateOptions<any, any> = {}
 ) => {
-  const schemas = typeof workflow === "string" ? {} : workflow
+  const schemas: Partial<Declaration<any, any, any>> = typeof workflow === "string" ? {} : workflow
   return call(
     name,
     (site) => {
-      const { limits, values } = site.frame.calls.journal
+      const { limits, values } = site.scope.turn.journal
       const target =
         typeof workflow === "string"
           ? { workflow, input: { value: input } }
@@ -159,13 +156,8 @@ export const child: {
               program: programIfImplemented(workflow),
               input: { encode: Effect.suspend(() => encodeInputOf(workflow, input, values)) }
             }
-      const output = typeof workflow === "string" ? undefined : workflow.output
-      return {
-        kind: "child",
-        ...site.base,
-        ...target,
-        compensate: compensationOf(site, output, options as CompensateOptions<any, never>)
-      }
+      const compensate = compensationOf(site, schemas.output, options as CompensateOptions<any, never>)
+      return { kind: "child", ...site.base, ...target, compensate }
     },
     decoderFor(schemas)
   )

@@ -81,7 +81,7 @@ export interface BodyRequest extends RequestBase {
   readonly fiber?: FiberSetup | undefined
   /** Called just after an attempt is interrupted, to release what ignores interruption, such as a finalizer's nested request. */
   readonly onInterrupt?: (() => void) | undefined
-  /** Whether the running body is held only by other requests, so that the turn may pause and enter it again later. */
+  /** Whether the running body only waits for other requests, so that the turn may pause and enter it again later. */
   readonly idle?: (() => boolean) | undefined
   readonly retry?: RetryPolicy | undefined
   readonly timeoutMs?: number | undefined

@@ -33,6 +33,13 @@ export const annotated = (refs: FiberRefs.FiberRefs, added: Record<string, unkno
 
 export const refsOf = (fiber: Fiber.RuntimeFiber<any, any>): FiberRefs.FiberRefs => fiber.getFiberRefs()
 
+/** `getFiberRefs` gives a new copy each time, but the entry of a ref that has not changed keeps its identity. */
+export const sameRefs = (a: FiberRefs.FiberRefs, b: FiberRefs.FiberRefs): boolean => {
+  let same = a.locals.size === b.locals.size
+  a.locals.forEach((entry, ref) => (same &&= b.locals.get(ref) === entry))
+  return same
+}
+
 /** What any number of fibers can start with: `refs` as a fork would get them, but for `values`. */
 export const forkedRefs = (refs: FiberRefs.FiberRefs, values: RefValues = []): FiberRefs.FiberRefs => {
   const fiberId = FiberId.unsafeMake()

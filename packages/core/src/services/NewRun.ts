@@ -34,7 +34,8 @@ export const creation = (
   runId,
   ...pin,
   input,
-  seed: env.host.uuid(),
+  // One UUID has only 122 random bits.
+  seed: env.host.uuid() + env.host.uuid(),
   nonce: env.host.uuid(),
   parent: parent && {
     runId: parent.state.created.runId,

@@ -1,7 +1,8 @@
 import { atThePorts } from "./AtThePorts.ts"
 import { atTheStore } from "./AtTheStore.ts"
+import { inTheRunner } from "./InTheRunner.ts"
 import { naming } from "./Naming.ts"
 import { polling } from "./Polling.ts"
 import { unsafe } from "./Unsafe.ts"
 
-export const engineMutants = [...atThePorts, ...atTheStore, ...naming, ...polling, ...unsafe]
+export const engineMutants = [...atThePorts, ...atTheStore, ...inTheRunner, ...naming, ...polling, ...unsafe]
