@@ -55,19 +55,21 @@ describe("a secret", () => {
     expect(events.find(({ type }) => type === "log").message).toBe('<redacted> {"input":"<redacted>"}')
   })
 
-  it("is masked in the error of a handler that was given it", async () => {
-    const use = (token) => {
-      throw new Error("refused", {
-        cause: Object.assign(new Error(`No such key ${Redacted.value(token)}`), { given: Redacted.value(token) })
+  it.each([["s3cr3t/input"], [{ password: "s3cr3t/input" }]])(
+    "%j is masked in the error of a handler that was given it",
+    async (value) => {
+      const use = () => {
+        const cause = Object.assign(new Error("No such key s3cr3t/input"), { path: "/keys/s3cr3t%2Finput" })
+        throw new Error("refused", { cause })
+      }
+      const { start, store } = setup(`return call("use", input).catch(({ cause }) => [cause.message, cause.path])`, {
+        functions: { use },
+        secretKeys
       })
+      expect((await start(Redacted.make(value))).output).toEqual(["No such key <redacted>", "/keys/<redacted>"])
+      expect(JSON.stringify(await historyOf(store))).not.toContain("s3cr3t")
     }
-    const { start, store } = setup(`return call("use", input).catch(({ cause }) => [cause.message, cause.given])`, {
-      functions: { use },
-      secretKeys
-    })
-    expect((await start(secret("input"))).output).toEqual(["No such key <redacted>", "<redacted>"])
-    expect(JSON.stringify(await historyOf(store))).not.toContain("s3cr3t")
-  })
+  )
 
   it("cannot be made from the sealed text of another instance", async () => {
     const body = `

@@ -20,7 +20,7 @@ export const locator = (map: string): Locate => {
 
 const INLINE_MAP = "//# sourceMappingURL=data:application/json;base64,"
 
-/** For code that was itself generated and says from what. */
+/** For code that carries its own source map, as that of `fromFile` does. */
 export const inlineLocator = (code: string): Locate | undefined => {
   const start = code.lastIndexOf(INLINE_MAP)
   return start < 0 ? undefined : locator(Buffer.from(code.slice(start + INLINE_MAP.length), "base64").toString())

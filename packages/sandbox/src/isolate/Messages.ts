@@ -19,7 +19,7 @@ export interface VmImage {
 
 export interface Batch {
   readonly commands: ReadonlyArray<string>
-  /** Goes with the first command. */
+  /** The workflow's compiled code, when the first command is `Start`. */
   readonly script?: string | undefined
   /** Stop at a command for a step that the code has not asked for, and once the answer has grown large. */
   readonly speculative?: boolean | undefined

@@ -10,11 +10,14 @@ import type { TurnContext } from "./TurnContext.ts"
 /** Shorter text turns up in messages by chance. */
 const MIN_SECRET_LENGTH = 8
 
+const textsIn = (value: unknown): Array<string> =>
+  typeof value === "string" ? [value] : typeof value === "object" ? Object.values(value ?? {}).flatMap(textsIn) : []
+
 /** An error often quotes its input. It must not show the workflow or the log a secret that the handler was given. */
 const maskSecrets = (error: SerializedError, payload: Json, values: ValueCodec): SerializedError => {
   const secrets = secretsIn(payload)
-    .map((v) => values.reveal({ $: "Redacted", v }))
-    .filter((secret): secret is string => typeof secret === "string" && secret.length >= MIN_SECRET_LENGTH)
+    .flatMap((v) => textsIn(values.reveal({ $: "Redacted", v })))
+    .filter((secret) => secret.length >= MIN_SECRET_LENGTH)
     .flatMap((secret) => [
       secret,
       Either.getOrElse(
