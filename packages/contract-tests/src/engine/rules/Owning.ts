@@ -16,6 +16,15 @@ export const signalsStartNoTurn = rule(
     yield* a.engine.submit("slow", null, { runId: "r", detach: true })
     yield* gate.entered
     for (const index of range(50)) yield* (index % 2 ? a : b).control.signal("r", "unrelated", index)
+    // The owner's own worker might otherwise be the first to every claim.
+    for (const [stalled, sender] of [
+      [a, b],
+      [b, a]
+    ] as const) {
+      stalled.link.stall()
+      yield* Effect.all([sender.control.signal("r", "unrelated", 0), cluster.settled])
+      stalled.link.release()
+    }
     yield* Effect.all([cluster.settled, gate.open])
     assert.deepEqual([(yield* b.reaches("r", "completed")).turn, gate.entries], [1, 1])
   }
