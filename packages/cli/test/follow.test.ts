@@ -62,7 +62,7 @@ describe("a command that stays with a run", () => {
       now,
       busy: new Set(),
       unrunnable: new Set(),
-      attempts: new Map(Object.entries(attempts))
+      lastResumes: new Map(Object.entries(attempts))
     })
 
   it("waits for a timer, and not for a signal's timeout", () => {
