@@ -1,7 +1,7 @@
 /** JSON that a person typed, for a workflow that gets it as JavaScript values. */
 import { InvalidInput, type Json } from "@runfold/core"
 import * as Either from "effect/Either"
-import { compareNumber, parse, splitNumber } from "lossless-json"
+import { compareNumber, splitNumber } from "lossless-json"
 import { messageOf } from "./Failure.ts"
 import * as Text from "./terminal/Text.ts"
 
@@ -17,18 +17,18 @@ const fitsNumber = (spelling: string): boolean => {
   return [String(number), ...longForm].some((printed) => compareNumber(printed, spelling) === 0)
 }
 
-/** The value, and the numbers in it that have lost digits. */
-const read = (subject: string, text: string) => {
-  const changed: Array<string> = []
-  const parseNumber = (spelling: string) => {
-    if (!fitsNumber(spelling)) changed.push(spelling)
-    return Number(spelling)
-  }
-  return Either.try({
-    try: () => ({ value: parse(text, null, { parseNumber, onDuplicateKey: ({ newValue }) => newValue }), changed }),
+const read = (subject: string, text: string): Either.Either<Json, InvalidInput> =>
+  Either.try({
+    try: () => JSON.parse(text) as Json,
     catch: (error) => new InvalidInput({ message: `${subject} is not JSON: ${Text.inline(messageOf(error))}` })
   })
-}
+
+/** In valid JSON, a digit outside a string belongs to a number. */
+const numbersIn = (json: string): ReadonlyArray<string> =>
+  json
+    .replace(/\\./g, "")
+    .replace(/"[^"]*"/g, "")
+    .match(/-?\d[\d.e+-]*/gi) ?? []
 
 /** For a graph, which takes the text itself and keeps every number as it is written. */
 export const checkJson = (subject: string, text: string): Either.Either<string, InvalidInput> =>
@@ -36,10 +36,10 @@ export const checkJson = (subject: string, text: string): Either.Either<string, 
 
 /** Refuses a number that JavaScript would turn into another. */
 export const parseJson = (subject: string, text: string): Either.Either<Json, InvalidInput> =>
-  Either.flatMap(read(subject, text), ({ value, changed: [number] }) => {
-    if (number === undefined) return Either.right(value as Json)
+  Either.flatMap(read(subject, text), (value) => {
+    const number = numbersIn(text).find((spelling) => !fitsNumber(spelling))
+    if (number === undefined) return Either.right(value)
     const loss = `has the number ${Text.excerpt(number, 60)}, which JavaScript would change to ${Number(number)}`
-    return Either.left(
-      new InvalidInput({ message: `${subject} ${loss}. Put it in quotes, and have the workflow take text` })
-    )
+    const advice = "Put it in quotes, and have the workflow take text"
+    return Either.left(new InvalidInput({ message: `${subject} ${loss}. ${advice}` }))
   })

@@ -31,6 +31,9 @@ describe("numbers", () => {
     (text) => expect(Either.isLeft(parseJson("It", text))).toBe(true)
   )
 
+  it("are not looked for in text", () =>
+    expect(Either.isRight(parseJson("It", JSON.stringify({ [BIG]: ["\\", `"${BIG}`, true, 1] })))).toBe(true))
+
   it.each(["9007199254740991", "1.10", "-0", "0.0", "6.02e23", "0.10000000000000001"])("%s would not", (text) =>
     expect(Either.getOrThrow(parseJson("It", text))).toBe(JSON.parse(text))
   )
