@@ -62,7 +62,7 @@ export const cancel = (id: string, reason: string | undefined): Command =>
       }
       const next = owner
         ? `${ownerLabel(owner)} is stopping it.`
-        : `A process that has its code, and the keys to its secrets, will undo its steps: a worker, or, with --module, ${command("resume", [runId])}`
+        : `A worker that has its code, and the key to any secrets, will undo its steps, or add --module to: ${command("resume", [runId])}`
       return [`${run} ${cancelled ? "has been" : "had already been"} asked to stop. ${next}`]
     })
   }).pipe(Effect.provide(acting))

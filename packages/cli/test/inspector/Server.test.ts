@@ -55,7 +55,7 @@ describe("the guards", () => {
   it("lets the page load and be framed by nothing foreign", async () => {
     const { url } = await startInspector()
     const policy = (await fetch(url)).headers.get("content-security-policy")
-    expect(policy).toMatch(/default-src 'none'; script-src 'self';.*treeLines-ancestors 'none'/)
+    expect(policy).toMatch(/default-src 'none'; script-src 'self';.*frame-ancestors 'none'/)
   })
 })
 
@@ -87,7 +87,7 @@ describe("the server", () => {
   it("answers a resume once the turn has begun, and keeps the turn going", async () => {
     const { engine, post, run, state } = await startInspector()
     await run(engine.submit(Slow, undefined, { runId: "s", detach: true }))
-    expect(await post({ _tag: "Resume", runId: "s" })).toEqual({ status: 200, body: { message: "Resumed" } })
+    expect(await post({ _tag: "Resume", runId: "s" })).toEqual({ status: 200, body: { message: "Resumed run s" } })
     expect((await state("s")).status).toBe("running")
     await run(world.latch.open)
     await eventually(() => state("s")).toMatchObject({ status: "completed", turn: 1 })
@@ -110,7 +110,10 @@ describe("the server", () => {
     const Elsewhere = Workflow.declare({ name: "elsewhere", version: "1", input: Schema.Void, output: Schema.Void })
     await run(engine.submit(Elsewhere, undefined, { runId: "e", detach: true }))
     const { status, body } = await post({ _tag: "Signal", runId: "e", signal: "go", key: "", payload: "1" })
-    expect([status, body.message]).toEqual([200, expect.stringMatching(/^Sent the signal go. A worker must continue/)])
+    expect([status, body.message]).toEqual([
+      200,
+      expect.stringMatching(/^Sent the signal go to run \S+ A worker must continue/)
+    ])
     expect(await state("e")).toMatchObject({ status: "pending", position: 2 })
     expect(await post({ _tag: "Resume", runId: "e" })).toMatchObject({ status: 409 })
   })
