@@ -12,8 +12,8 @@ import { tagOf } from "./Layout.ts"
 import type { StreamFile } from "./log/StreamFile.ts"
 import { commit, erase, type Store } from "./Store.ts"
 
-/** Outlasts an append that is under way, yet lets a claim pass over the streams of a suspended process. */
-const PATIENCE_MS = 250
+/** A claim's wait for a lock. It outlasts an append, yet soon passes over the streams of a suspended process. */
+const LOCK_WAIT_MS = 250
 
 const candidates = (entries: Iterable<DueEntry>, request: ClaimRequest): Iterator<DueEntry> => {
   const routes = new Set(request.routes.map(tagOf))
@@ -40,9 +40,9 @@ const reserve = (store: Store, request: ClaimRequest, entry: DueEntry, stream: S
 
 export const claim = (store: Store, request: ClaimRequest): Effect.Effect<ReadonlyArray<StreamHeader>, PlatformError> =>
   Effect.gen(function* () {
-    const entries = candidates(yield* store.agenda.find(request.now, { tidy: true }), request)
+    const entries = candidates(yield* store.dueIndex.find(request.now, { tidy: true }), request)
     const remaining = { [Symbol.iterator]: () => entries }
-    const deadline = performance.now() + PATIENCE_MS
+    const deadline = performance.now() + LOCK_WAIT_MS
     const passOver = store.streams.passOver.bind(store.streams)
     const take = (entry: DueEntry) =>
       store.streams

@@ -25,7 +25,7 @@ export const tagOf = (text: string | null): string => (text === null ? "none" : 
 
 export const isTag = (text: string): boolean => /^[0-9a-f]{12}$/.test(text)
 
-/** The readable start of a stream's name. That of an id's prefix is a prefix of that of the id. */
+/** The readable start of a stream's name. A prefix of an id gives a prefix of its slug, which `list` relies on. */
 export const slugOf = (streamId: string): string =>
   streamId
     .slice(0, 40)

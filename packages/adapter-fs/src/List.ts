@@ -11,13 +11,13 @@ import type { Store } from "./Store.ts"
 
 const newestFirst = (a: Entry, b: Entry): number => b.createdAt - a.createdAt || Order.string(b.stem, a.stem)
 
-/** From the index that leaves the fewest. */
+/** The streams that may match, from the index that narrows this filter most. */
 const candidates = (
-  { catalog, statuses, agenda }: Store,
+  { catalog, statusIndex, dueIndex }: Store,
   filter: StreamFilter
 ): Effect.Effect<Iterable<Entry>, PlatformError> => {
-  if (filter.dueBy !== undefined) return agenda.find(filter.dueBy, { tidy: false })
-  return filter.root === undefined && statuses.serves(filter) ? statuses.find(filter) : catalog.find(filter)
+  if (filter.dueBy !== undefined) return dueIndex.find(filter.dueBy, { tidy: false })
+  return filter.root === undefined && statusIndex.serves(filter) ? statusIndex.find(filter) : catalog.find(filter)
 }
 
 export const list = (

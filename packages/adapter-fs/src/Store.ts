@@ -6,10 +6,10 @@ import type { PlatformError } from "@effect/platform/Error"
 import type { StreamHeader } from "@runfold/core"
 import * as Effect from "effect/Effect"
 import type { Disk } from "./disk/Disk.ts"
-import { Agenda } from "./entries/Agenda.ts"
+import { DueIndex } from "./entries/DueIndex.ts"
 import { Catalog } from "./entries/Catalog.ts"
 import { dueEntryName } from "./entries/Entry.ts"
-import { Statuses, statusEntryPath } from "./entries/Statuses.ts"
+import { StatusIndex, statusEntryPath } from "./entries/StatusIndex.ts"
 import type { StreamFile } from "./log/StreamFile.ts"
 import { Streams } from "./log/Streams.ts"
 
@@ -17,16 +17,16 @@ export interface Store {
   readonly disk: Disk
   readonly streams: Streams
   readonly catalog: Catalog
-  readonly statuses: Statuses
-  readonly agenda: Agenda
+  readonly statusIndex: StatusIndex
+  readonly dueIndex: DueIndex
 }
 
 export const makeStore = (disk: Disk, lockTimeoutMs: number): Store => ({
   disk,
   streams: new Streams(disk, lockTimeoutMs),
   catalog: new Catalog(disk),
-  statuses: new Statuses(disk),
-  agenda: new Agenda(disk)
+  statusIndex: new StatusIndex(disk),
+  dueIndex: new DueIndex(disk)
 })
 
 type Header = StreamHeader | undefined
@@ -37,23 +37,28 @@ const onlyIn = (entryOf: (header: Header) => string | undefined, one: Header, ot
   return entry === undefined || entry === entryOf(other) ? [] : [entry]
 }
 
-/** At the same time, since a journalling file system then makes one commit for all. */
-export const addEntries = ({ catalog, statuses, agenda }: Store, before: Header, after: StreamHeader, now: number) =>
+/** Adds the entries that `after` needs and `before` lacked, together, so that a journalling file system commits once. */
+export const addEntries = (
+  { catalog, statusIndex, dueIndex }: Store,
+  before: Header,
+  after: StreamHeader,
+  now: number
+) =>
   Effect.all(
     [
       ...(before ? [] : [catalog.add(after)]),
-      ...onlyIn(statusEntryPath, after, before).map((entry) => statuses.add(entry)),
-      ...onlyIn(dueEntryName, after, before).map((entry) => agenda.add(entry, now))
+      ...onlyIn(statusEntryPath, after, before).map((entry) => statusIndex.add(entry)),
+      ...onlyIn(dueEntryName, after, before).map((entry) => dueIndex.add(entry, now))
     ],
     { concurrency: "unbounded", discard: true }
   )
 
 /** Cannot fail: the change is already durable, and a leftover entry is harmless. */
-const dropEntries = ({ catalog, statuses, agenda }: Store, before: Header, after: Header): Effect.Effect<void> =>
+const dropEntries = ({ catalog, statusIndex, dueIndex }: Store, before: Header, after: Header): Effect.Effect<void> =>
   Effect.forEach(
     [
-      ...onlyIn(dueEntryName, before, after).map((entry) => agenda.drop(entry)),
-      ...onlyIn(statusEntryPath, before, after).map((entry) => statuses.drop(entry)),
+      ...onlyIn(dueEntryName, before, after).map((entry) => dueIndex.drop(entry)),
+      ...onlyIn(statusEntryPath, before, after).map((entry) => statusIndex.drop(entry)),
       ...(before && !after ? [catalog.drop(before)] : [])
     ],
     Effect.ignore,

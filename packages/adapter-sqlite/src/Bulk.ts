@@ -1,13 +1,13 @@
 /** Statements that take many rows of parameters at once. */
 import * as Effect from "effect/Effect"
-import type { Parameters, Work } from "./Connection.ts"
+import type { Parameters, Statements } from "./Connection.ts"
 
 const MAX_ROWS = 128
 
 export type Bulk = <A>(
   rows: ReadonlyArray<Parameters>,
-  execute: (sql: string, parameters: Parameters) => Work<A>
-) => Work<ReadonlyArray<A>>
+  execute: (sql: string, parameters: Parameters) => Statements<A>
+) => Statements<ReadonlyArray<A>>
 
 /**
  * `sqlFor` gets a list such as `(?, ?), (?, ?)`. Rows go in runs whose lengths are powers of two, so that only a few

@@ -15,8 +15,8 @@ export interface Locked {
 
 export const locked: Locked = { _tag: "Locked" }
 
-/** Statements that run with no wait between them. Only `Database.read` and `Database.write` may run it. */
-export type Work<A> = Effect.Effect<A, StoreError | Locked>
+/** SQL that runs with no wait in between. Once the store is open, only `Database.read` and `Database.write` may run it. */
+export type Statements<A> = Effect.Effect<A, StoreError | Locked>
 
 export type Result<A> = Exit.Exit<A, StoreError | Locked>
 
@@ -26,10 +26,13 @@ export type Parameters = ReadonlyArray<unknown>
 export interface Connection {
   /** For messages, such as `SQLite store runs.db`. */
   readonly subject: string
-  readonly rows: <Row extends ReadonlyArray<unknown>>(sql: string, parameters?: Parameters) => Work<ReadonlyArray<Row>>
-  readonly run: (sql: string, parameters?: Parameters) => Work<unknown>
+  readonly rows: <Row extends ReadonlyArray<unknown>>(
+    sql: string,
+    parameters?: Parameters
+  ) => Statements<ReadonlyArray<Row>>
+  readonly run: (sql: string, parameters?: Parameters) => Statements<unknown>
   /** `IMMEDIATE` takes the write lock first. A transaction that reads and then asks for it may never get it. */
-  readonly transaction: <A>(mode: "DEFERRED" | "IMMEDIATE", work: Work<A>) => Work<A>
+  readonly transaction: <A>(mode: "DEFERRED" | "IMMEDIATE", work: Statements<A>) => Statements<A>
 }
 
 const reasonOf = (cause: unknown): string => (cause instanceof Error ? cause.message : String(cause))
@@ -68,7 +71,7 @@ export const connect = (path: string, subject: string): Effect.Effect<Connection
     // The client caches a failure to prepare for as long as a statement, so such a statement goes on under a new text.
     const renamed = new Map<string, string>()
     let renames = 0
-    const statement = (sql: string, execute: (text: string) => Effect.Effect<unknown, SqlError>): Work<unknown> =>
+    const statement = (sql: string, execute: (text: string) => Effect.Effect<unknown, SqlError>): Statements<unknown> =>
       Effect.catchAll(
         Effect.suspend(() => execute(renamed.get(sql) ?? sql)),
         (error) => {
@@ -79,7 +82,7 @@ export const connect = (path: string, subject: string): Effect.Effect<Connection
     const run: Connection["run"] = (sql, parameters = []) =>
       statement(sql, (text) => connection.executeRaw(text, parameters))
     const rows = <Row>(sql: string, parameters: Parameters = []) =>
-      statement(sql, (text) => connection.executeValues(text, parameters)) as Work<ReadonlyArray<Row>>
+      statement(sql, (text) => connection.executeValues(text, parameters)) as Statements<ReadonlyArray<Row>>
 
     const transaction: Connection["transaction"] = (mode, work) =>
       Effect.flatMap(run(mode === "IMMEDIATE" ? "BEGIN IMMEDIATE" : "BEGIN"), () =>

@@ -4,7 +4,7 @@ import * as Effect from "effect/Effect"
 import * as ExecutionStrategy from "effect/ExecutionStrategy"
 import * as Scope from "effect/Scope"
 import { statSync } from "node:fs"
-import { connect, type Connection, isOutOfSpace, locked, unavailable, type Work } from "./Connection.ts"
+import { connect, type Connection, isOutOfSpace, locked, unavailable, type Statements } from "./Connection.ts"
 import { type Access, FileAccess } from "./files/FileAccess.ts"
 import { locate } from "./files/Location.ts"
 import * as Locks from "./files/Locks.ts"
@@ -45,7 +45,7 @@ const openInMemory = (subject: string, wait: LockWait): Opening<Database> =>
 const openOnDisk = (subject: string, wait: LockWait, { filename, create, fsync }: Options): Opening<Database> =>
   Effect.gen(function* () {
     const io = <A>(call: () => A) => Effect.try({ try: call, catch: (cause) => unavailable(subject, cause) })
-    const whenUnlocked = <A>(work: Work<A>) => wait.whenUnlocked(() => Effect.runSyncExit(work))
+    const whenUnlocked = <A>(work: Statements<A>) => wait.whenUnlocked(() => Effect.runSyncExit(work))
 
     const path = yield* io(() => locate(filename, create))
     if (path === undefined) return yield* Format.noStore(subject)
@@ -67,7 +67,7 @@ const openOnDisk = (subject: string, wait: LockWait, { filename, create, fsync }
     const locks = yield* Locks.load(database.fd, subject)
     const connection = yield* openConnection(path, subject, wait)
     const reserve = new Reserve(path)
-    const share = (file: OpenFile, name: Locks.LockName): Work<void> =>
+    const share = (file: OpenFile, name: Locks.LockName): Statements<void> =>
       Effect.flatMap(
         io(() => locks.tryLock(file.fd, name, "shared")),
         (granted) => (granted ? Effect.void : Effect.fail(locked))

@@ -1,7 +1,7 @@
 /** The file's format: its tables, and the check that a file has them. */
 import { StoreCorrupt, StoreUnavailable, UnsupportedFormat } from "@runfold/core"
 import * as Effect from "effect/Effect"
-import type { Connection, Work } from "./Connection.ts"
+import type { Connection, Statements } from "./Connection.ts"
 
 /** "RFLD", in the file header's field for this. */
 const APPLICATION_ID = 0x52464c44
@@ -59,7 +59,7 @@ export const noStore = (subject: string): StoreUnavailable =>
   new StoreUnavailable({ message: `${subject} does not exist` })
 
 /** Only reads. Fails unless the file is empty or a store of this format. */
-export const isEmpty = (db: Connection): Work<boolean> =>
+export const isEmpty = (db: Connection): Statements<boolean> =>
   Effect.gen(function* () {
     const [[application, format, tables] = []] = yield* db.rows<[number, number, number]>(
       `SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
@@ -75,7 +75,7 @@ export const isEmpty = (db: Connection): Work<boolean> =>
   })
 
 /** Fixes, for an empty file, the two settings that cannot change afterwards. */
-export const switchToWal = (db: Connection, empty: boolean): Work<void> =>
+export const switchToWal = (db: Connection, empty: boolean): Statements<void> =>
   Effect.gen(function* () {
     if (empty) {
       yield* db.run(`PRAGMA page_size = ${PAGE_BYTES}`)
@@ -86,7 +86,7 @@ export const switchToWal = (db: Connection, empty: boolean): Work<void> =>
   })
 
 /** Makes the tables, unless another process just has. */
-export const create = (db: Connection): Work<unknown> =>
+export const create = (db: Connection): Statements<unknown> =>
   db.transaction(
     "IMMEDIATE",
     Effect.whenEffect(

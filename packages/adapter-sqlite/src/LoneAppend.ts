@@ -5,7 +5,7 @@
  */
 import type { AppendRequest } from "@runfold/core"
 import * as Effect from "effect/Effect"
-import type { Connection, Work } from "./Connection.ts"
+import type { Connection, Statements } from "./Connection.ts"
 import { checksum } from "./Records.ts"
 
 /** The trigger declines a stream that is or becomes backdated, since that changes its shelf. */
@@ -21,7 +21,7 @@ const SET_UP = [
   END`
 ]
 
-export const prepareLoneAppend = (db: Connection): Work<unknown> => Effect.forEach(SET_UP, (sql) => db.run(sql))
+export const prepareLoneAppend = (db: Connection): Statements<unknown> => Effect.forEach(SET_UP, (sql) => db.run(sql))
 
 const ROW = "(?, ?, ?, ?, ?, ?)"
 
@@ -32,7 +32,7 @@ const INSERTS = [1, 2, 3, 4].map((count) => `INSERT INTO lone_append VALUES ${Ar
  * Commits by itself, and yields the new version. Absent for a request of any other sort. If it fails, a conflict
  * included, it has changed nothing.
  */
-export const appendAlone = (db: Connection, request: AppendRequest): Work<number> | undefined => {
+export const appendAlone = (db: Connection, request: AppendRequest): Statements<number> | undefined => {
   const { streamId, incarnation, expect, records, patch, now } = request
   const sql = INSERTS[records.length - 1]
   if (sql === undefined || expect._tag !== "Exact" || patch !== undefined) return undefined

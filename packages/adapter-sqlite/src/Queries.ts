@@ -4,7 +4,7 @@
  */
 import type { ClaimRequest, StreamFilter, StreamHeader } from "@runfold/core"
 import * as Effect from "effect/Effect"
-import type { Connection, Work } from "./Connection.ts"
+import type { Connection, Statements } from "./Connection.ts"
 import { COLUMNS, isBackdated, saveHeaders, selectStreams, shelfMayMatch, type StoredStream } from "./Rows.ts"
 
 /** SQLite plans a statement anew whenever a bare `LIMIT ?` is bound. */
@@ -25,7 +25,7 @@ const distinct = (db: Connection, index: string, column: string, where: string, 
 const DUE = "streams INDEXED BY streams_by_due"
 const FIRST_NAME = `SELECT min(name) FROM ${DUE} WHERE claimable_at IS NOT NULL`
 
-/** Each of `@routes` with each name that has timers on it. A name that is passed over then costs one seek. */
+/** A lane is one of `@routes` with one name that has claimable streams on it. Skipping a whole name then costs one seek. */
 const LANES = `
   WITH RECURSIVE lanes (lane_route, lane_name) AS (
     SELECT given.value, (${FIRST_NAME} AND route = given.value) FROM json_each(@routes) AS given
@@ -40,7 +40,7 @@ const CLAIMABLE = `${LANES}
     AND s.key IN (SELECT key FROM ${DUE} WHERE ${IN_LANE} AND claimable_at <= @now ORDER BY claimable_at ${LIMIT})
   ORDER BY s.claimable_at ${LIMIT}`
 
-export const claimable = (db: Connection, request: ClaimRequest): Work<ReadonlyArray<StoredStream>> =>
+export const claimable = (db: Connection, request: ClaimRequest): Statements<ReadonlyArray<StoredStream>> =>
   selectStreams(db, CLAIMABLE, [
     {
       routes: JSON.stringify([...new Set(request.routes)]),
@@ -52,7 +52,7 @@ export const claimable = (db: Connection, request: ClaimRequest): Work<ReadonlyA
   ])
 
 /** Needs the write lock. */
-export const claim = (db: Connection, request: ClaimRequest): Work<ReadonlyArray<StreamHeader>> =>
+export const claim = (db: Connection, request: ClaimRequest): Statements<ReadonlyArray<StreamHeader>> =>
   Effect.flatMap(claimable(db, request), (found) => {
     const changes = found.map(({ key, header }) => ({
       key,
@@ -65,7 +65,7 @@ export const claim = (db: Connection, request: ClaimRequest): Work<ReadonlyArray
     )
   })
 
-/** No UTF-8 text has this byte. */
+/** No UTF-8 text has the byte `ff`, so the bound lies above every id with the prefix. */
 const HAS_PREFIX = "id >= @idPrefix AND id < @idPrefix || x'ff'"
 
 /** A prefix that more streams have is quicker to find in list order. */
@@ -77,7 +77,7 @@ const COUNT_PREFIX = `
 const AFTER = "(created_at, id) < (@afterTime, @afterId)"
 const NEWEST = `ORDER BY created_at DESC, id DESC ${LIMIT}`
 
-/** The filter but for its `after`. */
+/** A filter's fields as SQL conditions, all but `after`. */
 const conditionsOf = (filter: StreamFilter): string =>
   [
     "kind = @kind",
@@ -96,7 +96,7 @@ const conditionsOf = (filter: StreamFilter): string =>
 /** Later than any time, and one that JSON can hold. */
 const END_OF_TIME = Number.MAX_SAFE_INTEGER + 1
 
-export const list = (db: Connection, filter: StreamFilter): Work<ReadonlyArray<StreamHeader>> =>
+export const list = (db: Connection, filter: StreamFilter): Statements<ReadonlyArray<StreamHeader>> =>
   Effect.gen(function* () {
     const conditions = conditionsOf(filter)
     const { createdAt: afterTime, streamId: afterId } = filter.after ?? { createdAt: END_OF_TIME, streamId: "" }

@@ -4,7 +4,7 @@
  */
 import type { StreamHeader } from "@runfold/core"
 import * as Effect from "effect/Effect"
-import type { Connection, Work } from "./Connection.ts"
+import type { Connection, Statements } from "./Connection.ts"
 import { findStream } from "./Rows.ts"
 
 /** These three bound what one sweep writes to the WAL, which must fit in the reserve when the disk is full. */
@@ -29,7 +29,7 @@ const PROGRESS = `
   SELECT EXISTS (SELECT 1 FROM removed), iif(auto_vacuum, freelist_count, 0) FROM pragma_auto_vacuum, pragma_freelist_count`
 
 /** Deletes some records of removed streams, and gives some free pages back to the file system. Needs the write lock. */
-export const sweep = (db: Connection): Work<"swept" | "unswept"> =>
+export const sweep = (db: Connection): Statements<"swept" | "unswept"> =>
   Effect.gen(function* () {
     yield* db.run(DELETE_SOME)
     yield* db.run(FORGET_SWEPT)
@@ -42,11 +42,11 @@ export const sweep = (db: Connection): Work<"swept" | "unswept"> =>
     return recordsLeft || shrinks ? "unswept" : "swept"
   })
 
-/** Yields nothing on a conflict. Needs the write lock. */
+/** Deletes the header and starts the sweep. Yields nothing on a conflict. Needs the write lock. */
 export const remove = (
   db: Connection,
   { streamId, incarnation, version }: Pick<StreamHeader, "streamId" | "incarnation" | "version">
-): Work<"swept" | "unswept" | undefined> =>
+): Statements<"swept" | "unswept" | undefined> =>
   Effect.gen(function* () {
     const stored = yield* findStream(db, streamId)
     if (stored?.header.incarnation !== incarnation || stored.header.version !== version) return undefined

@@ -3,7 +3,7 @@ import { Headers, type StreamFilter, type StreamHeader } from "@runfold/core"
 import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
 import { type Bulk, bulk } from "./Bulk.ts"
-import type { Connection, Parameters, Work } from "./Connection.ts"
+import type { Connection, Parameters, Statements } from "./Connection.ts"
 
 export interface StoredStream {
   readonly key: number
@@ -60,6 +60,7 @@ const fromRow = (row: Row): StoredStream => ({
 })
 
 /**
+ * A stream's shelf is three flags and its status, in one indexed column.
  * Streams on one shelf are alike to every filter on status, openness or having no parent, so one index serves any mix
  * of these. The third flag marks a stream updated before it was created, as by a clock that was set back.
  */
@@ -87,25 +88,28 @@ const changingValues = (h: StreamHeader): Parameters => [
   shelfOf(h)
 ]
 
-export const selectStreams = (db: Connection, sql: string, parameters: Parameters): Work<ReadonlyArray<StoredStream>> =>
-  Effect.map(db.rows<Row>(sql, parameters), (rows) => rows.map(fromRow))
+export const selectStreams = (
+  db: Connection,
+  sql: string,
+  parameters: Parameters
+): Statements<ReadonlyArray<StoredStream>> => Effect.map(db.rows<Row>(sql, parameters), (rows) => rows.map(fromRow))
 
 const find = bulk(1, (ids) => `SELECT ${COLUMNS} FROM streams AS s WHERE id IN (${ids})`)
 
-/** Those that exist, in no order. */
-export const findStreams = (db: Connection, ids: ReadonlyArray<string>): Work<ReadonlyArray<StoredStream>> =>
+/** The streams with these ids that exist, in no order. */
+export const findStreams = (db: Connection, ids: ReadonlyArray<string>): Statements<ReadonlyArray<StoredStream>> =>
   Effect.map(
     find(ids.map(Arr.of), (sql, parameters) => selectStreams(db, sql, parameters)),
     Arr.flatten
   )
 
-export const findStream = (db: Connection, streamId: string): Work<StoredStream | undefined> =>
+export const findStream = (db: Connection, streamId: string): Statements<StoredStream | undefined> =>
   Effect.map(findStreams(db, [streamId]), (found) => found[0])
 
 const LAST_KEY = "SELECT max(ifnull((SELECT max(key) FROM streams), 0), ifnull((SELECT max(key) FROM removed), 0))"
 
 /** A removed stream's key stays taken until its records are gone. */
-export const lastKey = (db: Connection): Work<number> =>
+export const lastKey = (db: Connection): Statements<number> =>
   Effect.map(db.rows<[number]>(LAST_KEY), (rows) => rows[0]?.[0] ?? 0)
 
 export interface HeaderChange {
@@ -118,7 +122,7 @@ export interface HeaderChange {
 const inserted = ["key", ...fixed, ...changing]
 const insert = bulk(inserted.length, (rows) => `INSERT INTO streams (${inserted.join(", ")}) VALUES ${rows}`)
 
-/** By a bit for each of `changing` that is set. */
+/** The `UPDATE` for each set of columns, keyed by a mask with one bit for each column of `changing`. */
 const updates = new Map<number, Bulk>()
 
 const updateOf = (bits: number): Bulk => {
@@ -138,7 +142,7 @@ const updateOf = (bits: number): Bulk => {
 }
 
 /** Sets only the columns that change: SQLite rewrites the index entries of every column that an update names. */
-export const saveHeaders = (db: Connection, changes: Iterable<HeaderChange>): Work<unknown> => {
+export const saveHeaders = (db: Connection, changes: Iterable<HeaderChange>): Statements<unknown> => {
   const statements = new Map<Bulk, Array<Parameters>>()
   const add = (statement: Bulk, row: Parameters) =>
     statements.get(statement)?.push(row) ?? statements.set(statement, [row])

@@ -2,7 +2,7 @@
 import { AppendConflict, type EventStoreService, type StoreError, withHints } from "@runfold/core"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
-import type { Work } from "./Connection.ts"
+import type { Statements } from "./Connection.ts"
 import type { Database } from "./Database.ts"
 import { hintsOf } from "./Hints.ts"
 import { prepareLoneAppend } from "./LoneAppend.ts"
@@ -13,7 +13,7 @@ import { makeWrites } from "./Writes.ts"
 
 export const serviceOn = (db: Database): Effect.Effect<EventStoreService, StoreError, Scope.Scope> =>
   Effect.gen(function* () {
-    const read = <A>(work: Work<A>) => db.whenUnlocked(() => db.read(work))
+    const read = <A>(work: Statements<A>) => db.whenUnlocked(() => db.read(work))
     yield* read(prepareLoneAppend(db))
     const { append, change } = yield* makeWrites(db)
     // The stream is gone by then, so a failure here is none of the removal's.

@@ -2,11 +2,11 @@
 import { type AppendRequest, Headers, type ReadOptions, StoreCorrupt, type StreamPage } from "@runfold/core"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
-import type { Connection, Work } from "./Connection.ts"
+import type { Connection, Statements } from "./Connection.ts"
 import { addRecords, checksum, insertRecords, type RecordRow } from "./Records.ts"
 import { findStream, findStreams, type HeaderChange, lastKey, saveHeaders, type StoredStream } from "./Rows.ts"
 
-type Versions = Work<ReadonlyArray<number | undefined>>
+type Versions = Statements<ReadonlyArray<number | undefined>>
 
 /**
  * Applies the requests in order, with one read and a few writes however many there are. Yields each one's new version, or
@@ -43,7 +43,7 @@ const RANGE = "FROM records WHERE stream = ? AND position > ? AND position <= ?"
 const SIZE = `SELECT total(octet_length(record)) ${RANGE}`
 const RECORDS = `SELECT checksum, record ${RANGE} ORDER BY position`
 
-const countThatFits = (db: Connection, key: number, after: number, count: number): Work<number> =>
+const countThatFits = (db: Connection, key: number, after: number, count: number): Statements<number> =>
   count === 1
     ? Effect.succeed(1)
     : Effect.flatMap(db.rows<[number]>(SIZE, [key, after, after + count]), ([[bytes] = [0]]) =>
@@ -54,7 +54,7 @@ const readRecords = (
   db: Connection,
   { key, header }: StoredStream,
   { after, limit }: ReadOptions
-): Work<Array<string>> =>
+): Statements<Array<string>> =>
   Effect.gen(function* () {
     const wanted = Math.min(limit, header.version - after)
     if (wanted <= 0) return []
@@ -73,7 +73,7 @@ const readRecords = (
     return records
   })
 
-export const read = (db: Connection, streamId: string, options: ReadOptions): Work<Option.Option<StreamPage>> => {
+export const read = (db: Connection, streamId: string, options: ReadOptions): Statements<Option.Option<StreamPage>> => {
   const page = Effect.flatMap(findStream(db, streamId), (stored) =>
     stored === undefined
       ? Effect.succeedNone

@@ -3,7 +3,7 @@ import { AppendConflict, type AppendRequest, GroupCommit, type StoreError } from
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import type * as Scope from "effect/Scope"
-import { unavailable, type Work } from "./Connection.ts"
+import { unavailable, type Statements } from "./Connection.ts"
 import type { Database } from "./Database.ts"
 import { isLockedOut } from "./LockWait.ts"
 import { appendAlone } from "./LoneAppend.ts"
@@ -11,7 +11,7 @@ import { findStream } from "./Rows.ts"
 import { appendAll } from "./Streams.ts"
 
 export interface Change<A> {
-  readonly work: Work<A>
+  readonly work: Statements<A>
   /** The most rows that it changes. */
   readonly rows: number
   readonly freesSpace: boolean
@@ -38,7 +38,7 @@ const sizeOf = (write: Write): number =>
   isAppend(write) ? write.records.reduce((sum, record) => sum + Buffer.byteLength(record), 0) : write.rows * ROW_BYTES
 
 /** A purge marks a closed stream with a small record before it removes anything, so such an append counts too. */
-const freesSpace = (db: Database, write: Write): Work<boolean> => {
+const freesSpace = (db: Database, write: Write): Statements<boolean> => {
   if (!isAppend(write)) return Effect.succeed(write.freesSpace)
   if (write.patch?.open === true || sizeOf(write) > SMALL_APPEND_BYTES) return Effect.succeed(false)
   return Effect.map(findStream(db, write.streamId), (stream) => stream?.header.open === false)
@@ -48,20 +48,20 @@ const appendOutcome = ({ streamId }: AppendRequest, version: number | undefined)
   version === undefined ? Exit.fail(new AppendConflict({ streamId })) : Exit.succeed(version)
 
 /** No write of a group was answered when another was submitted, so any order is right. */
-const perform = (db: Database, group: ReadonlyArray<Write>): Work<ReadonlyArray<Outcome>> => {
+const perform = (db: Database, group: ReadonlyArray<Write>): Statements<ReadonlyArray<Outcome>> => {
   const appends = group.filter(isAppend)
   return Effect.flatMap(appendAll(db, appends), (versions) => {
     if (appends.length === group.length) {
       return Effect.succeed(appends.map((request, index) => appendOutcome(request, versions[index])))
     }
     const next = versions.values()
-    return Effect.forEach(group, (write): Work<Outcome> =>
+    return Effect.forEach(group, (write): Statements<Outcome> =>
       isAppend(write) ? Effect.succeed(appendOutcome(write, next.next().value)) : Effect.map(write.work, Exit.succeed)
     )
   })
 }
 
-const transactionFor = (db: Database, group: ReadonlyArray<Write>): Work<ReadonlyArray<Outcome>> => {
+const transactionFor = (db: Database, group: ReadonlyArray<Write>): Statements<ReadonlyArray<Outcome>> => {
   const general = () => db.transaction("IMMEDIATE", perform(db, group))
   const [first] = group
   const lone = group.length === 1 && first && isAppend(first) ? appendAlone(db, first) : undefined

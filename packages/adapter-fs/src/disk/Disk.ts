@@ -7,7 +7,7 @@ import type { TryLock } from "./Locks.ts"
 export interface Disk {
   readonly fs: FileSystem.FileSystem
   readonly tryLock: TryLock
-  /** Absolute. */
+  /** The store's folder, as an absolute path. */
   readonly directory: string
   /** Fails once the store has been deleted or replaced. */
   readonly checkInPlace: Effect.Effect<void, PlatformError>

@@ -10,7 +10,7 @@ export interface Entry {
   readonly stem: string
 }
 
-/** A stream has one while a claim could ever take it. The texts are tags. */
+/** A stream has a due entry while a claim could ever take it. `route` and `name` are hashes, from `tagOf`. */
 export interface DueEntry extends Entry {
   readonly folder: string
   readonly fileName: string
@@ -20,7 +20,7 @@ export interface DueEntry extends Entry {
 
 const FIXED_FIELDS = ["kind", "name", "parent", "root"] as const
 
-/** Every stream has one, which never changes. */
+/** The name of a stream's entry in the catalog, which never changes. */
 export const listEntryName = (header: StreamHeader): string =>
   [header.createdAt, ...FIXED_FIELDS.map((field) => tagOf(header[field])), stemOf(header.streamId)].join(".")
 

@@ -93,7 +93,7 @@ export class StreamFile {
     return this.open.file.truncate(offset + 1)
   }
 
-  /** The last thing to do with this object. `header` is the stream's header after the append. */
+  /** This object is stale afterwards. `header` is the stream's header after the append. */
   append(header: StreamHeader, records: ReadonlyArray<string>): Effect.Effect<void, PlatformError> {
     return Effect.gen(this, function* () {
       const { fs, path, file, size, memo } = this.open

@@ -7,7 +7,7 @@ import * as Option from "effect/Option"
 import type * as Scope from "effect/Scope"
 import { basename, join } from "node:path"
 import { type Disk, hasReason, orMissing } from "../disk/Disk.ts"
-import { Gate } from "../disk/Gate.ts"
+import { FifoSemaphore } from "../disk/FifoSemaphore.ts"
 import { sleep } from "../disk/RealTime.ts"
 import { fileNameOf, layoutOf, stemOf } from "../Layout.ts"
 import { faultError, type FileError, type Memo, StreamFile } from "./StreamFile.ts"
@@ -40,8 +40,8 @@ const misplaced = (path: string, header: StreamHeader | undefined): StoreCorrupt
 
 export class Streams {
   private readonly folder: string
-  private readonly handles = new Gate(MAX_OPEN_STREAMS)
-  private readonly queues = new Map<string, Gate>()
+  private readonly handles = new FifoSemaphore(MAX_OPEN_STREAMS)
+  private readonly queues = new Map<string, FifoSemaphore>()
   private readonly memos = new Map<string, Memo>()
   private readonly warned = new Set<string>()
 
@@ -65,15 +65,15 @@ export class Streams {
     return memo
   }
 
-  private queueOf(stem: string): Gate {
-    const queue = this.queues.get(stem) ?? new Gate(1, () => this.queues.delete(stem))
+  private queueOf(stem: string): FifoSemaphore {
+    const queue = this.queues.get(stem) ?? new FifoSemaphore(1, () => this.queues.delete(stem))
     this.queues.set(stem, queue)
     return queue
   }
 
   /** Not interruptible: a file must not be closed, and so unlocked, while a write to it is on its way. */
   private withHandles<A, E>(effect: Effect.Effect<A, E, Scope.Scope>): Effect.Effect<A, E> {
-    return this.handles.pass(Effect.uninterruptible(Effect.scoped(effect)))
+    return this.handles.withPermit(Effect.uninterruptible(Effect.scoped(effect)))
   }
 
   private open(path: string, mode: Mode): Effect.Effect<FileSystem.File | undefined, PlatformError, Scope.Scope> {
@@ -130,7 +130,7 @@ export class Streams {
     return Effect.suspend(() => {
       const attempts = this.tryWith(target, mode, performance.now() + this.lockTimeoutMs, use)
       return Effect.flatMap(
-        this.queueOf(target.stem).pass(attempts),
+        this.queueOf(target.stem).withPermit(attempts),
         Option.match({ onNone: () => Effect.fail(locked()), onSome: Effect.succeed })
       )
     })

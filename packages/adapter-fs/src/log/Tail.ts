@@ -21,7 +21,7 @@ export interface Commit {
 }
 
 export interface Tail {
-  /** With a fault, the last one that can be read. */
+  /** The last commit, or with a fault the last that can be read. */
   readonly commit: Commit | undefined
   readonly fault: Fault | undefined
 }

@@ -6,7 +6,7 @@ import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import { statfsSync } from "node:fs"
-import { type Connection, isOutOfSpace, locked, type Result, unavailable, type Work } from "../Connection.ts"
+import { type Connection, isOutOfSpace, locked, type Result, unavailable, type Statements } from "../Connection.ts"
 import { PAGE_BYTES } from "../Format.ts"
 import type { Locks } from "./Locks.ts"
 import type { Reserve } from "./Reserve.ts"
@@ -16,7 +16,7 @@ export interface WriteOptions {
   /** About how much it writes. */
   readonly bytes: number
   /** Asked when the disk is full: whether the write leads to free space, and so may spend the reserve. */
-  readonly freesSpace: Work<boolean>
+  readonly freesSpace: Statements<boolean>
 }
 
 /**
@@ -24,9 +24,9 @@ export interface WriteOptions {
  * nothing of the caller's context, such as its own SQL transaction, gets in.
  */
 export interface Access {
-  readonly read: <A>(work: Work<A>) => Result<A>
+  readonly read: <A>(work: Statements<A>) => Result<A>
   /** The work is one transaction, and may be run again if it fails. */
-  readonly write: <A>(work: Work<A>, options: WriteOptions) => Result<A>
+  readonly write: <A>(work: Statements<A>, options: WriteOptions) => Result<A>
 }
 
 /** SQLite's own default. */
@@ -48,10 +48,10 @@ export class FileAccess implements Access {
     private readonly reserve: Reserve
   ) {}
 
-  readonly read = <A>(work: Work<A>): Result<A> =>
+  readonly read = <A>(work: Statements<A>): Result<A> =>
     this.whileInPlace(() => this.holding("snapshot", "shared", () => Effect.runSyncExit(work)))
 
-  readonly write = <A>(work: Work<A>, options: WriteOptions): Result<A> =>
+  readonly write = <A>(work: Statements<A>, options: WriteOptions): Result<A> =>
     this.whileInPlace(() =>
       // SQLite has the better words for refusing a user who may only read.
       this.files.writable
@@ -104,7 +104,7 @@ export class FileAccess implements Access {
   }
 
   /** A WAL that cannot be checkpointed must not grow, or it would outgrow the reserve. */
-  private afterCheckpoint<A>(work: Work<A>): Result<A> {
+  private afterCheckpoint<A>(work: Statements<A>): Result<A> {
     const checkpointed = this.checkpoint("PASSIVE")
     return failedForSpace(checkpointed) ? (checkpointed as Result<never>) : Effect.runSyncExit(work)
   }
@@ -116,7 +116,7 @@ export class FileAccess implements Access {
     return blocks === 0 || bavail * bsize > 2 * bytes
   }
 
-  private writeWithinSpace<A>(work: Work<A>, { bytes, freesSpace }: WriteOptions): Result<A> {
+  private writeWithinSpace<A>(work: Statements<A>, { bytes, freesSpace }: WriteOptions): Result<A> {
     const { frames, pendingFrames, pages } = this.files.walState()
     const storeBytes = pages * PAGE_BYTES + bytes
     this.reserve.fill(storeBytes)

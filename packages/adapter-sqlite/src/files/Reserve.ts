@@ -24,7 +24,7 @@ export class Reserve {
     this.path = `${databasePath}-reserve`
   }
 
-  /** Grows the reserve to suit a store of this size, as far as there is room. It touches no file if it is known to. */
+  /** Grows the reserve to suit a store of this size, as far as there is room. It touches no file if the reserve is known to suffice. */
   fill(storeBytes: number): void {
     const wanted = wantedFor(storeBytes)
     if (this.knownBytes >= wanted) return

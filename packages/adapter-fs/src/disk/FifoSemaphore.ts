@@ -6,7 +6,7 @@ import * as FiberId from "effect/FiberId"
  * Admits a number of effects at a time, in order of arrival. Effect's semaphore wakes every waiter at each release,
  * which makes a burst of appends quadratic.
  */
-export class Gate {
+export class FifoSemaphore {
   private readonly waiting = new Set<Deferred.Deferred<void>>()
   private inside = 0
 
@@ -34,7 +34,7 @@ export class Gate {
     } else if (--this.inside === 0) this.onEmpty?.()
   }
 
-  pass<A, E>(effect: Effect.Effect<A, E>): Effect.Effect<A, E> {
+  withPermit<A, E>(effect: Effect.Effect<A, E>): Effect.Effect<A, E> {
     return Effect.acquireUseRelease(
       Effect.sync(() => this.enter()),
       (turn) => Effect.zipRight(Deferred.await(turn), effect),

@@ -15,7 +15,7 @@ const HOUR_MS = 3_600_000
 /** Longer than a usual lease, so that heartbeats and claims take the cheaper way. */
 const DISTANT_MS = 300_000
 
-export class Agenda {
+export class DueIndex {
   private readonly paths
 
   constructor(private readonly disk: Disk) {

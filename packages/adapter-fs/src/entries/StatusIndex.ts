@@ -10,14 +10,14 @@ import { type Entry, listEntryName, selectListEntries } from "./Entry.ts"
 const OPEN = "open"
 const MAX_KNOWN = 64
 
-/** The list entry, behind a closed stream's `updatedAt`. An open one's would move the entry at every append. */
+/** A closed stream's entry starts with its `updatedAt`. An open stream's cannot, or it would move at every append. */
 export const statusEntryPath = (header: StreamHeader | undefined): string | undefined =>
   header && join(tagOf(header.status), `${header.open ? OPEN : header.updatedAt}.${listEntryName(header)}`)
 
 const admits = ({ open, updatedBefore = Infinity }: StreamFilter, state: string): boolean =>
   state === OPEN ? open !== false : open !== true && Number(state) < updatedBefore
 
-export class Statuses {
+export class StatusIndex {
   private readonly folder: string
   /** Folders that this process has made durable. They are never removed. */
   private readonly known = new Set<string>()
@@ -52,7 +52,10 @@ export class Statuses {
     return this.disk.fs.remove(join(this.folder, entry))
   }
 
-  /** Not for several statuses of open streams: one that went from one to another meanwhile could be seen in neither. */
+  /**
+   * Whether this index can answer a filter. It cannot for several statuses of open streams: a stream that moved from one
+   * folder to another during the search could be seen in neither.
+   */
   serves({ status, open }: StreamFilter): boolean {
     return status?.length === 1 || open === false
   }
