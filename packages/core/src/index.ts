@@ -9,6 +9,7 @@ export {
   RunNotFound,
   RunRefused,
   RunStopped,
+  RunTooLarge,
   SecretKeyMissing,
   StepNotFound,
   UnstorableValue,
@@ -48,10 +49,18 @@ export { fromPromiseStore, type PromiseStore } from "./store/PromiseStore.ts"
 
 export * from "./services/definitions/Definitions.ts"
 export { storedDefinitions } from "./services/definitions/StoredDefinitions.ts"
+export type { Outcome } from "./kernel/log/Outcome.ts"
+export type {
+  AttemptResult,
+  Delivery,
+  RequestBase,
+  RetryPolicy,
+  SignalRequest,
+  SleepRequest
+} from "./kernel/turn/Requests.ts"
 export * from "./runtime/Journal.ts"
 export {
   lazyRunnerLayer,
-  type Outcome,
   type Program,
   type PurgedRun,
   type Runner,
@@ -74,4 +83,4 @@ export { RunQueue } from "./worker/RunQueue.ts"
 export * as Worker from "./worker/Worker.ts"
 
 export * from "./replay/Replay.ts"
-export { describeDivergence, type Divergence } from "./kernel/turn/Playback.ts"
+export { describeDivergence, type Divergence } from "./kernel/log/Divergence.ts"

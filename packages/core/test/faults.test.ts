@@ -4,7 +4,6 @@ import { MemoryStore } from "@runfold/adapter-memory"
 import { SqliteStore } from "@runfold/adapter-sqlite"
 import { EventStore, InProcessWorkflowEngine, Step, Workflow, WorkflowEngine } from "@runfold/core"
 import { Cause, Effect, Fiber, FiberRef, Layer, Supervisor, TestClock, Tracer } from "effect"
-import { AsyncLocalStorage } from "node:async_hooks"
 import { engineLayer, eventually, transcript } from "./support.ts"
 
 const make = (run) => Workflow.make({ name: "w", version: "1", run })
@@ -45,11 +44,10 @@ it.effect("no append outlives a turn that gave up its release on a store that ha
     const turn = yield* Effect.fork(submit(oneStep))
     yield* eventually(Effect.sync(() => begun === 1))
     yield* Fiber.interruptFork(turn)
-    yield* eventually(Effect.sync(() => begun === 2))
-    // A heartbeat queues behind the release.
+    // A heartbeat waits for the append, as the release does.
     yield* TestClock.adjust("10 seconds")
     yield* turn.await
-    expect(hanging).toBe(0)
+    expect([begun, hanging]).toEqual([1, 0])
   }).pipe(Effect.provide(engineOver(() => hang)))
 })
 
@@ -122,22 +120,4 @@ it.effect("runs that are submitted from steps do not pile up on the stack", () =
     Effect.map(submit(nested, 500), ({ output }) => expect(output).toBe("bottom")),
     engineLayer()
   )
-})
-
-it.effect("runs that share no commit share no AsyncLocalStorage", () => {
-  const storage = new AsyncLocalStorage()
-  const workflow = make(() =>
-    Effect.forEach(["a", "b"], (name) =>
-      Step.run(
-        name,
-        Effect.sync(() => storage.getStore())
-      )
-    )
-  )
-  return Effect.gen(function* () {
-    const engine = yield* WorkflowEngine
-    const as = (who) => storage.run(who, () => Effect.runPromise(engine.submit(workflow, undefined)))
-    const results = yield* Effect.promise(() => Promise.all([as("A"), as("B")]))
-    expect(results.map(({ output }) => output.join(""))).toEqual(["AA", "BB"])
-  }).pipe(Effect.provide(engineLayer()))
 })

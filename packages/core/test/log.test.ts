@@ -1,10 +1,12 @@
 import { fold, Value } from "@runfold/core"
 import { Arbitrary, Either, FastCheck as fc, Schema } from "effect"
 import { describe, expect, it } from "vitest"
-import { pause, reopen, retryDelay } from "../src/kernel/run/Decide.ts"
+import { reopen } from "../src/kernel/run/Reopening.ts"
+import { retryDelay } from "../src/kernel/run/Backoff.ts"
+import { pause } from "../src/kernel/run/Ownership.ts"
 import { eventSchemas } from "../src/kernel/log/Event.ts"
 import { decodeEvent, encodeDraft, encodeRecord } from "../src/kernel/log/Record.ts"
-import { ByPosition } from "../src/kernel/turn/ByPosition.ts"
+import { MinHeap } from "../src/kernel/turn/MinHeap.ts"
 
 const check = (arbitrary, holds, numRuns = 300) => fc.assert(fc.property(arbitrary, holds), { seed: 1, numRuns })
 
@@ -272,8 +274,8 @@ describe("decisions", () => {
 
 it("delivers results earliest first", () =>
   check(fc.array(fc.nat(), { maxLength: 50, size: "max" }), (positions) => {
-    const heap = new ByPosition()
-    for (const position of positions) heap.push({ position })
-    expect(positions.map(() => heap.pop().position)).toEqual(positions.toSorted((a, b) => a - b))
+    const heap = new MinHeap()
+    for (const position of positions) heap.push({ rank: position })
+    expect(positions.map(() => heap.pop().rank)).toEqual(positions.toSorted((a, b) => a - b))
     expect(heap.pop()).toBeUndefined()
   }))

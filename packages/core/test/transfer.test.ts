@@ -102,7 +102,7 @@ describe("an import", () => {
       yield* replay.verify({ rebuild: true })
       expect((yield* query.list({ parentRunId: null })).runs).toEqual([])
       for (const attempt of [engine.resume("r"), engine.cancel("r"), control.signal("r", "go"), query.get("r")])
-        expect((yield* Effect.flip(attempt)).message).toMatch(allowed === 0 ? /no run "r"/ : /Import its file again/)
+        expect((yield* Effect.flip(attempt)).message).toMatch(allowed === 0 ? /no run "r"/ : /import it again/)
       expect(yield* store.list({ kind: "run", dueBy: Number.MAX_SAFE_INTEGER, limit: 1 })).toEqual([])
       expect(yield* replay.import(text)).toEqual({ runId: "r", runs: 2 })
       yield* finishes(target)

@@ -3,8 +3,8 @@ import { Deployments, InProcessWorkflowEngine, runnerLayer } from "@runfold/core
 import { MemoryStore } from "@runfold/adapter-memory"
 import { Effect, Layer } from "effect"
 import { inboxKey } from "../src/kernel/log/RunState.ts"
-import { Timers } from "../src/turn/Timers.ts"
-import { Waits } from "../src/turn/Waits.ts"
+import { Timers } from "../src/kernel/turn/Timers.ts"
+import { Waits } from "../src/kernel/turn/Waits.ts"
 import { ports } from "./support.ts"
 
 // These count operations, where a scan for each result would need about WIDTH² / 2.
@@ -15,22 +15,20 @@ const noop = () => {}
 it("fires a fan-out's timers in order, without looking at all of them each time", () => {
   let looks = 0
   const fired = []
-  const timers = new Timers({}, noop)
+  const timers = new Timers()
   const counted = (dueAt) => ({ valueOf: () => ++looks && dueAt })
-  for (const n of range.toReversed()) timers.set(`t${n}`, counted(n), () => fired.push(n))
+  for (const n of range.toReversed()) timers.set(`t${n}`, counted(n))
   timers.clear("t7")
-  for (const n of range) timers.fire(n)
-  expect(fired).toEqual(range.filter((n) => n !== 7))
+  for (const n of range) fired.push(...timers.takeDue(n))
+  expect(fired).toEqual(range.filter((n) => n !== 7).map((n) => `t${n}`))
   expect(looks).toBeLessThan(100 * WIDTH)
 })
 
 it("fires timers with one deadline in the order in which they were set, and a replaced one only anew", () => {
-  const fired = []
-  const timers = new Timers({}, noop)
-  for (const n of range) timers.set(`t${n}`, 5, () => fired.push(n))
-  timers.set("t0", 9, () => fired.push("again"))
-  expect([timers.fire(4), timers.fire(5), timers.fire(8), timers.fire(9)]).toEqual([false, true, false, true])
-  expect(fired).toEqual([...range.slice(1), "again"])
+  const timers = new Timers()
+  for (const n of range) timers.set(`t${n}`, 5)
+  timers.set("t0", 9)
+  expect([4, 5, 8, 9].map((time) => timers.takeDue(time))).toEqual([[], range.slice(1).map((n) => `t${n}`), [], ["t0"]])
 })
 
 it("matches keyed signals in their order, without looking at every wait each time", () => {
@@ -40,9 +38,9 @@ it("matches keyed signals in their order, without looking at every wait each tim
   inbox.get = (key) => ++looks && Map.prototype.get.call(inbox, key)
   const consumed = []
   const sendFirst = ({ stepId }) => consumed.push(Number(stepId)) && inbox.delete(inboxKey("go", stepId))
-  const waits = new Waits({ inbox, steps: new Map() }, { send: noop, sendFirst }, new Timers({}, noop))
+  const waits = new Waits({ inbox, steps: new Map() }, { send: noop, sendFirst }, new Timers())
   for (const n of range.toReversed()) waits.start({ kind: "signal", stepId: `${n}`, signal: "go", key: `${n}` }, 0)
-  while (waits.settle(0));
+  for (let match = waits.earliestMatch(); match; match = waits.earliestMatch()) waits.take(match, null)
   expect(consumed).toEqual(range)
   expect(looks).toBeLessThan(10 * WIDTH)
 })

@@ -6,7 +6,8 @@ import type * as Option from "effect/Option"
 import type * as Schema from "effect/Schema"
 import { InvalidInput } from "../kernel/Errors.ts"
 import { checkDuration } from "../Durations.ts"
-import type { RetryPolicy, StepInfo } from "../runtime/Journal.ts"
+import type { StepInfo } from "../runtime/Journal.ts"
+import type { RetryPolicy } from "../kernel/turn/Requests.ts"
 
 export interface Backoff {
   /** In all, the first included. */

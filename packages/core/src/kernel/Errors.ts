@@ -107,6 +107,18 @@ export class RunStopped extends Data.TaggedError("RunStopped")<{
 /** A runner has failed through no fault of the workflow, as when its compiler has died. The run stays open. */
 export class RunnerUnavailable extends Data.TaggedError("RunnerUnavailable")<{ readonly message: string }> {}
 
+/** The run's results do not fit into what is left of this process's `memoryBudget`. The run stays as it is. */
+export class RunTooLarge extends Data.TaggedError("RunTooLarge")<{
+  readonly runId: string
+  readonly bytes: number
+  readonly memoryBudget: number
+}> {
+  override get message(): string {
+    const [size, budget] = [this.bytes, this.memoryBudget].map((bytes) => `${Math.ceil(bytes / 2 ** 20)} MiB`)
+    return `Run ${quote(this.runId)} (${size}) does not fit into what is left of this process's memoryBudget (${budget}), and is left for one with more room`
+  }
+}
+
 /** This process has no key to seal a secret with, or lacks one that opens a run's secrets. */
 export class SecretKeyMissing extends Data.TaggedError("SecretKeyMissing")<{ readonly message: string }> {}
 

@@ -9,6 +9,8 @@ export interface Limits {
   /** Size of an id, name, version or key. At most 1,000, which is what stores must take. */
   readonly maxNameBytes: number
   readonly maxEvents: number
+  /** Stored size of a run's log. */
+  readonly maxRunBytes: number
   readonly maxTreeDepth: number
   readonly maxDefinitionBytes: number
   /** Takeovers in a row with no step recorded between them. */
@@ -20,6 +22,7 @@ export const defaultLimits: Limits = {
   maxValueDepth: 256,
   maxNameBytes: 512,
   maxEvents: 1_000_000,
+  maxRunBytes: 1024 * 1024 * 1024,
   maxTreeDepth: 32,
   maxDefinitionBytes: 4 * 1024 * 1024,
   maxTakeovers: 10

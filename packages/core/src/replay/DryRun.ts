@@ -1,16 +1,15 @@
-/** A turn that only replays: its journal answers from the log, and ends the turn where a live one would start work. */
-import * as Cause from "effect/Cause"
+/** Replays code on a run's history, in a turn that starts nothing, and compares how the two end. */
 import * as Effect from "effect/Effect"
-import * as Exit from "effect/Exit"
 import { isDeepStrictEqual } from "node:util"
-import { RunnerUnavailable } from "../kernel/Errors.ts"
+import type { Divergence } from "../kernel/log/Divergence.ts"
+import type { Outcome } from "../kernel/log/Outcome.ts"
 import type { RunState } from "../kernel/log/RunState.ts"
 import type { Codec } from "../kernel/log/Value.ts"
-import { type Journal, TurnOver } from "../runtime/Journal.ts"
-import { type Divergence, Playback } from "../kernel/turn/Playback.ts"
-import { defect, type Outcome, type Program } from "../runtime/Runner.ts"
-import type { Env } from "../Env.ts"
-import { turnOver } from "../turn/Lease.ts"
+import type { Program } from "../runtime/Runner.ts"
+import type { Engine } from "../services/Engine.ts"
+import type { ReadError } from "../services/ports/RunQuery.ts"
+import type { CodeError } from "../services/ports/WorkflowEngine.ts"
+import type { RunLog } from "../store/RunLog.ts"
 import type { ReplayReport } from "./Replay.ts"
 
 const MAX_SHOWN = 200
@@ -61,49 +60,12 @@ const compareEnding = (
 }
 
 export const dryRun = (
-  state: RunState,
-  program: Program,
-  { limits, values }: Env
-): Effect.Effect<ReplayReport, RunnerUnavailable> =>
-  Effect.gen(function* () {
-    const playback = new Playback(state)
-    let steps = 0
-    const journal: Journal = {
-      run: state,
-      limits,
-      values,
-      dry: true,
-      draining: false,
-      request: (request) => void playback.request(request),
-      abandon: (stepId) => void playback.active.delete(stepId),
-      next: Effect.suspend(() => {
-        const delivery = playback.take()
-        if (delivery === undefined) return turnOver
-        steps++
-        return Effect.succeed(delivery)
-      }),
-      diverge: (stepId, why) =>
-        Effect.zipRight(
-          Effect.sync(() => playback.reject(stepId, why)),
-          turnOver
-        ),
-      forget: () => Effect.void,
-      retry: () => Effect.void,
-      wake: () => {}
-    }
-    const exit = yield* Effect.exit(Effect.scoped(Effect.suspend(() => program.execute(journal))))
-    if (Exit.isFailure(exit) && Cause.squash(exit.cause) instanceof RunnerUnavailable)
-      return yield* Cause.squash(exit.cause) as RunnerUnavailable
-    const outcome = Exit.getOrElse(exit, (cause): Outcome | undefined => {
-      const error = Cause.squash(cause)
-      return error instanceof TurnOver ? undefined : defect(error)
-    })
-    const parted = playback.divergence
-    const isEarly = !playback.reaches(Infinity)
-    // A defect says more than the steps that it kept the code from.
-    const divergence =
-      (outcome?._tag === "Defect" ? parted : playback.divergence) ??
-      (outcome && compareEnding(state, outcome, isEarly, values))
-    const { runId, workflow, version } = state.created
+  { env, ownership }: Engine,
+  log: RunLog,
+  program: Program
+): Effect.Effect<ReplayReport, CodeError | ReadError> =>
+  Effect.map(ownership.replay(log, program), ({ outcome, delivered: steps, endedEarly, ...end }) => {
+    const divergence = end.divergence ?? (outcome && compareEnding(log.state, outcome, endedEarly, env.values))
+    const { runId, workflow, version } = log.state.created
     return { runId, workflow, version, steps, ...(divergence && { divergence }) }
   })

@@ -12,11 +12,11 @@ import type { EventOf } from "../kernel/log/Event.ts"
 import { IMPORTING, streamIdOf } from "../kernel/log/Index.ts"
 import type { StoreError } from "../store/EventStore.ts"
 import { readHeader } from "../store/Paging.ts"
-import { retryBlip } from "../store/RunLog.ts"
+import { retryBlip } from "../store/Retries.ts"
 import type { Env } from "../Env.ts"
 import { type ExportEntry, type ExportError, readExport, writeExport } from "./ExportFile.ts"
 import { InvalidExport } from "./Replay.ts"
-import { RunCopy } from "./RunCopy.ts"
+import { RunCopy } from "../store/RunCopy.ts"
 import { spool } from "./Spool.ts"
 
 const asInvalid = ({ message }: { readonly message: string }) => new InvalidExport({ message })
@@ -52,10 +52,10 @@ const copyRuns = (env: Env, entries: Stream.Stream<ExportEntry, ExportError | St
         if (event._tag === "RunCreated") current = yield* beginCopy(env, event, record, events, top === undefined)
         else if (current) yield* current.add(event, record)
         top ??= current
-        if (current && current !== top && event.position === events) yield* current.finish()
+        if (current && current !== top && event.position === events) yield* current.finish({ _tag: "RunImported" })
       })
     )
-    if (top) yield* top.finish()
+    if (top) yield* top.finish({ _tag: "RunImported" })
   })
 
 export const importTree = <E>(env: Env, deployments: Deployments["Type"], text: string | Stream.Stream<string, E>) =>

@@ -5,10 +5,10 @@ import type * as Effect from "effect/Effect"
 import type * as Stream from "effect/Stream"
 import type * as Workflow from "../authoring/Workflow.ts"
 import type { Definition } from "../services/definitions/Definitions.ts"
-import type { DefinitionChanged, RunIdConflict, RunnerUnavailable } from "../kernel/Errors.ts"
+import type { DefinitionChanged, RunIdConflict, RunnerUnavailable, RunTooLarge } from "../kernel/Errors.ts"
 import type { ReadError } from "../services/ports/RunQuery.ts"
 import type { CodeError } from "../services/ports/WorkflowEngine.ts"
-import type { Divergence } from "../kernel/turn/Playback.ts"
+import type { Divergence } from "../kernel/log/Divergence.ts"
 import type { StoreError } from "../store/EventStore.ts"
 
 export interface ReplayOptions {
@@ -65,7 +65,7 @@ export interface ReplayService {
     options?: ReplayOptions & { readonly workflow?: string | undefined }
   ) => Stream.Stream<ReplayProgress, StoreError>
   /** Leaves out times, ids and stacks, which always differ. */
-  readonly diff: (a: string, b: string) => Effect.Effect<ReadonlyArray<Difference>, ReadError>
+  readonly diff: (a: string, b: string) => Effect.Effect<ReadonlyArray<Difference>, ReadError | RunTooLarge>
   /** The whole tree that the run is in, with its pinned definitions, as lines of text with their line ends. */
   readonly export: (runId: string) => Stream.Stream<string, ReadError>
   /**

@@ -5,8 +5,7 @@ import * as Stream from "effect/Stream"
 import { programOf } from "../authoring/Program.ts"
 import type { Definitions, Deployments } from "../services/definitions/Definitions.ts"
 import { checkFormat, type Engine, isolated, loadRun } from "../services/Engine.ts"
-import { RUN_KIND, runIdOf } from "../kernel/log/Index.ts"
-import { whyUnreadable } from "../kernel/log/Readable.ts"
+import { OPEN_STATUSES, RUN_KIND, runIdOf } from "../kernel/log/Index.ts"
 import { listAll } from "../store/Paging.ts"
 import { diff } from "./Diff.ts"
 import { dryRun } from "./DryRun.ts"
@@ -17,25 +16,26 @@ import type { ReplayOptions, ReplayProgress, ReplayService } from "./Replay.ts"
 import { verify } from "./Verify.ts"
 
 export const makeReplay = (
-  { env, catalog }: Engine,
+  engine: Engine,
   definitions: Definitions["Type"],
   deployments: Deployments["Type"]
 ): ReplayService => {
+  const { env, catalog } = engine
   const replay = (runId: string, { against }: ReplayOptions = {}) =>
     isolated(
       env,
       Effect.gen(function* () {
-        const { state } = yield* loadRun(env, runId)
-        const unreadable = whyUnreadable(state, env.values.keyIds)
+        const log = yield* loadRun(env, runId)
+        const unreadable = log.whyNotReplayable(env.values.keyIds)
         if (unreadable) return yield* unreadable
         const candidate = against && ("run" in against ? programOf(against) : yield* catalog.programFrom(against))
-        return yield* dryRun(state, candidate ?? (yield* catalog.programOf(state.created)), env)
+        return yield* dryRun(engine, log, candidate ?? (yield* catalog.programOf(log.state.created)))
       })
     )
 
   const replayAll: ReplayService["replayAll"] = (options = {}) => {
     const name = options.workflow ?? options.against?.name
-    const open = listAll(env.store, { kind: RUN_KIND, open: true, ...(name !== undefined && { name }) })
+    const open = listAll(env.store, { kind: RUN_KIND, status: OPEN_STATUSES, ...(name !== undefined && { name }) })
     const runIds = isolated(env, Stream.runCollect(Stream.map(open, ({ streamId }) => runIdOf(streamId))))
     return Stream.flatMap(runIds, (all) =>
       Stream.mapEffect(Stream.zipWithIndex(Stream.fromChunk(all)), ([runId, before]) =>
@@ -50,7 +50,9 @@ export const makeReplay = (
   }
 
   const load = (runId: string) =>
-    Effect.flatMap(loadRun(env, runId), ({ state }) => Effect.as(checkFormat(state), state))
+    Effect.flatMap(loadRun(env, runId), (log) =>
+      Effect.andThen(checkFormat(log.state), log.isPartial ? Effect.fail(log.tooLarge()) : Effect.succeed(log.state))
+    )
 
   return {
     replay,

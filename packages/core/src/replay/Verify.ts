@@ -8,7 +8,7 @@ import { identityOf, indexOf, isRouteOf, RUN_KIND, runIdOf, streamIdOf } from ".
 import type { RunState } from "../kernel/log/RunState.ts"
 import type { StoreError, StreamHeader } from "../store/EventStore.ts"
 import { listAll, readHeader } from "../store/Paging.ts"
-import { type LogError, RunLog } from "../store/RunLog.ts"
+import { type LogError, RunLog, WITHOUT_VALUES } from "../store/RunLog.ts"
 import type { Env } from "../Env.ts"
 import { SCHEDULE_KIND, scheduleLog } from "../worker/ScheduleMark.ts"
 import type { Problem } from "./Replay.ts"
@@ -30,7 +30,8 @@ const indexFaults = (state: RunState, header: StreamHeader, now: number): Array<
     expected.dueAt !== null && (header.dueAt ?? Infinity) > Math.max(expected.dueAt, now) + MAX_POSTPONED_MS
   return mismatches(header, expected, [
     "status",
-    "open",
+    // A writer may have closed the header of an open run for a moment.
+    ...(header.open ? (["open"] as const) : []),
     ...(state.ending ? [] : (["held"] as const)),
     ...(state.ending || isRouteOf(state, header.route) ? [] : (["route"] as const)),
     ...(state.ending || state.held || !isLate ? [] : (["dueAt"] as const))
@@ -40,7 +41,7 @@ const indexFaults = (state: RunState, header: StreamHeader, now: number): Array<
 const checkRun = (env: Env, { streamId }: StreamHeader, rebuild: boolean): Effect.Effect<Array<Problem>, LogError> =>
   Effect.gen(function* () {
     const runId = runIdOf(streamId)
-    const log = yield* RunLog.load(env, runId)
+    const log = yield* RunLog.load(env, runId, WITHOUT_VALUES)
     const { state, header } = log
     const { position } = state
     const damage = mismatches(header, identityOf(state), ["name", "parent", "root", "createdAt"])
@@ -52,7 +53,7 @@ const checkRun = (env: Env, { streamId }: StreamHeader, rebuild: boolean): Effec
     }
     const isBeingPurged = yield* Effect.cached(
       Effect.gen(function* () {
-        const root = yield* orMissing(RunLog.load(env, runIdOf(header.root)))
+        const root = yield* orMissing(RunLog.load(env, runIdOf(header.root), WITHOUT_VALUES))
         return root ? root.state.sealed : !(yield* exists(runId))
       })
     )

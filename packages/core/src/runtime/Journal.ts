@@ -14,10 +14,17 @@ import type * as Option from "effect/Option"
 import type * as Tracer from "effect/Tracer"
 import type { InvalidInput, ValueError } from "../kernel/Errors.ts"
 import type { Limits } from "../kernel/Limits.ts"
-import type { StepFailure } from "../kernel/log/Event.ts"
-import type { RunState, StepResult } from "../kernel/log/RunState.ts"
-import type { SerializedError } from "../kernel/log/SerializedError.ts"
+import type { RunState } from "../kernel/log/RunState.ts"
 import type { Codec, Json } from "../kernel/log/Value.ts"
+import type {
+  AttemptResult,
+  BodyStep,
+  ChildStep,
+  Delivery,
+  RetryPolicy,
+  SignalRequest,
+  SleepRequest
+} from "../kernel/turn/Requests.ts"
 import type { Program } from "./Runner.ts"
 
 /** What a step's body can know of itself. */
@@ -28,22 +35,6 @@ export interface StepInfo {
   readonly attempt: number
   /** 36 characters, the same for every attempt. It differs after evict, in a fork, and when a purged id is used again. */
   readonly idempotencyKey: string
-}
-
-export type AttemptResult =
-  | { readonly _tag: "Completed"; readonly output: Json; readonly skipped?: string }
-  /** `final` forgoes the attempts that are left. */
-  | ({ readonly _tag: "Failed"; readonly final?: boolean } & StepFailure)
-  /** Not yet. Uses no attempt; the body runs again each turn, and whenever `resume` is called during one. */
-  | { readonly _tag: "Suspended"; readonly operation: string; readonly payload: Json }
-
-export interface RetryPolicy {
-  /** In all, the first included. */
-  readonly attempts: number
-  readonly delayMs: number
-  readonly factor: number
-  readonly maxDelayMs?: number | undefined
-  readonly retryTimeouts?: boolean | undefined
 }
 
 /** For bodies that are the user's own Effects: what an attempt's fiber starts with, in place of the turn's refs. */
@@ -59,23 +50,7 @@ export interface Compensation {
   readonly retry: RetryPolicy
 }
 
-export interface RequestBase {
-  /** Made with `StepId.make`. Requested once a turn, or again by a new attempt of its parent. */
-  readonly stepId: string
-  readonly nodeId: string
-  /** For display. Defaults to `nodeId`. */
-  readonly nodeName?: string | undefined
-  /**
-   * The running step whose body makes this request. Replay skips the bodies of recorded steps, so it does not insist on
-   * their nested ones; and when the parent's attempt ends, its open nested requests are abandoned.
-   */
-  readonly parent?: string | undefined
-  /** Recorded on the step's events. Keep it small. */
-  readonly meta?: Json | undefined
-}
-
-export interface BodyRequest extends RequestBase {
-  readonly kind: "step"
+export interface BodyRequest extends BodyStep {
   /** One attempt. It is interrupted on timeout, abandonment, cancel and release, and awaited until it has ended. */
   readonly run: (step: StepInfo) => Effect.Effect<AttemptResult>
   readonly fiber?: FiberSetup | undefined
@@ -83,34 +58,13 @@ export interface BodyRequest extends RequestBase {
   readonly onInterrupt?: (() => void) | undefined
   /** Whether the running body only waits for other requests, so that the turn may pause and enter it again later. */
   readonly idle?: (() => boolean) | undefined
-  readonly retry?: RetryPolicy | undefined
-  readonly timeoutMs?: number | undefined
-  readonly atMostOnce?: boolean | undefined
   readonly compensate?: Compensation | undefined
   /** The parent of the step's span. Defaults to the turn's. */
   readonly span?: Tracer.AnySpan | undefined
 }
 
-export interface SleepRequest extends RequestBase {
-  readonly kind: "sleep"
-  readonly durationMs: number
-}
-
-export interface SignalRequest extends RequestBase {
-  readonly kind: "signal"
-  readonly signal: string
-  readonly key?: string | undefined
-  readonly timeoutMs?: number | undefined
-  /** Shown with the pending operation, such as the question of an approval. */
-  readonly payload?: Json | undefined
-  /** Answers with why a payload is no good. That signal is then recorded as rejected, and the wait goes on. */
-  readonly reject?: ((payload: Json) => SerializedError | undefined) | undefined
-}
-
 /** The result is the child's output or typed failure. A child that cannot be started fails the step as a defect. */
-export interface ChildRequest extends RequestBase {
-  readonly kind: "child"
-  readonly workflow: string
+export interface ChildRequest extends ChildStep {
   /** Defaults to the active version at the time when the child is first recorded. */
   readonly version?: string | undefined
   /** The child's code, when the parent holds it and `Definitions` may not. */
@@ -121,15 +75,6 @@ export interface ChildRequest extends RequestBase {
 }
 
 export type StepRequest = BodyRequest | SleepRequest | SignalRequest | ChildRequest
-
-export interface Delivery {
-  readonly stepId: string
-  readonly result: StepResult
-  readonly position: number
-  readonly at: number
-  /** The result is from an earlier turn, so the code that follows it has run before and should not log again. */
-  readonly replayed: boolean
-}
 
 /** The turn goes no further: the run paused, diverged, was asked to stop, or has another owner. Let it propagate. */
 export class TurnOver extends Data.TaggedError("TurnOver") {}

@@ -5,22 +5,9 @@ import * as Layer from "effect/Layer"
 import type * as Scope from "effect/Scope"
 import type { Definition } from "../services/definitions/Definitions.ts"
 import { InvalidDefinition, type InvalidInput, type RunnerUnavailable, type ValueError } from "../kernel/Errors.ts"
-import type { RunFailure } from "../kernel/log/Event.ts"
-import { serializeError } from "../kernel/log/SerializedError.ts"
 import type { Codec, Json } from "../kernel/log/Value.ts"
+import type { Outcome } from "../kernel/log/Outcome.ts"
 import type { Journal, TurnOver } from "./Journal.ts"
-
-/** How the workflow's code ended. Steps that are still open are abandoned. */
-export type Outcome =
-  | { readonly _tag: "Completed"; readonly output: Json }
-  /** An expected error: open children are cancelled, and compensations run. */
-  | ({ readonly _tag: "Failed" } & RunFailure)
-  /** A bug or a breached limit: nothing is undone and children go on, so that the run can be resumed. */
-  | ({ readonly _tag: "Defect" } & RunFailure)
-  /** The workflow cancels itself. */
-  | { readonly _tag: "Cancelled"; readonly reason: string }
-
-export const defect = (error: unknown): Outcome => ({ _tag: "Defect", error: serializeError(error), blame: [] })
 
 export interface Program {
   /** Checks a new run's input and gives its stored form. Defaults to `values.encode`. */

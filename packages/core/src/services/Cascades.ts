@@ -1,30 +1,27 @@
 /** Work that crosses streams. Each move is idempotent, and the run that calls for it stays due until it is done. */
 import * as Effect from "effect/Effect"
 import { RunNotFound, RunRefused } from "../kernel/Errors.ts"
-import { type Draft, end } from "../kernel/run/Decide.ts"
+import { end } from "../kernel/run/Ownership.ts"
+import type { Draft } from "../kernel/log/Change.ts"
 import { rootOf } from "../kernel/log/Derived.ts"
-import { codelessRoute, isCancelling, streamIdOf } from "../kernel/log/Index.ts"
+import { codelessRoute, hasEnded, isCancelling, streamIdOf } from "../kernel/log/Index.ts"
 import type { RunState } from "../kernel/log/RunState.ts"
-import { placeEvents } from "../kernel/log/Place.ts"
+import { placeEvents } from "../kernel/log/Change.ts"
 import type { StoreError, StreamHeader } from "../store/EventStore.ts"
-import { type Address, addressOf, post } from "../store/Notices.ts"
+import { type Address, addressIn, addressOf, post } from "../store/Notices.ts"
 import { readHeader } from "../store/Paging.ts"
-import { type LogError, retryBlip, RunLog } from "../store/RunLog.ts"
-import type { ChildLink } from "../turn/Children.ts"
-import { type Env, outlastOutage } from "../Env.ts"
-import * as Metrics from "../runtime/Metrics.ts"
+import { type LogError, RunLog, WITHOUT_VALUES } from "../store/RunLog.ts"
+import { retryBlip } from "../store/Retries.ts"
+import type { ChildLink } from "../kernel/turn/Protocol.ts"
+import type { Env } from "../Env.ts"
+import { outlastOutage } from "../store/Retries.ts"
+import { countEnding } from "../runtime/Telemetry.ts"
 import { creation } from "./NewRun.ts"
 
 export const orMissing = <A, E extends { readonly _tag: string }>(effect: Effect.Effect<A, E | RunNotFound>) =>
   Effect.catchAll(effect, (error) =>
     error instanceof RunNotFound ? Effect.succeed(undefined) : Effect.fail(error as Exclude<E, RunNotFound>)
   )
-
-export const addressIn = ({ state, header }: RunLog): Address => ({
-  runId: state.created.runId,
-  header,
-  turn: state.turn
-})
 
 /** Any worker may take the run, since ending it often needs no code. Yields the position, or nothing if it has ended. */
 export const requestCancel = (env: Env, address: Address, id: string, reason: string | undefined) => {
@@ -46,8 +43,8 @@ export const unhold = (env: Env, log: RunLog): Effect.Effect<void, LogError> => 
 
 /** A missing child is created already ended, so that a stalled owner cannot start it later. */
 const loadOrBury = (env: Env, parent: RunState, link: ChildLink, ending: ReadonlyArray<Draft>) =>
-  Effect.catchTag(RunLog.load(env, link.childRunId), "RunNotFound", () => {
-    const child = { pin: link.child, input: null, program: undefined }
+  Effect.catchTag(RunLog.load(env, link.childRunId, WITHOUT_VALUES), "RunNotFound", () => {
+    const child = { pin: link.child, input: null }
     const created = creation(env, link.childRunId, child, { state: parent, stepId: link.stepId })
     return RunLog.create(env, placeEvents([created, ...ending], 0, 0))
   })
@@ -72,7 +69,7 @@ export const cancelChild = (env: Env, parent: RunState, link: ChildLink): Effect
 export const postTerminate = (env: Env, address: Address, reason: string | undefined) => {
   const ending = { _tag: "RunTerminated", id: env.host.uuid(), reason, at: env.now() } as const
   return Effect.map(post(env, address, ending, end(address.header, ending, ending.at).patch), (position) => {
-    if (position !== undefined) Metrics.endings.unsafeUpdate("terminated", [])
+    if (position !== undefined) countEnding("terminated")
     return position !== undefined
   })
 }
@@ -113,7 +110,7 @@ export const tidy = (env: Env, log: RunLog): Effect.Effect<string | undefined, L
     if (ending._tag === "RunTerminated") yield* terminateBelow(env, log.state, ending.reason)
     const parent = created.parent && (yield* orMissing(addressOf(env, created.parent.runId)))
     let woken: number | undefined
-    if (parent?.header.open && parent.header.incarnation === created.parent?.nonce) {
+    if (parent && !hasEnded(parent.header) && parent.header.incarnation === created.parent?.nonce) {
       const wake = { _tag: "ResumeRequested", id: env.host.uuid(), childRunId: created.runId, at: env.now() } as const
       woken = yield* post(env, parent, wake, { wakeAt: wake.at })
     }
@@ -165,7 +162,7 @@ export const terminateIfPassedOver = (env: Env, log: RunLog): Effect.Effect<void
 const forestallPurge = (env: Env, state: RunState): Effect.Effect<void, RunRefused | StoreError> =>
   Effect.gen(function* () {
     const { runId } = state.created
-    const top = yield* orMissing(RunLog.load(env, rootOf(state)))
+    const top = yield* orMissing(RunLog.load(env, rootOf(state), WITHOUT_VALUES))
     const request = { _tag: "ResumeRequested", id: env.host.uuid(), childRunId: runId, at: env.now() } as const
     const append = top?.transact(({ ending, sealed }) => (ending && !sealed ? { events: [{ ...request }] } : undefined))
     if (append && (yield* orMissing(append)) !== undefined && !top?.state.sealed) return
@@ -183,7 +180,7 @@ export const refuseIfSettled = (env: Env, { state, header }: RunLog): Effect.Eff
       const message = `Run ${JSON.stringify(runId)} cannot reopen: its parent, or a run above that, was terminated`
       return yield* new RunRefused({ runId, reason: "terminated", message })
     }
-    const log = yield* orMissing(RunLog.load(env, parent.runId))
+    const log = yield* orMissing(RunLog.load(env, parent.runId, WITHOUT_VALUES))
     if (log?.state.children.get(runId)?.ended === undefined) return
     const message = `Run ${JSON.stringify(runId)} has given its result to its parent. Resume the parent ${JSON.stringify(parent.runId)}, or evict its step ${JSON.stringify(parent.stepId)}`
     yield* new RunRefused({ runId, reason: "child", message })

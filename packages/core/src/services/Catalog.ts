@@ -16,8 +16,7 @@ import { sha256 } from "../Hashes.ts"
 import { checkName } from "../kernel/Limits.ts"
 import type { Pin } from "../kernel/log/Event.ts"
 import { codeRoute, EFFECT_RUNNER, routesFor, runnerRoute } from "../kernel/log/Index.ts"
-import { whyUnreadable } from "../kernel/log/Readable.ts"
-import type { RunState } from "../kernel/log/RunState.ts"
+import type { RunLog } from "../store/RunLog.ts"
 import type { CodeError } from "./ports/WorkflowEngine.ts"
 import type { Program, Runner } from "../runtime/Runner.ts"
 import type { StoreError } from "../store/EventStore.ts"
@@ -38,8 +37,8 @@ type PrepareError = InvalidDefinition | RunnerUnavailable
 /** The run is sound, and another process, or this one later, can take it further. */
 export const isForAnother = <E extends { readonly _tag: string }>(
   error: E
-): error is Extract<E, { _tag: "WorkflowNotFound" | "RunnerUnavailable" | "SecretKeyMissing" }> =>
-  error._tag === "WorkflowNotFound" || error._tag === "RunnerUnavailable" || error._tag === "SecretKeyMissing"
+): error is Extract<E, { _tag: "WorkflowNotFound" | "RunnerUnavailable" | "SecretKeyMissing" | "RunTooLarge" }> =>
+  ["WorkflowNotFound", "RunnerUnavailable", "SecretKeyMissing", "RunTooLarge"].includes(error._tag)
 
 const MAX_PREPARED = 64
 
@@ -187,9 +186,9 @@ export class Catalog {
   }
 
   /** For a turn, which also has to read the run's values. */
-  programFor(state: RunState): Effect.Effect<Program, CodeError | StoreError> {
-    const unreadable = whyUnreadable(state, this.env.values.keyIds)
-    return unreadable ? Effect.fail(unreadable) : this.programOf(state.created)
+  programFor(log: RunLog): Effect.Effect<Program, CodeError | StoreError> {
+    const unreadable = log.whyNotReplayable(this.env.values.keyIds)
+    return unreadable ? Effect.fail(unreadable) : this.programOf(log.state.created)
   }
 
   programOf(pin: Pin): Effect.Effect<Program, CodeError | StoreError> {

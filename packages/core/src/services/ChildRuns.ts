@@ -1,78 +1,130 @@
 /** How a turn's children are planned, created and driven in this process. */
+import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
+import * as Exit from "effect/Exit"
+import type * as Tracer from "effect/Tracer"
 import { LimitExceeded } from "../kernel/Errors.ts"
-import { canRetry, reopen } from "../kernel/run/Decide.ts"
+import type { Pin } from "../kernel/log/Event.ts"
 import type { RunState } from "../kernel/log/RunState.ts"
+import { serializeError } from "../kernel/log/SerializedError.ts"
+import { canRetry, reopen } from "../kernel/run/Reopening.ts"
+import type { ChildInput } from "../kernel/turn/Protocol.ts"
+import type { ChildRequest } from "../runtime/Journal.ts"
+import type { ChildCommand, ChildRuns, Drain } from "../runtime/TurnLoop.ts"
+import { outlastOutage } from "../store/Retries.ts"
 import { RunLog } from "../store/RunLog.ts"
-import type { AdvanceOptions, ChildLink, Family } from "../turn/Children.ts"
-import { type Env, outlastOutage } from "../Env.ts"
-import type { Drain } from "../turn/Work.ts"
-import { type Catalog, isForAnother } from "./Catalog.ts"
-import type { Driver } from "./Ownership.ts"
 import { cancelChild, markTidy, orMissing, terminateBelow, unhold } from "./Cascades.ts"
-import { creation, depthOf, encodeInput } from "./NewRun.ts"
+import { isForAnother } from "./Catalog.ts"
+import type { Engine } from "./Engine.ts"
+import { creation, depthOf, encodeInput, type PlannedRun } from "./NewRun.ts"
 
-export const makeFamily = (env: Env, catalog: Catalog, driver: Driver, drain: Drain | undefined): Family => {
-  const plan: Family["plan"] = (parent, { workflow, version: asked, input, program }, pin) =>
-    Effect.gen(function* () {
-      const max = env.limits.maxTreeDepth
-      if (depthOf(parent) + 1 >= max)
-        return yield* new LimitExceeded({ limit: "maxTreeDepth", max, subject: "The run tree" })
-      const version = pin?.version ?? asked
-      if (program && asked !== undefined) yield* catalog.adopt(workflow, asked, program)
-      // A child that is already pinned can be queued for a worker that has its code.
-      const resolve =
-        ("encode" in input || pin) && version !== undefined
-          ? catalog.resolveDeclared(workflow, version)
-          : catalog.resolve(workflow, version)
-      const code = yield* outlastOutage(env, resolve)
-      const encoded = yield* "encode" in input ? input.encode : encodeInput(code, input.value, env.values)
-      return { pin: pin ?? code.pin, program: code.program, input: encoded }
-    })
+type Advance = Extract<ChildCommand, { readonly _tag: "AdvanceChild" }>
 
-  const advance = (parent: RunState, link: ChildLink, { create, fresh, deep }: AdvanceOptions) =>
-    Effect.gen(function* () {
-      const options = { force: deep, unhold: true, drain }
-      let log = fresh ? undefined : yield* orMissing(RunLog.load(env, link.childRunId))
-      if (log === undefined) {
-        if (create === undefined) return undefined
-        const child = yield* Effect.orDie(create)
-        const created = creation(env, link.childRunId, child, { state: parent, stepId: link.stepId })
-        const [made, isNew] = yield* driver.create(created, drain?.draining ? undefined : child.program, options)
-        log = made
-        if (isNew && !log.state.ending) return undefined
-      }
-      const { state } = log
-      // The parent is being resumed, and this ending is the failure that it had recorded.
-      while (state.ending && state.ending.position <= link.after) {
-        const { ending } = state
-        const reopening = { cause: canRetry(state) ? "resume" : "restart" } as const
-        const queue = log.transact(() =>
-          state.ending === ending ? Either.getOrUndefined(reopen(state, reopening, env.now())) : undefined
-        )
-        yield* Effect.catchIf(driver.reopen(log, reopening, options), isForAnother, () => queue)
-        if (!state.ending) return undefined
-      }
-      // A worker that has the code will take the child, and wake the parent.
-      yield* Effect.catchIf(driver.drive(log, options), isForAnother, () => unhold(env, log))
-      return state.ending ? log : undefined
+/** Pins the version, unless `pin` is given, and checks the input. */
+const plan = ({ env, catalog }: Engine, parent: RunState, request: ChildRequest, pin?: Pin) =>
+  Effect.gen(function* () {
+    const { workflow, version: asked, input, program } = request
+    const max = env.limits.maxTreeDepth
+    if (depthOf(parent) + 1 >= max)
+      return yield* new LimitExceeded({ limit: "maxTreeDepth", max, subject: "The run tree" })
+    const version = pin?.version ?? asked
+    if (program && asked !== undefined) yield* catalog.adopt(workflow, asked, program)
+    // A child that is already pinned can be queued for a worker that has its code.
+    const resolve =
+      ("encode" in input || pin) && version !== undefined
+        ? catalog.resolveDeclared(workflow, version)
+        : catalog.resolve(workflow, version)
+    const code = yield* outlastOutage(env, resolve)
+    const encoded = yield* "encode" in input ? input.encode : encodeInput(code, input.value, env.values)
+    return { pin: pin ?? code.pin, program: code.program, input: encoded }
+  })
+
+/** Creates the child if it is missing, takes it as far as this process can, and yields its log if it has ended. */
+const advance = (engine: Engine, parent: RunState, { link, request, child, deep }: Advance, drain: Drain | undefined) =>
+  Effect.gen(function* () {
+    const { env, ownership } = engine
+    const options = { force: deep, unhold: true, drain }
+    let log = child ? undefined : yield* orMissing(RunLog.load(env, link.childRunId))
+    if (log === undefined) {
+      if (request === undefined) return undefined
+      const planned: PlannedRun =
+        child ?? (yield* Effect.orDie(plan(engine, parent, request as ChildRequest, link.child)))
+      const created = creation(env, link.childRunId, planned, { state: parent, stepId: link.stepId })
+      const [made, isNew] = yield* ownership.create(created, drain?.draining ? undefined : planned.program, options)
+      log = made
+      if (isNew && !log.state.ending) return undefined
+    }
+    const { state } = log
+    // The parent is being resumed, and this ending is the failure that it had recorded.
+    while (state.ending && state.ending.position <= link.after) {
+      const { ending } = state
+      const reopening = { cause: canRetry(state) ? "resume" : "restart" } as const
+      const queue = log.transact(() =>
+        state.ending === ending ? Either.getOrUndefined(reopen(state, reopening, env.now())) : undefined
+      )
+      yield* Effect.catchIf(ownership.reopen(log, reopening, options), isForAnother, () => queue)
+      if (!state.ending) return undefined
+    }
+    // A worker that has the code will take the child, and wake the parent.
+    yield* Effect.catchIf(ownership.drive(log, options), isForAnother, () => unhold(env, log))
+    return state.ending ? log : undefined
+  })
+
+export const childRunsOf = (
+  engine: Engine,
+  parent: RunState,
+  span: Tracer.AnySpan | undefined,
+  drain: Drain | undefined
+): ChildRuns => {
+  const { env, catalog } = engine
+  /** Those whose end the parent is yet to record. */
+  const ended = new Map<string, RunLog>()
+
+  const perform = (command: ChildCommand): Effect.Effect<ChildInput, unknown> => {
+    if (command._tag === "PlanChild") {
+      const { request } = command
+      const planned = plan(engine, parent, request as ChildRequest)
+      return Effect.map(planned, (child) => ({ _tag: "ChildPlanned", request, child, childRunId: env.host.uuid() }))
+    }
+    const { link } = command
+    if (command._tag === "CancelChild") {
+      return Effect.as(outlastOutage(env, cancelChild(env, parent, link)), { _tag: "ChildAskedToStop", link })
+    }
+    return Effect.map(outlastOutage(env, advance(engine, parent, command, drain)), (log) => {
+      if (log === undefined) return { _tag: "ChildStillOpen", link }
+      log.dropValues()
+      ended.set(link.childRunId, log)
+      return { _tag: "ChildEnded", link, child: log.state }
     })
+  }
+
+  const failed = (command: ChildCommand, cause: Cause.Cause<unknown>): ChildInput => {
+    if (command._tag === "PlanChild") {
+      return { _tag: "ChildRefused", request: command.request, error: serializeError(Cause.squash(cause)) }
+    }
+    const { link } = command
+    if (!Cause.isInterrupted(cause)) {
+      env.fork(Effect.logWarning(`Child run ${JSON.stringify(link.childRunId)} cannot go on here`, cause))
+    }
+    return { _tag: command._tag === "CancelChild" ? "ChildAskedToStop" : "ChildStillOpen", link }
+  }
 
   return {
     adopt: ({ workflow, version, program }) => {
       if (program && version !== undefined) catalog.adopt(workflow, version, program)
     },
-    plan,
-    advance: (parent, link, options) => outlastOutage(env, advance(parent, link, options)),
-    cancel: (parent, link) => outlastOutage(env, cancelChild(env, parent, link)),
-    acknowledge: (child) => {
+    start: (command, answer) => {
+      const fiber = env.fork(perform(command), span)
+      fiber.addObserver((exit) => answer(Exit.isSuccess(exit) ? exit.value : failed(command, exit.cause)))
+      return fiber
+    },
+    acknowledge: (childRunId) => {
+      const child = ended.get(childRunId) as RunLog
+      ended.delete(childRunId)
       const { ending } = child.state
       const cascade = ending?._tag === "RunTerminated" ? terminateBelow(env, child.state, ending.reason) : Effect.void
-      return Effect.zipRight(
-        cascade,
-        Effect.suspend(() => markTidy(child))
-      )
+      env.background(Effect.ignore(Effect.flatMap(cascade, () => markTidy(child))))
     }
   }
 }

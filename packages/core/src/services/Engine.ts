@@ -1,13 +1,13 @@
 /** The parts that the ports of one engine are made of. */
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
+import * as Fiber from "effect/Fiber"
 import * as Option from "effect/Option"
 import { RunNotFound } from "../kernel/Errors.ts"
 import { checkName, MAX_NAME_BYTES } from "../kernel/Limits.ts"
 import type { RunView, WorkflowExecutionResult } from "./ports/Results.ts"
 import { type Decoders, resultOf, viewOf } from "./query/Views.ts"
-import { asEffect, type Done, follow } from "../store/Calls.ts"
-import { type LogError, RunLog } from "../store/RunLog.ts"
+import { type LoadOptions, type LogError, RunLog } from "../store/RunLog.ts"
 import type { RunState } from "../kernel/log/RunState.ts"
 import { serializeError } from "../kernel/log/SerializedError.ts"
 import { newerFormat } from "../kernel/log/Readable.ts"
@@ -15,19 +15,22 @@ import type { Codec } from "../kernel/log/Value.ts"
 import type { UnsupportedFormat } from "../store/EventStore.ts"
 import type { Env } from "../Env.ts"
 import { type Catalog, isForAnother } from "./Catalog.ts"
-import type { Driver } from "./Ownership.ts"
+import type { Ownership } from "./Ownership.ts"
 import { tidy } from "./Cascades.ts"
 
 export interface Engine {
   readonly env: Env
   readonly catalog: Catalog
-  readonly driver: Driver
+  readonly ownership: Ownership
 }
 
 /** Runs on the layer's runtime, with the caller's span and nothing else of its context. Interruption reaches it. */
 export const isolated = <A, E>(env: Env, effect: Effect.Effect<A, E>): Effect.Effect<A, E> =>
-  Effect.withFiberRuntime(({ currentSpan: span }) =>
-    asEffect((done: Done<A, E>) => follow(env.background(effect, span), done))
+  Effect.uninterruptibleMask((restore) =>
+    Effect.withFiberRuntime((caller) => {
+      const fiber = env.background(effect, caller.currentSpan)
+      return Effect.flatten(Effect.onInterrupt(restore(fiber.await), () => Fiber.interrupt(fiber)))
+    })
   )
 
 /** An id that no run can have never reaches the store. */
@@ -40,8 +43,8 @@ export const knownId = (env: Env, runId: string): Effect.Effect<void, RunNotFoun
 export const reasonOf = (reason: unknown): string | undefined =>
   reason === undefined || reason === null ? undefined : serializeError(reason).message
 
-export const loadRun = (env: Env, runId: string, upTo?: number): Effect.Effect<RunLog, LogError> =>
-  Effect.zipRight(knownId(env, runId), RunLog.load(env, runId, upTo))
+export const loadRun = (env: Env, runId: string, options?: LoadOptions): Effect.Effect<RunLog, LogError> =>
+  Effect.zipRight(knownId(env, runId), RunLog.load(env, runId, options))
 
 const numbered = (values: Codec, state: RunState, decoders: Decoders | undefined): WorkflowExecutionResult =>
   Object.defineProperty(resultOf(state, values, decoders), "turn", { value: state.turn })
@@ -67,7 +70,7 @@ export const answer = (
   )
 
 export const loadView = (env: Env, runId: string, upTo?: number): Effect.Effect<RunView, LogError> =>
-  Effect.flatMap(loadRun(env, runId, upTo), ({ state }) =>
+  Effect.flatMap(loadRun(env, runId, { upTo }), ({ state }) =>
     Effect.map(checkFormat(state), () => viewOf(state, env.values))
   )
 
@@ -76,14 +79,17 @@ export const bestEffort = <E extends Error & { readonly _tag: string }>(
   effect: Effect.Effect<unknown, E>
 ): Effect.Effect<void> =>
   Effect.catchAll(Effect.asVoid(effect), (error) =>
-    (isForAnother(error) ? Effect.logDebug : Effect.logWarning)("Left to a worker", String(error))
+    (isForAnother(error) && error._tag !== "RunTooLarge" ? Effect.logDebug : Effect.logWarning)(
+      "Left to a worker",
+      String(error)
+    )
   )
 
 /** Takes a run that is due as far as it goes here, and then its ancestors. */
 export const carryOn = (engine: Engine, runId: string): Effect.Effect<void> =>
   bestEffort(
     RunLog.load(engine.env, runId).pipe(
-      Effect.tap((log) => engine.driver.drive(log, {})),
+      Effect.tap((log) => engine.ownership.drive(log, {})),
       Effect.flatMap((log) => followUp(engine, log))
     )
   )

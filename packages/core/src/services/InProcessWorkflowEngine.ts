@@ -14,7 +14,7 @@ import { Definitions, Deployments } from "./definitions/Definitions.ts"
 import { checkDefinition, storedDefinitions } from "./definitions/StoredDefinitions.ts"
 import { InvalidInput } from "../kernel/Errors.ts"
 import { Host } from "../Host.ts"
-import { checkLimits, checkName, type Limits } from "../kernel/Limits.ts"
+import { checkLimits, checkName, checkPositive, type Limits } from "../kernel/Limits.ts"
 import { checkInterval } from "../Durations.ts"
 import * as Value from "../kernel/log/Value.ts"
 import { RunControl } from "./ports/RunControl.ts"
@@ -25,6 +25,8 @@ import { makeReplay } from "../replay/Service.ts"
 import { forkedRefs, inSpan, startFiber } from "../runtime/Refs.ts"
 import { runnersIn } from "../runtime/Runner.ts"
 import { loadKeyring, type SecretKey } from "../SecretKeys.ts"
+import { outsideCallers, schedulerOutsideCallers } from "../runtime/CallerContext.ts"
+import { defaultMemoryBudget, MemoryBudget } from "../store/MemoryBudget.ts"
 import { EventStore } from "../store/EventStore.ts"
 import { withPolledHints } from "../store/Hints.ts"
 import type { Env } from "../Env.ts"
@@ -32,10 +34,10 @@ import { Heartbeats } from "../runtime/Heartbeats.ts"
 import { makeRunQueue, RunQueue } from "../worker/RunQueue.ts"
 import { type AnyDeclaration, Catalog } from "./Catalog.ts"
 import { makeRunControl } from "./RunControlLive.ts"
-import { Driver } from "./Ownership.ts"
-import { isolated } from "./Engine.ts"
+import { Ownership } from "./Ownership.ts"
+import { type Engine, isolated } from "./Engine.ts"
 import { makeWorkflowEngine } from "./WorkflowEngineLive.ts"
-import { makeFamily } from "./ChildRuns.ts"
+import { childRunsOf } from "./ChildRuns.ts"
 import { makeRunQuery } from "./RunQueryLive.ts"
 
 export interface Options<W extends Workflow.Any = Workflow.Any, P extends Workflow.Any = Workflow.Any> {
@@ -44,6 +46,8 @@ export interface Options<W extends Workflow.Any = Workflow.Any, P extends Workfl
   /** Older versions that open runs still pin. */
   readonly previous?: ReadonlyArray<P> | undefined
   readonly limits?: Partial<Limits> | undefined
+  /** How many bytes of step results the runs in this process may hold together. Default a quarter of the heap's limit. */
+  readonly memoryBudget?: number | undefined
   /** The first seals `Redacted` values, and all open them. Defaults to the list in `RUNFOLD_SECRET_KEYS`. */
   readonly secretKeys?: ReadonlyArray<SecretKey> | undefined
   /** How long an owner that has gone silent keeps its runs. It renews at a third of this. Default 30 s. */
@@ -90,19 +94,24 @@ const make = (options: Options) =>
     const limits = yield* checkLimits(options.limits)
     const leaseMs = yield* checkInterval("leaseDuration", options.leaseDuration ?? 30_000)
     const own = Context.omit(Scope.Scope, Tracer.ParentSpan)(built.context)
-    let refs = forkedRefs(built.fiberRefs, [[FiberRef.currentContext, own]])
+    const scheduler = schedulerOutsideCallers(yield* FiberRef.get(FiberRef.currentScheduler))
+    let refs = forkedRefs(built.fiberRefs, [
+      [FiberRef.currentContext, own],
+      [FiberRef.currentScheduler, scheduler]
+    ])
     const pollMs = yield* checkInterval("pollInterval", options.pollInterval ?? 250)
     const env: Env = {
       store: withPolledHints(store, { host, pollMs, background: (reads) => env.background(reads) }),
       host,
       limits,
+      memory: new MemoryBudget(yield* checkPositive("memoryBudget", options.memoryBudget ?? defaultMemoryBudget())),
       values: Value.codec(limits, yield* loadKeyring(options.secretKeys)),
       owner: { id: host.uuid(), ...host.process() },
       leaseMs,
       heartbeats: new Heartbeats(leaseMs / 3, (effect) => env.fork(effect)),
       pollMs,
       now: () => Math.floor(clock.unsafeCurrentTimeMillis()),
-      fork: (effect, span) => startFiber(refs, effect, span && [inSpan(refs, span)]),
+      fork: (effect, span) => outsideCallers(() => startFiber(refs, effect, span && [inSpan(refs, span)])),
       background: (effect, span) => {
         const fiber = env.fork(effect, span)
         FiberSet.unsafeAdd(fibers, fiber)
@@ -114,10 +123,10 @@ const make = (options: Options) =>
     const definitions = Option.getOrElse(yield* Effect.serviceOption(Definitions), () => stored.definitions)
     const catalog = new Catalog(env, definitions, runnersIn(built.context))
     yield* register(catalog, options, limits)
-    const engine = {
+    const engine: Engine = {
       env,
       catalog,
-      driver: new Driver(env, catalog, (driver, drain) => makeFamily(env, catalog, driver, drain))
+      ownership: new Ownership(env, catalog, (parent, span, drain) => childRunsOf(engine, parent, span, drain))
     }
     const deployments: Deployments["Type"] = {
       deploy: (definition, how) =>

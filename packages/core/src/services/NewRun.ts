@@ -2,16 +2,22 @@
 import type * as Effect from "effect/Effect"
 import { sealWhole } from "../authoring/StoredInput.ts"
 import type { InvalidInput, ValueError } from "../kernel/Errors.ts"
-import type { Draft } from "../kernel/run/Decide.ts"
+import type { Draft } from "../kernel/log/Change.ts"
 import { rootOf } from "../kernel/log/Derived.ts"
 import { RULES } from "../kernel/log/Event.ts"
 import type { RunState } from "../kernel/log/RunState.ts"
 import type * as Value from "../kernel/log/Value.ts"
-import type { NewChild } from "../turn/Children.ts"
+import type { Program } from "../runtime/Runner.ts"
+import type { NewChild } from "../kernel/turn/Protocol.ts"
 import type { Env } from "../Env.ts"
 import type { Code } from "./Catalog.ts"
 
 export type Creation = Extract<Draft, { readonly _tag: "RunCreated" }>
+
+export interface PlannedRun extends NewChild {
+  /** Absent when this process lacks the code. */
+  readonly program?: Program | undefined
+}
 
 export const encodeInput = (
   { program, secretInput }: Omit<Code, "pin">,
@@ -26,7 +32,7 @@ export const depthOf = (state: RunState): number => state.created.parent?.depth 
 export const creation = (
   env: Env,
   runId: string,
-  { pin, input, program }: NewChild,
+  { pin, input, program }: PlannedRun,
   parent?: { readonly state: RunState; readonly stepId: string }
 ): Creation => ({
   _tag: "RunCreated",

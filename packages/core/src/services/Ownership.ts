@@ -1,27 +1,30 @@
 /** Takes runs as far as this process can: it decides whether a turn may start, starts it, and waits for other owners. */
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
-import { RunRefused, type StepNotFound } from "../kernel/Errors.ts"
-import { atMost } from "../Host.ts"
-import { type Change, concat, reopen, type Reopening, startTurn } from "../kernel/run/Decide.ts"
-import { dueAt, needsCode } from "../kernel/log/Derived.ts"
-import { currentRoute } from "../kernel/log/Index.ts"
-import type { Owner } from "../kernel/log/Event.ts"
-import type { RunState } from "../kernel/log/RunState.ts"
-import { placeEvents } from "../kernel/log/Place.ts"
-import type { ResumeError } from "./ports/WorkflowEngine.ts"
-import type { Program } from "../runtime/Runner.ts"
-import type { HeaderPatch } from "../store/EventStore.ts"
-import { post } from "../store/Notices.ts"
-import { type LogError, RunLog } from "../store/RunLog.ts"
-import type { Family } from "../turn/Children.ts"
+import type * as Tracer from "effect/Tracer"
 import type { Env } from "../Env.ts"
-import { RELEASE_TIMEOUT_MS, releaseTurn } from "../turn/Release.ts"
-import { runTurn } from "../turn/RunTurn.ts"
-import type { Drain } from "../turn/Work.ts"
+import { atMost } from "../Host.ts"
+import { RunRefused, type StepNotFound } from "../kernel/Errors.ts"
+import { type Change, concat, placeEvents } from "../kernel/log/Change.ts"
+import { dueAt, needsCode } from "../kernel/log/Derived.ts"
+import type { Owner } from "../kernel/log/Event.ts"
+import { currentRoute } from "../kernel/log/Index.ts"
+import type { RunState } from "../kernel/log/RunState.ts"
+import { isDue, isSuspect, leaseFor, ownsTurn, release, startTurn, type Succession } from "../kernel/run/Ownership.ts"
+import { reopen, type Reopening } from "../kernel/run/Reopening.ts"
+import type { TurnEnd } from "../kernel/turn/Protocol.ts"
+import { RELEASE_TIMEOUT_MS } from "../kernel/turn/Turn.ts"
+import type { Program } from "../runtime/Runner.ts"
+import { asTurn, countEnding } from "../runtime/Telemetry.ts"
+import { type ChildRuns, type Drain, runTurn } from "../runtime/TurnLoop.ts"
+import type { HeaderPatch } from "../store/EventStore.ts"
+import { addressIn, post } from "../store/Notices.ts"
+import { type LogError, RunLog } from "../store/RunLog.ts"
+import { cancelIfOvertaken, removeIfOrphan, terminateIfPassedOver } from "./Cascades.ts"
 import { type Catalog, isForAnother } from "./Catalog.ts"
-import { addressIn, cancelIfOvertaken, removeIfOrphan, terminateIfPassedOver } from "./Cascades.ts"
 import type { Creation } from "./NewRun.ts"
+import type { ReadError } from "./ports/RunQuery.ts"
+import type { CodeError, ResumeError } from "./ports/WorkflowEngine.ts"
 
 export interface DriveOptions {
   /** Wants a turn that looks at the run after this call, whether or not the run is due. */
@@ -33,19 +36,20 @@ export interface DriveOptions {
   readonly drain?: Drain | undefined
 }
 
-/** How a turn came by its run. */
-type Origin = "creation" | "queue" | "takeover"
-
-const isDue = (state: RunState, now: number): boolean => (dueAt(state) ?? Infinity) <= now || state.status !== "paused"
-
-export class Driver {
+export class Ownership {
   /** How many fibers here are starting or running a turn, by its id and by its stream's incarnation. */
   private readonly turns = new Map<string, number>()
+  /** The one run here that may be what killed its last owners. It is cleared by recording a step. */
+  private suspect: RunState | undefined
 
   constructor(
     private readonly env: Env,
     private readonly catalog: Catalog,
-    private readonly familyOf: (driver: Driver, drain: Drain | undefined) => Family
+    private readonly childRunsOf: (
+      parent: RunState,
+      span: Tracer.AnySpan | undefined,
+      drain: Drain | undefined
+    ) => ChildRuns
   ) {}
 
   /** Whether an owner is known to be gone, whatever its lease says. */
@@ -76,24 +80,51 @@ export class Driver {
     )
   }
 
-  private run(log: RunLog, turnId: string, program: Program | undefined, origin: Origin, options: DriveOptions) {
-    const { drain, force = false } = options
-    const afterCrash = origin === "takeover"
+  /** For an interruption between a turn's start and its machine. */
+  private release(log: RunLog, turnId: string): Effect.Effect<void> {
+    const letGo = log.transact((state) => (ownsTurn(state, turnId) ? release(state, this.env.now()) : undefined))
+    return atMost(this.env.host, RELEASE_TIMEOUT_MS, Effect.ignore(letGo))
+  }
+
+  private run(
+    log: RunLog,
+    turnId: string,
+    program: Program | undefined,
+    how: Succession | "new",
+    options: DriveOptions
+  ) {
     const { env } = this
-    const { created, steps, epoch } = log.state
-    const turn = () =>
-      runTurn(env, log, program, { turnId, family: this.familyOf(this, drain), afterCrash, deep: force, drain })
-    if (created.parent === undefined) return turn()
-    const checks = Effect.all([
-      steps.size === 0 ? removeIfOrphan(env, log) : Effect.void,
-      // One that its parent creates and starts was never in the queue.
-      steps.size === 0 && origin !== "creation" ? cancelIfOvertaken(env, log) : Effect.void,
-      epoch > 1 ? terminateIfPassedOver(env, log) : Effect.void
-    ])
-    return Effect.flatMap(
-      Effect.onInterrupt(checks, () => releaseTurn(env, log, turnId)),
-      turn
+    const { state } = log
+    const { drain, force: deep = false } = options
+    const afterTakeover = how === "death" || how === "expiry"
+    const leaseMs = leaseFor(state.expiries, env.leaseMs)
+    const settings = { turnId, limits: env.limits, leaseMs, keyIds: env.values.keyIds, afterTakeover, deep }
+    const turn = Effect.withFiberRuntime<TurnEnd, ResumeError>(({ currentSpan }) =>
+      runTurn({ env, log, program, settings, drain, children: this.childRunsOf(state, currentSpan, drain) })
     )
+    const whole = Effect.flatMap(asTurn(turn, state, afterTakeover), ({ endedRun, unreadable }) => {
+      if (endedRun) countEnding(state.status)
+      return unreadable ? Effect.fail(unreadable) : Effect.void
+    })
+    if (state.created.parent === undefined) return whole
+    const checks = Effect.all([
+      state.steps.size === 0 ? removeIfOrphan(env, log) : Effect.void,
+      // One that its parent creates and starts was never in the queue.
+      state.steps.size === 0 && how !== "new" ? cancelIfOvertaken(env, log) : Effect.void,
+      state.epoch > 1 ? terminateIfPassedOver(env, log) : Effect.void
+    ])
+    return Effect.zipRight(
+      Effect.onInterrupt(checks, () => this.release(log, turnId)),
+      whole
+    )
+  }
+
+  /** A turn that needs no ownership, since it appends nothing and starts nothing. */
+  replay(log: RunLog, program: Program): Effect.Effect<TurnEnd, CodeError | ReadError> {
+    const { env } = this
+    const { limits, leaseMs, values } = env
+    const settings = { turnId: undefined, limits, leaseMs, keyIds: values.keyIds, afterTakeover: false, deep: false }
+    return Effect.catchTag(runTurn({ env, log, program, settings }), "RunRefused", Effect.die)
   }
 
   /** Creates a run and, given its program, runs its first turn. Yields `false` beside the log of a run that had the id. */
@@ -108,15 +139,15 @@ export class Driver {
       return Effect.map(RunLog.create(env, placeEvents([created], 0, 0)), (log) => [log, isOurs(log)])
     }
     const turnId = env.host.uuid()
-    const { events, patch } = startTurn(turnId, env.owner, false, created.at, env.leaseMs)
+    const { events, patch } = startTurn(turnId, env.owner, "vacant", created.at, env.leaseMs)
     const letGo = Effect.flatMap(RunLog.load(env, created.runId), (log) =>
-      isOurs(log) ? releaseTurn(env, log, turnId) : Effect.void
+      isOurs(log) ? this.release(log, turnId) : Effect.void
     )
     const first = RunLog.create(env, placeEvents([created, ...events], 0, 0), patch).pipe(
       Effect.onInterrupt(() => atMost(env.host, RELEASE_TIMEOUT_MS, Effect.ignore(letGo))),
       Effect.tap((log) =>
         isOurs(log)
-          ? Effect.catchIf(this.run(log, turnId, program, "creation", options), isForAnother, (error) =>
+          ? Effect.catchIf(this.run(log, turnId, program, "new", options), isForAnother, (error) =>
               Effect.logWarning("Left to a worker", String(error))
             )
           : Effect.void
@@ -126,25 +157,47 @@ export class Driver {
     return this.holding(created.nonce, turnId, first)
   }
 
+  /** A turn of our own that could not record its release did not crash. */
+  private successionOf({ owner }: RunState): Succession {
+    if (owner === undefined || owner.id === this.env.owner.id) return "vacant"
+    return this.env.host.isDead(owner) ? "death" : "expiry"
+  }
+
   /** Starts a turn on the state as it is now, after the events `before`. Yields `false` if the log has moved on. */
   private take(log: RunLog, program: Program | undefined, before: Change, options: DriveOptions) {
     const { env } = this
-    const { position, owner } = log.state
+    const { position, expiries } = log.state
     const turnId = env.host.uuid()
-    // A turn of our own that could not record its release did not crash.
-    const takeover = owner !== undefined && owner.id !== env.owner.id
+    const succession = this.successionOf(log.state)
+    const leaseMs = leaseFor(expiries + (succession === "expiry" ? 1 : 0), env.leaseMs)
     const start = log.transact((state) =>
       state.position === position
-        ? concat(before, startTurn(turnId, env.owner, takeover, env.now(), env.leaseMs))
+        ? concat(before, startTurn(turnId, env.owner, succession, env.now(), leaseMs))
         : undefined
     )
     const whole = start.pipe(
-      Effect.onInterrupt(() => releaseTurn(env, log, turnId)),
-      Effect.tap((started) =>
-        started ? this.run(log, turnId, program, takeover ? "takeover" : "queue", options) : Effect.void
-      )
+      Effect.onInterrupt(() => this.release(log, turnId)),
+      Effect.tap((started) => (started ? this.run(log, turnId, program, succession, options) : Effect.void))
     )
     return this.holding(log.header.incarnation, turnId, whole)
+  }
+
+  /**
+   * A crash counts against every run of its process. So a worker executes one suspect at a time, and only the run that
+   * keeps killing its owner reaches `maxTakeovers`. Yields nothing for a suspect that has to wait.
+   */
+  private alone<A, E>(
+    { state }: RunLog,
+    { drain }: DriveOptions,
+    turn: Effect.Effect<A, E>
+  ): Effect.Effect<A | undefined, E> {
+    if (drain === undefined || !needsCode(state) || !isSuspect(state, this.successionOf(state))) return turn
+    if (this.suspect && this.suspect.takeovers > 0) return Effect.succeed(undefined)
+    this.suspect = state
+    return Effect.ensuring(
+      turn,
+      Effect.sync(() => this.suspect === state && (this.suspect = undefined))
+    )
   }
 
   private patch(log: RunLog, patch: HeaderPatch) {
@@ -157,7 +210,7 @@ export class Driver {
     const { state } = log
     if (!needsCode(state)) return Effect.succeed(undefined)
     const route = currentRoute(state)
-    return Effect.tapError(this.catalog.programFor(state), (error) =>
+    return Effect.tapError(this.catalog.programFor(log), (error) =>
       log.header.route === route || !isForAnother(error)
         ? Effect.void
         : this.patch(log, { route, dueAt: this.env.now() })
@@ -213,7 +266,10 @@ export class Driver {
         if (options.drain?.draining) return
         const { position, turn } = state
         const program = yield* this.programFor(log)
-        if (state.position !== position || !(yield* this.take(log, program, { events: [] }, options))) continue
+        if (state.position !== position) continue
+        const hasStarted = yield* this.alone(log, options, this.take(log, program, { events: [] }, options))
+        if (hasStarted === undefined) return
+        if (!hasStarted) continue
         if (state.turn === turn + 1 && state.status !== "running") return
         askedAt = 0
       }
@@ -235,7 +291,7 @@ export class Driver {
       }
       const change = reopen(log.state, reopening, this.env.now())
       if (Either.isLeft(change)) return yield* Effect.fail(change.left)
-      const program = yield* this.catalog.programFor(log.state)
+      const program = yield* this.catalog.programFor(log)
       if (!(yield* this.take(log, program, change.right, options))) return false
       yield* this.follow(log, options)
       return true

@@ -14,7 +14,8 @@ import type { RunState } from "../kernel/log/RunState.ts"
 import type { PurgeFilter } from "./ports/RunControl.ts"
 import type { StreamHeader } from "../store/EventStore.ts"
 import { listAll, readHeader } from "../store/Paging.ts"
-import { type LogError, retryBlip, RunLog } from "../store/RunLog.ts"
+import { type LogError, RunLog, WITHOUT_VALUES } from "../store/RunLog.ts"
+import { retryBlip } from "../store/Retries.ts"
 import type { Env } from "../Env.ts"
 import { type Engine, loadRun } from "./Engine.ts"
 import { orMissing } from "./Cascades.ts"
@@ -43,7 +44,7 @@ const descendants = (env: Env, parent: RunState): Effect.Effect<Array<EndedRun>,
   Effect.gen(function* () {
     const runs: Array<EndedRun> = []
     for (const [childRunId, { ended }] of parent.children) {
-      const child = yield* orMissing(RunLog.load(env, childRunId))
+      const child = yield* orMissing(RunLog.load(env, childRunId, WITHOUT_VALUES))
       if (child === undefined) continue
       const { state } = child
       if (!state.ending) return yield* stillOpen(rootOf(parent), childRunId)
@@ -91,7 +92,7 @@ export const purgeTree = (
 ): Effect.Effect<boolean, LogError | RunRefused> =>
   Effect.gen(function* () {
     const { env } = engine
-    const top = yield* loadRun(env, runId)
+    const top = yield* loadRun(env, runId, WITHOUT_VALUES)
     const { state } = top
     if (state.created.parent) {
       const message = `Run ${JSON.stringify(runId)} is a child. Purge its whole tree, by the top run ${JSON.stringify(rootOf(state))}`

@@ -2,16 +2,18 @@
 import * as Effect from "effect/Effect"
 import * as Codec from "../authoring/Codec.ts"
 import type { Signal } from "../authoring/Signal.ts"
-import { InvalidInput, LimitExceeded, RunEnded, RunIdConflict } from "../kernel/Errors.ts"
+import { InvalidInput, RunEnded } from "../kernel/Errors.ts"
 import { checkName } from "../kernel/Limits.ts"
-import { type Reopening, terminateFailed } from "../kernel/run/Decide.ts"
-import { isBeingPurged, pinOf } from "../kernel/log/Derived.ts"
-import type { RunEvent } from "../kernel/log/Event.ts"
-import { fold } from "../kernel/log/Fold.ts"
-import { placeEvents } from "../kernel/log/Place.ts"
+import { type Reopening, terminateFailed } from "../kernel/run/Reopening.ts"
+import { breachOf, isBeingPurged, pinOf } from "../kernel/log/Derived.ts"
+import type { EventOf } from "../kernel/log/Event.ts"
+import { hasEnded } from "../kernel/log/Index.ts"
+import { encodeRecord } from "../kernel/log/Record.ts"
+import { retryBlip } from "../store/Retries.ts"
+import { removeUnfinishedCopy, RunCopy } from "../store/RunCopy.ts"
 import type { ForkOptions, RunControlService, SignalOptions } from "./ports/RunControl.ts"
 import { addressOf, post } from "../store/Notices.ts"
-import { readEvents, RunLog } from "../store/RunLog.ts"
+import { readPage, RunLog, WITHOUT_VALUES } from "../store/RunLog.ts"
 import {
   answer,
   bestEffort,
@@ -23,7 +25,8 @@ import {
   loadRun,
   reasonOf
 } from "./Engine.ts"
-import { addressIn, postTerminate, refuseIfSettled } from "./Cascades.ts"
+import { postTerminate, refuseIfSettled } from "./Cascades.ts"
+import { addressIn } from "../store/Notices.ts"
 import { purgeMatching, purgeTree } from "./Purge.ts"
 import { makeFileSweep, removeOldNotices } from "./PurgedFiles.ts"
 
@@ -43,12 +46,17 @@ const signal = (
     const payload = yield* Codec.encode(`The payload of signal ${JSON.stringify(name)}`, schema, value, env.values)
     yield* knownId(env, runId)
     const address = yield* addressOf(env, runId)
-    if (address.header.open && address.header.version >= limits.maxEvents) {
-      return yield* new LimitExceeded({ limit: "maxEvents", max: limits.maxEvents, subject: "The run's log" })
-    }
     const event = { _tag: "SignalReceived", id, signal: name, key: options.key, payload, at: env.now() } as const
-    if (address.header.open && (yield* post(env, address, event, { wakeAt: event.at })) !== undefined) return
-    const { state } = yield* RunLog.load(env, runId)
+    const bytes = JSON.stringify(payload).length
+    // Only the log tells a repeat, and how much of its size is repeats. It is read when that matters.
+    if (address.header.version >= limits.maxEvents || address.bytes + bytes >= limits.maxRunBytes) {
+      const log = yield* RunLog.load(env, runId, WITHOUT_VALUES)
+      if (log.state.signalIds.has(id)) return
+      const breach = !log.state.ending && breachOf(log.state, log.bytes + bytes, limits)
+      if (breach) return yield* breach
+    }
+    if (!hasEnded(address.header) && (yield* post(env, address, event, { wakeAt: event.at })) !== undefined) return
+    const { state } = yield* RunLog.load(env, runId, WITHOUT_VALUES)
     // A sender that tries again, not knowing that its signal landed, is told that it did.
     if (!state.signalIds.has(id)) yield* new RunEnded({ runId, status: state.status })
   })
@@ -58,8 +66,8 @@ const terminate = (engine: Engine, runId: string, reason: string | undefined) =>
     const { env } = engine
     yield* knownId(env, runId)
     const address = yield* addressOf(env, runId)
-    let terminated = address.header.open && (yield* postTerminate(env, address, reason))
-    const log = yield* RunLog.load(env, runId)
+    let terminated = !hasEnded(address.header) && (yield* postTerminate(env, address, reason))
+    const log = yield* RunLog.load(env, runId, WITHOUT_VALUES)
     const id = env.host.uuid()
     // The run may fail, or be resumed, between one try and the next.
     while (!terminated && !isBeingPurged(log.state) && (log.state.status === "failed" || !log.state.ending)) {
@@ -79,7 +87,7 @@ const reopen = (engine: Engine, runId: string, reopening: Reopening) =>
   Effect.gen(function* () {
     const log = yield* loadRun(engine.env, runId)
     do yield* refuseIfSettled(engine.env, log)
-    while (!(yield* engine.driver.reopen(log, reopening, { force: true, wait: true })))
+    while (!(yield* engine.ownership.reopen(log, reopening, { force: true, wait: true })))
     yield* followUp(engine, log)
     return yield* answer(engine, log.state)
   })
@@ -94,18 +102,32 @@ const fork = ({ env, catalog }: Engine, fromRunId: string, { at, version, takeOv
         message: `Cannot fork at ${at}: run ${JSON.stringify(fromRunId)} has events 1 to ${last}`
       })
     }
-    const events: Array<RunEvent> = []
-    yield* readEvents(env.store, fromRunId, { after: 0, upTo: at }, (event) => events.push(event))
-    const { created, turn } = fold(events)
-    const pin = version === undefined ? pinOf(created) : (yield* catalog.resolve(created.workflow, version)).pin
+    const [first] = (yield* readPage(env.store, fromRunId, { after: 0, upTo: 1 })).entries
+    const original = first?.event as EventOf<"RunCreated">
+    const pin = version === undefined ? pinOf(original) : (yield* catalog.resolve(original.workflow, version)).pin
     const code = yield* Effect.option(catalog.programOf(pin))
     const transcriptPath = code._tag === "Some" ? code.value.transcriptPath?.(runId) : undefined
-    const nonce = env.host.uuid()
-    events[0] = { ...created, ...pin, hash: pin.hash, runId, nonce, parent: undefined, transcriptPath }
-    const forked = { fromRunId, fromPosition: at, fromNonce: created.nonce, takeOver }
-    events.push(...placeEvents([{ _tag: "RunForked", ...forked, at: env.now() }], at, turn))
-    const { state } = yield* RunLog.create(env, events, { dueAt: null })
-    if (state.created.nonce !== nonce) return yield* new RunIdConflict({ runId, workflow: state.created.workflow })
+    const created = {
+      ...original,
+      ...pin,
+      hash: pin.hash,
+      runId,
+      nonce: env.host.uuid(),
+      parent: undefined,
+      transcriptPath
+    }
+    const copy = new RunCopy(env, created, encodeRecord(created))
+    const copyAll = Effect.gen(function* () {
+      for (let after = 1; after < at;) {
+        const { entries } = yield* retryBlip(
+          readPage(env.store, fromRunId, { after, upTo: at, incarnation: original.nonce })
+        )
+        for (const { event, record } of entries) yield* copy.add(event, record)
+        after += entries.length
+      }
+      yield* copy.finish({ _tag: "RunForked", fromRunId, fromPosition: at, fromNonce: original.nonce, takeOver })
+    })
+    yield* Effect.onError(copyAll, () => Effect.ignore(removeUnfinishedCopy(env, runId, created.nonce)))
     return { runId }
   })
 
@@ -126,7 +148,8 @@ export const makeRunControl = (engine: Engine): RunControlService => {
         Effect.gen(function* () {
           yield* bestEffort(Effect.zipRight(sweepFiles, removeOldNotices(env)))
           if (typeof target !== "string") return { purged: yield* purgeMatching(engine, target) }
-          yield* purgeTree(engine, target)
+          yield* knownId(env, target)
+          if (!(yield* removeUnfinishedCopy(env, target))) yield* purgeTree(engine, target)
           return { purged: [target] }
         })
       )

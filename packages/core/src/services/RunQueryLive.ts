@@ -16,7 +16,8 @@ import { startOf, TreeWalk } from "./query/TreeWalk.ts"
 import { type ResultTarget, runIdIn, typedEnd } from "./query/TypedEnd.ts"
 import { summaryOf } from "./query/Views.ts"
 import { READ_PAGE, readHeader } from "../store/Paging.ts"
-import { readEvents, retryBlip } from "../store/RunLog.ts"
+import { readPage, WITHOUT_VALUES } from "../store/RunLog.ts"
+import { retryBlip } from "../store/Retries.ts"
 import type { Env } from "../Env.ts"
 import { type Engine, isolated, knownId, loadRun, loadView } from "./Engine.ts"
 
@@ -51,19 +52,10 @@ const list = (env: Env, { workflow, status, parentRunId, rootRunId, idPrefix, li
 
 const history = (env: Env, runId: string, start: number): Stream.Stream<RunEvent, ReadError> =>
   Stream.paginateChunkEffect({ after: start, end: Infinity }, ({ after, end }) => {
-    const page = Effect.suspend(() => {
-      const events: Array<RunEvent> = []
-      const upTo = Math.min(end, after + READ_PAGE)
-      return Effect.map(
-        readEvents(env.store, runId, { after, upTo }, (event) => events.push(event)),
-        ({ version }) => {
-          const last = Math.min(end, version)
-          return [
-            Chunk.unsafeFromArray(events),
-            upTo < last ? Option.some({ after: upTo, end: last }) : Option.none()
-          ] as const
-        }
-      )
+    const page = Effect.map(readPage(env.store, runId, { after, upTo: end }), ({ header, entries }) => {
+      const next = { after: after + entries.length, end: Math.min(end, header.version) }
+      const events = Chunk.unsafeFromArray(entries.map(({ event }) => event))
+      return [events, entries.length > 0 && next.after < next.end ? Option.some(next) : Option.none()] as const
     })
     return isolated(env, Effect.zipRight(knownId(env, runId), retryBlip(page)))
   })
@@ -83,7 +75,7 @@ export const makeRunQuery = (engine: Engine): RunQueryService => {
     list: (filter = {}) => isolated(env, list(env, filter)),
     history: (runId, { after = 0 } = {}) => history(env, runId, wholePosition(after)),
     children: (runId) =>
-      loadRun(env, runId).pipe(
+      loadRun(env, runId, WITHOUT_VALUES).pipe(
         Effect.flatMap(({ state }) =>
           Effect.forEach([...state.children.keys()], (id) => retryBlip(readHeader(env.store, streamIdOf(id))), {
             concurrency: 16

@@ -9,9 +9,9 @@ import { revealInput } from "../authoring/StoredInput.ts"
 import { InvalidInput, RunIdConflict } from "../kernel/Errors.ts"
 import { atMost } from "../Host.ts"
 import { checkName } from "../kernel/Limits.ts"
-import { canRetry } from "../kernel/run/Decide.ts"
+import { canRetry } from "../kernel/run/Reopening.ts"
 import { needsCode } from "../kernel/log/Derived.ts"
-import { isCancelling } from "../kernel/log/Index.ts"
+import { hasEnded, isCancelling } from "../kernel/log/Index.ts"
 import { whyUnreadable } from "../kernel/log/Readable.ts"
 import type { RunState } from "../kernel/log/RunState.ts"
 import type { TreeEvent } from "./ports/Results.ts"
@@ -19,7 +19,7 @@ import type { ResumeOptions, SubmitOptions, WorkflowEngineService } from "./port
 import { startOf, TreeWalk } from "./query/TreeWalk.ts"
 import { addressOf } from "../store/Notices.ts"
 import { RunLog } from "../store/RunLog.ts"
-import type { Drain } from "../turn/Work.ts"
+import type { Drain } from "../runtime/TurnLoop.ts"
 import {
   answer,
   bestEffort,
@@ -84,7 +84,7 @@ const submit = Effect.fnUntraced(function* (
   input: unknown,
   options: SubmitOptions = {}
 ) {
-  const { env, driver } = engine
+  const { env, ownership } = engine
   const name = yield* checkName(
     "The workflow's name",
     typeof workflow === "string" ? workflow : workflow?.name,
@@ -97,7 +97,11 @@ const submit = Effect.fnUntraced(function* (
   let decoders = typeof workflow === "string" ? undefined : decodersOf(workflow)
   if (planned._tag === "Right") {
     const { program } = planned.right
-    ;[log, isNew] = yield* driver.create(creation(env, runId, planned.right), options.detach ? undefined : program, {})
+    ;[log, isNew] = yield* ownership.create(
+      creation(env, runId, planned.right),
+      options.detach ? undefined : program,
+      {}
+    )
     if (isNew) decoders ??= program
   } else {
     // A known id is answered for, even if the active version would not take this input.
@@ -111,7 +115,7 @@ const submit = Effect.fnUntraced(function* (
   if (created.workflow !== name) return yield* new RunIdConflict({ runId, workflow: created.workflow })
   if (!isNew && options.ifExists !== "join") yield* checkSameInput(engine, log.state, workflow, input)
   if (!options.detach) {
-    const drive = isNew ? driver.follow(log, { wait: true }) : driver.drive(log, { wait: true })
+    const drive = isNew ? ownership.follow(log, { wait: true }) : ownership.drive(log, { wait: true })
     yield* Effect.catchIf(drive, isForAnother, () => Effect.void)
     yield* followUp(engine, log)
   }
@@ -121,7 +125,7 @@ const submit = Effect.fnUntraced(function* (
 
 const resume = (engine: Engine, runId: string, ifDue: boolean, drain: Drain | undefined) =>
   Effect.gen(function* () {
-    const { env, driver } = engine
+    const { env, ownership } = engine
     const log = yield* loadRun(env, runId)
     const options = { force: !ifDue, wait: !ifDue, drain }
     const failure = !ifDue && canRetry(log.state) ? log.state.ending : undefined
@@ -129,9 +133,9 @@ const resume = (engine: Engine, runId: string, ifDue: boolean, drain: Drain | un
     // Of two resumes at once, one reopens the run and the other follows it.
     while (failure && log.state.ending === failure && !reopened) {
       yield* refuseIfSettled(env, log)
-      reopened = yield* Effect.catchTag(driver.reopen(log, { cause: "resume" }, options), "StepNotFound", Effect.die)
+      reopened = yield* Effect.catchTag(ownership.reopen(log, { cause: "resume" }, options), "StepNotFound", Effect.die)
     }
-    if (!reopened) yield* driver.drive(log, options)
+    if (!reopened) yield* ownership.drive(log, options)
     // A worker takes the parent as it does any run, within its bounds.
     yield* drain ? tidy(env, log) : followUp(engine, log)
     return yield* answer(engine, log.state)
@@ -150,23 +154,24 @@ const WORKER_WAIT_MS = 2000
 
 const cancel = (engine: Engine, runId: string, reason: string | undefined) =>
   Effect.gen(function* () {
-    const { env, driver } = engine
+    const { env, ownership } = engine
     yield* knownId(env, runId)
     const address = yield* addressOf(env, runId)
     const id = env.host.uuid()
-    if (!address.header.open) return { cancelled: false }
+    if (hasEnded(address.header)) return { cancelled: false }
     // A fork or an import may have copied a cancel, and is held until it is asked again.
     const isUnderWay = isCancelling(address.header) && !address.header.held
     const position = isUnderWay ? undefined : yield* requestCancel(env, address, id, reason)
-    const log = yield* RunLog.load(env, runId, position)
+    const log = yield* RunLog.load(env, runId, { upTo: position, withoutValues: true })
     const cancelled = log.state.cancel?.id === id
     const finish = Effect.gen(function* () {
       if (log.header.version > log.state.position) yield* log.refresh()
-      if (!log.state.cancel || log.state.ending || (address.header.owner !== null && driver.hasLiveOwner(log))) return
+      if (!log.state.cancel || log.state.ending || (address.header.owner !== null && ownership.hasLiveOwner(log)))
+        return
       if (needsCode(log.state)) return void env.background(carryOn(engine, runId))
-      yield* driver.drive(log, {})
+      yield* ownership.drive(log, {})
       // The request made the run due, and a worker may have been quicker to take it.
-      if (driver.hasLiveOwner(log)) return yield* atMost(env.host, WORKER_WAIT_MS, driver.waitForChange(log))
+      if (ownership.hasLiveOwner(log)) return yield* atMost(env.host, WORKER_WAIT_MS, ownership.waitForChange(log))
       yield* followUpLater(engine, log)
     })
     yield* bestEffort(finish)

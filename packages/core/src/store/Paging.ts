@@ -31,14 +31,16 @@ export interface ReadRange {
   readonly upTo?: number | undefined
   /** A stream with another incarnation counts as absent. */
   readonly incarnation?: string | undefined
+  /** Stops after one read of the store. */
+  readonly onePage?: boolean
 }
 
 /** Gives each record to `onRecord`, which may answer with an error to stop. Yields the header, or nothing if absent. */
 export const readRange = <E>(
   store: EventStoreService,
   streamId: string,
-  { after, upTo, incarnation }: ReadRange,
-  onRecord: (record: string, position: number) => E | undefined
+  { after, upTo, incarnation, onePage }: ReadRange,
+  onRecord: (record: string, position: number, header: StreamHeader) => E | undefined
 ): Effect.Effect<StreamHeader | undefined, E | StoreError> =>
   Effect.flatMap(
     store.read(streamId, { after, limit: Math.max(0, Math.min(READ_PAGE, (upTo ?? Infinity) - after)) }),
@@ -48,11 +50,11 @@ export const readRange = <E>(
       if (incarnation !== undefined && header.incarnation !== incarnation) return Effect.succeed(undefined)
       let position = after
       for (const record of records) {
-        const error = onRecord(record, ++position)
+        const error = onRecord(record, ++position, header)
         if (error !== undefined) return Effect.fail(error)
       }
       const end = Math.min(upTo ?? Infinity, header.version)
-      return position >= end || records.length === 0
+      return onePage || position >= end || records.length === 0
         ? Effect.succeed(header)
         : readRange(store, streamId, { after: position, upTo: end, incarnation: header.incarnation }, onRecord)
     }

@@ -1,73 +1,41 @@
 /**
- * One run's stream and its fold. `transact` is the load-decide-append loop: it appends at an exact version, and on a
- * conflict reads the tail, folds it and decides again.
+ * One run's log, for anyone but its owner's turn. `transact` is the load-decide-append loop: it appends at an exact version,
+ * and on a conflict reads the tail, folds it and decides again. It serves one caller at a time.
  */
-import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
-import * as Exit from "effect/Exit"
-import { RunNotFound } from "../kernel/Errors.ts"
-import type { Change, Draft } from "../kernel/run/Decide.ts"
+import type { HostService } from "../Host.ts"
+import { RunNotFound, RunTooLarge } from "../kernel/Errors.ts"
+import type { Change } from "../kernel/log/Change.ts"
 import type { RunEvent } from "../kernel/log/Event.ts"
-import { type Accumulator, evolve, fold, initial } from "../kernel/log/Fold.ts"
+import { type Accumulator, fold, initial } from "../kernel/log/Fold.ts"
+import { FoldedLog, type TailPage, type TailRequest } from "../kernel/log/FoldedLog.ts"
+import { valueIn } from "../kernel/log/Format.ts"
+import { afterAppend } from "../kernel/log/Headers.ts"
 import { identityOf, IMPORTING, indexOf, streamIdOf } from "../kernel/log/Index.ts"
-import { place, turnAfter } from "../kernel/log/Place.ts"
-import { decodeEvent, encodeDraft, encodeRecord, type RecordError } from "../kernel/log/Record.ts"
+import { whyUnreadable } from "../kernel/log/Readable.ts"
+import { decodeEvent, encodeRecord, type RecordError } from "../kernel/log/Record.ts"
 import type { RunState } from "../kernel/log/RunState.ts"
+import type { Json } from "../kernel/log/Value.ts"
 import {
-  type AppendDone,
-  asEffect,
-  directAppendOf,
-  type Done,
-  onFiber,
-  type Refs,
-  type Stop,
-  withRefs
-} from "./Calls.ts"
-import {
-  type AppendConflict,
   type AppendRequest,
   type EventStoreService,
   StoreCorrupt,
   type StoreError,
   type StreamHeader
 } from "./EventStore.ts"
-import { afterAppend } from "../kernel/log/Headers.ts"
-import { type Job, Jobs } from "./Jobs.ts"
+import type { MemoryBudget } from "./MemoryBudget.ts"
 import { readRange, type ReadRange } from "./Paging.ts"
+import { retryBlip } from "./Retries.ts"
 
 export type LogError = RunNotFound | StoreError
 
 export interface LogEnv {
   readonly store: EventStoreService
+  readonly host: HostService
+  readonly memory: MemoryBudget
   /** The time by the layer's `Clock`. */
   readonly now: () => number
-}
-
-/** Its drafts become the log's events, so they serve no other transaction that lands. */
-export interface Transaction extends Change {
-  /** Called once the events are known to be in the log, even if the transaction's caller has gone by then. */
-  readonly onCommit?: (() => void) | undefined
-}
-
-interface Batch {
-  readonly request: AppendRequest
-  /** The position before the first. */
-  readonly after: number
-  readonly drafts: ReadonlyArray<Draft>
-  readonly onCommit: (() => void) | undefined
-  committed: boolean
-}
-
-/** A blip needs no more. Callers that can wait out an outage retry around this. */
-const BLIP_RETRIES = 2
-
-export const retryBlip = <A, E extends { readonly _tag: string }>(effect: Effect.Effect<A, E>): Effect.Effect<A, E> => {
-  const attempt = (left: number): Effect.Effect<A, E> =>
-    Effect.catchAll(effect, (error) =>
-      error._tag === "StoreUnavailable" && left > 0 ? attempt(left - 1) : Effect.fail(error)
-    )
-  return attempt(BLIP_RETRIES)
 }
 
 /** Gives a range of a run's events to `onEvent`, and yields the header. */
@@ -75,58 +43,77 @@ export const readEvents = (
   store: EventStoreService,
   runId: string,
   range: ReadRange,
-  onEvent: (event: RunEvent, record: string) => void
+  onEvent: (event: RunEvent, record: string, header: StreamHeader) => void
 ): Effect.Effect<StreamHeader, LogError> => {
   const streamId = streamIdOf(runId)
-  const read = readRange(store, streamId, range, (record, position): RecordError | undefined => {
+  const read = readRange(store, streamId, range, (record, position, header): RecordError | undefined => {
     const event = decodeEvent(streamId, position, record)
     if (Either.isLeft(event)) return event.left
     if ((position === 1) !== (event.right._tag === "RunCreated")) {
       const message = `Record ${position} of stream ${JSON.stringify(streamId)} is out of place: ${event.right._tag}`
       return new StoreCorrupt({ streamId, position, message })
     }
-    onEvent(event.right, record)
+    onEvent(event.right, record, header)
     return undefined
   })
   return Effect.flatMap(read, (header): Effect.Effect<StreamHeader, LogError> => {
     if (header?.status !== IMPORTING) return header ? Effect.succeed(header) : new RunNotFound({ runId })
-    const message = `Run ${JSON.stringify(runId)} is only partly imported. Import its file again if that was cut off`
+    const message = `Run ${JSON.stringify(runId)} is only partly copied. If its import or fork was cut off, import it again or purge it`
     return new StoreCorrupt({ streamId, message })
   })
 }
 
-export type Decide = (state: RunState) => Transaction | undefined
+/** One page of a range, which the store bounds by its size in bytes. */
+export const readPage = (
+  store: EventStoreService,
+  runId: string,
+  range: ReadRange
+): Effect.Effect<TailPage, LogError> =>
+  Effect.suspend(() => {
+    const entries: Array<TailPage["entries"][number]> = []
+    const read = readEvents(store, runId, { ...range, onePage: true }, (event, record) =>
+      entries.push({ event, record })
+    )
+    return Effect.map(read, (header) => ({ header, entries }))
+  })
 
-const APPENDED = Exit.succeed(true)
-const DECLINED = Exit.succeed(false)
+export interface LoadOptions {
+  /** The position of the last event to fold. */
+  readonly upTo?: number | undefined
+  /** For a caller that needs no step's result. Otherwise they are kept for as long as the memory budget allows. */
+  readonly withoutValues?: boolean
+}
 
-export class RunLog {
-  private readonly jobs = new Jobs()
-  /** An append whose outcome is not known yet. Nothing else is decided until it is. */
-  private pending: Batch | undefined
-  /** Sees each event after the fold has. */
-  onEvent: ((event: RunEvent) => void) | undefined
+export const WITHOUT_VALUES: LoadOptions = { withoutValues: true }
 
+export class RunLog extends FoldedLog {
   private constructor(
     private readonly env: LogEnv,
-    private readonly accumulator: Accumulator,
-    /** As last read or written here. Claims and other processes' heartbeats may have moved its times since. */
-    public header: StreamHeader
-  ) {}
+    accumulator: Accumulator,
+    header: StreamHeader
+  ) {
+    super(accumulator, header)
+  }
 
-  static load(env: LogEnv, runId: string, upTo?: number): Effect.Effect<RunLog, LogError> {
-    return retryBlip(
-      Effect.suspend(() => {
-        let state: Accumulator | undefined
-        const read = readEvents(env.store, runId, { after: 0, upTo }, (event) => {
-          if (event._tag === "RunCreated") state = initial(event)
-          else if (state) evolve(state, event)
-        })
-        return Effect.flatMap(read, (header) =>
-          state ? Effect.succeed(new RunLog(env, state, header)) : Effect.fail(new RunNotFound({ runId }))
-        )
+  static load(env: LogEnv, runId: string, { upTo, withoutValues }: LoadOptions = {}): Effect.Effect<RunLog, LogError> {
+    const load = Effect.suspend(() => {
+      const memory = env.memory.share()
+      let log: RunLog | undefined
+      const read = readEvents(env.store, runId, { after: 0, upTo }, (event, record, header) => {
+        log ??= new RunLog(env, initial(event as RunState["created"]), header)
+        if (withoutValues) log.dropValues()
+        log.add(event, record.length)
+        if (memory.resize(log.keptBytes)) return
+        // Giving all back at once lets the last of several large loads succeed.
+        log.dropValues()
+        memory.resize(0)
       })
-    )
+      return read.pipe(
+        Effect.ensuring(Effect.sync(() => memory.resize(0))),
+        Effect.flatMap((header) => (log ? Effect.succeed(Object.assign(log, { header })) : new RunNotFound({ runId })))
+      )
+    })
+    return retryBlip(load)
   }
 
   /** Starts a stream with these events. If the id is taken, loads that run instead: its `nonce` tells which it is. */
@@ -145,142 +132,77 @@ export class RunLog {
         records: events.map(encodeRecord),
         now: state.updatedAt
       }
+      const log = new RunLog(env, state, afterAppend(undefined, request) as StreamHeader)
+      for (const record of request.records) log.bytes += record.length
       return retryBlip(env.store.append(request)).pipe(
-        Effect.map(() => new RunLog(env, state, afterAppend(undefined, request) as StreamHeader)),
+        Effect.as(log),
         Effect.catchTag("AppendConflict", () => RunLog.load(env, runId))
       )
     })
   }
 
-  get state(): RunState {
-    return this.accumulator
+  tooLarge(): RunTooLarge {
+    return new RunTooLarge({ runId: this.state.created.runId, bytes: this.bytes, memoryBudget: this.env.memory.max })
   }
 
-  /** The version up to which a change is no news: it is folded, or this log's next append will meet it. */
-  get reach(): number {
-    return this.state.position + (this.pending?.drafts.length ?? 0)
+  /** Why no code can be replayed on this fold, in a process with these keys. */
+  whyNotReplayable(keyIds: ReadonlyArray<string>) {
+    return whyUnreadable(this.state, keyIds) ?? (this.isPartial ? this.tooLarge() : undefined)
   }
 
-  /** An append is under way, and will meet whatever the fold lacks. */
-  get isAppending(): boolean {
-    return this.pending !== undefined && !this.jobs.isEmpty
+  append(request: AppendRequest): ReturnType<EventStoreService["append"]> {
+    return Effect.suspend(() => this.env.store.append(request))
   }
 
-  private get headerAtFold(): StreamHeader {
-    const { position: version } = this.state
-    return this.header.version === version ? this.header : { ...this.header, version }
+  readTail({ after, close }: TailRequest, upTo?: number): Effect.Effect<TailPage, LogError> {
+    const read = readPage(this.env.store, this.state.created.runId, {
+      after,
+      upTo,
+      incarnation: this.header.incarnation
+    })
+    return close ? Effect.zipRight(Effect.ignore(this.append(close)), read) : read
   }
 
-  private apply(event: RunEvent): void {
-    evolve(this.accumulator, event)
-    this.onEvent?.(event)
+  payloadAt(position: number): Effect.Effect<Json, LogError> {
+    const read = this.readTail({ after: position - 1, close: undefined }, position)
+    return Effect.map(read, ({ entries: [entry] }) => (entry && valueIn(entry.event)) ?? null)
   }
 
-  private confirm(batch: Batch): void {
-    this.pending = undefined
-    batch.committed = true
-    batch.onCommit?.()
+  /** Folds the tail as far as it went at the first read. Yields whether the pending batch was in it. */
+  private catchUp(request: TailRequest, upTo?: number): Effect.Effect<boolean, LogError> {
+    return Effect.flatMap(retryBlip(this.readTail(request, upTo)), (page) => {
+      const hasLanded = this.caughtUp(page)
+      if (this.keptBytes > this.env.memory.max) this.dropValues()
+      const { position: after } = this.state
+      const end = Math.min(upTo ?? Infinity, page.header.version)
+      if (after >= end || page.entries.length === 0) return Effect.succeed(hasLanded)
+      return Effect.map(this.catchUp({ after, close: undefined }, end), (later) => later || hasLanded)
+    })
   }
 
-  private readTail(upTo?: number): Effect.Effect<void, LogError> {
+  /** Folds what others have appended. */
+  refresh(): Effect.Effect<void, LogError> {
+    return Effect.suspend(() => this.catchUp({ after: this.state.position, close: undefined }))
+  }
+
+  /** Yields whether the batch is in the log. */
+  private send(request: AppendRequest): Effect.Effect<boolean, LogError> {
+    return retryBlip(this.append(request)).pipe(
+      Effect.map(() => this.landed()),
+      Effect.as(true),
+      Effect.catchTag("AppendConflict", () => this.catchUp(this.conflicted(this.env.now())))
+    )
+  }
+
+  /** Yields `false` if `decide` chose to append nothing. The drafts become the log's events, so they serve only once. */
+  transact(decide: (state: RunState) => Change | undefined): Effect.Effect<boolean, LogError> {
     return Effect.suspend(() => {
-      const { created, position } = this.state
-      const range = { after: position, upTo, incarnation: this.header.incarnation }
-      const read = readEvents(this.env.store, created.runId, range, (event, record) => {
-        this.apply(event)
-        const batch = this.pending
-        if (batch === undefined) return
-        // The record at a pending batch's place tells whether its acknowledgement was lost or the batch was.
-        const index = event.position - batch.after - 1
-        if (batch.request.records[index] !== record) this.pending = undefined
-        else if (index === batch.drafts.length - 1) this.confirm(batch)
-      })
-      return Effect.map(read, (header) => void (this.header = header))
+      // An earlier call was cut off, and its batch may still land.
+      if (this.pending) return Effect.zipRight(this.send(this.pending), this.transact(decide))
+      const change = decide(this.state)
+      if (change === undefined) return Effect.succeed(false)
+      const sent = this.send(this.prepare(change, this.env.now()))
+      return Effect.flatMap(sent, (hasLanded) => (hasLanded ? Effect.succeed(true) : this.transact(decide)))
     })
-  }
-
-  /** Folds what others have appended, up to a position if one is given. */
-  refresh(upTo?: number): Effect.Effect<void, LogError> {
-    return withRefs((refs, done) => {
-      const read = onFiber(refs, retryBlip(this.readTail(upTo)))
-      return this.jobs.add((job) => job.call(read, (exit) => job.finish(exit)), done)
-    })
-  }
-
-  private land(batch: Batch): void {
-    this.header = afterAppend(this.headerAtFold, batch.request) ?? this.header
-    const { state } = this
-    for (const draft of batch.drafts) this.apply(place(draft, state.position + 1, turnAfter(state.turn, draft)))
-    this.confirm(batch)
-  }
-
-  private prepare({ events: drafts, patch, onCommit }: Transaction): Batch {
-    const { streamId, incarnation } = this.header
-    const after = this.state.position
-    let { turn } = this.state
-    const records = drafts.map((draft) => encodeDraft(draft, (turn = turnAfter(turn, draft))))
-    const expect = { _tag: "Exact", version: after } as const
-    const now = this.env.now()
-    const request = patch
-      ? { streamId, incarnation, expect, records, now, patch }
-      : { streamId, incarnation, expect, records, now }
-    return { request, after, drafts, onCommit, committed: false }
-  }
-
-  private send(refs: Refs, request: AppendRequest, done: AppendDone): Stop {
-    const { store } = this.env
-    const append = directAppendOf(store)
-    return append ? append(request, done) : onFiber(refs, store.append(request))(done)
-  }
-
-  /** `transact` in callback form. */
-  commit(decide: Decide, refs: Refs, done: Done<boolean, LogError>): Stop {
-    let mine: Batch | undefined
-    let blips = 0
-    const recover = (job: Job<boolean, LogError>, cause: Cause.Cause<LogError | AppendConflict>): void => {
-      const [error] = Cause.failures(cause)
-      const tag = error?._tag
-      if (tag === "StoreUnavailable" && blips++ < BLIP_RETRIES) return next(job)
-      if (tag !== "AppendConflict") return job.finish(Exit.failCause(cause as Cause.Cause<LogError>))
-      job.call(onFiber(refs, this.readTail()), (exit) => {
-        if (Exit.isFailure(exit)) return recover(job, exit.cause)
-        this.pending = undefined
-        next(job)
-      })
-    }
-    const next = (job: Job<boolean, LogError>): void => {
-      if (mine?.committed) return job.finish(APPENDED)
-      if (this.pending === undefined) {
-        const transaction = decide(this.state)
-        if (transaction === undefined) return job.finish(DECLINED)
-        mine = this.pending = this.prepare(transaction)
-      }
-      // Sending a batch again is safe: at an exact version it can land only once.
-      const batch = this.pending
-      job.call(
-        (answer: AppendDone) => this.send(refs, batch.request, answer),
-        (exit) => {
-          if (exit._tag === "Failure") return recover(job, exit.cause)
-          this.land(batch)
-          next(job)
-        }
-      )
-    }
-    return this.jobs.add(next, done)
-  }
-
-  /** Yields `false` if `decide` chose to append nothing. */
-  transact(decide: Decide): Effect.Effect<boolean, LogError> {
-    return withRefs((refs, done) => this.commit(decide, refs, done))
-  }
-
-  /** Interrupts every commit and refresh that is under way. The next one finds out what became of an append. */
-  interrupt(): void {
-    this.jobs.stopAll()
-  }
-
-  /** Waits for those that are under way now. */
-  idle(): Effect.Effect<void> {
-    return this.jobs.isEmpty ? Effect.void : asEffect((done) => this.jobs.add((job) => job.finish(Exit.void), done))
   }
 }

@@ -5,7 +5,7 @@ import * as Schema from "effect/Schema"
 import { encodeRecord, recordDecoder } from "../kernel/log/Record.ts"
 import type { EventStoreService, Expectation, StoreError } from "./EventStore.ts"
 import { readHeader, readRange } from "./Paging.ts"
-import { retryBlip } from "./RunLog.ts"
+import { retryBlip } from "./Retries.ts"
 
 export const tagged = <Tag extends string, Fields extends Schema.Struct.Fields>(tag: Tag, fields: Fields) =>
   Schema.Struct({ _tag: Schema.Literal(tag), ...fields })

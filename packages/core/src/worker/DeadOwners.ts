@@ -21,7 +21,7 @@ const parseOwner = Schema.decodeOption(Schema.parseJson(Owner))
 export const makeAbandonedSearch = ({
   env,
   catalog,
-  driver
+  ownership
 }: Engine): Effect.Effect<ReadonlyArray<StreamHeader>, StoreError> => {
   /** The processes of this host that have owned a run since the last whole listing. */
   const neighbours = new Map<string, Owner>()
@@ -45,7 +45,7 @@ export const makeAbandonedSearch = ({
       Option.exists(parseOwner(run.owner ?? ""), (owner) => {
         const isNeighbour = owner.host === env.owner.host && owner.realm === env.owner.realm
         if (isNeighbour) neighbours.set(`${owner.pid} ${owner.birth}`, owner)
-        return routes.includes(run.route) && driver.isGone(owner, run.incarnation)
+        return routes.includes(run.route) && ownership.isGone(owner, run.incarnation)
       })
     )
   }

@@ -6,7 +6,7 @@ import type { HostService } from "../Host.ts"
 import { runIdOf } from "../kernel/log/Index.ts"
 import type { WorkflowEngineService } from "../services/ports/WorkflowEngine.ts"
 import type { StoreError, StreamHeader } from "../store/EventStore.ts"
-import { outlastOutage } from "../Env.ts"
+import { outlastOutage } from "../store/Retries.ts"
 import type { RunQueueService } from "./RunQueue.ts"
 
 export interface PoolParts {

@@ -1,5 +1,7 @@
 /** Facts that follow from a run's state. */
-import type { Pin, Wait } from "./Event.ts"
+import { LimitExceeded } from "../Errors.ts"
+import type { Limits } from "../Limits.ts"
+import type { EventOf, Pin, Wait } from "./Event.ts"
 import type { RunState, StepState } from "./RunState.ts"
 import type { SerializedError } from "./SerializedError.ts"
 import * as StepId from "./StepId.ts"
@@ -13,6 +15,13 @@ export const isBeingPurged = ({ sealed, created }: RunState): boolean => sealed 
 
 export const openSteps = (state: RunState): Array<StepState> =>
   [...state.openSteps].flatMap((stepId) => state.steps.get(stepId) ?? [])
+
+/** The run takes no more steps forward. */
+export const isStopping = (state: RunState): boolean => state.cancel !== undefined || state.compensation !== undefined
+
+/** Oldest first. */
+export const unreadSignals = (state: RunState): Array<EventOf<"SignalReceived">> =>
+  [...state.inbox.values()].flatMap((signals) => [...signals.values()]).sort((a, b) => a.position - b.position)
 
 export const dueAtOf = (wait: Wait | undefined): number | undefined =>
   wait && "dueAt" in wait ? wait.dueAt : undefined
@@ -78,4 +87,12 @@ export const endingError = ({ ending }: RunState): SerializedError | undefined =
     default:
       return undefined
   }
+}
+
+/** The limit that keeps the run from growing. Runs from before `maxRunBytes` are not held to it. */
+export const breachOf = (state: RunState, bytes: number, limits: Limits): LimitExceeded | undefined => {
+  const isTooLarge = state.created.rules !== undefined && bytes >= limits.maxRunBytes
+  const limit =
+    state.position - state.repeats >= limits.maxEvents ? "maxEvents" : isTooLarge ? "maxRunBytes" : undefined
+  return limit && new LimitExceeded({ limit, max: limits[limit], subject: "The run's log" })
 }

@@ -105,8 +105,8 @@ export const eventSchemas = [
     takeOver: optional(Flag)
   }),
   event("RunImported", {}),
-  /** Fences the previous owner. `takeover` says that it had not let go. `id` tells apart two starts that race. */
-  event("TurnStarted", { id: Text, owner: Owner, takeover: Flag }),
+  /** Fences the previous owner. `takeover` says that it had not let go, and `expired` that its lease ran out. `id` tells apart two starts that race. */
+  event("TurnStarted", { id: Text, owner: Owner, takeover: Flag, expired: optional(Flag) }),
   /** The owner let go with work left to do. */
   event("TurnReleased", {}),
   event("RunPaused", {}),
@@ -161,6 +161,8 @@ export interface EventPlace {
   readonly at: number
   /** The latest turn that the writer knew of, from 1; 0 before the first. */
   readonly turn: number
+  /** On some events, about how many bytes of the log come before it. */
+  readonly offset?: number
 }
 
 export type RunEvent = EventBody & EventPlace

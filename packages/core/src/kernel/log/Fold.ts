@@ -4,7 +4,15 @@
  */
 import type { EventOf, RunEvent, StepFailure, StepRef } from "./Event.ts"
 import { hasNewFields, valueIn } from "./Format.ts"
-import { type ChildState, type Ending, inboxKey, type RunState, type StepState, type StepStatus } from "./RunState.ts"
+import {
+  type ChildState,
+  type Ending,
+  inboxKey,
+  OMITTED,
+  type RunState,
+  type StepState,
+  type StepStatus
+} from "./RunState.ts"
 import { eachNeed } from "./Value.ts"
 
 type Writable<A> = { -readonly [K in keyof A]: A[K] }
@@ -35,6 +43,8 @@ const empty = (created: EventOf<"RunCreated">): Accumulator => ({
   firstTurn: undefined,
   pausedPosition: 0,
   takeovers: 0,
+  expiries: 0,
+  repeats: 0,
   held: false,
   copied: undefined,
   undoesCopied: false,
@@ -111,6 +121,7 @@ const touch = (state: Accumulator, event: RunEvent & StepRef, status: StepStatus
       inFlight: false,
       uncertain: false,
       childRunId: undefined,
+      signalId: undefined,
       copied: undefined
     }
     state.steps.set(stepId, step)
@@ -130,7 +141,7 @@ const settle = (state: Accumulator, step: Step, failure?: StepFailure): void => 
   step.inFlight = false
   // Only an expected error says that the attempt had no effect.
   if (failure !== undefined && failure.reason !== "error") step.uncertain = true
-  state.takeovers = 0
+  state.takeovers = state.expiries = 0
 }
 
 const loosen = (state: Accumulator, step: Step, position: number): void => {
@@ -162,13 +173,16 @@ const forget = (state: Accumulator, stepIds: ReadonlyArray<string>, position: nu
   }
 }
 
-const consume = (state: Accumulator, position: number | undefined): void => {
+/** Gives the signal's id. */
+const consume = (state: Accumulator, position: number | undefined): string | undefined => {
   const key = position === undefined ? undefined : state.signalKeys.get(position)
-  if (position === undefined || key === undefined) return
+  if (position === undefined || key === undefined) return undefined
   state.signalKeys.delete(position)
   const signals = state.inbox.get(key)
+  const id = signals?.get(position)?.id
   signals?.delete(position)
   if (signals?.size === 0) state.inbox.delete(key)
+  return id
 }
 
 const letGo = (state: Accumulator, status: RunState["status"]): void => {
@@ -225,7 +239,8 @@ const evolveStep = (state: Accumulator, event: RunEvent & StepRef): void => {
       const step = touch(state, event, skipped === undefined ? "completed" : "skipped")
       step.result = { _tag: "Completed", output, skipped, signalPosition }
       settle(state, step)
-      return consume(state, signalPosition)
+      step.signalId = consume(state, signalPosition)
+      return
     }
     case "StepFailed": {
       const step = touch(state, event, "failed")
@@ -236,7 +251,7 @@ const evolveStep = (state: Accumulator, event: RunEvent & StepRef): void => {
       touch(state, event, "abandoned")
       return
     case "SignalRejected":
-      return consume(state, event.signalPosition)
+      return void consume(state, event.signalPosition)
     case "ChildStarted": {
       const { childRunId } = event
       const step = touch(state, event, "waiting")
@@ -249,10 +264,29 @@ const evolveStep = (state: Accumulator, event: RunEvent & StepRef): void => {
   }
 }
 
-export const evolve = (state: Accumulator, event: RunEvent): void => {
-  state.position = event.position
-  state.updatedAt = event.at
-  noteNeeds(state, event)
+/** A copy of an event, a result or a wait, with `OMITTED` for its value. */
+const withoutValue = <A extends object>(holder: A): A => {
+  const copy: Record<string, unknown> = { ...(holder as object) }
+  for (const field of ["output", "failure", "payload"]) if (copy[field] !== undefined) copy[field] = OMITTED
+  if (copy["wait"]) copy["wait"] = withoutValue(copy["wait"])
+  return copy as A
+}
+
+/** Takes the values of all steps out of memory. */
+export const omitValues = (state: Accumulator): void => {
+  for (const step of state.steps.values()) {
+    step.result &&= withoutValue(step.result)
+    step.wait &&= withoutValue(step.wait)
+    step.lastFailure &&= withoutValue(step.lastFailure)
+  }
+}
+
+/** With `omit`, the state gets the event without its value. */
+export const evolve = (state: Accumulator, whole: RunEvent, omit = false): void => {
+  state.position = whole.position
+  state.updatedAt = whole.at
+  noteNeeds(state, whole)
+  const event = omit ? withoutValue(whole) : whole
   switch (event._tag) {
     case "RunCreated":
       return
@@ -271,6 +305,7 @@ export const evolve = (state: Accumulator, event: RunEvent): void => {
       state.turnId = event.id
       state.firstTurn ??= event
       state.takeovers += event.takeover ? 1 : 0
+      state.expiries += event.expired ? 1 : 0
       state.held = false
       return
     case "TurnReleased":
@@ -278,14 +313,14 @@ export const evolve = (state: Accumulator, event: RunEvent): void => {
     case "RunPaused":
       state.pausedPosition = event.position
       state.wokenAt = undefined
-      state.takeovers = 0
+      state.takeovers = state.expiries = 0
       return letGo(state, "paused")
     case "ResumeRequested":
       state.wokenAt ??= event.at
       if (event.childRunId === undefined) state.held = false
       return
     case "SignalReceived": {
-      if (state.signalIds.has(event.id)) return
+      if (state.signalIds.has(event.id)) return void state.repeats++
       const key = inboxKey(event.signal, event.key)
       state.signalIds.add(event.id)
       state.signalKeys.set(event.position, key)
@@ -325,7 +360,10 @@ export const evolve = (state: Accumulator, event: RunEvent): void => {
       state.epoch += 1
       state.held = state.sealed = state.discarded = false
       state.ending = state.cancel = state.compensation = undefined
-      state.takeovers = 0
+      state.takeovers = state.expiries = 0
+      // A wait that is forgotten can be answered with the same id again. By the first rules it could not.
+      if (state.created.rules)
+        for (const stepId of event.forget) state.signalIds.delete(state.steps.get(stepId)?.signalId ?? "")
       retry(state, event.retry, event.position)
       forget(state, event.forget, event.position)
       if (event.cause === "restart") state.firstTurn = undefined

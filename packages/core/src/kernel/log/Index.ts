@@ -12,6 +12,11 @@ export const IMPORTING = "importing"
 export const streamIdOf = (runId: string): string => `run/${runId}`
 export const runIdOf = (streamId: string): string => streamId.slice("run/".length)
 
+export const OPEN_STATUSES: ReadonlyArray<string> = ["pending", "running", "paused"]
+
+/** By the status, since a writer that a flood of signals keeps from appending closes an open run's header for a moment. */
+export const hasEnded = ({ status }: StreamIndex): boolean => !OPEN_STATUSES.includes(status)
+
 export const EFFECT_RUNNER = "effect"
 
 /*
@@ -43,8 +48,8 @@ export const routesFor = (code: ReadonlyArray<string>, keyIds: ReadonlyArray<str
 export const codelessRoute = (route: string): string => (PREFIXES.exec(route)?.[2] ? FORMAT_2 : "") + ANY_CODE
 
 /** Only a cancel offers an open run to any worker. */
-export const isCancelling = ({ open, route }: StreamIndex): boolean =>
-  open && (route.replace(PREFIXES, "") === ANY_CODE || route.startsWith(CANCEL_MARK))
+export const isCancelling = (header: StreamIndex): boolean =>
+  !hasEnded(header) && (header.route.replace(PREFIXES, "") === ANY_CODE || header.route.startsWith(CANCEL_MARK))
 
 /** Who can execute the run's code. */
 export const routeOf = ({ created, format, keyIds }: RunState): string => {

@@ -39,6 +39,8 @@ export interface StepState {
   /** An earlier attempt may have taken effect. */
   readonly uncertain: boolean
   readonly childRunId: string | undefined
+  /** The id of the signal that it consumed. */
+  readonly signalId: string | undefined
   /** It took effect in the run that this one is a copy of, whose `nonce` gave its key. */
   readonly copied: { readonly nonce: string | undefined } | undefined
 }
@@ -68,6 +70,8 @@ export interface RunState {
   readonly pausedPosition: number
   /** Takeovers since a step last recorded progress. */
   readonly takeovers: number
+  /** How many of them were of an owner whose lease had run out. */
+  readonly expiries: number
   /** Forked or imported, and not yet resumed. */
   readonly held: boolean
   /** The latest event by which the run became a copy of another. */
@@ -107,6 +111,11 @@ export interface RunState {
   /** Unconsumed signals by position, in order, for each name and key. */
   readonly inbox: ReadonlyMap<string, ReadonlyMap<number, EventOf<"SignalReceived">>>
   readonly signalIds: ReadonlySet<string>
+  /** How many signals had the id of an earlier one, and so no effect. */
+  readonly repeats: number
 }
+
+/** Stands in the fold for a large value that was left in the store. It is told by its identity. */
+export const OMITTED: Json = Object.freeze({ $: "omitted" })
 
 export const inboxKey = (signal: string, key: string | undefined): string => JSON.stringify([signal, key])

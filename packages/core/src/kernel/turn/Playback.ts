@@ -1,23 +1,8 @@
 /** Matches what the code requests with what the log holds: which result comes next, and whether the two have parted. */
+import type { Divergence } from "../log/Divergence.ts"
 import type { RunState, StepState } from "../log/RunState.ts"
-import { ByPosition } from "./ByPosition.ts"
-import type { Delivery, StepRequest } from "../../runtime/Journal.ts"
-
-/** The first place where code does not follow a run's history. */
-export interface Divergence {
-  /** `added` is a new step where the log holds another: it was put before recorded steps, or is one of them renamed. */
-  readonly cause: "added" | "removed" | "kind" | "value" | "outcome"
-  readonly position: number
-  readonly stepId?: string
-  /** What the log holds. */
-  readonly recorded: string
-  /** What the code did. */
-  readonly attempted: string
-  readonly advice: string
-}
-
-export const describeDivergence = (runId: string, { position, recorded, attempted, advice }: Divergence): string =>
-  `Run ${JSON.stringify(runId)} diverges at position ${position}: the log holds ${recorded}, but the code ${attempted}. ${advice}`
+import { MinHeap } from "./MinHeap.ts"
+import type { Delivery, Request } from "./Requests.ts"
 
 const KEEP = "Give the changed code a new version and keep the old one for open runs, or evict the step."
 
@@ -26,9 +11,9 @@ const describe = ({ kind, stepId }: { readonly kind: string; readonly stepId: st
 
 export class Playback {
   /** Requested, and neither answered nor abandoned. */
-  readonly active = new Map<string, StepRequest>()
+  readonly active = new Map<string, Request>()
   private readonly seen = new Set<string>()
-  private readonly ready = new ByPosition<{ readonly stepId: string; readonly position: number }>()
+  private readonly ready = new MinHeap<{ readonly stepId: string; readonly rank: number }>()
   /** The steps that were in the log when the turn began, and how many of them the code has been checked to reach. */
   private readonly recorded: ReadonlyArray<StepState>
   private checked = 0
@@ -41,7 +26,7 @@ export class Playback {
   }
 
   /** Answers whether the step has a result in the log. */
-  request(request: StepRequest): boolean {
+  request(request: Request): boolean {
     const { stepId } = request
     this.active.set(stepId, request)
     this.seen.add(stepId)
@@ -63,13 +48,13 @@ export class Playback {
 
   /** A result is in the log. */
   offer(stepId: string, position: number): void {
-    this.ready.push({ stepId, position })
+    this.ready.push({ stepId, rank: position })
   }
 
   /** The earliest result among the active requests. */
   take(): Delivery | undefined {
     for (let next = this.ready.pop(); next && !this.divergence; next = this.ready.pop()) {
-      const { stepId, position } = next
+      const { stepId, rank: position } = next
       const step = this.state.steps.get(stepId)
       if (!this.active.has(stepId) || step?.result === undefined || step.lastPosition !== position) continue
       if (!this.reaches(position)) return undefined

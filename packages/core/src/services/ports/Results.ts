@@ -67,11 +67,22 @@ export interface StepView {
   readonly startedAt: number
   readonly endedAt?: number
   readonly output?: unknown
+  /** It has an output, which did not fit into this process's `memoryBudget` beside the others. `history` has it. */
+  readonly outputOmitted?: true
   /** Of the step, or of its latest attempt while it is being retried. */
   readonly error?: SerializedError
   readonly skipped?: string
   readonly childRunId?: string
   readonly meta?: Json
+}
+
+export interface UnreadSignal {
+  readonly signal: string
+  readonly key?: string
+  readonly id: string
+  /** Of its `SignalReceived`, which holds the payload. */
+  readonly position: number
+  readonly at: number
 }
 
 export interface RunView extends RunSummary {
@@ -95,6 +106,8 @@ export interface RunView extends RunSummary {
   readonly pending: ReadonlyArray<PendingOperation>
   readonly steps: ReadonlyArray<StepView>
   readonly children: ReadonlyArray<string>
+  /** Signals that no wait has taken, oldest first. In an ended run, none will unless it is reopened. */
+  readonly unreadSignals: ReadonlyArray<UnreadSignal>
   readonly transcriptPath?: string
 }
 

@@ -13,6 +13,7 @@ export type CodeError =
   | Errors.DefinitionChanged
   | Errors.RunnerUnavailable
   | Errors.SecretKeyMissing
+  | Errors.RunTooLarge
 export type ResumeError = Errors.RunNotFound | Errors.RunRefused | CodeError | StoreError
 export type SubmitError = Errors.RunIdConflict | Errors.InvalidInput | Errors.ValueError | ResumeError
 

@@ -3,15 +3,14 @@ import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
 import * as Fiber from "effect/Fiber"
 import * as FiberId from "effect/FiberId"
-import { type Env, outlastOutage } from "../../Env.ts"
-import { streamIdOf } from "../../kernel/log/Index.ts"
+import type { Env } from "../../Env.ts"
+import { outlastOutage } from "../../store/Retries.ts"
+import { hasEnded, streamIdOf } from "../../kernel/log/Index.ts"
 import type { RunState } from "../../kernel/log/RunState.ts"
 import { readHeader } from "../../store/Paging.ts"
-import { type LogError, RunLog } from "../../store/RunLog.ts"
+import { type LogError, RunLog, WITHOUT_VALUES } from "../../store/RunLog.ts"
 
 type Waiters = Set<Deferred.Deferred<RunState, LogError>>
-
-const UNDER_WAY: ReadonlyArray<string> = ["pending", "running", "paused"]
 
 const answerAtEnd = (env: Env, runId: string, waiters: Waiters, changed: Effect.Latch) =>
   Effect.gen(function* () {
@@ -25,13 +24,13 @@ const answerAtEnd = (env: Env, runId: string, waiters: Waiters, changed: Effect.
           Effect.suspend(() => readHeader(env.store, streamId))
         )
       )
-      if (header._tag === "Success" && header.value && UNDER_WAY.includes(header.value.status)) continue
+      if (header._tag === "Success" && header.value && !hasEnded(header.value)) continue
       // One who comes during the load may have reopened the run meanwhile, and waits for the next.
       const asking = [...waiters]
       const loaded = yield* Effect.exit(
         outlastOutage(
           env,
-          Effect.map(RunLog.load(env, runId), (log) => log.state)
+          Effect.map(RunLog.load(env, runId, WITHOUT_VALUES), (log) => log.state)
         )
       )
       if (loaded._tag === "Success" && loaded.value.ending === undefined) continue

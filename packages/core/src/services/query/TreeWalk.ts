@@ -13,9 +13,10 @@ import { InvalidInput } from "../../kernel/Errors.ts"
 import type { RunEvent } from "../../kernel/log/Event.ts"
 import { streamIdOf } from "../../kernel/log/Index.ts"
 import type { TreeEvent } from "../ports/Results.ts"
-import { READ_PAGE } from "../../store/Paging.ts"
-import { type LogError, readEvents, retryBlip } from "../../store/RunLog.ts"
-import { type Env, outlastOutage } from "../../Env.ts"
+import { type LogError, readPage } from "../../store/RunLog.ts"
+import { retryBlip } from "../../store/Retries.ts"
+import type { Env } from "../../Env.ts"
+import { outlastOutage } from "../../store/Retries.ts"
 import { tokenCodec } from "./Token.ts"
 
 /** The last position given, the parent's id, and the depth. */
@@ -59,16 +60,12 @@ export class TreeWalk {
     for (const runId of HashMap.keys(this.cursor)) this.dirty.add(runId)
   }
 
-  /** Empty for a child that does not exist yet, or that a fork's copied events name. */
+  /** Nothing for a child that does not exist yet, or that a fork's copied events name. */
   private page(runId: string, after: number, upTo: number, parent: string | null) {
-    const read = Effect.suspend(() => {
-      const events: Array<RunEvent> = []
-      const range = { after, upTo: Math.min(upTo, after + READ_PAGE) }
-      return readEvents(this.env.store, runId, range, (event) => events.push(event)).pipe(
-        Effect.map((header) => (parent === null || header.parent === streamIdOf(parent) ? events : [])),
-        Effect.catchTag("RunNotFound", (error) => (parent === null ? Effect.fail(error) : Effect.succeed([])))
-      )
-    })
+    const read = readPage(this.env.store, runId, { after, upTo }).pipe(
+      Effect.map((page) => (parent === null || page.header.parent === streamIdOf(parent) ? page : undefined)),
+      Effect.catchTag("RunNotFound", (error) => (parent === null ? Effect.fail(error) : Effect.succeed(undefined)))
+    )
     return this.follow ? outlastOutage(this.env, read) : retryBlip(read)
   }
 
@@ -103,14 +100,14 @@ export class TreeWalk {
     return Effect.gen(this, function* () {
       for (let place = this.placeOf(runId); place && place[0] < upTo; place = this.placeOf(runId)) {
         const [after, parent] = place
-        const events = yield* this.page(runId, after, upTo, parent)
-        for (const event of events) {
+        const page = yield* this.page(runId, after, upTo, parent)
+        for (const { event } of page?.entries ?? []) {
           if (event._tag === "RunReopened" && parent !== null && upTo === Infinity && this.mustDefer(runId, event))
             return
           if (event._tag === "ChildEnded") yield* this.drain(event.childRunId, event.childPosition)
           yield* this.give(runId, event)
         }
-        if (events.length < READ_PAGE) return
+        if (!page || page.entries.length === 0 || after + page.entries.length >= page.header.version) return
       }
     })
   }

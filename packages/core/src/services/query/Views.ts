@@ -1,10 +1,17 @@
 /** A run's state as the ports tell it. */
-import { dueAt, endingError, openSteps, rootOf, stepsNotUndone } from "../../kernel/log/Derived.ts"
+import { dueAt, endingError, openSteps, rootOf, stepsNotUndone, unreadSignals } from "../../kernel/log/Derived.ts"
 import { runIdOf } from "../../kernel/log/Index.ts"
-import type { RunState, RunStatus, StepState } from "../../kernel/log/RunState.ts"
+import { OMITTED, type RunState, type RunStatus, type StepState } from "../../kernel/log/RunState.ts"
 import * as StepId from "../../kernel/log/StepId.ts"
 import type * as Value from "../../kernel/log/Value.ts"
-import type { PendingOperation, RunSummary, RunView, StepView, WorkflowExecutionResult } from "../ports/Results.ts"
+import type {
+  PendingOperation,
+  RunSummary,
+  RunView,
+  StepView,
+  UnreadSignal,
+  WorkflowExecutionResult
+} from "../ports/Results.ts"
 import type { Program } from "../../runtime/Runner.ts"
 import type { StreamHeader } from "../../store/EventStore.ts"
 
@@ -32,7 +39,10 @@ const pendingOf = (state: RunState, values: Value.Codec): Array<PendingOperation
           stepId: ref.stepId,
           ...wait,
           dueAt: end === Infinity ? undefined : end,
-          payload: "payload" in wait && wait.payload !== undefined ? values.decode(wait.payload) : undefined
+          payload:
+            "payload" in wait && wait.payload !== undefined && wait.payload !== OMITTED
+              ? values.decode(wait.payload)
+              : undefined
         })
       })
 
@@ -50,6 +60,7 @@ export const summaryOf = (header: StreamHeader): RunSummary => ({
 
 const stepView = (state: RunState, step: StepState, values: Value.Codec): StepView => {
   const { ref, result } = step
+  const output = result?._tag === "Completed" ? result.output : undefined
   const isOpen = state.openSteps.has(ref.stepId)
   return compact<StepView>({
     stepId: ref.stepId,
@@ -60,7 +71,8 @@ const stepView = (state: RunState, step: StepState, values: Value.Codec): StepVi
     attempt: ref.attempt,
     startedAt: step.startedAt,
     endedAt: isOpen ? state.ending?.at : step.status === "pending" ? undefined : step.updatedAt,
-    output: result?._tag === "Completed" ? values.decode(result.output) : undefined,
+    output: output === undefined || output === OMITTED ? undefined : values.decode(output),
+    outputOmitted: output === OMITTED || undefined,
     error: result ? (result._tag === "Failed" ? result.error : undefined) : step.lastFailure?.error,
     skipped: result?._tag === "Completed" ? result.skipped : undefined,
     childRunId: step.childRunId,
@@ -97,6 +109,9 @@ export const viewOf = (state: RunState, values: Value.Codec): RunView => {
     pending: pendingOf(state, values),
     steps: [...state.steps.values()].map((step) => stepView(state, step, values)),
     children: [...state.children.keys()],
+    unreadSignals: unreadSignals(state).map(({ signal, key, id, position, at }) =>
+      compact<UnreadSignal>({ signal, key, id, position, at })
+    ),
     transcriptPath: created.transcriptPath
   })
 }

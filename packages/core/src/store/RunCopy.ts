@@ -1,17 +1,18 @@
 /**
- * Writes one imported run in batches of bounded size. Until its last batch the header has the status `IMPORTING`, so
+ * Writes one imported or forked run in batches of bounded size. Until its last batch the header has the status `IMPORTING`, so
  * that nothing takes the first part of a history for a run.
  */
 import * as Effect from "effect/Effect"
 import { RunIdConflict } from "../kernel/Errors.ts"
-import type { EventOf, RunEvent } from "../kernel/log/Event.ts"
+import type { EventBody, EventOf, RunEvent } from "../kernel/log/Event.ts"
 import { type Accumulator, evolve, initial } from "../kernel/log/Fold.ts"
 import { identityOf, IMPORTING, indexOf, streamIdOf } from "../kernel/log/Index.ts"
-import { place } from "../kernel/log/Place.ts"
+import { place } from "../kernel/log/Change.ts"
 import { encodeRecord } from "../kernel/log/Record.ts"
-import type { AppendRequest, StoreError, StreamIndex } from "../store/EventStore.ts"
-import { readHeader } from "../store/Paging.ts"
-import { type LogEnv, retryBlip } from "../store/RunLog.ts"
+import type { AppendRequest, StoreError, StreamIndex } from "./EventStore.ts"
+import { readHeader } from "./Paging.ts"
+import type { LogEnv } from "./RunLog.ts"
+import { retryBlip } from "./Retries.ts"
 
 /** A batch has one record however large. */
 const BATCH_LENGTH = 4 * 1024 * 1024
@@ -30,6 +31,17 @@ const evolveForHeader = (state: Accumulator, event: RunEvent): void => {
     if (step.childRunId) for (const kept of [state.children, state.openChildren]) kept.delete(step.childRunId)
   }
 }
+
+/** Yields whether the id was that of a copy which had not been finished. */
+export const removeUnfinishedCopy = (env: LogEnv, runId: string, nonce?: string): Effect.Effect<boolean, StoreError> =>
+  Effect.flatMap(retryBlip(readHeader(env.store, streamIdOf(runId))), (header) =>
+    header?.status === IMPORTING && header.incarnation === (nonce ?? header.incarnation)
+      ? env.store.remove(header).pipe(
+          Effect.as(true),
+          Effect.catchTag("AppendConflict", () => Effect.succeed(false))
+        )
+      : Effect.succeed(false)
+  )
 
 export class RunCopy {
   private readonly state: Accumulator
@@ -60,12 +72,14 @@ export class RunCopy {
   }
 
   /** Makes the copy a run, held until it is resumed. */
-  finish(): Effect.Effect<void, RunIdConflict | StoreError> {
+  finish(
+    last: Extract<EventBody, { readonly _tag: "RunImported" | "RunForked" }>
+  ): Effect.Effect<void, RunIdConflict | StoreError> {
     return Effect.suspend(() => {
       const { state } = this
-      const imported = place({ _tag: "RunImported", at: this.env.now() }, state.position + 1, state.turn)
-      evolve(state, imported)
-      this.batch.push(encodeRecord(imported))
+      const event = place({ ...last, at: this.env.now() }, state.position + 1, state.turn)
+      evolve(state, event)
+      this.batch.push(encodeRecord(event))
       return this.append({ ...indexOf(state), dueAt: null })
     })
   }

@@ -1,6 +1,20 @@
-/** Gives drafts their position and turn. */
-import type { Draft } from "../run/Decide.ts"
-import type { RunEvent } from "./Event.ts"
+/** What a writer decides to append. */
+import type { EventBody, RunEvent } from "./Event.ts"
+import type { HeaderPatch } from "./Stream.ts"
+
+/** An event with its time. The log gives it a position and a turn. */
+export type Draft = EventBody & { readonly at: number }
+
+/** Events and the header patch that goes with them, to be appended as one. */
+export interface Change {
+  readonly events: ReadonlyArray<Draft>
+  readonly patch?: HeaderPatch | undefined
+}
+
+export const concat = (first: Change, second: Change): Change => ({
+  events: [...first.events, ...second.events],
+  patch: Object.assign({}, first.patch, second.patch)
+})
 
 export const turnAfter = (turn: number, draft: Draft): number => (draft._tag === "TurnStarted" ? turn + 1 : turn)
 

@@ -1,9 +1,9 @@
-/** A binary heap that yields the earliest position first, so that replaying a wide fan-out is not quadratic. */
-export class ByPosition<A extends { readonly position: number }> {
+/** A binary heap that yields the lowest rank first, so that replaying a wide fan-out is not quadratic. */
+export class MinHeap<A extends { readonly rank: number }> {
   private readonly items: Array<A> = []
 
-  private positionAt(index: number): number {
-    return this.items[index]?.position ?? Infinity
+  private rankAt(index: number): number {
+    return this.items[index]?.rank ?? Infinity
   }
 
   peek(): A | undefined {
@@ -12,11 +12,7 @@ export class ByPosition<A extends { readonly position: number }> {
 
   push(item: A): void {
     let index = this.items.length
-    for (
-      let parent = (index - 1) >> 1;
-      index > 0 && this.positionAt(parent) > item.position;
-      parent = (index - 1) >> 1
-    ) {
+    for (let parent = (index - 1) >> 1; index > 0 && this.rankAt(parent) > item.rank; parent = (index - 1) >> 1) {
       this.items[index] = this.items[parent] as A
       index = parent
     }
@@ -30,8 +26,8 @@ export class ByPosition<A extends { readonly position: number }> {
     let index = 0
     for (;;) {
       const left = 2 * index + 1
-      const child = this.positionAt(left + 1) < this.positionAt(left) ? left + 1 : left
-      if (this.positionAt(child) >= last.position) break
+      const child = this.rankAt(left + 1) < this.rankAt(left) ? left + 1 : left
+      if (this.rankAt(child) >= last.rank) break
       this.items[index] = this.items[child] as A
       index = child
     }

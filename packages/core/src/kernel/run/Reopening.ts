@@ -1,0 +1,62 @@
+/** Resume, evict and restart: whether a run may start a new epoch, and which of its steps then run again. */
+import * as Either from "effect/Either"
+import { RunRefused, StepNotFound } from "../Errors.ts"
+import { type Change, concat } from "../log/Change.ts"
+import { isBeingPurged } from "../log/Derived.ts"
+import { headerOf, routeOf } from "../log/Index.ts"
+import type { RunState } from "../log/RunState.ts"
+import * as StepId from "../log/StepId.ts"
+import { end, UNOWNED } from "./Ownership.ts"
+
+/** The steps themselves and those inside them. */
+export const withNested = (state: RunState, stepIds: ReadonlyArray<string>): Array<string> => {
+  const chosen = new Set(stepIds)
+  const isChosen = (stepId: string): boolean =>
+    chosen.has(stepId) || (stepId.includes("/") && isChosen(stepId.slice(0, stepId.lastIndexOf("/"))))
+  return [...state.steps.keys()].filter(isChosen)
+}
+
+export type Reopening = { readonly cause: "resume" | "restart" } | { readonly cause: "evict"; readonly stepId: string }
+
+export const canRetry = (state: RunState): boolean => state.ending?._tag === "RunFailed" && !state.compensation
+
+/** A failed run can be continued, so it can be terminated too: in an epoch of its own, since each ends once. */
+export const terminateFailed = (state: RunState, id: string, reason: string | undefined, now: number): Change =>
+  concat(
+    { events: [{ _tag: "RunReopened", at: now, cause: "terminate", retry: [], forget: [] }] },
+    end(headerOf({ ...state, format: 2 }), { _tag: "RunTerminated", id, reason }, now)
+  )
+
+const evicted = (state: RunState, stepId: string): Either.Either<Array<string>, StepNotFound> => {
+  const target = state.steps.get(stepId)
+  if (target === undefined) return Either.left(new StepNotFound({ runId: state.created.runId, stepId }))
+  const goes = ([id, step]: readonly [string, { readonly lastPosition: number }]) =>
+    step.lastPosition >= target.lastPosition || StepId.isInside(id, stepId) || StepId.isInside(stepId, id)
+  return Either.right([...state.steps].filter(goes).map(([id]) => id))
+}
+
+export const reopen = (
+  state: RunState,
+  reopening: Reopening,
+  now: number
+): Either.Either<Change, RunRefused | StepNotFound> => {
+  const { runId } = state.created
+  const { cause } = reopening
+  const refuse = (reason: RunRefused["reason"], why: string) =>
+    Either.left(new RunRefused({ runId, reason, message: `Cannot ${cause} run ${JSON.stringify(runId)}: ${why}` }))
+  if (isBeingPurged(state)) return refuse("purging", "it is being purged")
+  if (state.status === "terminated") return refuse("terminated", "it was terminated")
+  if (!state.ending && (state.cancel || state.compensation))
+    return refuse("cancelling", "it is stopping; let it end first")
+  if (state.compensation && cause !== "restart")
+    return refuse("compensated", "its steps were compensated; restart it instead")
+  const forgotten =
+    reopening.cause === "evict"
+      ? evicted(state, reopening.stepId)
+      : Either.right(cause === "restart" ? [...state.steps.keys()] : [])
+  const retry = cause === "resume" && state.ending?._tag === "RunFailed" ? state.ending.blame : []
+  return Either.map(forgotten, (forget) => ({
+    events: [{ _tag: "RunReopened", at: now, cause, retry, forget }],
+    patch: { status: "pending", open: true, held: false, route: routeOf(state), dueAt: now, ...UNOWNED }
+  }))
+}

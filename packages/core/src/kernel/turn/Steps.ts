@@ -1,0 +1,228 @@
+/** The steps that a turn has under way, of every kind: it starts those that are wanted, and stops those that are not. */
+import type { RunEvent } from "../log/Event.ts"
+import { inboxKey, OMITTED, type RunState } from "../log/RunState.ts"
+import * as StepId from "../log/StepId.ts"
+import type { Json } from "../log/Value.ts"
+import { Attempts } from "./Attempts.ts"
+import { Children } from "./Children.ts"
+import type { Commit } from "./Commit.ts"
+import { Playback } from "./Playback.ts"
+import type { Order } from "./Protocol.ts"
+import { type AttemptResult, refOf, type Request } from "./Requests.ts"
+import { Timers } from "./Timers.ts"
+import { Waits } from "./Waits.ts"
+
+export class Steps {
+  readonly playback: Playback
+  readonly attempts: Attempts
+  readonly children: Children
+  private readonly waits: Waits
+  /** Sleeps, signal waits and retries. They fire in order with the signals, between commits. */
+  private readonly timers = new Timers()
+  /** Requested, with no result in the log, and not started. */
+  private readonly queued = new Map<string, Request>()
+  /** The active requests of each running body. */
+  private readonly nested = new Map<string, Set<string>>()
+  /** Held back until the code next waits: if it ends in a defect instead, its steps stay as they are. */
+  private unwanted: Array<Request> = []
+  /** The bodies that have been asked since the latest resume. One that answers "not yet" is asked again at the next. */
+  private readonly asked = new Set<string>()
+  private readonly suspended = new Set<string>()
+  /** The process is shutting down. */
+  isDraining = false
+  /** The steps whose bodies interrupted themselves meanwhile. They are left to a later turn. */
+  private readonly cutOff = new Set<string>()
+  /** The payload of a large signal, which the fold has left in the store. */
+  fetched: { readonly position: number; readonly payload: Json } | undefined
+
+  constructor(
+    private readonly state: RunState,
+    private readonly commit: Commit,
+    private readonly order: Order,
+    options: { readonly afterTakeover: boolean; readonly deep: boolean }
+  ) {
+    const { outbox } = commit
+    this.playback = new Playback(state)
+    this.attempts = new Attempts(state, outbox, this.timers, order, options.afterTakeover)
+    this.children = new Children(state, outbox, order, options.deep)
+    this.waits = new Waits(state, outbox, this.timers)
+  }
+
+  get hasQueued(): boolean {
+    return this.queued.size > 0
+  }
+
+  /** When the next timer is due. While the turn can start nothing, only timeouts count. */
+  nextDue(canStart: boolean): number {
+    return Math.min(this.attempts.timeouts.earliest, canStart ? this.timers.earliest : Infinity)
+  }
+
+  want(request: Request): void {
+    const { stepId, parent } = request
+    if (!this.playback.request(request)) this.queued.set(stepId, request)
+    if (parent !== undefined) this.nested.set(parent, (this.nested.get(parent) ?? new Set()).add(stepId))
+  }
+
+  /** Gives the request, if it was active. */
+  unwant(stepId: string): Request | undefined {
+    const request = this.playback.active.get(stepId)
+    if (request === undefined) return undefined
+    this.playback.active.delete(stepId)
+    this.queued.delete(stepId)
+    this.unwanted.push(request)
+    return request
+  }
+
+  private requeue(stepId: string): void {
+    const request = this.playback.active.get(stepId)
+    if (request && !this.attempts.has(stepId)) this.queued.set(stepId, request)
+  }
+
+  /** An event is in the log: this turn's, or an outsider's. */
+  observe(event: RunEvent): void {
+    switch (event._tag) {
+      case "StepStarted":
+        return this.attempts.startRecorded(event)
+      case "StepCompleted":
+      case "StepFailed":
+        this.asked.delete(event.stepId)
+        return this.playback.offer(event.stepId, event.position)
+      case "StepAttemptFailed":
+        return this.requeue(event.stepId)
+      case "StepWaiting":
+        if (event.wait.kind !== "external") return
+        // An answer that was sought before the latest resume may be out of date.
+        return this.asked.has(event.stepId) ? void this.suspended.add(event.stepId) : this.requeue(event.stepId)
+      case "StepAbandoned": {
+        const childRunId = this.state.steps.get(event.stepId)?.childRunId
+        return childRunId === undefined ? undefined : this.children.recheck(childRunId)
+      }
+      case "StepsForgotten":
+      case "StepsRetried":
+        return this.children.findStrays()
+      case "ChildStarted":
+        return this.children.recheck(event.childRunId)
+      case "ChildEnded":
+        return this.order({ _tag: "AcknowledgeChild", childRunId: event.childRunId })
+      case "SignalReceived":
+        return this.waits.consider(inboxKey(event.signal, event.key))
+      case "ResumeRequested":
+        this.children.recheck(event.childRunId)
+        if (event.childRunId !== undefined) return
+        for (const stepId of this.suspended) this.requeue(stepId)
+        this.suspended.clear()
+        this.asked.clear()
+    }
+  }
+
+  bodyEnded(stepId: string, result: AttemptResult, isInterrupted: boolean, now: number): void {
+    // What shuts the process down may have reached the body first, as a signal reaches a graph's node.
+    if (isInterrupted && this.isDraining && this.attempts.cutOff(stepId)) {
+      this.cutOff.add(stepId)
+      return this.requeue(stepId)
+    }
+    const event = this.attempts.ended(stepId, result, isInterrupted, now)
+    if (event === undefined) return
+    if (this.unwantNested(stepId)) this.dropUnwanted()
+    this.commit.outbox.send(event)
+  }
+
+  /** Answers whether the step had made any request. */
+  private unwantNested(parent: string): boolean {
+    for (const stepId of this.nested.get(parent) ?? []) this.unwant(stepId)
+    return this.nested.delete(parent)
+  }
+
+  dropUnwanted(): void {
+    for (let request = this.unwanted.pop(); request; request = this.unwanted.pop()) {
+      this.stop(request)
+      this.recordAbandoned(request.stepId, request)
+      this.unwantNested(request.stepId)
+    }
+  }
+
+  private stop(request: Request): void {
+    this.suspended.delete(request.stepId)
+    if (request.kind === "step") this.attempts.interrupt(request.stepId, "unwanted")
+    else if (request.kind === "child") this.children.stop(request.stepId)
+    else this.waits.stop(request)
+  }
+
+  private recordAbandoned(stepId: string, request?: Request): void {
+    const { outbox } = this.commit
+    const latest = outbox.latestOf(stepId)?._tag
+    const isOpen = latest
+      ? latest !== "StepCompleted" && latest !== "StepFailed" && latest !== "StepAbandoned"
+      : this.state.openSteps.has(stepId)
+    const ref = this.state.steps.get(stepId)?.ref ?? (request && refOf(request))
+    if (isOpen && ref) outbox.send({ _tag: "StepAbandoned", ...ref })
+  }
+
+  /** Abandons what the log has open and nothing wants, such as the nested steps of a body that now goes another way. */
+  abandonStrays(): void {
+    this.dropUnwanted()
+    for (const stepId of this.state.openSteps) {
+      if (!this.playback.active.has(stepId) && !StepId.isCompensation(stepId)) this.recordAbandoned(stepId)
+    }
+    this.children.allAreRequested = true
+    this.children.findStrays()
+  }
+
+  /** While the process drains, only nested steps start, since they are part of one in flight. */
+  startQueued(now: number): void {
+    for (const [stepId, request] of this.queued) {
+      if (this.isDraining && (request.parent === undefined || this.cutOff.has(stepId))) continue
+      // An earlier attempt's body must end before the next begins.
+      if (this.attempts.has(stepId)) continue
+      this.queued.delete(stepId)
+      if (this.state.steps.get(stepId)?.result) continue
+      if (request.kind === "step") {
+        this.asked.add(stepId)
+        this.attempts.start(request, now)
+      } else if (request.kind === "child") this.children.start(request)
+      else this.waits.start(request, now)
+    }
+    this.attempts.enterRecorded(now)
+  }
+
+  fireTimeouts(now: number): void {
+    if (this.attempts.timeouts.earliest > now) return
+    for (const stepId of this.attempts.timeouts.takeDue(now)) this.attempts.interrupt(stepId, "timeout")
+  }
+
+  /**
+   * Ends what came due first, the timers or one signal, so that a race has the same winner however late the turn is.
+   * Answers whether there was anything.
+   */
+  settle(now: number): boolean {
+    const match = this.waits.earliestMatch()
+    const time = match ? Math.min(now, match.signal.at - 1) : now
+    if (this.timers.earliest <= time) {
+      for (const stepId of this.timers.takeDue(time)) this.timeIsUp(stepId)
+      return true
+    }
+    if (match === undefined) return false
+    const { position, payload } = this.fetched?.position === match.signal.position ? this.fetched : match.signal
+    this.fetched = undefined
+    if (payload === OMITTED) this.commit.readSignal(position)
+    else this.waits.take(match, payload)
+    return true
+  }
+
+  private timeIsUp(stepId: string): void {
+    const request = this.playback.active.get(stepId)
+    if (request?.kind === "sleep" || request?.kind === "signal") this.waits.timeIsUp(request)
+    else if (this.attempts.has(stepId)) this.attempts.interrupt(stepId, "timeout")
+    else this.requeue(stepId)
+  }
+
+  /** Stops every body and wait, and records nothing of it. Children go on. */
+  halt(): void {
+    for (const request of [...this.unwanted, ...this.playback.active.values()]) this.stop(request)
+    this.unwanted = []
+    this.playback.active.clear()
+    this.queued.clear()
+    this.nested.clear()
+    this.attempts.interruptAll()
+  }
+}

@@ -1,0 +1,392 @@
+/**
+ * One turn, as a state machine: from just after its `TurnStarted` until the run pauses, ends, or is let go. Facts go in
+ * with the time, and orders come out. Each call takes its facts in, and then `advance` decides what can be done now.
+ *
+ * | Phase     | The turn                                                                                   |
+ * | --------- | ------------------------------------------------------------------------------------------ |
+ * | replaying | gives the code the results that the log holds, and starts nothing                          |
+ * | live      | also starts the steps that the code requests. A result is delivered once it is in the log  |
+ * | ending    | has stopped the code. It settles children, and appends the run's ending                    |
+ * | undoing   | does the same, and first runs the compensations                                            |
+ * | over      | stops whatever is still going on, and lets go of the run if that is still its own          |
+ */
+import type { SecretKeyMissing } from "../Errors.ts"
+import type { Limits } from "../Limits.ts"
+import { breachOf, isStopping, needsCode, unreadSignals } from "../log/Derived.ts"
+import { describeDivergence } from "../log/Divergence.ts"
+import type { RunEvent } from "../log/Event.ts"
+import type { FoldedLog } from "../log/FoldedLog.ts"
+import { headerOf } from "../log/Index.ts"
+import { whyUnreadable } from "../log/Readable.ts"
+import type { RunState } from "../log/RunState.ts"
+import type { UnsupportedFormat } from "../log/Stream.ts"
+import { BLIP_RETRIES } from "../run/Backoff.ts"
+import { end, type EndingBody, ownsTurn, pause, release } from "../run/Ownership.ts"
+import { withNested } from "../run/Reopening.ts"
+import { Commit } from "./Commit.ts"
+import { Ending, suspectsOf, takeoverLimit } from "./Ending.ts"
+import type { CodeInput, Command, Input } from "./Protocol.ts"
+import type { BodyStep, ChildStep } from "./Requests.ts"
+import { defect, type Outcome } from "../log/Outcome.ts"
+import { Steps } from "./Steps.ts"
+
+export interface TurnSettings {
+  /** The `id` of the turn's `TurnStarted`. A turn with none is a dry replay: it appends nothing, and starts nothing. */
+  readonly turnId: string | undefined
+  readonly limits: Limits
+  readonly leaseMs: number
+  /** The keys that this process has for secrets. */
+  readonly keyIds: ReadonlyArray<string>
+  /** The owner before this one had not let go. */
+  readonly afterTakeover: boolean
+  /** Children get a turn even if they are not due. */
+  readonly deep: boolean
+}
+
+export type Phase = "replaying" | "live" | "ending" | "undoing" | "over"
+
+/** How long a step's start waits for a commit to ride with. */
+const RIDE_MS = 5
+/** A store that does not answer must not hold up a shutdown. The lease then expires by itself. */
+export const RELEASE_TIMEOUT_MS = 2000
+
+export class Turn {
+  phase: Phase = "replaying"
+  private readonly state: RunState
+  private readonly commit: Commit
+  private readonly steps: Steps
+  private ending: Ending | undefined
+  private commands: Array<Command> = []
+
+  /** `waiting` is for a result, and `reconsidering` for a commit. From `stopped` on, the code's requests are ignored. */
+  private code: "unstarted" | "busy" | "waiting" | "reconsidering" | "stopped" | "ended" = "unstarted"
+  private outcome: Outcome | undefined
+  /** What overrules the code's own outcome: a limit that the log has reached. */
+  private breach: Outcome | undefined
+  private delivered = 0
+  private readonly compensable = new Map<string, BodyStep | ChildStep>()
+
+  /** A body has had news and may be about to make more requests, so the turn lets it run before deciding anything. */
+  private bodies: "settled" | "stirred" | "settling" = "settled"
+  /** The answer to `CheckBodies`, while nothing else has happened since. */
+  private bodiesOnlyWait: boolean | undefined
+  private ride: "none" | "waiting" | "over" = "none"
+  /** What the `due` timer is set for. */
+  private alarmAt = Infinity
+  private unreadable: SecretKeyMissing | UnsupportedFormat | undefined
+  /** How far the turn is with letting go of a run that it still owns. */
+  private release: "wanted" | "sent" | "impossible" | "finished" = "wanted"
+  /** A release does not wait for the end of an outage. */
+  private failuresAllowed = Infinity
+  private sentEnding: EndingBody | undefined
+
+  constructor(
+    private readonly log: FoldedLog,
+    private readonly settings: TurnSettings
+  ) {
+    this.state = log.state
+    this.commit = new Commit(log, settings.leaseMs, this.order, (event) => this.observe(event))
+    this.steps = new Steps(log.state, this.commit, this.order, settings)
+  }
+
+  private readonly order = (command: Command): void => void this.commands.push(command)
+
+  private get isDry(): boolean {
+    return this.settings.turnId === undefined
+  }
+
+  private get ownsRun(): boolean {
+    return ownsTurn(this.state, this.settings.turnId)
+  }
+
+  /** Facts that arrive together are decided on together, so that steps that end at once share a commit. */
+  handle(inputs: ReadonlyArray<Input>, now: number): Array<Command> {
+    if (this.release === "finished") return []
+    this.commit.outbox.now = now
+    for (const input of inputs) this.take(input, now)
+    this.advance(now)
+    const { commands } = this
+    this.commands = []
+    return commands
+  }
+
+  private take(input: Input, now: number): void {
+    this.bodiesOnlyWait = input._tag === "BodiesChecked" ? input.onlyWait : undefined
+    switch (input._tag) {
+      case "Requested":
+      case "Abandoned":
+      case "CodeWaits":
+      case "ResultRejected":
+      case "Reconsidered":
+        return this.code === "stopped" || this.code === "ended" ? undefined : this.hear(input)
+      case "CodeEnded":
+        this.code = "ended"
+        this.outcome = input.outcome
+        return
+      case "BodyEnded":
+        return this.steps.bodyEnded(input.stepId, input.result, input.isInterrupted, now)
+      case "ChildPlanned":
+      case "ChildRefused":
+      case "ChildEnded":
+      case "ChildStillOpen":
+      case "ChildAskedToStop":
+        return this.steps.children.handle(input)
+      case "Tick":
+        if (input.timer === "due") this.alarmAt = Infinity
+        else if (input.timer === "ride" && this.ride === "waiting") this.ride = "over"
+        else if (input.timer === "yield" && this.bodies === "settling") this.bodies = "settled"
+        else if (input.timer === "giveUp") this.release = "impossible"
+        return
+      case "Drain":
+        return void (this.steps.isDraining = true)
+      case "Leave":
+        if (!input.canAppend) this.release = "impossible"
+        return void (this.phase = "over")
+      case "BodiesChecked":
+        return
+      case "SignalRead":
+        this.steps.fetched = input
+        return this.commit.handle(input, now)
+      default:
+        return this.commit.handle(input, now)
+    }
+  }
+
+  private hear(input: Exclude<CodeInput, { readonly _tag: "CodeEnded" }>): void {
+    switch (input._tag) {
+      case "Requested": {
+        const { request } = input
+        if ("compensate" in request && request.compensate) this.compensable.set(request.stepId, request)
+        if (request.parent !== undefined) this.bodies = "stirred"
+        return this.steps.want(request)
+      }
+      case "Abandoned":
+        if (this.steps.unwant(input.stepId)?.parent !== undefined) this.bodies = "stirred"
+        return
+      case "CodeWaits":
+        return void (this.code = input.waits ? "waiting" : "busy")
+      case "ResultRejected":
+        this.steps.playback.reject(input.stepId, input.why)
+        return void (this.code = "waiting")
+      case "Reconsidered": {
+        const stepIds = input.how === "StepsForgotten" ? withNested(this.state, input.stepIds) : input.stepIds
+        // A run that is stopping needs its records, to undo them.
+        if (stepIds.length === 0 || isStopping(this.state) || this.isDry) return this.order({ _tag: "Confirm" })
+        this.commit.outbox.send({ _tag: input.how, stepIds })
+        this.code = "reconsidering"
+      }
+    }
+  }
+
+  private observe(event: RunEvent): void {
+    // What follows a takeover is another turn's.
+    if (!this.ownsRun) return
+    this.steps.observe(event)
+    if (event._tag === "CancelRequested" && !needsCode(this.state)) this.stopCode()
+    if ((event._tag === "StepsForgotten" || event._tag === "StepsRetried") && this.code === "reconsidering") {
+      this.code = "busy"
+      this.order({ _tag: "Confirm" })
+    }
+  }
+
+  private stopCode(): void {
+    if (this.code === "unstarted") this.code = "ended"
+    if (this.code === "stopped" || this.code === "ended") return
+    this.code = "stopped"
+    this.order({ _tag: "StopCode" })
+  }
+
+  private advance(now: number): void {
+    const { state, commit, steps } = this
+    if (this.phase !== "over" && !this.isDry) {
+      const unreadable = whyUnreadable(state, this.settings.keyIds)
+      this.unreadable = unreadable && needsCode(state) ? unreadable : undefined
+      if (!this.ownsRun || this.unreadable) this.phase = "over"
+    }
+    if (this.phase !== "over" && this.code === "unstarted") this.startCode(now)
+    if (this.phase !== "over" && this.code === "ended" && !this.ending) this.beginEnding()
+    if (this.phase === "over") return this.windDown(now)
+
+    steps.fireTimeouts(now)
+    commit.payDebts(now)
+    // Nothing is delivered or started while an append is in flight, so the code only ever follows the log.
+    const isIdle = !commit.isBusy && this.progress(now)
+    if (!this.isDry) commit.lookForNews(now)
+    const dueAt = steps.nextDue(isIdle && !commit.isBusy)
+    if (dueAt < this.alarmAt) {
+      this.alarmAt = dueAt
+      this.order({ _tag: "SetTimer", timer: "due", ms: Math.max(1, dueAt - now) })
+    }
+    const mayPause = isIdle && !commit.isBusy && !steps.attempts.isEmpty
+    if (mayPause && this.bodiesOnlyWait === undefined) this.order({ _tag: "CheckBodies" })
+  }
+
+  /** Runs the code, unless the run can end without it or keeps killing its owners. */
+  private startCode(now: number): void {
+    const { state, commit, settings } = this
+    if (!this.isDry && !needsCode(state)) return this.stopCode()
+    if (commit.isBusy) return
+    if (!this.isDry && state.takeovers > settings.limits.maxTakeovers) {
+      const error = takeoverLimit(state, settings.limits.maxTakeovers)
+      const killer = suspectsOf(state).find((step) => step.ref.kind === "compensation")
+      if (killer === undefined) {
+        this.breach = { _tag: "Defect", error, blame: [] }
+        return this.stopCode()
+      }
+      // Only that compensation fails. The code is still needed for the others.
+      if (commit.outbox.size === 0) commit.outbox.send({ _tag: "StepFailed", ...killer.ref, reason: "defect", error })
+      return commit.flush(now)
+    }
+    this.code = "busy"
+    this.order({ _tag: "RunCode" })
+  }
+
+  private beginEnding(): void {
+    const { state, steps, outcome } = this
+    if (this.isDry) return void (this.phase = "over")
+    // A defect says more than the steps that it kept the code from.
+    if (outcome !== undefined && outcome._tag !== "Defect") steps.playback.reaches(Infinity)
+    const { divergence } = steps.playback
+    const verdict = divergence
+      ? defect({ name: "Divergence", message: describeDivergence(state.created.runId, divergence), ...divergence })
+      : (this.breach ?? outcome)
+    steps.halt()
+    this.phase = "ending"
+    this.ending = new Ending(state, this.commit.outbox, steps, this.order, verdict, this.compensable)
+  }
+
+  /** Does all that can be done now. Answers whether the turn is then left waiting for its steps. */
+  private progress(now: number): boolean {
+    const { commit, steps, ending } = this
+    if (this.code === "reconsidering") commit.flush(now)
+    if (ending ? this.phase === "ending" && !steps.attempts.isEmpty : this.code !== "waiting") return false
+    if (!ending && !this.isDry && this.bodies !== "settled") {
+      if (this.bodies === "stirred") this.order({ _tag: "SetTimer", timer: "yield", ms: 0 })
+      this.bodies = "settling"
+      return false
+    }
+    for (;;) {
+      steps.dropUnwanted()
+      if (ending ? this.conclude(ending, now) : this.answerCode()) return false
+      const next = this.work(now)
+      if (next !== "again") return next === "idle"
+      this.bodiesOnlyWait = undefined
+    }
+  }
+
+  /** The one rule of order: the code gets the earliest result in the log among its requests before any step starts. */
+  private answerCode(): boolean {
+    const { state, steps } = this
+    const delivery = steps.playback.take()
+    if (delivery) {
+      if (state.steps.get(delivery.stepId)?.ref.parent !== undefined) this.bodies = "stirred"
+      this.code = "busy"
+      this.delivered++
+      this.order({ _tag: "Deliver", delivery })
+      return true
+    }
+    // The code of a run that is stopping is replayed only to learn its compensations.
+    const goesNoFurther = !steps.playback.reaches(Infinity) || isStopping(state) || this.isDry
+    const breach = goesNoFurther ? undefined : breachOf(state, this.log.bytes, this.settings.limits)
+    if (goesNoFurther || breach) {
+      this.breach = breach && defect(breach)
+      this.stopCode()
+      return true
+    }
+    // The children of forgotten steps should not go on for as long as this turn does.
+    if (this.phase === "replaying") steps.children.findStrays()
+    this.phase = "live"
+    return false
+  }
+
+  /** Answers whether it has ordered an append. */
+  private conclude(ending: Ending, now: number): boolean {
+    const { state, commit } = this
+    // What the log lacks cannot be seen to be open, or to need undoing.
+    const isRecorded = this.phase === "undoing" ? !commit.outbox.isUrgent : commit.outbox.size === 0
+    const last = isRecorded ? ending.next(`${this.settings.turnId}-cancel`) : undefined
+    if (ending.isUndoing) this.phase = "undoing"
+    if (last) commit.finishWith(() => end(headerOf(state), (this.sentEnding = last), now), now)
+    else if (!isRecorded) this.flush(now)
+    return commit.isBusy
+  }
+
+  private flush(now: number): void {
+    if (this.ride === "waiting") this.order({ _tag: "SetTimer", timer: "ride" })
+    this.ride = "none"
+    this.commit.flush(now)
+  }
+
+  /** Starts what is wanted, commits what has happened, and pauses when nothing is left to do. */
+  private work(now: number): "again" | "idle" | "busy" {
+    const { state, commit, steps } = this
+    const { outbox } = commit
+    if (commit.hasLeaseExpired(now)) {
+      commit.renew(now)
+      return "busy"
+    }
+    steps.startQueued(now)
+    const hasSettled = steps.settle(now)
+    const hadNews = steps.children.look()
+    if (!commit.isBusy && (outbox.isUrgent || this.ride === "over")) this.flush(now)
+    if (commit.isBusy) return "busy"
+    if (hasSettled || hadNews) return "again"
+    if (steps.children.isBusy || !(steps.attempts.isEmpty || this.bodiesOnlyWait)) {
+      if (outbox.size > 0 && this.ride === "none" && this.bodiesOnlyWait === false) {
+        this.ride = "waiting"
+        this.order({ _tag: "SetTimer", timer: "ride", ms: RIDE_MS })
+      }
+      return "idle"
+    }
+    if (!steps.hasQueued) steps.abandonStrays()
+    if (outbox.isUrgent || steps.children.isBusy) return "again"
+    // At the version that was looked at, so that whatever has arrived since is seen first.
+    commit.finishWith((before) => {
+      const waiting = steps.attempts.waitingBodies(now)
+      const { events, patch } = steps.hasQueued ? release(state, now) : pause(state, [...before, ...waiting], now)
+      return { events: [...waiting, ...events], patch }
+    }, now)
+    return "busy"
+  }
+
+  /** The code stops first, then the bodies, then the children. Results that are in by then go with the release. */
+  private windDown(now: number): void {
+    const { commit, steps } = this
+    this.stopCode()
+    if (this.code !== "ended") return
+    steps.halt()
+    if (steps.attempts.isEmpty) steps.children.release()
+    if (!steps.attempts.isEmpty || steps.children.isBusy) {
+      // A body may take its time to stop, and the run stays this turn's until it has.
+      return this.ownsRun && this.release === "wanted" ? commit.payDebts(now) : undefined
+    }
+    if (!this.ownsRun || this.release === "impossible" || commit.failedCalls > this.failuresAllowed)
+      return this.finish()
+    if (this.release === "wanted") {
+      this.release = "sent"
+      this.failuresAllowed = commit.failedCalls + BLIP_RETRIES
+      this.order({ _tag: "SetTimer", timer: "giveUp", ms: RELEASE_TIMEOUT_MS })
+    }
+    if (!commit.isBusy) commit.finishWith(() => release(this.state, now), now)
+  }
+
+  private finish(): void {
+    const { state, outcome, delivered, unreadable } = this
+    const { playback } = this.steps
+    const endedRun = this.sentEnding !== undefined && state.ending?._tag === this.sentEnding._tag
+    const unread = endedRun && state.status !== "cancelled" ? unreadSignals(state) : []
+    if (unread.length > 0) {
+      const names = [...new Set(unread.map(({ signal }) => JSON.stringify(signal)))].slice(0, 10).join(", ")
+      this.order({
+        _tag: "Report",
+        level: "warning",
+        message: `The run has ended with unread signals (${unread.length}): ${names}`
+      })
+    }
+    const before = playback.divergence
+    const endedEarly = this.isDry && !playback.reaches(Infinity)
+    const divergence = outcome?._tag === "Defect" ? before : playback.divergence
+    this.release = "finished"
+    this.order({ _tag: "Finish", end: { endedRun, unreadable, outcome, delivered, divergence, endedEarly } })
+  }
+}

@@ -1,0 +1,225 @@
+/**
+ * The one loop around a turn's state machine: it gives the machine each fact with the time, and performs the commands that
+ * come back. Every command that takes time runs on a fiber of its own, whose end is the next fact.
+ */
+import type * as Cause from "effect/Cause"
+import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
+import * as Fiber from "effect/Fiber"
+import * as FiberId from "effect/FiberId"
+import type * as FiberRefs from "effect/FiberRefs"
+import type * as Scope from "effect/Scope"
+import type { Env } from "../Env.ts"
+import { realSleep } from "../Host.ts"
+import type { ChildInput, Command, Input, TimerName, TurnEnd } from "../kernel/turn/Protocol.ts"
+import { Turn, type TurnSettings } from "../kernel/turn/Turn.ts"
+import type { ResumeError } from "../services/ports/WorkflowEngine.ts"
+import type { RunLog } from "../store/RunLog.ts"
+import { outsideCallers } from "./CallerContext.ts"
+import type { ChildRequest } from "./Journal.ts"
+import { forkedRefs, startFiber } from "./Refs.ts"
+import type { Program } from "./Runner.ts"
+import { StepBodies } from "./StepBodies.ts"
+import { callStore } from "./StoreCalls.ts"
+import { WorkflowCode } from "./WorkflowCode.ts"
+
+export type ChildCommand = Extract<Command, { readonly _tag: "PlanChild" | "AdvanceChild" | "CancelChild" }>
+
+/** What a turn needs of the engine for its children. Each call outlasts an outage of the store. */
+export interface ChildRuns {
+  /** Makes code that only the parent holds known to the engine. */
+  readonly adopt: (request: ChildRequest) => void
+  /** Starts the work. It answers once, also when it is interrupted. */
+  readonly start: (command: ChildCommand, answer: (input: ChildInput) => void) => Fiber.RuntimeFiber<unknown, unknown>
+  readonly acknowledge: (childRunId: string) => void
+}
+
+/** Set once the process is shutting down. */
+export interface Drain {
+  draining: boolean
+}
+
+export interface TurnParts {
+  readonly env: Env
+  readonly log: RunLog
+  /** A cancelled run with nothing to undo needs none. */
+  readonly program: Program | undefined
+  readonly settings: TurnSettings
+  /** A dry replay has none. */
+  readonly children?: ChildRuns
+  readonly drain?: Drain | undefined
+}
+
+/** A store that answers synchronously would otherwise let one run starve the process's timers and sockets. */
+const CALLS_PER_YIELD = 64
+
+class TurnLoop {
+  private readonly turn: Turn
+  private readonly code: WorkflowCode
+  private readonly bodies: StepBodies
+  private readonly memory
+  private inputs: Array<Input> = []
+  private isDeciding = false
+  private isDraining = false
+  private readonly cancelTimer = new Map<TimerName, () => void>()
+  private readonly childFibers = new Set<Fiber.RuntimeFiber<unknown, unknown>>()
+  private storeFiber: Fiber.RuntimeFiber<unknown, unknown> | undefined
+  private storeCalls = 0
+  /** Why this process takes the run no further. */
+  private failure: Cause.Cause<ResumeError> | undefined
+  private end: Exit.Exit<TurnEnd, ResumeError> | undefined
+  private readonly finished = Effect.unsafeMakeLatch()
+
+  constructor(
+    private readonly parts: TurnParts,
+    private readonly refs: FiberRefs.FiberRefs
+  ) {
+    this.turn = new Turn(parts.log, parts.settings)
+    this.code = new WorkflowCode(parts, refs, this.feed, (error) => this.leave(Exit.fail(error), true))
+    this.bodies = new StepBodies(parts.env, parts.log.state, refs, this.feed)
+    this.memory = parts.env.memory.share()
+  }
+
+  /** A fact that comes while commands are being performed waits until they have been. */
+  private readonly feed = (input: Input): void => {
+    if (this.end) return
+    this.inputs.push(input)
+    if (!this.isDeciding) outsideCallers(this.decide)
+  }
+
+  private readonly decide = (): void => {
+    const { env, log, drain } = this.parts
+    this.isDeciding = true
+    while (this.inputs.length > 0 && !this.end) {
+      const { inputs } = this
+      this.inputs = []
+      if (drain?.draining && !this.isDraining) inputs.unshift({ _tag: "Drain" })
+      this.isDraining = drain?.draining === true
+      try {
+        const commands = this.turn.handle(inputs, env.now())
+        if (!this.memory.resize(log.keptBytes) && !log.state.ending) this.leave(Exit.fail(log.tooLarge()), true)
+        for (const command of commands) this.perform(command)
+      } catch (defect) {
+        // A second defect shows that the machine cannot even let go.
+        if (this.failure) this.finish(Exit.die(defect))
+        else this.leave(Exit.die(defect), true)
+      }
+    }
+    this.isDeciding = false
+  }
+
+  private leave(why: Exit.Exit<unknown, ResumeError>, canAppend: boolean): void {
+    if (Exit.isSuccess(why) || (this.failure && canAppend)) return
+    this.failure ??= why.cause
+    this.feed({ _tag: "Leave", canAppend })
+  }
+
+  private perform(command: Command): void {
+    const { children } = this.parts
+    switch (command._tag) {
+      case "RunCode":
+        return this.code.run()
+      case "Deliver":
+        return this.code.answer(Effect.succeed(command.delivery))
+      case "Confirm":
+        return this.code.answer(Effect.succeed(undefined))
+      case "StopCode":
+        return this.code.stop()
+      case "StartBody":
+        return this.bodies.start(command.request, command.ref)
+      case "InterruptBody":
+        return this.bodies.interrupt(command.stepId, command.why)
+      case "CheckBodies":
+        return this.feed(
+          this.inputs.length > 0 ? { _tag: "Tick" } : { _tag: "BodiesChecked", onlyWait: this.bodies.onlyWait() }
+        )
+      case "Append":
+      case "ReadTail":
+      case "ReadSignal":
+        return this.callStore(command)
+      case "PlanChild":
+      case "AdvanceChild":
+      case "CancelChild": {
+        const fiber = (children as ChildRuns).start(command, this.feed)
+        this.childFibers.add(fiber)
+        return fiber.addObserver(() => this.childFibers.delete(fiber))
+      }
+      case "AcknowledgeChild":
+        return children?.acknowledge(command.childRunId)
+      case "ReleaseChildren":
+        return this.childFibers.forEach((fiber) => fiber.unsafeInterruptAsFork(FiberId.none))
+      case "SetTimer":
+        return this.setTimer(command.timer, command.ms)
+      case "Report":
+        return void startFiber(
+          this.refs,
+          (command.level === "error" ? Effect.logError : Effect.logWarning)(command.message)
+        )
+      case "Finish":
+        return this.finish(this.failure ? Exit.failCause(this.failure) : Exit.succeed(command.end))
+    }
+  }
+
+  private callStore(command: Extract<Command, { readonly delayMs: number }>): void {
+    const { env, log } = this.parts
+    const call = callStore(log, command)
+    const mustWait = command.delayMs > 0 || ++this.storeCalls % CALLS_PER_YIELD === 0
+    const fiber = startFiber(
+      this.refs,
+      Effect.exit(mustWait ? Effect.zipRight(realSleep(env.host, command.delayMs), call) : call)
+    )
+    this.storeFiber = fiber
+    fiber.addObserver((outer) => {
+      const exit = Exit.flatten(outer)
+      return Exit.isSuccess(exit) ? this.feed(exit.value) : this.leave(exit, false)
+    })
+  }
+
+  /** Deadlines follow the `Clock`, so that a test can skip them. The other timers are in real time. */
+  private setTimer(timer: TimerName, ms: number | undefined): void {
+    this.cancelTimer.get(timer)?.()
+    if (ms === undefined) return
+    const tick = () => this.feed({ _tag: "Tick", timer })
+    if (timer !== "due") return void this.cancelTimer.set(timer, this.parts.env.host.after(ms, tick))
+    const fiber = startFiber(this.refs, Effect.map(Effect.sleep(ms), tick))
+    this.cancelTimer.set(timer, () => fiber.unsafeInterruptAsFork(FiberId.none))
+  }
+
+  private finish(end: Exit.Exit<TurnEnd, ResumeError>): void {
+    this.end = end
+    this.memory.resize(0)
+    this.parts.env.heartbeats.delete(this.beat)
+    for (const cancel of this.cancelTimer.values()) cancel()
+    this.finished.unsafeOpen()
+  }
+
+  private readonly beat = (): void => this.feed({ _tag: "Heartbeat" })
+
+  private readonly onChange = (version?: number): void => {
+    if (version === undefined || version > this.parts.log.reach) this.feed({ _tag: "LogChanged", version })
+  }
+
+  /** An interruption makes the turn let go of its run, and waits until it has. */
+  run(): Effect.Effect<TurnEnd, ResumeError, Scope.Scope> {
+    const { env, log, settings } = this.parts
+    const isLive = settings.turnId !== undefined
+    const begin = Effect.suspend(() => {
+      if (isLive) env.heartbeats.add(this.beat)
+      this.feed({ _tag: "Tick" })
+      return this.finished.await
+    })
+    const letGo = Effect.suspend(() => {
+      this.feed({ _tag: "Leave", canAppend: true })
+      const call = () => (this.storeFiber?.unsafePoll() === null ? Fiber.interrupt(this.storeFiber) : Effect.void)
+      return this.end ? call() : Effect.flatMap(this.finished.await, call)
+    })
+    return Effect.zipRight(isLive ? env.store.watch(log.header.streamId, this.onChange) : Effect.void, begin).pipe(
+      Effect.ensuring(letGo),
+      Effect.flatMap(() => this.end as Exit.Exit<TurnEnd, ResumeError>)
+    )
+  }
+}
+
+/** The program's scope closes after the turn's last commit. */
+export const runTurn = (parts: TurnParts): Effect.Effect<TurnEnd, ResumeError> =>
+  Effect.scoped(Effect.flatMap(Effect.getFiberRefs, (refs) => new TurnLoop(parts, forkedRefs(refs)).run()))
