@@ -52,8 +52,9 @@ it("lists without loading what it does not use, and serves the inspector until a
   const here = project({ "log.mjs": log, "register.mjs": register }, { binary })
   expect((await here.runfold("run", "order", "--module", fixture("app.ts"), "--input", '{"count":1}')).code).toBe(3)
   expect((await here.runfold("list")).stdout).toContain("order")
-  expect(here.read("loaded")).toContain("/adapter-sqlite/")
-  expect(here.read("loaded")).not.toMatch(/\/(sandbox|graph|adapter-postgres|adapter-fs|inspector|yaml|log-update)\//)
+  const loaded = here.read("loaded").replaceAll(new URL("../../..", import.meta.url).href, "/")
+  expect(loaded).toContain("/adapter-sqlite/")
+  expect(loaded).not.toMatch(/\/(sandbox|graph|adapter-postgres|adapter-fs|inspector|yaml|log-update)\//)
 
   const ui = here.start("ui", "--port", "0")
   await ui.says(/http:\S+\n/)
