@@ -1,11 +1,17 @@
 import { Redacted } from "effect"
 import { expect, it } from "vitest"
-import { serializeError } from "../src/kernel/log/SerializedError.ts"
+import { maskProse, serializeError } from "../src/kernel/log/SerializedError.ts"
 
 const error = (message, fields) => Object.assign(new Error(message), fields)
 
 it.each([
   ["postgres://app:p@ss/w0rd@db:5432/x failed", "postgres://app:***@db:5432/x failed"],
+  ["postgres://admin@server:hunter2@db/x", "postgres://admin@server:***@db/x"],
+  ["https://ghp_0123456789abcdefghij@github.com/a/b", "https://***@github.com/a/b"],
+  ['{"password":"correct horse;\\"battery","id":"7"}', '{"password":"***","id":"7"}'],
+  ["host=db password='correct horse' user=app", "host=db password='***' user=app"],
+  ["{ user: 'ada', apiKey: 'abc' }", "{ user: 'ada', apiKey: '***' }"],
+  ["curl -H 'X-Api-Key: abc1' --token abc1 --url x", "curl -H 'X-Api-Key: ***' --token *** --url x"],
   ["redis://:hunter2@cache", "redis://:***@cache"],
   ["GET /v1?key=AIza123&q=1&access_token=abc", "GET /v1?key=***&q=1&access_token=***"],
   ["host=db password=hunter2 user=app", "host=db password=*** user=app"],
@@ -21,6 +27,8 @@ it.each([
   "Basic authentication failed: Bearer token missing",
   "http://localhost:8080/users/ada@example.com",
   "at file:///app/node_modules/@scope/x.js:1:2",
+  "Invalid token: expired. Unexpected token: 'x'. --token is required, as in --token --help",
+  "ssh://git@github.com/a/b",
   "duplicate key=7, max_tokens=100, author=ada"
 ])("leaves %s as it is", (message) => expect(serializeError(new Error(message)).message).toBe(message))
 
@@ -67,4 +75,14 @@ it("records whatever is thrown", () => {
     "<redacted>",
     "a=a=a=a=a=a="
   ])
+})
+
+it("masks all the text within a typed error's prose, and none of its other fields", () => {
+  const url = "postgres://app:hunter2@db"
+  const masked = "postgres://app:***@db"
+  expect(maskProse({ url, details: { url }, cause: { headers: { "x-api-key": "abc" }, tried: [{ url }] } })).toEqual({
+    url,
+    details: { url: masked },
+    cause: { headers: { "x-api-key": "***" }, tried: [{ url: masked }] }
+  })
 })

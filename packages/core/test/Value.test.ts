@@ -37,6 +37,16 @@ it("refuses a sparse array at its first hole", () => {
   expect(refusal(sparse).found).toBe("a sparse array")
 })
 
+it("refuses a vast sparse array before its schema walks it", () => {
+  let reads = 0
+  const Item = Schema.Unknown.pipe(Schema.filter(() => ++reads < 100))
+  const schema = Schema.Struct({ items: Schema.Array(Item) })
+  for (const encode of [Codec.encode, Codec.encodeUntyped]) {
+    expect(encode("It", schema, { items: Object.assign([], { 1e7: 1 }) }, values).left.message).toMatch(/sparse array/)
+  }
+  expect(reads).toBe(0)
+})
+
 describe("a secret", () => {
   it("is sealed anew each time, and opens with its key alone", () => {
     const [first, second] = [1, 2].map(() => Either.getOrThrow(values.encode(Redacted.make({ at: new Date(0) }))))
@@ -68,7 +78,16 @@ describe("a secret", () => {
     encode: Redacted.value
   })
 
+  const Unwrapped = Schema.transform(Schema.Struct({ token: Token }), Schema.String, {
+    decode: (fields) => Redacted.value(fields.token),
+    encode: (text) => ({ token: Redacted.make(text) })
+  })
+  const lazy = (depth) => (depth === 0 ? Token : Schema.suspend(() => lazy(depth - 1)))
+
   it.each([
+    ["what is decoded to something else", Unwrapped, "hunter2", false],
+    ["many lazy references", lazy(9), token, false],
+    ["JSON text behind many lazy references", Schema.parseJson(lazy(9)), token, false],
     ["a field", Schema.Struct({ user: Schema.String, token: Token }), { user: "ada", token }, true],
     ["a class", Account, new Account({ user: "ada", token }), true],
     ["a default", Schema.Struct({ token: Schema.optionalWith(Token, { default: () => token }) }), { token }, false],
@@ -88,6 +107,14 @@ describe("a secret", () => {
     for (const json of [stored, Either.getOrThrow(Value.encode(clear))]) {
       expect(Schema.encodeSync(schema)(Either.getOrThrow(Codec.decode(schema, json, values)))).toEqual(clear)
     }
+  })
+
+  it.each([
+    ["optional", Schema.Struct({ pin: Schema.optional(Token) }), { pin: 271828 }],
+    ["beside a misfit", Schema.NullOr(Schema.Struct({ pin: Token, n: Schema.Number })), { pin: "271828" }],
+    ["in the wrong place", Schema.Struct({ pin: Token }), "271828"]
+  ])("is not shown by the error for an untyped value, where it is %s", (_, schema, value) => {
+    expect(Codec.encodeUntyped("It", schema, value, values).left.message).not.toContain("271828")
   })
 
   it("is not shown by the error that says that it does not fit", () => {

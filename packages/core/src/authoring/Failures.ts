@@ -15,6 +15,13 @@ const ENGINE_ERRORS = { timeout: StepTimedOut, unknown: OutcomeUnknown, stopped:
 const engineReason = (error: unknown) =>
   (["timeout", "unknown", "stopped"] as const).find((reason) => error instanceof ENGINE_ERRORS[reason])
 
+/** Text that its schema fixes, such as a literal, is no credential, and the code must get its error back. */
+const masked = (failure: Value.Json, schema: Codec.AnySchema, values: Value.Codec): Value.Json => {
+  const json = maskProse(failure)
+  const fits = (stored: Value.Json) => Either.isRight(Codec.decode(schema, stored, values))
+  return fits(json) || !fits(failure) ? json : failure
+}
+
 /** The failure that a cause amounts to. A defect outranks an error beside it. `unfit` says why an error has no stored form. */
 export const failureOf = (
   cause: Cause.Cause<unknown>,
@@ -31,7 +38,7 @@ export const failureOf = (
   const reason = engineReason(value)
   if (reason) return { failure: { reason, error } }
   return Either.match(Codec.encode("The error", schema, value, values), {
-    onRight: (failure) => ({ failure: { reason: "error", error, failure: maskProse(failure) } }),
+    onRight: (failure) => ({ failure: { reason: "error", error, failure: masked(failure, schema, values) } }),
     onLeft: (unfit) => ({ failure: { reason: "error", error }, unfit })
   })
 }

@@ -10,31 +10,53 @@ import * as AST from "effect/SchemaAST"
 const isRedacted = (ast: AST.AST): boolean =>
   Option.exists(AST.getTypeConstructorAnnotation(ast), ({ _tag }) => _tag === "effect/Redacted")
 
-/** A recursive schema has no end, and shows all that it holds within a few rounds. */
-const MAX_RECURSION = 3
-
-/** How many places of a schema's decoded form hold a secret. */
-const countSecrets = (ast: AST.AST, rounds = MAX_RECURSION): number => {
-  const sum = (parts: ReadonlyArray<AST.AST>) => parts.reduce((all, part) => all + countSecrets(part, rounds), 0)
+/** The schemas within the decoded form of one. */
+const partsOf = (ast: AST.AST): ReadonlyArray<AST.AST> => {
   switch (ast._tag) {
     case "Declaration":
-      return isRedacted(ast) ? 1 : sum(ast.typeParameters)
+      return ast.typeParameters
     case "TupleType":
-      return sum([...ast.elements, ...ast.rest].map(({ type }) => type))
+      return [...ast.elements, ...ast.rest].map(({ type }) => type)
     case "TypeLiteral":
-      return sum([...ast.propertySignatures, ...ast.indexSignatures].map(({ type }) => type))
+      return [...ast.propertySignatures, ...ast.indexSignatures].map(({ type }) => type)
     case "Union":
-      return sum(ast.types)
+      return ast.types
     case "Refinement":
-      return sum([ast.from])
+      return [ast.from]
     case "Transformation":
-      return sum([ast.to])
+      return [ast.to]
     case "Suspend":
-      return rounds === 0 ? 0 : countSecrets(ast.f(), rounds - 1)
+      return [ast.f()]
     default:
-      return 0
+      return []
   }
 }
+
+/** A recursive schema may make new parts without end. */
+const MAX_LAZY_PARTS = 1000
+
+/** Whether there is a secret anywhere, on either side of a transformation. The nearest parts are searched first. */
+const hasSecret = (root: AST.AST): boolean => {
+  const parts = new Set([root])
+  let lazyParts = 0
+  for (const ast of parts) {
+    if (isRedacted(ast)) return true
+    if (ast._tag === "Suspend" && ++lazyParts > MAX_LAZY_PARTS) continue
+    if (ast._tag === "Transformation") parts.add(ast.from)
+    for (const part of partsOf(ast)) parts.add(part)
+  }
+  return false
+}
+
+/** How many places of a schema's decoded form hold a secret, within a few rounds of recursion. */
+const countSecrets = (ast: AST.AST, rounds = 3): number => {
+  if (isRedacted(ast)) return 1
+  const left = ast._tag === "Suspend" ? rounds - 1 : rounds
+  return left < 0 ? 0 : partsOf(ast).reduce((all, part) => all + countSecrets(part, left), 0)
+}
+
+const letsSecretOut = ({ from, to }: AST.Transformation): boolean =>
+  hasSecret(to) && (!hasSecret(from) || countSecrets(to) > countSecrets(from))
 
 /** Effect's own message would show the value that does not fit. */
 const DISCREET = { message: () => ({ message: "a secret here does not fit", override: true }) }
@@ -90,7 +112,7 @@ const rewrite = (ast: AST.AST): AST.AST => {
       return new AST.Suspend(() => rewrite(ast.f()), annotations)
     case "Transformation":
       // One that lets no secret out, such as a class, keeps its shape. Any other, such as `parseJson`, is sealed whole.
-      return countSecrets(ast.to) > countSecrets(ast.from)
+      return letsSecretOut(ast)
         ? sealWhole(ast)
         : new AST.Transformation(rewrite(ast.from), ast.to, ast.transformation, annotations)
     default:
@@ -101,7 +123,7 @@ const rewrite = (ast: AST.AST): AST.AST => {
 const rewritten = new WeakMap<AST.AST, Schema.Schema<any, any> | undefined>()
 
 const rewriteOnce = ({ ast }: Schema.Schema<any, any>): Schema.Schema<any, any> | undefined => {
-  if (!rewritten.has(ast)) rewritten.set(ast, countSecrets(ast) > 0 ? Schema.make(rewrite(ast)) : undefined)
+  if (!rewritten.has(ast)) rewritten.set(ast, hasSecret(ast) ? Schema.make(rewrite(ast)) : undefined)
   return rewritten.get(ast)
 }
 

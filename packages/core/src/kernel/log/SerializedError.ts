@@ -6,7 +6,7 @@ import * as Either from "effect/Either"
 import * as Predicate from "effect/Predicate"
 import * as Redacted from "effect/Redacted"
 import * as Schema from "effect/Schema"
-import { credentialsIn, isSecretName, maskCredentials } from "./Credentials.ts"
+import { credentialsIn, isSecretName, MASK, maskCredentials } from "./Credentials.ts"
 import * as Value from "./Value.ts"
 
 export interface SerializedError {
@@ -149,10 +149,12 @@ export const serializeError = (error: unknown): SerializedError => {
 
 const PROSE = /^(message|stack|cause|reason|error|description|details?)$/
 
-/** A typed error is the workflow's own data, but its prose is often a client's message, which may hold a credential. */
-export const maskProse = (json: Value.Json, isProse = true): Value.Json => {
+/** A typed error is the workflow's own data, but its prose, and all within it, is often a client's and may hold a credential. */
+export const maskProse = (json: Value.Json, isProse = !Predicate.isRecord(json)): Value.Json => {
   if (typeof json === "string") return isProse ? maskCredentials(json) : json
   if (typeof json !== "object" || json === null) return json
   if (Array.isArray(json)) return json.map((item: Value.Json) => maskProse(item, isProse))
-  return Object.fromEntries(Object.entries(json).map(([key, item]) => [key, maskProse(item, PROSE.test(key))]))
+  const mask = (key: string, item: Value.Json) =>
+    isProse && typeof item === "string" && isSecretName(key) ? MASK : maskProse(item, isProse || PROSE.test(key))
+  return Object.fromEntries(Object.entries(json).map(([key, item]) => [key, mask(key, item)]))
 }
