@@ -45,6 +45,7 @@ const site = () => {
       resume: (runId) => engineCall((each) => each.resume(runId)),
       purge: (target) => control((each) => each.purge(target)),
       notices: () => use(EventStore)((store) => store.list({ kind: "purged", limit: 100 })),
+      store: use(EventStore),
       /** Yields the run's folder. */
       run: async (runId) => {
         await engineCall((each) => each.submit("main", "", { runId }))
@@ -97,6 +98,22 @@ describe("the files of a purged run go", () => {
     await open({ worker: {} })
     await until(async () => (await notices()).length === 0)
     expect([existsSync(first), existsSync(second), runFolders().length]).toEqual([false, true, 2])
+  })
+
+  it("past a damaged notice, which verify reports", async () => {
+    const { open, runFolders } = site()
+    const { run, purge, notices, replay, store } = await open()
+    await run("r")
+    await (await open({ runner: false })).purge("r")
+    const [notice] = await notices()
+    const [streamId, now] = ["purged/damaged", notice.createdAt + 1]
+    const header = { ...notice, root: streamId, createdAt: now }
+    await store((each) =>
+      each.append({ streamId, incarnation: "1", expect: { _tag: "New", header }, records: ["{}"], now })
+    )
+    await purge(NOTHING)
+    expect.soft(runFolders()).toEqual([])
+    expect((await replay((each) => each.verify())).problems).toMatchObject([{ streamId, kind: "damaged" }])
   })
 
   it("by a worker, after a purge on a host that does not have them", async () => {

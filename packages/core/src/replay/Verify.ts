@@ -4,6 +4,7 @@ import * as Stream from "effect/Stream"
 import { ANNOUNCEMENT_KIND, announcementLog } from "../services/definitions/Announcements.ts"
 import { DEFINITION_KIND, definitionLog } from "../services/definitions/StoredDefinitions.ts"
 import { orMissing } from "../services/Cascades.ts"
+import { NOTICE_KIND, readNotice } from "../services/PurgedFiles.ts"
 import { identityOf, indexOf, isRouteOf, RUN_KIND, runIdOf, streamIdOf } from "../kernel/log/Index.ts"
 import type { RunState } from "../kernel/log/RunState.ts"
 import type { StoreError, StreamHeader } from "../store/EventStore.ts"
@@ -93,6 +94,7 @@ export const verify = (env: Env, rebuild: boolean) =>
     Stream.concat(checkAll(env, DEFINITION_KIND, ({ name }) => Effect.as(definitionLog(env.store).load(name), []))),
     Stream.concat(checkAll(env, ANNOUNCEMENT_KIND, ({ name }) => Effect.as(announcementLog(env.store).load(name), []))),
     Stream.concat(checkAll(env, SCHEDULE_KIND, ({ name }) => Effect.as(scheduleLog(env.store).load(name), []))),
+    Stream.concat(checkAll(env, NOTICE_KIND, (header) => Effect.as(readNotice(env, header), []))),
     Stream.runCollect,
     Effect.map((found) => ({ checked: found.length, problems: [...found].flat() }))
   )

@@ -18,7 +18,7 @@ import type { Env } from "../Env.ts"
 import type { Engine } from "./Engine.ts"
 import { orMissing } from "./Cascades.ts"
 
-const NOTICE_KIND = "purged"
+export const NOTICE_KIND = "purged"
 
 /** How long a host may be away and still learn of a purge. */
 const NOTICE_LIFE_MS = 90 * 86_400_000
@@ -88,11 +88,23 @@ export const purgeFiles = (engine: Engine, files: RunFiles): Effect.Effect<void,
 const removeNotice = ({ store }: Env, header: StreamHeader) =>
   Effect.catchTag(store.remove(header), "AppendConflict", () => Effect.void)
 
+/** Yields nothing for a notice that has been removed. */
+export const readNotice = ({ store }: Env, { streamId }: StreamHeader) =>
+  Effect.gen(function* () {
+    const page = yield* store.read(streamId, { after: 0, limit: 1 })
+    return page._tag === "None" ? undefined : yield* decodeNotice(streamId, 1, page.value.records[0] ?? "")
+  })
+
+/** One that cannot be read holds up no other. */
 const obeyNotice = (engine: Engine, header: StreamHeader) =>
   Effect.gen(function* () {
-    const page = yield* engine.env.store.read(header.streamId, { after: 0, limit: 1 })
-    if (page._tag === "None") return
-    const { hosts, ...run } = yield* decodeNotice(header.streamId, 1, page.value.records[0] ?? "")
+    const notice = yield* Effect.catchIf(
+      readNotice(engine.env, header),
+      (error) => error._tag !== "StoreUnavailable",
+      ({ message }) => Effect.as(Effect.logWarning("The files of a purged run may remain", message), undefined)
+    )
+    if (notice === undefined) return
+    const { hosts, ...run } = notice
     const wereHere = yield* deleteHere(engine, { runner: header.name, run })
     if (wereHere && hosts === 1) yield* removeNotice(engine.env, header)
   })
