@@ -68,3 +68,31 @@ it("undoes nothing when an import that was never resumed is cancelled, and all o
   expect(await inNewStore(cancelImport(false))).toEqual(["cancelled", ["do"], []])
   expect(await inNewStore(cancelImport(true))).toEqual(["cancelled", undefined, ["child", "parent"]])
 })
+
+it("undoes a step that was copied twice with the key that it ran with", () => {
+  const keys = []
+  const note = ({ idempotencyKey }) => Effect.sync(() => void keys.push(idempotencyKey))
+  const charge = Step.run("charge", note, { compensate: (_, step) => note(step) })
+  const run = () => Effect.zipRight(charge, Step.signal("go", Signal.make("go")))
+  const Pay = Workflow.make({ name: "pay", version: "1", run })
+  const takeOver = (from, at) =>
+    Effect.gen(function* () {
+      const [engine, control, query] = yield* Effect.all([WorkflowEngine, RunControl, RunQuery])
+      const { runId } = yield* control.fork(from, { at, takeOver: true })
+      yield* Effect.all([engine.resume(runId), engine.cancel(runId), Effect.flip(query.result(runId))])
+    })
+  const engine = () => Layer.fresh(engineOn(MemoryStore.layer(), { workflows: [Pay] }))
+  return Effect.gen(function* () {
+    yield* (yield* WorkflowEngine).submit(Pay, null, { runId: "r" })
+    const { position } = yield* (yield* RunQuery).get("r")
+    yield* (yield* RunControl).fork("r", { at: position, runId: "fork" })
+    yield* takeOver("fork", position)
+    const text = yield* exportOf("r")
+    yield* Effect.gen(function* () {
+      yield* (yield* Replay).import(text)
+      yield* (yield* WorkflowEngine).cancel("r")
+      yield* takeOver("r", position + 2)
+    }).pipe(Effect.provide(engine()))
+    expect(keys).toEqual([keys[0], keys[0], keys[0]])
+  }).pipe(Effect.provide(engine()), Effect.runPromise)
+})

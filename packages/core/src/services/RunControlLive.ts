@@ -12,8 +12,8 @@ import { encodeRecord } from "../kernel/log/Record.ts"
 import { retryBlip } from "../store/Retries.ts"
 import { removeUnfinishedCopy, RunCopy } from "../store/RunCopy.ts"
 import type { ForkOptions, RunControlService, SignalOptions } from "./ports/RunControl.ts"
-import { addressOf, post } from "../store/Notices.ts"
-import { readPage, RunLog, WITHOUT_VALUES } from "../store/RunLog.ts"
+import { addressIn, addressOf, post } from "../store/Notices.ts"
+import { readEvents, readPage, RunLog, WITHOUT_VALUES } from "../store/RunLog.ts"
 import {
   answer,
   bestEffort,
@@ -26,7 +26,7 @@ import {
   reasonOf
 } from "./Engine.ts"
 import { postTerminate, refuseIfSettled } from "./Cascades.ts"
-import { addressIn } from "../store/Notices.ts"
+import type { Env } from "../Env.ts"
 import { purgeMatching, purgeTree } from "./Purge.ts"
 import { makeFileSweep, removeOldNotices } from "./PurgedFiles.ts"
 
@@ -92,6 +92,18 @@ const reopen = (engine: Engine, runId: string, reopening: Reopening) =>
     return yield* answer(engine, log.state)
   })
 
+/** The nonce under which a run's events up to `at` took effect: another's, if the run is a fork that was made after them. */
+const nonceAt = (env: Env, { runId, nonce }: EventOf<"RunCreated">, at: number) =>
+  Effect.suspend(() => {
+    let forked: EventOf<"RunForked"> | undefined
+    const read = readEvents(env.store, runId, { after: at, incarnation: nonce }, (event) => {
+      if (event._tag === "RunForked") forked ??= event
+    })
+    // A fork may be made to get away from a later record that cannot be read.
+    const readable = Effect.catchTag(retryBlip(read), "StoreCorrupt", "UnsupportedFormat", () => Effect.void)
+    return Effect.map(readable, () => forked?.fromNonce ?? nonce)
+  })
+
 const fork = ({ env, catalog }: Engine, fromRunId: string, { at, version, takeOver, ...options }: ForkOptions) =>
   Effect.gen(function* () {
     const runId = yield* checkName("The fork's id", options.runId ?? env.host.uuid(), env.limits)
@@ -125,7 +137,8 @@ const fork = ({ env, catalog }: Engine, fromRunId: string, { at, version, takeOv
         for (const { event, record } of entries) yield* copy.add(event, record)
         after += entries.length
       }
-      yield* copy.finish({ _tag: "RunForked", fromRunId, fromPosition: at, fromNonce: original.nonce, takeOver })
+      const fromNonce = yield* nonceAt(env, original, at)
+      yield* copy.finish({ _tag: "RunForked", fromRunId, fromPosition: at, fromNonce, takeOver })
     })
     yield* Effect.onError(copyAll, () => Effect.ignore(removeUnfinishedCopy(env, runId, created.nonce)))
     return { runId }

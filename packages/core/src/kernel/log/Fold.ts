@@ -197,7 +197,7 @@ const hold = (state: Accumulator): void => {
 
 /** The steps so far took effect in another run, under the keys of `nonce`. */
 const markCopied = (state: Accumulator, nonce: string | undefined, undoesCopied: boolean): void => {
-  for (const step of state.steps.values()) step.copied ??= { nonce }
+  for (const step of state.steps.values()) step.copied = { nonce: step.copied?.nonce ?? nonce }
   state.undoesCopied = undoesCopied
 }
 
