@@ -4,7 +4,7 @@ import { RunNotFound, RunRefused } from "../kernel/Errors.ts"
 import { end } from "../kernel/run/Ownership.ts"
 import type { Draft } from "../kernel/log/Change.ts"
 import { rootOf } from "../kernel/log/Derived.ts"
-import { codelessRoute, hasEnded, isCancelling, streamIdOf } from "../kernel/log/Index.ts"
+import { codelessRoute, format2Route, hasEnded, isCancelling, streamIdOf } from "../kernel/log/Index.ts"
 import type { RunState } from "../kernel/log/RunState.ts"
 import { placeEvents } from "../kernel/log/Change.ts"
 import type { StoreError, StreamHeader } from "../store/EventStore.ts"
@@ -112,7 +112,9 @@ export const tidy = (env: Env, log: RunLog): Effect.Effect<string | undefined, L
     let woken: number | undefined
     if (parent && !hasEnded(parent.header) && parent.header.incarnation === created.parent?.nonce) {
       const wake = { _tag: "ResumeRequested", id: env.host.uuid(), childRunId: created.runId, at: env.now() } as const
-      woken = yield* post(env, parent, wake, { wakeAt: wake.at })
+      // A worker that cannot read the child would use up the wake, and leave the parent paused for good.
+      const route = log.state.format > 1 ? format2Route(parent.header.route) : parent.header.route
+      woken = yield* post(env, parent, wake, { wakeAt: wake.at, ...(route !== parent.header.route && { route }) })
     }
     yield* markTidy(log)
     return woken === undefined ? undefined : parent?.runId

@@ -51,5 +51,6 @@ export const creation = (
     depth: depthOf(parent.state) + 1
   },
   transcriptPath: program?.transcriptPath?.(runId),
-  rules: RULES
+  // A tree follows one set of rules, so its open runs end as they would have, and whoever reads a parent reads its child.
+  rules: parent ? parent.state.created.rules : RULES
 })

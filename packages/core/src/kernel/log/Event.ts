@@ -92,7 +92,7 @@ export const eventSchemas = [
     nonce: Text,
     parent: optional(Struct({ runId: Text, stepId: Text, nonce: Text, rootRunId: Text, depth: Num })),
     transcriptPath: optional(Text),
-    /** Which rules of replay the run follows, where a fix has changed them. Absent for the first. A fork keeps it. */
+    /** Which rules of replay the run follows, where a fix has changed them. Absent for the first. A fork or a child keeps it. */
     rules: optional(Num)
   }),
   /** The events before this one are a copy of another run's. */

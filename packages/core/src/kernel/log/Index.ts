@@ -47,6 +47,10 @@ export const routesFor = (code: ReadonlyArray<string>, keyIds: ReadonlyArray<str
 /** The route of the same run for work that needs neither its code nor its keys. */
 export const codelessRoute = (route: string): string => (PREFIXES.exec(route)?.[2] ? FORMAT_2 : "") + ANY_CODE
 
+/** The same route, for none but workers that read format 2. */
+export const format2Route = (route: string): string =>
+  route.replace(PREFIXES, (_, cancel: string = "", need: string = FORMAT_2) => cancel + need)
+
 /** Only a cancel offers an open run to any worker. */
 export const isCancelling = (header: StreamIndex): boolean =>
   !hasEnded(header) && (header.route.replace(PREFIXES, "") === ANY_CODE || header.route.startsWith(CANCEL_MARK))
