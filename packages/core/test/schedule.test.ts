@@ -1,6 +1,6 @@
 import { describe, expect, it } from "@effect/vitest"
 import { EventStore, Host, RunQuery, Worker, Workflow } from "@runfold/core"
-import { Effect, Exit, Layer, Logger, Scope, TestClock } from "effect"
+import { Effect, Exit, Layer, Logger, Schema, Scope, TestClock } from "effect"
 import { engineLayer, eventually, ports } from "./support.ts"
 
 const Report = Workflow.make({ name: "report", version: "1", run: () => Effect.void })
@@ -180,6 +180,16 @@ describe("a wrong clock", () => {
     yield* poll
     yield* eventually(Effect.map(query.get(runId), ({ status }) => status === "completed"))
   })
+})
+
+test("a tick whose run has ended with another type of output holds up no later one", function* ({ visit, ticks }) {
+  const { engine } = yield* ports
+  const workflow = Workflow.declare({ name: "report", version: "2", output: Schema.Date })
+  const schedule = { ...AT_TWO, workflow, missed: "all" }
+  yield* visit("2027-01-01T12:00", schedule)
+  yield* engine.submit(Report, undefined, { runId: "s@2027-01-02T02:00:00.000Z" })
+  yield* visit("2027-01-03T12:00", schedule)
+  expect(yield* ticks).toEqual(["2027-01-02T02:00", "2027-01-03T02:00"])
 })
 
 test("a schedule with a wildcard hour has no gap as the clocks go back", function* ({ visit, ticks }) {

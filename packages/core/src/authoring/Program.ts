@@ -95,14 +95,9 @@ const execute = (workflow: AnyWorkflow, journal: Journal): Effect.Effect<Outcome
     )
   })
 
-/** A result that no longer fits is still the run's result, and is given as it is stored. */
+/** For answers that promise no type: a result that no longer fits is still the run's result, and is given as it is stored. */
 const decoder = (schema: Codec.AnySchema) => (json: Value.Json, values: Value.Codec) =>
   Either.getOrElse(Codec.decode(schema, json, values), () => values.decode(json))
-
-export const decodersOf = ({ output, error }: AnyDeclaration): Pick<Program, "decodeOutput" | "decodeFailure"> => ({
-  decodeOutput: decoder(output),
-  decodeFailure: decoder(error)
-})
 
 const inputOf = ({ name }: AnyDeclaration): string => `The input of workflow ${JSON.stringify(name)}`
 
@@ -123,7 +118,8 @@ export const comparableInputOf = (workflow: AnyDeclaration) => (input: Value.Jso
 export const programOf = (given: Any): Program => {
   const workflow = given as AnyWorkflow
   return {
-    ...decodersOf(workflow),
+    decodeOutput: decoder(workflow.output),
+    decodeFailure: decoder(workflow.error),
     source: workflow.run,
     encodeInput: (input, values) =>
       Either.flatMap(checkSealable(workflow, values), () =>

@@ -2,6 +2,7 @@
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import type * as Fiber from "effect/Fiber"
+import { checkSealable } from "../authoring/Codec.ts"
 import { holdsSecret } from "../authoring/SecretSchemas.ts"
 import type { Declaration } from "../authoring/Workflow.ts"
 import { type Announcement, announcementLog } from "./definitions/Announcements.ts"
@@ -185,10 +186,16 @@ export class Catalog {
     )
   }
 
-  /** For a turn, which also has to read the run's values. */
+  /** For a turn, which also has to read the run's values and to store its result. */
   programFor(log: RunLog): Effect.Effect<Program, CodeError | StoreError> {
-    const unreadable = log.whyNotReplayable(this.env.values.keyIds)
-    return unreadable ? Effect.fail(unreadable) : this.programOf(log.state.created)
+    const { values } = this.env
+    const { created } = log.state
+    const unreadable = log.whyNotReplayable(values.keyIds)
+    if (unreadable) return Effect.fail(unreadable)
+    // A run of the first rules was accepted with no key, so there may be none to wait for.
+    const schemas = created.rules ? this.declared.get(created.workflow)?.get(created.version) : undefined
+    const sealable = checkSealable(() => `run ${JSON.stringify(created.runId)}`, schemas ?? {}, values)
+    return Either.isLeft(sealable) ? Effect.fail(sealable.left) : this.programOf(created)
   }
 
   programOf(pin: Pin): Effect.Effect<Program, CodeError | StoreError> {

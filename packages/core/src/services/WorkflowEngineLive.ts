@@ -1,10 +1,11 @@
 /** The `WorkflowEngine` port. */
 import * as Effect from "effect/Effect"
+import * as Either from "effect/Either"
 import * as Fiber from "effect/Fiber"
 import * as Option from "effect/Option"
 import * as Predicate from "effect/Predicate"
 import { isDeepStrictEqual } from "node:util"
-import { comparableInputOf, decodersOf, encodeInputOf, programIfImplemented } from "../authoring/Program.ts"
+import { comparableInputOf, encodeInputOf, programIfImplemented } from "../authoring/Program.ts"
 import { revealInput } from "../authoring/StoredInput.ts"
 import { InvalidInput, RunIdConflict } from "../kernel/Errors.ts"
 import { atMost } from "../Host.ts"
@@ -17,6 +18,7 @@ import type { RunState } from "../kernel/log/RunState.ts"
 import type { TreeEvent } from "./ports/Results.ts"
 import type { ResumeOptions, SubmitOptions, WorkflowEngineService } from "./ports/WorkflowEngine.ts"
 import { startOf, TreeWalk } from "./query/TreeWalk.ts"
+import { typedAnswer } from "./query/TypedEnd.ts"
 import { addressOf } from "../store/Notices.ts"
 import { RunLog } from "../store/RunLog.ts"
 import type { Drain } from "../runtime/TurnLoop.ts"
@@ -94,7 +96,6 @@ const submit = Effect.fnUntraced(function* (
   const planned = yield* Effect.either(plan(engine, workflow, input, options.version))
   let log: RunLog
   let isNew = false
-  let decoders = typeof workflow === "string" ? undefined : decodersOf(workflow)
   if (planned._tag === "Right") {
     const { program } = planned.right
     ;[log, isNew] = yield* ownership.create(
@@ -102,7 +103,6 @@ const submit = Effect.fnUntraced(function* (
       options.detach ? undefined : program,
       {}
     )
-    if (isNew) decoders ??= program
   } else {
     // A known id is answered for, even if the active version would not take this input.
     const known =
@@ -119,8 +119,11 @@ const submit = Effect.fnUntraced(function* (
     yield* Effect.catchIf(drive, isForAnother, () => Effect.void)
     yield* followUp(engine, log)
   }
-  if (typeof workflow !== "string") engine.catalog.declare(workflow)
-  return yield* answer(engine, log.state, decoders)
+  if (typeof workflow === "string") {
+    return yield* answer(engine, log.state, isNew ? Either.getOrUndefined(planned)?.program : undefined)
+  }
+  engine.catalog.declare(workflow)
+  return yield* typedAnswer(engine, log.state, workflow)
 })
 
 const resume = (engine: Engine, runId: string, ifDue: boolean, drain: Drain | undefined) =>

@@ -29,8 +29,8 @@ export interface RunQueueService {
   readonly watchDue: (onDue: (at?: number) => void) => Effect.Effect<void, never, Scope.Scope>
   /** Deletes this host's files of runs that were purged elsewhere. */
   readonly sweepFiles: Effect.Effect<void, StoreError>
-  /** Makes a run due now if a clock that was ahead queued it, since it would otherwise wait for that clock's time. */
-  readonly bringForward: (runId: string) => Effect.Effect<void, StoreError>
+  /** Yields whether the run exists. One that a clock that was ahead queued would wait for that time, and is made due now. */
+  readonly bringForward: (runId: string) => Effect.Effect<boolean, StoreError>
   readonly markOf: (schedule: string) => Effect.Effect<Mark | undefined, StoreError>
   /** `decide` gives nothing to leave the mark as it is. */
   readonly moveMark: (
@@ -75,8 +75,11 @@ export const makeRunQueue = (engine: Engine): RunQueueService => {
     watchDue: store.watchDue,
     sweepFiles: makeFileSweep(engine),
     bringForward: (runId) =>
-      Effect.flatMap(readHeader(store, streamIdOf(runId)), (run) =>
-        run?.status === "pending" && isInFuture(run.updatedAt, now()) ? setDueIn(run, 0) : Effect.void
+      readHeader(store, streamIdOf(runId)).pipe(
+        Effect.tap((run) =>
+          run?.status === "pending" && isInFuture(run.updatedAt, now()) ? setDueIn(run, 0) : Effect.void
+        ),
+        Effect.map((run) => run !== undefined)
       ),
     markOf: (schedule) => schedules.load(schedule),
     moveMark: (schedule, decide) =>

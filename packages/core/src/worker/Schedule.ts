@@ -77,11 +77,13 @@ export const followSchedule = (
     Effect.gen(function* () {
       const date = new Date(tick)
       const options = { runId: `${name}@${date.toISOString()}`, detach: true, ifExists: "join" } as const
-      yield* typeof workflow === "string"
-        ? engine.submit(workflow, input?.(date), options)
-        : engine.submit(workflow, input?.(date), options)
-      yield* queue.bringForward(options.runId)
-      // Recorded after the start: a crash in between repeats a submit, which starts nothing new.
+      // A submit would fail for a run whose result this worker cannot read, and hold up the ticks after it.
+      if (!(yield* queue.bringForward(options.runId))) {
+        yield* typeof workflow === "string"
+          ? engine.submit(workflow, input?.(date), options)
+          : engine.submit(workflow, input?.(date), options)
+      }
+      // Recorded after the start: a crash in between repeats the tick, which starts nothing new.
       yield* queue.moveMark(name, (last) => markOnTick(last, timetable, tick, now))
       dealtWith = tick
     })

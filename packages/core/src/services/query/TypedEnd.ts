@@ -1,15 +1,14 @@
-/** What `RunQuery.result` gives for a run that has ended: a value of the type that it promised, or an error. */
+/** What `submit` and `RunQuery.result` give for a run that has ended: a value of the type that it promised, or an error. */
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Option from "effect/Option"
 import * as Codec from "../../authoring/Codec.ts"
-import { decodersOf } from "../../authoring/Program.ts"
 import { InvalidInput, RunStopped } from "../../kernel/Errors.ts"
 import { EFFECT_RUNNER } from "../../kernel/log/Index.ts"
 import { whyUnreadable } from "../../kernel/log/Readable.ts"
 import type { RunState } from "../../kernel/log/RunState.ts"
 import type { AnyDeclaration } from "../Catalog.ts"
-import { answer, type Engine } from "../Engine.ts"
+import { answer, checkFormat, type Engine } from "../Engine.ts"
 import type { WorkflowExecutionResult } from "../ports/Results.ts"
 
 export type ResultTarget = string | WorkflowExecutionResult | { workflow: AnyDeclaration; runId: string }
@@ -33,22 +32,30 @@ const declarationFor = Effect.fnUntraced(function* ({ catalog }: Engine, run: Re
   })
 })
 
-export const typedEnd = Effect.fnUntraced(function* (engine: Engine, run: ResultTarget, state: RunState) {
+/** An output that does not fit the declaration is an error. A failure that does not is left out, since `error` tells of it. */
+export const typedAnswer = Effect.fnUntraced(function* (engine: Engine, state: RunState, declaration: AnyDeclaration) {
   const { values } = engine.env
   const { created, ending } = state
-  const { runId } = created
-  const declaration = yield* declarationFor(engine, run, state)
-  const ended = yield* answer(engine, state, declaration && decodersOf(declaration))
-  if (ending?._tag === "RunCompleted" && declaration) {
-    return yield* Either.mapLeft(Codec.decode(declaration.output, ending.output, values), (why) => {
-      const message = `The output of run ${JSON.stringify(runId)} does not fit its schema: ${why}`
+  yield* checkFormat(state)
+  let output: unknown
+  if (ending?._tag === "RunCompleted") {
+    output = yield* Either.mapLeft(Codec.decode(declaration.output, ending.output, values), (why) => {
+      const message = `The output of run ${JSON.stringify(created.runId)} does not fit its schema: ${why}`
       return whyUnreadable(state, values.keyIds) ?? new InvalidInput({ message })
     })
   }
+  const stored = ending?._tag === "RunFailed" ? ending.failure : undefined
+  const failure = stored === undefined ? undefined : Codec.decode(declaration.error, stored, values)
+  const decoders = { decodeOutput: () => output, decodeFailure: () => failure && Either.getOrUndefined(failure) }
+  const answered = yield* answer(engine, state, decoders)
+  if (failure?._tag === "Left") Reflect.deleteProperty(answered, "failure")
+  return answered
+})
+
+export const typedEnd = Effect.fnUntraced(function* (engine: Engine, run: ResultTarget, state: RunState) {
+  const declaration = yield* declarationFor(engine, run, state)
+  const ended = yield* declaration ? typedAnswer(engine, state, declaration) : answer(engine, state)
   if (ended.success) return "output" in ended ? ended.output : yield* Effect.dieMessage("An ended run is paused")
-  const failure = ending?._tag === "RunFailed" ? ending.failure : undefined
-  const isTyped = failure !== undefined && Either.isRight(Codec.decode(declaration?.error, failure, values))
-  return yield* Effect.fail(
-    isTyped ? ended.failure : new RunStopped({ runId, status: ended.status, message: ended.error, cause: ended.cause })
-  )
+  const { workflowRunId: runId, status, error: message, cause } = ended
+  return yield* Effect.fail("failure" in ended ? ended.failure : new RunStopped({ runId, status, message, cause }))
 })
