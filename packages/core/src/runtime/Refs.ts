@@ -31,8 +31,6 @@ export const annotated = (refs: FiberRefs.FiberRefs, added: Record<string, unkno
   return [FiberRef.currentLogAnnotations, annotations]
 }
 
-export const refsOf = (fiber: Fiber.RuntimeFiber<any, any>): FiberRefs.FiberRefs => fiber.getFiberRefs()
-
 /** `getFiberRefs` gives a new copy each time, but the entry of a ref that has not changed keeps its identity. */
 export const sameRefs = (a: FiberRefs.FiberRefs, b: FiberRefs.FiberRefs): boolean => {
   let same = a.locals.size === b.locals.size
@@ -46,11 +44,7 @@ export const forkedRefs = (refs: FiberRefs.FiberRefs, values: RefValues = []): F
   return withValues(FiberRefs.forkAs(refs, fiberId), fiberId, values)
 }
 
-export const withValues = (
-  refs: FiberRefs.FiberRefs,
-  fiberId: FiberId.Runtime,
-  values: RefValues
-): FiberRefs.FiberRefs => {
+const withValues = (refs: FiberRefs.FiberRefs, fiberId: FiberId.Runtime, values: RefValues): FiberRefs.FiberRefs => {
   if (values.length === 0) return refs
   const locals: FiberRefs.FiberRefs["locals"] = new Map()
   // Unlike the constructor's iteration, this makes no array for each entry.
@@ -66,11 +60,3 @@ export const startFiber = <A, E>(
   values: RefValues = []
 ): Fiber.RuntimeFiber<A, E> =>
   Runtime.runFork(Runtime.defaultRuntime, effect, { updateRefs: (_, fiberId) => withValues(refs, fiberId, values) })
-
-/** Interrupts the fibers at once. The Effect waits for them. */
-export const stopFibers = (fibers: Iterable<Fiber.RuntimeFiber<unknown, unknown> | undefined>): Effect.Effect<void> => {
-  const live = []
-  for (const fiber of fibers) if (fiber?.unsafePoll() === null) live.push(fiber)
-  for (const fiber of live) fiber.unsafeInterruptAsFork(FiberId.none)
-  return live.length === 0 ? Effect.void : Effect.forEach(live, (fiber) => fiber.await, { discard: true })
-}

@@ -1,6 +1,5 @@
 /** Runs the bodies of a turn's steps and compensations, each attempt on a fiber of its own. */
 import * as Cause from "effect/Cause"
-import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import type * as Fiber from "effect/Fiber"
 import * as FiberId from "effect/FiberId"
@@ -50,11 +49,7 @@ export class StepBodies {
     const { refs = this.refs, values = [] } = body.fiber?.(step) ?? {}
     const attributes = { runId: step.runId, workflow: this.state.created.workflow, stepId, attempt }
     const startedAt = this.env.now()
-    const effect = inStepSpan(
-      Effect.suspend(() => body.run(step)),
-      attributes,
-      body.span
-    )
+    const effect = inStepSpan(() => body.run(step), attributes, body.span)
     const running: Running = {
       body,
       fiber: startFiber(refs, effect, [...values, annotated(refs, { stepId, attempt })])

@@ -1,8 +1,11 @@
 /** The engine's spans, log annotations and metrics. Their names are public. */
+import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
+import * as FiberRef from "effect/FiberRef"
 import * as Metric from "effect/Metric"
 import * as MetricBoundaries from "effect/MetricBoundaries"
-import type * as Tracer from "effect/Tracer"
+import * as Tracer from "effect/Tracer"
 import type { RunState, RunStatus } from "../kernel/log/RunState.ts"
 import type { AttemptResult } from "../kernel/turn/Requests.ts"
 
@@ -37,19 +40,21 @@ export const asTurn = <A, E>(turn: Effect.Effect<A, E>, state: RunState, isTakeo
   )
 }
 
-/** A failed attempt is a value to the turn, and a failure to its span. */
+/**
+ * For a body that has its fiber to itself, whose context therefore need not be restored as `withSpan` would. A failed
+ * attempt is a value to the turn, and a failure to its span.
+ */
 export const inStepSpan = (
-  body: Effect.Effect<AttemptResult>,
+  body: () => Effect.Effect<AttemptResult>,
   attributes: Record<string, unknown>,
   parent: Tracer.AnySpan | undefined
-): Effect.Effect<AttemptResult> =>
-  Effect.suspend(() => {
-    let failed: AttemptResult | undefined
-    return body.pipe(
-      Effect.flatMap((result) =>
-        result._tag === "Failed" ? Effect.fail((failed = result).error) : Effect.succeed(result)
-      ),
-      Effect.withSpan("runfold.step", { attributes, parent, captureStackTrace: false }),
-      Effect.catchAll(() => Effect.succeed(failed as AttemptResult))
+): Effect.Effect<AttemptResult> => {
+  let failed: AttemptResult | undefined
+  const attempt = Effect.useSpan("runfold.step", { attributes, parent, captureStackTrace: false }, (span) =>
+    FiberRef.update(FiberRef.currentContext, Context.add(Tracer.ParentSpan, span)).pipe(
+      Effect.flatMap(body),
+      Effect.flatMap((result) => (result._tag === "Failed" ? Exit.fail((failed = result).error) : Exit.succeed(result)))
     )
-  })
+  )
+  return Effect.catchAll(attempt, () => Effect.succeed(failed as AttemptResult))
+}

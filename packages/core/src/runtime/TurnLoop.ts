@@ -63,7 +63,7 @@ class TurnLoop {
   private isDraining = false
   private readonly cancelTimer = new Map<TimerName, () => void>()
   private readonly childFibers = new Set<Fiber.RuntimeFiber<unknown, unknown>>()
-  private storeFiber: Fiber.RuntimeFiber<unknown, unknown> | undefined
+  private storeFiber: Fiber.RuntimeFiber<Input, ResumeError> | undefined
   private storeCalls = 0
   /** Why this process takes the run no further. */
   private failure: Cause.Cause<ResumeError> | undefined
@@ -164,15 +164,11 @@ class TurnLoop {
     const { env, log } = this.parts
     const call = callStore(log, command)
     const mustWait = command.delayMs > 0 || ++this.storeCalls % CALLS_PER_YIELD === 0
-    const fiber = startFiber(
+    this.storeFiber = startFiber(
       this.refs,
-      Effect.exit(mustWait ? Effect.zipRight(realSleep(env.host, command.delayMs), call) : call)
+      mustWait ? Effect.zipRight(realSleep(env.host, command.delayMs), call) : call
     )
-    this.storeFiber = fiber
-    fiber.addObserver((outer) => {
-      const exit = Exit.flatten(outer)
-      return Exit.isSuccess(exit) ? this.feed(exit.value) : this.leave(exit, false)
-    })
+    this.storeFiber.addObserver((exit) => (Exit.isSuccess(exit) ? this.feed(exit.value) : this.leave(exit, false)))
   }
 
   /** Deadlines follow the `Clock`, so that a test can skip them. The other timers are in real time. */

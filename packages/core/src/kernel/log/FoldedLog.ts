@@ -34,7 +34,7 @@ const LARGE_BYTES = 1024
 /** Beyond this, the payload of a signal stays in the store until a wait takes it. */
 const MAX_SIGNAL_BYTES_KEPT = 1024 * 1024
 /** From this size on, the last record of a batch tells outsiders how large the log is. */
-const NOTED_SIZE = 64 * 1024
+const NOTED_SIZE = 1024 * 1024
 const CONFLICTS_BEFORE_CLOSING = 3
 /** A writer that closed the header may have died. One that never meets a conflict would not notice, so it reopens unasked. */
 const REOPEN_EVERY_MS = 250
@@ -110,14 +110,21 @@ export class FoldedLog {
     return true
   }
 
+  /** Outsiders read only the last record. Without a note there they take the log for small, and are wrong by one batch. */
+  private noteSize(records: Array<string>): void {
+    const last = this.bytes >= NOTED_SIZE ? records.pop() : undefined
+    if (last === undefined) return
+    const offset = records.reduce((sum, record) => sum + record.length, this.bytes)
+    records.push(`${last.slice(0, -1)},"offset":${offset}}`)
+  }
+
   /** Makes a change the pending batch. `encoded` are its records, for a caller that has measured them. */
   prepare({ events: drafts, patch: asked }: Change, now: number, encoded?: Array<string>): AppendRequest {
     const { streamId, incarnation } = this.header
     const { position: after } = this.state
     let { turn } = this.state
     const records = encoded ?? drafts.map((draft) => encodeDraft(draft, (turn = turnAfter(turn, draft))))
-    const offset = records.slice(0, -1).reduce((sum, record) => sum + record.length, this.bytes)
-    if (offset >= NOTED_SIZE && records.length > 0) records.push(`${records.pop()?.slice(0, -1)},"offset":${offset}}`)
+    this.noteSize(records)
     const patch = this.mustReopen(now) ? { open: true, ...asked } : asked
     const expect = { _tag: "Exact", version: after } as const
     const request = patch

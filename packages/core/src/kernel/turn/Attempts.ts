@@ -2,6 +2,7 @@
 import type { Draft } from "../log/Change.ts"
 import type { EventBody, StepFailure, StepRef } from "../log/Event.ts"
 import type { RunState } from "../log/RunState.ts"
+import type { Json } from "../log/Value.ts"
 import { retryDelay } from "../run/Backoff.ts"
 import type { Outbox } from "./Outbox.ts"
 import type { Order } from "./Protocol.ts"
@@ -22,6 +23,17 @@ const engineFailure = (reason: StepFailure["reason"], name: string, stepId: stri
   reason,
   error: { name, message: `Step ${JSON.stringify(stepId)} ${what}`, data: { stepId } }
 })
+
+/** The two events of every step are spelt out, since a spread is slow on objects of mixed shapes. */
+const startedEvent = (ref: StepRef): EventBody => {
+  const { stepId, kind, nodeId, nodeName, attempt, parent, compensable, meta } = ref
+  return { _tag: "StepStarted", stepId, kind, nodeId, nodeName, attempt, parent, compensable, meta }
+}
+
+const completedEvent = (ref: StepRef, output: Json, skipped: string | undefined): EventBody => {
+  const { stepId, kind, nodeId, nodeName, attempt, parent, compensable, meta } = ref
+  return { _tag: "StepCompleted", stepId, kind, nodeId, nodeName, attempt, parent, compensable, meta, output, skipped }
+}
 
 export class Attempts {
   /** The timeouts of bodies at work. Unlike a turn's other timers, they fire whatever the store is doing. */
@@ -76,7 +88,7 @@ export class Attempts {
       this.outbox.send({ _tag: "StepFailed", ...ref, ...engineFailure("unknown", "OutcomeUnknown", stepId, what) })
       return
     }
-    const started: EventBody = { _tag: "StepStarted", ...ref }
+    const started = startedEvent(ref)
     const mustLeaveTrace = this.afterTakeover || request.atMostOnce || request.compensate
     const start = mustLeaveTrace ? this.outbox.send(started) : void this.outbox.ride(started)
     const dueAt = wait?.kind === "nested" ? wait.dueAt : undefined
@@ -136,7 +148,7 @@ export class Attempts {
         : given
     switch (result._tag) {
       case "Completed":
-        return { _tag: "StepCompleted", ...ref, output: result.output, skipped: result.skipped }
+        return completedEvent(ref, result.output, result.skipped)
       case "Suspended":
         return {
           _tag: "StepWaiting",
