@@ -109,6 +109,19 @@ describe("an import", () => {
     }
   })
 
+  test("that is cut off at any append can be purged, and leaves nothing behind", function* () {
+    const text = yield* exportOf(5)
+    for (let allowed = 1; ; allowed++) {
+      const { control, replay, store } = yield* newEngine
+      let appends = 0
+      store.intercept = (_request, append) => (appends++ < allowed ? append : down)
+      if (yield* Effect.isSuccess(replay.import(text))) return expect(allowed).toBeGreaterThan(3)
+      store.intercept = (_request, append) => append
+      expect(yield* control.purge("r")).toEqual({ purged: ["r"] })
+      expect(yield* store.list({ kind: "run", limit: 9 })).toEqual([])
+    }
+  })
+
   test("writes nothing of a large file that is damaged at its end, and keeps no copy of any", function* () {
     const folder = mkdtempSync(join(tmpdir(), "runfold-transfer-"))
     yield* Effect.addFinalizer(() => Effect.sync(() => rmSync(folder, { recursive: true })))

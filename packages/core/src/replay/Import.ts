@@ -49,6 +49,8 @@ const copyRuns = (env: Env, entries: Stream.Stream<ExportEntry, ExportError | St
         if (entry._tag === "Run") events = entry.events
         if (entry._tag !== "Event") return
         const { event, record } = entry
+        // A descendant is stored only beneath its top run, by which a purge removes it.
+        if (event._tag === "RunCreated" && top) yield* top.flush()
         if (event._tag === "RunCreated") current = yield* beginCopy(env, event, record, events, top === undefined)
         else if (current) yield* current.add(event, record)
         top ??= current

@@ -10,7 +10,7 @@ import type { EventOf } from "../kernel/log/Event.ts"
 import { hasEnded } from "../kernel/log/Index.ts"
 import { encodeRecord } from "../kernel/log/Record.ts"
 import { retryBlip } from "../store/Retries.ts"
-import { removeUnfinishedCopy, RunCopy } from "../store/RunCopy.ts"
+import { removeUnfinishedCopy, removeUnfinishedTree, RunCopy } from "../store/RunCopy.ts"
 import type { ForkOptions, RunControlService, SignalOptions } from "./ports/RunControl.ts"
 import { addressIn, addressOf, post } from "../store/Notices.ts"
 import { readEvents, readPage, RunLog, WITHOUT_VALUES } from "../store/RunLog.ts"
@@ -162,7 +162,7 @@ export const makeRunControl = (engine: Engine): RunControlService => {
           yield* bestEffort(Effect.zipRight(sweepFiles, removeOldNotices(env)))
           if (typeof target !== "string") return { purged: yield* purgeMatching(engine, target) }
           yield* knownId(env, target)
-          if (!(yield* removeUnfinishedCopy(env, target))) yield* purgeTree(engine, target)
+          if (!(yield* removeUnfinishedTree(env, target))) yield* purgeTree(engine, target)
           return { purged: [target] }
         })
       )

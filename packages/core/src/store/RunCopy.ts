@@ -3,14 +3,15 @@
  * that nothing takes the first part of a history for a run.
  */
 import * as Effect from "effect/Effect"
+import * as Stream from "effect/Stream"
 import { RunIdConflict } from "../kernel/Errors.ts"
 import type { EventBody, EventOf, RunEvent } from "../kernel/log/Event.ts"
 import { type Accumulator, evolve, initial } from "../kernel/log/Fold.ts"
-import { identityOf, IMPORTING, indexOf, streamIdOf } from "../kernel/log/Index.ts"
+import { identityOf, IMPORTING, indexOf, RUN_KIND, streamIdOf } from "../kernel/log/Index.ts"
 import { place } from "../kernel/log/Change.ts"
 import { encodeRecord } from "../kernel/log/Record.ts"
 import type { AppendRequest, StoreError, StreamIndex } from "./EventStore.ts"
-import { readHeader } from "./Paging.ts"
+import { listAll, readHeader } from "./Paging.ts"
 import type { LogEnv } from "./RunLog.ts"
 import { retryBlip } from "./Retries.ts"
 
@@ -43,6 +44,20 @@ export const removeUnfinishedCopy = (env: LogEnv, runId: string, nonce?: string)
       : Effect.succeed(false)
   )
 
+/** The same, with the descendants that an import had copied. The top goes first, so that the import cannot finish without them. */
+export const removeUnfinishedTree = (env: LogEnv, runId: string): Effect.Effect<boolean, StoreError> =>
+  Effect.gen(function* () {
+    const root = streamIdOf(runId)
+    const wasUnfinished = yield* removeUnfinishedCopy(env, runId)
+    if (yield* retryBlip(readHeader(env.store, root))) return wasUnfinished
+    const orphans = yield* listAll(env.store, { kind: RUN_KIND, root }).pipe(
+      Stream.filter(({ held, parent }) => held && parent !== null),
+      Stream.tap((header) => Effect.catchTag(retryBlip(env.store.remove(header)), "AppendConflict", () => Effect.void)),
+      Stream.runCount
+    )
+    return wasUnfinished || orphans > 0
+  })
+
 export class RunCopy {
   private readonly state: Accumulator
   /** The number of records in the store. */
@@ -67,8 +82,13 @@ export class RunCopy {
       this.batchLength += record.length
     })
     if (this.batch.length < BATCH_RECORDS && this.batchLength + record.length <= BATCH_LENGTH) return push
-    const unfinished = { ...indexOf(this.state), status: IMPORTING, open: false, held: true, dueAt: null, owner: null }
-    return Effect.zipRight(this.append(unfinished), push)
+    return Effect.zipRight(this.flush(), push)
+  }
+
+  /** Stores what has been added so far. */
+  flush(): Effect.Effect<void, RunIdConflict | StoreError> {
+    if (this.batch.length === 0) return Effect.void
+    return this.append({ ...indexOf(this.state), status: IMPORTING, open: false, held: true, dueAt: null, owner: null })
   }
 
   /** Makes the copy a run, held until it is resumed. */
