@@ -3,6 +3,7 @@ import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as FiberSet from "effect/FiberSet"
 import type { HostService } from "../Host.ts"
+import { RunTooLarge } from "../kernel/Errors.ts"
 import { runIdOf } from "../kernel/log/Index.ts"
 import type { WorkflowEngineService } from "../services/ports/WorkflowEngine.ts"
 import type { StoreError, StreamHeader } from "../store/EventStore.ts"
@@ -23,6 +24,8 @@ export interface PoolParts {
 const FIRST_BACKOFF_MS = 1000
 const MAX_BACKOFF_MS = 5 * 60_000
 const MAX_REMEMBERED = 10_000
+/** Several polls of another worker, whose clock may be a little behind. */
+const OFFER_MS = 2000
 
 export class Pool {
   private readonly active = new Set<StreamHeader>()
@@ -30,6 +33,8 @@ export class Pool {
   private readonly failures = new Map<string, number>()
   /** Runs whose owner is gone, by stream, until there is room for them. */
   private readonly abandoned = new Map<string, StreamHeader>()
+  /** Runs that are too large for this process, while other workers have their chance. */
+  private readonly offered = new Set<StreamHeader>()
   private round = 0
 
   constructor(private readonly parts: PoolParts) {}
@@ -48,7 +53,23 @@ export class Pool {
     this.failures.set(run.streamId, failures + 1)
     const ms = Math.min(FIRST_BACKOFF_MS * 2 ** failures, MAX_BACKOFF_MS)
     const message = `Run ${JSON.stringify(runIdOf(run.streamId))} cannot go on here; trying again in ${ms / 1000} s`
-    return Effect.zipRight(Effect.logWarning(message, String(Cause.squash(cause))), this.parts.queue.postpone(run, ms))
+    const error = Cause.squash(cause)
+    return Effect.logWarning(message, String(error)).pipe(
+      Effect.zipRight(error instanceof RunTooLarge ? this.offer(run) : Effect.void),
+      Effect.zipRight(this.parts.queue.postpone(run, ms))
+    )
+  }
+
+  /**
+   * A postponed run is put off for every worker, and this one might be first each time that it comes due. So it is first
+   * left due for a while, in which this worker claims none of its workflow.
+   */
+  private offer(run: StreamHeader): Effect.Effect<void> {
+    const { queue, drain } = this.parts
+    this.offered.add(run)
+    return Effect.zipRight(queue.postpone(run, 0), Effect.raceFirst(Effect.sleep(OFFER_MS), drain)).pipe(
+      Effect.ensuring(Effect.sync(() => this.offered.delete(run)))
+    )
   }
 
   private start(run: StreamHeader): Effect.Effect<unknown> {
@@ -72,9 +93,10 @@ export class Pool {
     const first = this.round++ % groups.length
     for (const name of [...groups.slice(first), ...groups.slice(0, first)]) {
       const limit = this.room(name)
-      if (limit <= 0) continue
+      const offered = [...new Set(Array.from(this.offered, (run) => run.name))]
+      if (limit <= 0 || (name !== undefined && offered.includes(name))) continue
       const claimed = yield* this.parts.queue.claim(
-        name === undefined ? { limit, exceptNames: capped } : { limit, name }
+        name === undefined ? { limit, exceptNames: [...capped, ...offered] } : { limit, name }
       )
       for (const run of claimed) yield* this.start(run)
     }
