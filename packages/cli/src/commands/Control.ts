@@ -38,7 +38,14 @@ export const signal = (
 const finishDueTurns = (runId: string): Effect.Effect<RunView, CommandError, WorkflowEngine | RunQuery> =>
   Effect.gen(function* () {
     const resumed = (yield* WorkflowEngine).resume(runId, { ifDue: true })
-    yield* Effect.catchTag(resumed, "WorkflowNotFound", "SecretKeyMissing", "RunRefused", () => Effect.void)
+    yield* Effect.catchTag(
+      resumed,
+      "WorkflowNotFound",
+      "SecretKeyMissing",
+      "RunTooLarge",
+      "RunRefused",
+      () => Effect.void
+    )
     const run = yield* (yield* RunQuery).get(runId)
     if (run.owner && (yield* ownership)(run.owner) === "mine")
       return yield* Effect.delay(finishDueTurns(runId), "50 millis")

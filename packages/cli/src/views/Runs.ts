@@ -38,9 +38,28 @@ export const notUndoneLines = (run: RunView, paint: Paint): Array<string> => {
   return steps.length === 0 ? [] : section("Not undone", steps.join("\n"), paint)
 }
 
+const MAX_UNREAD_LISTED = 20
+
+const unreadLines = ({ unreadSignals }: RunView, paint: Paint): Array<string> => {
+  const rows = unreadSignals
+    .slice(0, MAX_UNREAD_LISTED)
+    .map(({ signal, key, id, position, at }) => [
+      Text.inline(signal) + (key === undefined ? "" : `, key ${Text.quote(key)}`),
+      timestamp(at),
+      `event ${position}`,
+      `id ${Text.inline(id)}`
+    ])
+  const more = unreadSignals.length - rows.length
+  const lines = [...table(rows), ...(more > 0 ? [`… and ${more} more`] : [])]
+  return rows.length === 0 ? [] : section("Unread signals", lines.join("\n"), paint)
+}
+
+const OMITTED = "(not loaded, since the run is too large: `history` has it)"
+
 const detailOf = (step: StepView, pending: PendingOperation | undefined): string => {
   if (pending) return waitingFor(pending, (at) => `at ${timestamp(at)}`)
   if (step.skipped !== undefined) return Text.excerpt(step.skipped)
+  if (step.outputOmitted) return OMITTED
   return step.error && step.status !== "completed" ? Text.excerpt(messageWithCauses(step.error)) : preview(step.output)
 }
 
@@ -80,6 +99,7 @@ export const runLines = (run: RunView, now: number, paint: Paint): Array<string>
       paint
     ),
     ...(steps.length > 0 ? section("Steps", table(steps).join("\n"), paint) : []),
+    ...unreadLines(run, paint),
     ...(run.children.length > 0 ? section("Children", run.children.map(Text.inline).join("\n"), paint) : []),
     ...(run.output === undefined || run.output === "" ? [] : section("Output", Text.value(run.output), paint)),
     ...(error ? section(run.status === "failed" ? "Error" : "Reason", errorText(error), paint) : []),
@@ -101,6 +121,7 @@ export const stepLines = (step: StepView, paint: Paint): Array<string> => [
     paint
   ),
   ...(step.output === undefined ? [] : section("Output", Text.value(step.output), paint)),
+  ...(step.outputOmitted ? section("Output", OMITTED, paint) : []),
   ...(step.error ? section("Error", errorText(step.error), paint) : []),
   ...(step.error?.stack ? section("Stack", Text.block(step.error.stack), paint) : [])
 ]
