@@ -37,7 +37,7 @@ const SETTLED_ROUNDS = 12
 const STUCK_ROUNDS = 200
 
 export interface NodeOptions extends Partial<
-  Pick<EngineSettings, "workflows" | "previous" | "limits" | "secretKeys" | "worker">
+  Pick<EngineSettings, "workflows" | "previous" | "limits" | "memoryBudget" | "secretKeys" | "worker">
 > {
   /** Provided to the engine's layer. */
   readonly provide?: Layer.Layer<never>
@@ -134,7 +134,7 @@ export class Cluster {
   }
 
   /** Looks again and again until it sees what it waits for. */
-  until<A, E>(what: string, look: Effect.Effect<A, E>, isDone: (seen: A) => boolean): Effect.Effect<A, E> {
+  until<A, E, R>(what: string, look: Effect.Effect<A, E, R>, isDone: (seen: A) => boolean): Effect.Effect<A, E, R> {
     return Effect.gen(this, function* () {
       this.awaited = what
       this.activity.isPolled = true

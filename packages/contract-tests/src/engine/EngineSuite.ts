@@ -7,7 +7,9 @@ import type { StoreSource } from "../store/Subject.ts"
 import type { Suite } from "../Suite.ts"
 import { type Cluster, clusterOf } from "./Cluster.ts"
 import * as Bodies from "./rules/Bodies.ts"
+import * as Callers from "./rules/Callers.ts"
 import * as Chance from "./rules/Chance.ts"
+import * as Enduring from "./rules/Enduring.ts"
 import * as Equivalence from "./rules/Equivalence.ts"
 import * as Naming from "./rules/Naming.ts"
 import * as Observing from "./rules/Observing.ts"
@@ -19,6 +21,8 @@ import * as Refusing from "./rules/Refusing.ts"
 import * as Repairing from "./rules/Repairing.ts"
 import * as Replaying from "./rules/Replaying.ts"
 import * as Secrets from "./rules/Secrets.ts"
+import * as Signalling from "./rules/Signalling.ts"
+import * as Sizes from "./rules/Sizes.ts"
 import * as Steps from "./rules/Steps.ts"
 import * as Stopping from "./rules/Stopping.ts"
 import * as Submitting from "./rules/Submitting.ts"
@@ -32,8 +36,11 @@ const groups = [
   Chance,
   Steps,
   Bodies,
+  Callers,
   Waking,
+  Signalling,
   Owning,
+  Enduring,
   Stopping,
   Observing,
   Polling,
@@ -42,6 +49,7 @@ const groups = [
   Pinning,
   Naming,
   Refusing,
+  Sizes,
   Secrets
 ]
 

@@ -22,6 +22,8 @@ export interface EngineSettings {
   readonly workflows: ReadonlyArray<Workflow.Any<never>>
   readonly previous: ReadonlyArray<Workflow.Any<never>>
   readonly limits: Partial<Limits>
+  /** In bytes. Absent for the engine's default. */
+  readonly memoryBudget?: number | undefined
   readonly secretKeys: ReadonlyArray<string>
   readonly leaseDuration: Duration.DurationInput
   readonly pollInterval: Duration.DurationInput

@@ -11,6 +11,7 @@ import {
   RunQuery,
   WorkflowEngine
 } from "@runfold/core"
+import type { Clock } from "effect/Clock"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
@@ -44,6 +45,8 @@ export interface Mutation {
   /** How the engine uses its store. */
   readonly store?: (store: EventStoreService, settings: EngineSettings) => Partial<EventStoreService>
   readonly host?: Partial<HostService>
+  /** What each sleep on the engine's `Clock` also waits for. */
+  readonly afterSleep?: Effect.Effect<void>
   readonly settings?: Partial<EngineSettings>
 }
 
@@ -55,7 +58,10 @@ const mutate =
     const ports = Effect.gen(function* () {
       const sound = yield* EventStore
       const store = { ...sound, ...mutation.store?.(sound, settings) }
+      const clock = yield* Effect.clock
+      const sleep: Clock["sleep"] = (time) => Effect.zipRight(clock.sleep(time), mutation.afterSleep ?? Effect.void)
       const context = yield* Layer.build(InProcessWorkflowEngine.layer(settings)).pipe(
+        Effect.withClock<Clock>({ ...clock, sleep }),
         Effect.provideService(EventStore, store),
         Effect.provideService(Host, { ...(yield* Host), ...mutation.host })
       )

@@ -3,6 +3,15 @@ import { atTheStore } from "./AtTheStore.ts"
 import { inTheRunner } from "./InTheRunner.ts"
 import { naming } from "./Naming.ts"
 import { polling } from "./Polling.ts"
+import { underStress } from "./UnderStress.ts"
 import { unsafe } from "./Unsafe.ts"
 
-export const engineMutants = [...atThePorts, ...atTheStore, ...inTheRunner, ...naming, ...polling, ...unsafe]
+export const engineMutants = [
+  ...atThePorts,
+  ...atTheStore,
+  ...inTheRunner,
+  ...naming,
+  ...polling,
+  ...underStress,
+  ...unsafe
+]
