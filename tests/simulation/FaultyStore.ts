@@ -22,7 +22,8 @@ export const bugs = {
 
 export const faultyStore = ({ store, world, dice, judge, faults, bug }, process) => {
   const down = () => Exit.fail(new StoreUnavailable({ message: "The simulated store did not answer" }))
-  const latency = () => (faults.on && dice.chance(0.01) ? dice.int(1500) : dice.int(4))
+  const usual = () => (faults.on && world.now < faults.slowUntil ? 500 : 4)
+  const latency = () => dice.int(faults.on && dice.chance(0.01) ? 1500 : usual())
   /** A request that has left takes effect whatever becomes of its sender. */
   const call = (operation) =>
     Effect.async((resume) => {

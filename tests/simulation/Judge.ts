@@ -1,5 +1,5 @@
 /** Checks the guarantees: on each append, on each side effect, and at the end. */
-import { fold, idempotencyKey } from "@runfold/core"
+import { idempotencyKey, startFold } from "@runfold/core"
 
 const ENDINGS = new Set(["RunCompleted", "RunFailed", "RunCancelled", "RunTerminated"])
 const BY_OWNER = /^(Step|Child|SignalRejected|Compensation|RunPaused|TurnReleased|RunCompleted|RunFailed)/
@@ -20,8 +20,7 @@ export class Judge {
   }
 
   state(runId) {
-    if (!this.folds.has(runId) && this.logs.has(runId)) this.folds.set(runId, fold(this.logs.get(runId)))
-    return this.folds.get(runId)
+    return this.folds.get(runId)?.state
   }
 
   get states() {
@@ -34,8 +33,12 @@ export class Judge {
       const event = { ...JSON.parse(record), position: (before?.position ?? 0) + 1 }
       if (before) this.checkEvent(pid, before, event, `${event._tag} at ${event.position} of ${runId}`)
       if (event._tag === "StepCompleted") this.recorded.add(event.output)
-      this.logs.set(runId, [...(this.logs.get(runId) ?? []), event])
-      this.folds.delete(runId)
+      if (!before) {
+        this.logs.set(runId, [])
+        this.folds.set(runId, startFold(event))
+      }
+      this.logs.get(runId).push(event)
+      this.folds.get(runId).add(event)
     }
   }
 
@@ -45,6 +48,13 @@ export class Judge {
     this.require(!BY_OWNER.test(_tag) || state.owner?.pid === pid, "one owner", where)
     this.require(!state.cancel || !ENDINGS.has(_tag) || /Cancelled|Terminated/.test(_tag), "a cancel wins", where)
     this.require(!_tag.startsWith("Step") || !state.steps.get(stepId)?.result, "a recorded step stays so", where)
+    if (_tag === "StepCompleted" && event.signalPosition) {
+      const { payload } = this.logs.get(state.created.runId)[event.signalPosition - 1]
+      this.require(event.output === payload, "a wait gets its signal whole", where)
+    }
+    if (_tag === "RunFailed" && error.data?.limit === "maxTakeovers" && !event.blame?.length) {
+      this.require(state.created.input.isPoison, "only the guilty run fails", where)
+    }
     if (_tag === "RunFailed" || _tag === "StepFailed") {
       const isExpected = EXPECTED_ERRORS.has(error.name) || EXPECTED_ERRORS.has(error.message)
       this.require(isExpected, "no fault fails a run", `${where}: ${error.message}`)
@@ -65,8 +75,10 @@ export class Judge {
           this.require(!(plan.atMostOnce && again && !stepId.includes("/")), "at most once", where)
         }
         this.entries.push({ runId, stepId, key, attempt, plan, epoch: state.epoch, owned: state.owner?.pid === pid })
-        return `effect-${this.entries.length}`
+        return `effect-${this.entries.length}`.padEnd(plan.bytes)
       },
+      slept: ({ runId, stepId }, { ms, timeout = Infinity }) =>
+        this.require(ms < timeout, "a timeout fires", `${stepId} of ${runId}`),
       saw: (token) => this.require(this.recorded.has(token), "durable before visible", token),
       undid: ({ idempotencyKey: key }) => this.undone.add(key)
     }

@@ -15,6 +15,7 @@ export const randomPlan = (dice, depth = 0, nested = false) => {
       return {
         kind,
         ms: dice.pick([0, 0, 3, 40, 700]),
+        bytes: dice.pick([0, 0, 0, 0, 1500, 6000]),
         failures: dice.pick([0, 0, 0, 0, 0, 1, 1, 9]),
         timeout: dice.chance(0.15) ? 300 : undefined,
         atMostOnce: dice.chance(0.2),
@@ -33,7 +34,14 @@ export const randomPlan = (dice, depth = 0, nested = false) => {
   }
 }
 
-export const makeWorkflow = (witness) => {
+/** One step kills every process that enters it, beside slow and healthy siblings. */
+export const poisonedPlan = (dice) => {
+  const poison = { kind: "step", isPoison: true, failures: 0 }
+  const children = [poison, ...Array(3).fill({ kind: "step", ms: 700, failures: 0 })]
+  return dice.chance(0.5) ? poison : { kind: "all", parts: children.map((plan) => ({ kind: "child", plan })) }
+}
+
+export const makeWorkflow = (witness, crash) => {
   const compensation = (plan) =>
     plan.compensable && {
       compensate: (_, info) =>
@@ -47,8 +55,9 @@ export const makeWorkflow = (witness) => {
     const body = (info) =>
       Effect.suspend(() => {
         const token = witness.entered(info, plan)
+        if (plan.isPoison) return Effect.zipRight(Effect.sync(crash), Effect.never)
         return Effect.zipRight(
-          plan.ms > 0 ? Effect.sleep(plan.ms) : Effect.void,
+          plan.ms > 0 ? Effect.map(Effect.sleep(plan.ms), () => witness.slept(info, plan)) : Effect.void,
           info.attempt <= plan.failures ? Effect.fail("planned") : Effect.succeed(token)
         )
       })

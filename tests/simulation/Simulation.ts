@@ -4,36 +4,51 @@ import { EventStore, Host, InProcessWorkflowEngine, Replay, RunControl, Worker, 
 import { Cause, Effect, Exit, FiberId, Layer, Logger, LogLevel, Runtime } from "effect"
 import { faultyStore } from "./FaultyStore.ts"
 import { Judge } from "./Judge.ts"
-import { Go, makeWorkflow, randomPlan } from "./Plans.ts"
+import { Go, makeWorkflow, poisonedPlan, randomPlan } from "./Plans.ts"
 import { makeDice, Process, World } from "./World.ts"
 
 const PROCESSES = 3
 const ACTIONS = 70
 const LEASE_MS = 1500
 const MAX_SKEW_MS = 400
+/** The process in the first slot has room for only a few large results. */
+const SMALL_BUDGET = 10_000
+/** Two such signals are more than a fold keeps in memory. */
+const LARGE_SIGNAL = 530_000
 
 class Simulation {
   world = new World()
   judge = new Judge()
   store = Effect.runSync(MemoryStore.make)
-  faults = { on: true, downUntil: 0 }
+  faults = { on: true, downUntil: 0, slowUntil: 0 }
   all = []
-  counts = { crashes: 0, stalls: 0 }
+  counts = { crashes: 0, stalls: 0, floods: 0, poisonings: 0 }
 
   constructor(seed, bug) {
     this.dice = makeDice(seed)
     this.bug = bug
-    this.slots = Array.from({ length: PROCESSES }, () => this.boot())
+    this.slots = Array.from({ length: PROCESSES }, (_, slot) => this.boot(slot))
   }
 
-  boot() {
+  boot(slot) {
     const { world, dice, judge, all } = this
     // Only some deaths can be proved, as with processes on one machine.
-    const isDead = ({ pid }) => pid % 2 === 0 && all[pid].state === "crashed"
+    const isDead = ({ pid }) => (pid % 2 === 0 || all[pid].isKnownDead) && all[pid].state === "crashed"
     const process = new Process(world, all.length, dice.int(2 * MAX_SKEW_MS) - MAX_SKEW_MS, isDead)
     all.push(process)
-    process.workflow = makeWorkflow(judge.witnessFor(process.pid))
-    const engine = InProcessWorkflowEngine.layer({ workflows: [process.workflow], leaseDuration: LEASE_MS })
+    const crash = () => {
+      this.counts.poisonings++
+      process.state = "crashed"
+      process.isKnownDead = dice.chance(0.8)
+      if (this.slots[slot] === process) world.at(world.now, () => (this.slots[slot] = this.boot(slot)))
+    }
+    process.workflow = makeWorkflow(judge.witnessFor(process.pid), crash)
+    const memoryBudget = slot === 0 ? SMALL_BUDGET : undefined
+    const engine = InProcessWorkflowEngine.layer({
+      workflows: [process.workflow],
+      leaseDuration: LEASE_MS,
+      memoryBudget
+    })
     const layer = Worker.layer({ concurrency: 4, drainTimeout: 100 }).pipe(
       Layer.provideMerge(engine),
       Layer.provide(Layer.succeed(EventStore, faultyStore(this, process)))
@@ -53,8 +68,7 @@ class Simulation {
   }
 
   /** Calls a port in some process. Tagged errors are fair answers; a defect is not. */
-  call(use, onAnswer = () => {}) {
-    const process = this.dice.pick(this.slots)
+  call(use, onAnswer = () => {}, process = this.dice.pick(this.slots)) {
     if (process.state !== "up" || !process.runtime) return undefined
     const ports = Effect.all({ engine: WorkflowEngine, control: RunControl, replay: Replay })
     const fiber = Runtime.runFork(
@@ -68,18 +82,34 @@ class Simulation {
     return fiber
   }
 
-  signal(runId) {
-    const id = `signal-${++this.world.ids}`
+  signal(runId, { name = Go, id = `signal-${++this.world.ids}`, bytes = 0 } = {}) {
     const holds = (events) => events.some((event) => event.id === id)
     this.call(
-      ({ control }) => control.signal(runId, Go, id, { id }),
+      ({ control }) => control.signal(runId, name, id.padEnd(bytes), { id }),
       () => this.judge.promises.push({ runId, what: id, holds })
     )
   }
 
-  submit() {
+  /** Signals from all processes at once. Most are never read, and some are repeats. */
+  flood(runId) {
+    const { dice, world } = this
+    const batch = ++world.ids
+    this.counts.floods++
+    for (let n = 0; n < 30; n++) {
+      const id = `flood-${batch}-${dice.int(60)}`
+      world.at(world.now + 2 * n, () => this.signal(runId, { name: dice.chance(0.1) ? Go : "noise", id }))
+    }
+  }
+
+  /** The fold has no room left for the payload that a wait will take. */
+  largeSignals(runId) {
+    for (const _ of [1, 2]) this.signal(runId, { name: "noise", bytes: LARGE_SIGNAL })
+    this.world.at(this.world.now + 10, () => this.signal(runId, { bytes: 2000 }))
+  }
+
+  submit(plan = randomPlan(this.dice)) {
     const { dice, world, judge } = this
-    const [runId, plan, detach] = [`run-${++world.ids}`, randomPlan(dice), dice.chance(0.5)]
+    const [runId, detach] = [`run-${++world.ids}`, dice.chance(0.5)]
     const fiber = this.call(
       ({ engine, workflow }) => engine.submit(workflow, plan, { runId, detach }),
       (result) => {
@@ -121,6 +151,8 @@ class Simulation {
     ])
     if (state === undefined || action === "submit") return this.submit()
     const { runId } = state.created
+    if (action === "signal" && dice.chance(0.1)) return this.flood(runId)
+    if (action === "signal" && dice.chance(0.05)) return this.largeSignals(runId)
     if (action === "signal") return this.signal(runId)
     if (action === "cancel") return this.cancel(runId)
     if (action === "resume") return this.call(({ engine }) => engine.resume(runId))
@@ -133,20 +165,22 @@ class Simulation {
     const { dice, world, slots, counts } = this
     const slot = dice.int(PROCESSES)
     const process = slots[slot]
-    const fault = dice.pick(["crash", "crash", "stall", "stall", "shutdown", "outage"])
+    const fault = dice.pick(["crash", "crash", "stall", "stall", "shutdown", "outage", "slow"])
+    if (fault === "slow") return void (this.faults.slowUntil = world.now + dice.int(LEASE_MS))
     if (fault === "outage") return void (this.faults.downUntil = world.now + dice.int(LEASE_MS))
     counts[fault === "stall" ? "stalls" : "crashes"]++
     if (fault === "stall") return process.stall(dice.int(3 * LEASE_MS))
     if (fault === "crash") process.state = "crashed"
     else process.main.unsafeInterruptAsFork(FiberId.none)
-    slots[slot] = this.boot()
+    slots[slot] = this.boot(slot)
   }
 
   /** Sends only the signals that are missing, so that a lost wake-up is not covered by a second one. */
   feed() {
     for (const state of this.judge.states) {
       const waits = [...state.steps.values()].some(({ wait }) => wait?.kind === "signal" && wait.dueAt === undefined)
-      if (!state.ending && waits && state.inbox.size === 0) this.signal(state.created.runId)
+      const hasUnread = [...state.inbox.values()].some(([[, { signal }]]) => signal === Go.name)
+      if (!state.ending && waits && !hasUnread) this.signal(state.created.runId)
     }
   }
 
@@ -162,7 +196,7 @@ class Simulation {
           judge.require(!divergence, "replay gives the same run", `${created.runId}: ${JSON.stringify(divergence)}`)
         }
       })
-    this.call(check, () => (done = true))
+    this.call(check, () => (done = true), this.slots.at(-1))
     world.run(60_000, () => done)
     judge.require(done, "the audit ends", "it did not")
   }
@@ -170,13 +204,18 @@ class Simulation {
   run() {
     const { world, dice, judge } = this
     const isBroken = () => judge.violations.length > 0
+    const poisonAt = dice.int(2 * ACTIONS)
     for (let action = 0; action < ACTIONS && !isBroken(); action++) {
       world.run(dice.pick([0, 2, 10, 50, 300]))
-      if (dice.chance(0.2)) this.injure()
+      if (action === poisonAt) this.submit(poisonedPlan(dice))
+      else if (dice.chance(0.2)) this.injure()
       else this.operate()
     }
     this.faults.on = false
     world.run(15_000, isBroken)
+    // A poison step goes on killing until its run has failed, and leases grow meanwhile.
+    const isOrphaned = ({ owner }) => owner && this.all[owner.pid].state === "crashed"
+    for (let round = 0; round < 40 && !isBroken() && judge.states.some(isOrphaned); round++) world.run(15_000, isBroken)
     if (!isBroken()) judge.checkCascades()
     for (let round = 0; round < 120 && !isBroken() && judge.states.some(({ ending }) => !ending); round++) {
       this.feed()

@@ -14,10 +14,13 @@ const nativeModules: Plugin = {
     }))
 }
 
-/** Answers with the path of the script. */
-export const bundleWorker = async (directory: string): Promise<string> => {
+/** Answers with the path of the script. The source is a `worker.ts`, by default the soak's. */
+export const bundleWorker = async (
+  directory: string,
+  source = new URL("worker.ts", import.meta.url)
+): Promise<string> => {
   await build({
-    entryPoints: [fileURLToPath(new URL("worker.ts", import.meta.url))],
+    entryPoints: [fileURLToPath(source)],
     outdir: directory,
     outExtension: { ".js": ".mjs" },
     bundle: true,
