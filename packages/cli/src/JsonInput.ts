@@ -1,4 +1,5 @@
 /** JSON that a person typed, for a workflow that gets it as JavaScript values. */
+import type { RunView } from "@runfold/core"
 import { InvalidInput, type Json } from "@runfold/core"
 import * as Either from "effect/Either"
 import { compareNumber, splitNumber } from "lossless-json"
@@ -43,3 +44,7 @@ export const parseJson = (subject: string, text: string): Either.Either<Json, In
     const advice = "Put it in quotes, and have the workflow take text"
     return Either.left(new InvalidInput({ message: `${subject} ${loss}. ${advice}` }))
   })
+
+/** JSON cannot mark a secret, but the wait that it answers knows of one. */
+export const waitsForSecret = ({ pending }: RunView, signal: string): boolean =>
+  pending.some((wait) => wait.signal === signal && wait.secret)

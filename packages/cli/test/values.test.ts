@@ -59,6 +59,19 @@ describe("secrets", () => {
     expect((await here.runfold("history", "a", "--json")).stdout).toContain("not a secret")
   })
 
+  it("in a signal are sealed if its wait says so, or if it comes early with --secret", async () => {
+    const here = keyed()
+    const payload = JSON.stringify({ token: SECRET })
+    await here.runfold("run", "renew", "--id", "waiting")
+    await here.runfold("signal", "waiting", "token", payload)
+    await here.runfold("run", "renew", "--id", "early", "--detach")
+    await here.runfold("signal", "early", "token", payload, "--secret")
+    for (const runId of ["waiting", "early"]) {
+      expect((await here.json("resume", runId)).output).toBe(SECRET.length)
+      expect((await here.runfold("export", runId)).stdout).toMatch(/"SignalReceived".*"Redacted"/)
+    }
+  })
+
   it("do not keep a command without the key from listing, showing, cancelling and purging", async () => {
     const here = keyed()
     await login(here, "a")

@@ -3,7 +3,7 @@ import { RunControl, RunQuery, type RunView, WorkflowEngine } from "@runfold/cor
 import * as Effect from "effect/Effect"
 import { type CommandError, usage } from "../Failure.ts"
 import { ownerLabel, ownership } from "../follow/Owners.ts"
-import { parseJson } from "../JsonInput.ts"
+import { parseJson, waitsForSecret } from "../JsonInput.ts"
 import type { Command } from "../Main.ts"
 import { Output } from "../terminal/Output.ts"
 import * as Text from "../terminal/Text.ts"
@@ -17,13 +17,14 @@ export const signal = (
   id: string,
   name: string,
   json: string | undefined,
-  options: { readonly id?: string; readonly key?: string }
+  options: { readonly id?: string; readonly key?: string; readonly secret?: boolean }
 ): Command =>
   Effect.gen(function* () {
     const text = yield* readArgument(json)
     const payload = text === undefined ? undefined : yield* parseJson("The payload", text)
     const runId = yield* findRunToChange(id)
-    yield* (yield* RunControl).signal(runId, name, payload, { id: options.id, key: options.key })
+    const secret = options.secret ?? waitsForSecret(yield* (yield* RunQuery).get(runId), name)
+    yield* (yield* RunControl).signal(runId, name, payload, { id: options.id, key: options.key, secret })
     const { command } = yield* Settings
     yield* (yield* Output).result({ runId, signal: name }, () => [
       `Sent ${Text.quote(name)} to run ${Text.inline(runId)}.`,

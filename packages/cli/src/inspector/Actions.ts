@@ -4,7 +4,7 @@ import { Gates } from "@runfold/graph"
 import * as Effect from "effect/Effect"
 import * as Fiber from "effect/Fiber"
 import * as Schema from "effect/Schema"
-import { parseJson } from "../JsonInput.ts"
+import { parseJson, waitsForSecret } from "../JsonInput.ts"
 import * as Text from "../terminal/Text.ts"
 import type { LogCache } from "./LogCache.ts"
 import type { Action, ActionResult } from "./Protocol.ts"
@@ -101,8 +101,9 @@ export const makeActions = (logs: LogCache) =>
         }
         case "Signal":
           return parsePayload(request.payload).pipe(
-            Effect.flatMap((payload) =>
-              control.signal(runId, request.signal, payload, { key: request.key || undefined })
+            Effect.zip(Effect.map(query.get(runId), (run) => waitsForSecret(run, request.signal))),
+            Effect.flatMap(([payload, secret]) =>
+              control.signal(runId, request.signal, payload, { key: request.key || undefined, secret })
             ),
             Effect.zipRight(wake(runId, `Sent the signal ${request.signal} to run ${runId}`))
           )

@@ -75,6 +75,7 @@ export const addCommands = (program: Command): void => {
     .argument("[json]", "its payload; @FILE reads it from a file and @- from stdin")
     .option("--key <key>", "only a wait with this key takes it", word)
     .option("--id <id>", "the signal's own id: sent twice, it counts once", word)
+    .option("--secret", "seal the payload, also if the run does not wait for it yet")
     .action(action(control, "signal"))
   command("cancel", "ask a run to stop and undo its steps", 'cancel 3f2a "Wrong branch"')
     .addArgument(id())

@@ -11,7 +11,8 @@ import { checkName } from "../kernel/Limits.ts"
 import { serializeError } from "../kernel/log/SerializedError.ts"
 import type { StepInfo } from "../runtime/Journal.ts"
 import { type AnyBody, type AnyRunOptions, runStepRequest } from "./RunStepRequest.ts"
-import * as Codec from "./Codec.ts"
+import { holdsSecret } from "./SecretSchemas.ts"
+import { decodePayload } from "./StoredInput.ts"
 import { currentStepScope } from "./StepScope.ts"
 import { encodeInputOf, programIfImplemented } from "./Program.ts"
 import { call, compensationOf, decoderFor, orThrow } from "./Requests.ts"
@@ -104,8 +105,9 @@ export const signal: {
         key: key === undefined ? key : orThrow(checkName("A signal's key", key, limits)),
         timeoutMs: millisIfGiven("timeout", timeout),
         payload: payload === undefined ? payload : orThrow(values.encode(payload)),
+        secret: holdsSecret(schema) || undefined,
         reject: (json) =>
-          Either.match(Codec.decode(schema, json, values), {
+          Either.match(decodePayload(schema, json, values), {
             onRight: () => undefined,
             onLeft: (message) => serializeError({ name: "InvalidInput", message })
           })
@@ -116,7 +118,7 @@ export const signal: {
       if (result._tag === "Failed") return Either.left("the wait is recorded as failed")
       if (result.signalPosition === undefined && timed) return Either.right(Exit.succeed(Option.none()))
       if (result.signalPosition === undefined) return Either.left("the wait timed out, and now has no timeout")
-      return Either.map(Codec.decode(schema, result.output, values), (value) =>
+      return Either.map(decodePayload(schema, result.output, values), (value) =>
         Exit.succeed(timed ? Option.some(value) : value)
       )
     }

@@ -40,3 +40,7 @@ export const decodeInput = (
     )
   )
 }
+
+/** A signal's payload is sealed whole in the same way, by a sender that says `secret`. */
+export const decodePayload: typeof decodeInput = (schema, json, values) =>
+  (isSealedWhole(json) ? decodeInput : Codec.decode)(schema, json, values)

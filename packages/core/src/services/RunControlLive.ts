@@ -1,6 +1,7 @@
 /** The `RunControl` port. */
 import * as Effect from "effect/Effect"
 import * as Codec from "../authoring/Codec.ts"
+import { sealWhole } from "../authoring/StoredInput.ts"
 import type { Signal } from "../authoring/Signal.ts"
 import { InvalidInput, RunEnded } from "../kernel/Errors.ts"
 import { checkName } from "../kernel/Limits.ts"
@@ -43,7 +44,8 @@ const signal = (
     const id = yield* checkName("The signal's id", options.id ?? env.host.uuid(), limits)
     if (options.key !== undefined) yield* checkName("The signal's key", options.key, limits)
     const schema = typeof target === "string" ? undefined : target.schema
-    const payload = yield* Codec.encode(`The payload of signal ${JSON.stringify(name)}`, schema, value, env.values)
+    const given = options.secret && schema === undefined ? sealWhole(value) : value
+    const payload = yield* Codec.encode(`The payload of signal ${JSON.stringify(name)}`, schema, given, env.values)
     yield* knownId(env, runId)
     const address = yield* addressOf(env, runId)
     const event = { _tag: "SignalReceived", id, signal: name, key: options.key, payload, at: env.now() } as const

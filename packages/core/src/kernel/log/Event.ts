@@ -48,7 +48,14 @@ export type StepRef = typeof StepRef.Type
 const Wait = Schema.Union(
   Struct({ kind: Literal("sleep"), dueAt: Num }),
   Struct({ kind: Literal("retry"), dueAt: Num }),
-  Struct({ kind: Literal("signal"), signal: Text, key: optional(Text), dueAt: optional(Num), payload: optional(Json) }),
+  Struct({
+    kind: Literal("signal"),
+    signal: Text,
+    key: optional(Text),
+    dueAt: optional(Num),
+    payload: optional(Json),
+    secret: optional(Flag)
+  }),
   Struct({ kind: Literal("child"), childRunId: Text }),
   /** The body answered "not yet", and is asked again each turn. */
   Struct({ kind: Literal("external"), operation: Text, payload: Json }),

@@ -48,6 +48,8 @@ export interface SignalRequest extends RequestBase {
   readonly timeoutMs?: number | undefined
   /** Shown with the pending operation, such as the question of an approval. */
   readonly payload?: Json | undefined
+  /** What it waits for holds a secret, which a sender without the schema needs to know. */
+  readonly secret?: boolean | undefined
   /** A pure check that says why a payload is no good. That signal is then recorded as rejected, and the wait goes on. */
   readonly reject?: ((payload: Json) => SerializedError | undefined) | undefined
 }

@@ -17,8 +17,15 @@ const first = <A>(values: Iterable<A> | undefined): A | undefined => values?.[Sy
 
 const waitOf = (request: SleepRequest | SignalRequest, now: number): Wait => {
   if (request.kind === "sleep") return { kind: "sleep", dueAt: deadline(now, request.durationMs) }
-  const { signal, key, timeoutMs, payload } = request
-  return { kind: "signal", signal, key, payload, dueAt: timeoutMs === undefined ? undefined : deadline(now, timeoutMs) }
+  const { signal, key, timeoutMs, payload, secret } = request
+  return {
+    kind: "signal",
+    signal,
+    key,
+    payload,
+    secret,
+    dueAt: timeoutMs === undefined ? undefined : deadline(now, timeoutMs)
+  }
 }
 
 export class Waits {

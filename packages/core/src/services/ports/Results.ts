@@ -11,6 +11,8 @@ export interface PendingOperation {
   readonly dueAt?: number
   readonly signal?: string
   readonly key?: string
+  /** The signal holds a secret. A sender without its schema passes `secret: true`. */
+  readonly secret?: boolean
   readonly childRunId?: string
   readonly operation?: string
   readonly payload?: unknown

@@ -13,6 +13,8 @@ export interface SignalOptions {
   readonly id?: string | undefined
   /** Only a wait with the same key takes the signal. */
   readonly key?: string | undefined
+  /** Seals the whole payload. For a sender that lacks the schema of a signal that holds a secret. */
+  readonly secret?: boolean | undefined
 }
 
 export interface ForkOptions {
