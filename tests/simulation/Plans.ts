@@ -37,8 +37,8 @@ export const randomPlan = (dice, depth = 0, nested = false) => {
 /** One step kills every process that enters it, beside slow and healthy siblings. */
 export const poisonedPlan = (dice) => {
   const poison = { kind: "step", isPoison: true, failures: 0 }
-  const children = [poison, ...Array(3).fill({ kind: "step", ms: 700, failures: 0 })]
-  return dice.chance(0.5) ? poison : { kind: "all", parts: children.map((plan) => ({ kind: "child", plan })) }
+  const children = [poison, ...Array(2).fill({ kind: "step", ms: 5000, failures: 0 })]
+  return dice.chance(0.3) ? poison : { kind: "all", parts: children.map((plan) => ({ kind: "child", plan })) }
 }
 
 export const makeWorkflow = (witness, crash) => {
@@ -55,7 +55,7 @@ export const makeWorkflow = (witness, crash) => {
     const body = (info) =>
       Effect.suspend(() => {
         const token = witness.entered(info, plan)
-        if (plan.isPoison) return Effect.zipRight(Effect.sync(crash), Effect.never)
+        if (plan.isPoison) return Effect.zipRight(Effect.delay(Effect.sync(crash), 50), Effect.never)
         return Effect.zipRight(
           plan.ms > 0 ? Effect.map(Effect.sleep(plan.ms), () => witness.slept(info, plan)) : Effect.void,
           info.attempt <= plan.failures ? Effect.fail("planned") : Effect.succeed(token)
