@@ -107,10 +107,19 @@ it("does not let a failure decide Promise.any", async () => {
   expect((await next()).output).toBe("yes")
 })
 
-it("remembers that a wait lost inside a body that replay skips", async () => {
+const RACE_IN_BODY = `step.do("body", () => Promise.race([wait, step.sleep("nap", "1 hour")]))`
+
+it.each([
+  ["", RACE_IN_BODY],
+  [".then((x) => x)", RACE_IN_BODY],
+  [".then((x) => x).finally(() => {})", `step.do("outer", () => ${RACE_IN_BODY})`],
+  ["", `step.race("r", { signal: async () => await wait, nap: () => step.sleep("nap", "1 hour") })`],
+  [".then((x) => x)", `step.race("r", { a: () => step.do("a", () => wait), b: () => step.sleep("nap", "1 hour") })`],
+  [".then((x) => x)", `step.do("body", async () => [await wait, await step.sleep("z", 0)], { timeout: 50 }).catch(() => {})`]
+])("remembers that a wait%s lost inside a body that replay skips: %s", async (chain, race) => {
   const body = `
-    const wait = step.signal("wait", "go")
-    await step.do("body", () => Promise.race([wait, step.sleep("nap", "1 hour")]))
+    const wait = step.signal("wait", "go")${chain}
+    await ${race}
     const other = await step.signal("other", "go")
     const again = await wait
     await approve("k")
@@ -125,6 +134,19 @@ it("remembers that a wait lost inside a body that replay skips", async () => {
   }
   decisions.set("k", true)
   expect((await next()).output).toEqual([1, 2])
+})
+
+it("still wants a wait that the run's failure abandoned, once the run is continued", async () => {
+  const body = `
+    const work = async () => { await step.do("a", () => 1); await step.do("b", check) }
+    const check = () => { if (Date.now() < input) throw new Error("early") }
+    return (await Promise.all([step.signal("wait", "go").then((x) => x), work()]))[0]`
+  const { start, next, workflows } = setup(body)
+  expect((await start(Date.now() + HOUR)).status).toBe("failed")
+  skip(2 * HOUR)
+  expect((await next()).status).toBe("waiting")
+  await workflows.signal("i", "go", "yes")
+  expect((await next()).output).toBe("yes")
 })
 
 it("fails code that can only wait for ever, beside a wait that lost", async () => {

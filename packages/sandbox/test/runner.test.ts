@@ -1,12 +1,14 @@
 import { MemoryStore } from "@runfold/adapter-memory"
-import { Deployments, InProcessWorkflowEngine, Replay, RunQuery, Step, Workflow, WorkflowEngine } from "@runfold/core"
+import { SqliteStore } from "@runfold/adapter-sqlite"
+import { Deployments, InProcessWorkflowEngine, Replay, RunQuery, Step, Worker, Workflow, WorkflowEngine } from "@runfold/core"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import * as Logger from "effect/Logger"
 import * as Schema from "effect/Schema"
+import { join } from "node:path"
 import { expect, it } from "vitest"
 import { SandboxRunner } from "../src/index.ts"
-import { makeHost, workflow } from "./support.ts"
+import { makeHost, scratch, workflow } from "./support.ts"
 
 const definition = (name, body, version = "1") => ({ name, version, runner: SandboxRunner.kind, code: workflow(body) })
 
@@ -33,6 +35,33 @@ it("is parent and child of Effect workflows, through one VM", () => {
     expect(yield* (yield* WorkflowEngine).submit("top", 1)).toMatchObject({ output: "got 20" })
   }
   return Effect.runPromise(run(body, { sandbox: { maxIsolates: 1 } }, [Middle]))
+})
+
+it("starts by name an Effect workflow that only another process has", async () => {
+  const Double = Workflow.make({
+    name: "double",
+    version: "1",
+    input: Schema.Number,
+    output: Schema.Number,
+    run: (n) => Step.run("double", Effect.succeed(n * 2))
+  })
+  const filename = join(scratch(), "runs.db")
+  const worker = (workflows, runners) =>
+    Worker.layer({ pollInterval: "10 millis" }).pipe(
+      Layer.provideMerge(InProcessWorkflowEngine.layer({ workflows })),
+      Layer.provide([SqliteStore.layer({ filename }), runners]),
+      Layer.build
+    )
+  const body = Effect.gen(function* () {
+    yield* deploy("top", `return "got " + await step.child("child", "double", input)`)
+    yield* (yield* WorkflowEngine).submit("top", 21, { runId: "i" })
+    return yield* (yield* RunQuery).result("i")
+  })
+  const program = Effect.gen(function* () {
+    yield* worker([Double], Layer.empty)
+    return yield* Effect.provide(body, yield* worker([], SandboxRunner.layer({ plugins: makeHost().plugins })))
+  })
+  expect(await Effect.runPromise(Effect.scoped(program))).toBe("got 42")
 })
 
 it("replays a history with no side effect, and finds where other code parts from it", () => {

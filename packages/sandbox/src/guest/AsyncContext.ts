@@ -2,6 +2,7 @@
  * Carries the current task across asynchronous code. The VM has no promise hooks, so every module is compiled to use
  * `then` in place of `await`, and a callback runs in the task that registered it.
  */
+import type { Demand } from "../step/Demand.ts"
 import { ROOT_SCOPE } from "../step/Protocol.ts"
 import { StepScope } from "../step/StepScope.ts"
 import { Task } from "../step/Task.ts"
@@ -35,12 +36,22 @@ export const within = <A>(task: Task, f: () => A): A => {
 /** The task whose result each promise is. */
 export const promiseTasks = new WeakMap<object, Task>()
 
+/** Only promises that lead back to a signal wait have one. */
+export const promiseDemands = new WeakMap<object, Demand>()
+
 /** Hears of a promise's end without the effects of `then`, other than that a rejection counts as handled. */
 export const observe = (promise: Promise<unknown>, onValue: () => void, onError: () => void): void =>
   void nativeThen.call(promise, onValue, onError)
 
-/** The VM calls a foreign thenable's `then` in a job of its own, which would be in no task. */
+/**
+ * The VM calls the `then` of what a promise is resolved with in a job of its own, which would be in no task. That matters
+ * for a foreign thenable, and for a signal wait, which must know the scope that follows it.
+ */
 const adopt = (task: Task, value: unknown): unknown => {
+  if (value instanceof NativePromise && promiseDemands.has(value)) {
+    // oxlint-disable-next-line unicorn/no-thenable
+    return { then: (resolve: Callback, reject: Callback) => within(task, () => value.then(resolve, reject)) }
+  }
   if (value instanceof NativePromise || Object(value) !== value || !("then" in (value as object))) return value
   const { then } = value as { readonly then: unknown }
   if (typeof then !== "function") return value

@@ -4,23 +4,21 @@
  */
 import { Demand } from "../step/Demand.ts"
 import type { Task } from "../step/Task.ts"
-import { observe, promiseTasks } from "./AsyncContext.ts"
+import { currentTask, observe, promiseDemands, promiseTasks } from "./AsyncContext.ts"
 import { define } from "./Builtins.ts"
 
-/** Only promises that lead back to a signal wait have one. */
-const demands = new WeakMap<object, Demand>()
-
-export const trackDemand = (promise: object, demand: Demand): void => void demands.set(promise, demand)
+export const trackDemand = (promise: object, demand: Demand): void => void promiseDemands.set(promise, demand)
 
 /** While a combinator calls `then` on one of its promises: what is to follow that promise. */
 let combinatorDemand: (() => Demand) | undefined
 
 export const followThen = (source: object, derived: object): void => {
-  const sourceDemand = demands.get(source)
+  const sourceDemand = promiseDemands.get(source)
   if (sourceDemand === undefined) return
   const demand = combinatorDemand?.() ?? new Demand()
   demand.follow(sourceDemand)
-  demands.set(derived, demand)
+  promiseDemands.set(derived, demand)
+  currentTask().scope.onBodyEnd(() => demand.drop())
 }
 
 type Combinator = (this: PromiseConstructor, items: Iterable<unknown>) => Promise<unknown>
@@ -57,7 +55,7 @@ const watch = (native: Combinator, decidedBy: ReadonlyArray<"value" | "error">):
     const combined = native.call(this, watched(this))
     const combinedTask = promiseTasks.get(combined)
     if (combinedTask) combinedTask.parts = tasks
-    if (demand) demands.set(combined, demand)
+    if (demand) promiseDemands.set(combined, demand)
     return combined
   }
 

@@ -6,6 +6,8 @@
 export class Demand {
   /** The demands that this one follows. */
   private sources: Array<Demand> = []
+  /** The demands that follow this one, or did. */
+  private readonly derived: Array<Demand> = []
   /** How many of its followers are wanted. `undefined` until it has had one. */
   private followers: number | undefined
 
@@ -18,6 +20,7 @@ export class Demand {
 
   follow(source: Demand): void {
     this.sources.push(source)
+    source.derived.push(this)
     if (this.isWanted) Demand.count([source], 1)
   }
 
@@ -25,6 +28,22 @@ export class Demand {
   release(): void {
     if (this.isWanted) Demand.count(this.sources, -1)
     this.sources = []
+  }
+
+  /** Its promise no longer counts as wanted for its own sake, but only while something wanted follows it. */
+  drop(): void {
+    if (this.followers !== undefined) return
+    this.followers = 0
+    Demand.count(this.sources, -1)
+  }
+
+  /** Drops this demand and all that were made from it. */
+  dropAll(): void {
+    const all = new Set<Demand>([this])
+    for (const demand of all) {
+      demand.drop()
+      for (const derived of demand.derived) all.add(derived)
+    }
   }
 
   /** A loop and not a recursion, since a chain of promises can be longer than the stack is deep. */

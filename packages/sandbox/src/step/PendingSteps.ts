@@ -33,6 +33,8 @@ export interface PendingStep extends StepArguments {
   readonly site: string
   readonly resolve: (value: unknown) => void
   readonly reject: (error: unknown) => void
+  /** Of a signal wait. */
+  demand?: Demand
 }
 
 /** The same as the engine's `StepId.make`, against which the host checks it. */
@@ -123,7 +125,8 @@ export class PendingSteps {
   }
 
   private trackDemand(promise: Promise<unknown>, step: PendingStep): void {
-    this.environment.trackDemand(promise, new Demand((isWanted) => this.demandChanges.set(step, isWanted)))
+    step.demand = new Demand((isWanted) => this.demandChanges.set(step, isWanted))
+    this.environment.trackDemand(promise, step.demand)
   }
 
   /** Called once the code has come to rest, so that a wait which loses one race and enters the next stays open. */
@@ -148,6 +151,7 @@ export class PendingSteps {
     const step = this.find(stepId)
     this.steps.delete(stepId)
     if (step === undefined) return false
+    for (const lost of command.lostWaits ?? []) this.find(lost)?.demand?.dropAll()
     step.scope.unanswered.delete(stepId)
     step.scope.advance(command.at)
     if (command._tag === "Resolve") {

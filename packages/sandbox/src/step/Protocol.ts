@@ -40,6 +40,13 @@ export interface AttemptInfo {
   readonly idempotencyKey: string
 }
 
+interface Settlement {
+  readonly stepId: string
+  readonly at: number
+  /** The signal waits that lost inside the step's body, which replay has skipped. */
+  readonly lostWaits?: ReadonlyArray<string> | undefined
+}
+
 export type Command =
   /** Evaluates the modules and, given an instance, calls `run`. */
   | {
@@ -65,14 +72,12 @@ export type Command =
     }
   /** The attempt was stopped. Steps that its code goes on to call never answer. */
   | { readonly _tag: "Leave"; readonly scope: number }
-  | {
+  | (Settlement & {
       readonly _tag: "Resolve"
-      readonly stepId: string
-      readonly at: number
       readonly value: Json
       /** The step is a wait that took a signal, and did not time out. */
       readonly signalled: boolean
-    }
-  | { readonly _tag: "Reject"; readonly stepId: string; readonly at: number; readonly error: SerializedError }
+    })
+  | (Settlement & { readonly _tag: "Reject"; readonly error: SerializedError })
 
 export type CommandOf<Tag extends Command["_tag"]> = Extract<Command, { readonly _tag: Tag }>

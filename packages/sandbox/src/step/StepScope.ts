@@ -18,6 +18,7 @@ export class StepScope {
   failed: Array<string> = []
   hasCalledSinceFailure = false
   private ended = false
+  private readonly endListeners: Array<() => void> = []
   private time: number
   private readonly words: [number, number, number, number]
 
@@ -45,6 +46,15 @@ export class StepScope {
 
   end(): void {
     this.ended = true
+    for (const listener of this.endListeners.splice(0)) listener()
+  }
+
+  /** Calls `listener` when this body ends, and when one around it does. The top of the workflow is no body. */
+  onBodyEnd(listener: () => void): void {
+    if (this.parent === undefined) return
+    if (this.ended) return listener()
+    this.endListeners.push(listener)
+    this.parent.onBodyEnd(listener)
   }
 
   noteFailure(stepId: string): void {

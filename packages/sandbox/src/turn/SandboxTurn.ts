@@ -133,8 +133,10 @@ class SandboxTurn {
       return
     }
     if (message._tag === "Returned") this.warnOfUnawaited(message)
-    if (message.scope === ROOT_SCOPE) this.workflowEnded(message)
-    else steps.bodyEnded(message)
+    if (message.scope === ROOT_SCOPE) return this.workflowEnded(message)
+    // Before the body's result, so that the log shows which waits lost inside it.
+    if (this.phase === "live") this.waits.apply()
+    steps.bodyEnded(message)
   }
 
   private log(to: (entry: LogEntry) => void, { scope, level, message }: Omit<GuestMessageOf<"Log">, "_tag">): void {
@@ -166,10 +168,12 @@ class SandboxTurn {
   /** Once the code has ended, the journal must not be asked for more: it might start a step. */
   private readonly next = Effect.suspend(() => (this.hasEnded ? Effect.never : this.journal.next))
 
-  private replayCommand(step: StepState): QueuedCommand {
+  private replayCommand(step: StepState, lostWaits: ReadonlyArray<string> | undefined): QueuedCommand {
     const stepId = calledId(step.ref.stepId)
-    if (step.result)
-      return { command: Commands.settle(this.journal.run, stepId, step.result, step.updatedAt), replayed: true }
+    if (step.result) {
+      const command = { ...Commands.settle(this.journal.run, stepId, step.result, step.updatedAt), lostWaits }
+      return { command, replayed: true }
+    }
     const command = this.steps.enterCommand(stepId, unfinishedSince(step) ?? step.startedAt)
     return { command, replayed: step.status === "waiting" }
   }
@@ -177,9 +181,10 @@ class SandboxTurn {
   /** Stops at the first step that the code does not wait for. What is left is then delivered one by one. */
   private replay(recorded: ReadonlyArray<StepState>): Effect.Effect<void, TurnOver> {
     const { channel, steps } = this
+    const lost = this.waits.lostDuring(recorded)
     return Effect.gen(this, function* () {
       for (let done = 0; done < recorded.length && !this.hasEnded;) {
-        const batch = recorded.slice(done, done + REPLAY_BATCH).map((step) => this.replayCommand(step))
+        const batch = recorded.slice(done, done + REPLAY_BATCH).map((step) => this.replayCommand(step, lost.get(step)))
         const result = yield* Effect.promise(() => channel.speculate(batch.map(({ command }) => command)))
         for (const [index, { command, replayed }] of batch.slice(0, result.answers.length).entries()) {
           if (command._tag === "Enter") steps.entered(command)

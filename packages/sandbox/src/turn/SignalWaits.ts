@@ -5,7 +5,7 @@
  *
  * Replay skips bodies, and with them the races inside. So the log, and not the code, says which renewal is current.
  */
-import type { Journal, SignalRequest } from "@runfold/core"
+import type { Journal, SignalRequest, StepState } from "@runfold/core"
 
 const RENEWAL = /#again-(\d+)$/
 
@@ -51,6 +51,35 @@ export class SignalWaits {
 
   private hasResult(stepId: string): boolean {
     return this.journal.run.steps.get(stepId)?.result !== undefined
+  }
+
+  /**
+   * The waits that lost while each of these recorded steps ran, and were not renewed. The code has to be told, since it
+   * skips the body that raced them, and would take a promise that it made from such a wait for one that is still wanted.
+   */
+  lostDuring(recorded: ReadonlyArray<StepState>): Map<StepState, Array<string>> {
+    const { steps, epoch } = this.journal.run
+    const isLatest = (stepId: string) => stepId === renewalId(calledId(stepId), this.latest(calledId(stepId)))
+    const lost = [...steps.values()].filter(
+      ({ ref, status }) => ref.kind === "signal" && status === "abandoned" && isLatest(ref.stepId)
+    )
+    if (lost.length === 0) return new Map()
+    const bodies = recorded.filter(({ ref, result }) => ref.kind === "step" && result !== undefined)
+    const found = new Map<StepState, Array<string>>()
+    const unplaced: Array<StepState> = []
+    let timedOut: StepState | undefined
+    for (const step of [...lost, ...bodies].sort((a, b) => a.lastPosition - b.lastPosition)) {
+      const { result, firstPosition, ref } = step
+      if (result) {
+        const inside = unplaced.splice(unplaced.findLastIndex(({ lastPosition }) => lastPosition < firstPosition) + 1)
+        found.set(step, inside.map(({ ref }) => calledId(ref.stepId)))
+        timedOut = result._tag === "Failed" && result.reason === "timeout" ? step : undefined
+      } else if (timedOut && step.epoch === epoch) {
+        // A body is stopped only after its timeout is recorded. In an earlier epoch, the run's failure may be the reason.
+        found.get(timedOut)?.push(calledId(ref.stepId))
+      } else unplaced.push(step)
+    }
+    return found
   }
 
   open(request: SignalRequest, since: number): void {
