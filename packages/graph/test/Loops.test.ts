@@ -54,6 +54,8 @@ describe("a loop", () => {
     ["sh missing.sh", "missing.sh"],
     ["python3 missing.py", "missing.py"],
     ["node ./missing.js", "missing.js"],
+    ["python3 -u missing.py", "missing.py"],
+    ["CI=1 env -u A node --no-warnings missing.js", "missing.js"],
     ["if true; then", "syntax error"]
   ])("fails at once if its script cannot run: %s", async (until_bash, cause) => {
     const files = { "main.yaml": loop({ until_bash }), "not-executable.sh": "true" }
@@ -64,7 +66,7 @@ describe("a loop", () => {
     expect(error.message).toContain(cause)
   })
 
-  it.each(["grep -q ok result", "cat result", "sh check.sh", "[ -x ./later.sh ] && ./later.sh"])(
+  it.each(["grep -q ok result", "cat result", "sh check.sh", "sh -e check.sh result", "[ -x ./later.sh ] && ./later.sh"])(
     "goes on while its script finds nothing yet: %s",
     async (until_bash) => {
       const files = { "main.yaml": loop({ until_bash, max_iterations: 2 }), "check.sh": "cat < result" }

@@ -43,6 +43,19 @@ describe("the value of a variable named like a secret", () => {
     expect(await transcript()).toContain("[a] + echo --token <secret:DEPLOY_TOKEN>\n")
   })
 
+  it.each(['echo "abc$DEPLOY_TOKEN"', 'printf "u:$DEPLOY_TOKEN"', 'echo "user$DEPLOY_TOKEN"'])(
+    "cannot be read from the base64 of %s, which a later node still gets",
+    async (print) => {
+      const { start, transcript, read } = stored([
+        { id: "a", bash: `${print} | base64 | tee written` },
+        { id: "b", bash: "echo $a.output > got", depends_on: ["a"] }
+      ])
+      const { outputs } = await start()
+      for (const text of [outputs.a, await transcript()]) expect(text).not.toContain(read("written").slice(8, 24))
+      expect(read("got")).toBe(read("written"))
+    }
+  )
+
   it("is masked when it comes in two writes, with other output between them", async () => {
     const bash = `printf 'out %s' "\${DEPLOY_TOKEN:0:14}"; printf 'err %s' "\${DEPLOY_TOKEN:0:15}" >&2
 until [ "$(grep -c 'out \\|err ' "$ARTIFACTS_DIR/../transcript.log")" -gt 0 ]; do sleep 0.02; done

@@ -9,7 +9,8 @@ import { NodeError } from "./Scope.ts"
 
 /** A shell's codes for a program that is not executable, and for one that is not there. */
 const CANNOT_RUN = new Set([126, 127])
-const INTERPRETER = /^(?:(?:ba|da|z)?sh|source|\.|python[\d.]*|node|bun|ruby|perl)$/
+const SOURCE = /^(?:source|\.)$/
+const INTERPRETER = /^(?:(?:ba|da|z)?sh|python[\d.]*|node|bun|ruby|perl)$/
 
 const missingFile = (path: string): string => {
   const name = escape(basename(path))
@@ -18,14 +19,20 @@ const missingFile = (path: string): string => {
   return `${name}${after}|${before}${name}`
 }
 
+/** The script that a command hands to an interpreter, also after options, or through a program such as `timeout`. */
+const scriptOf = (words: ReadonlyArray<string>): string | undefined => {
+  const start = words.findIndex((word, index) => INTERPRETER.test(basename(word)) || (index === 0 && SOURCE.test(word)))
+  return start < 0 ? undefined : words.slice(start + 1).find((word) => !word.startsWith("-"))
+}
+
 /** What a shell or an interpreter prints when a program or a script that this code names is missing. */
 const complaintsAbout = (node: SyntaxNode): Array<string> => {
   const patterns: Array<string> = []
   if (node.type === "Command" && node.name) {
     const program = node.name.value
-    const [operand] = node.args
     patterns.push(program.includes("/") ? missingFile(program) : `: ${escape(program)}: command not found`)
-    if (INTERPRETER.test(basename(program)) && operand?.type === "Word") patterns.push(missingFile(operand.value))
+    const script = scriptOf([program, ...node.args.flatMap((arg) => (arg.type === "Word" ? [arg.value] : []))])
+    if (script !== undefined) patterns.push(missingFile(script))
   }
   forEachChild(node, (child) => void patterns.push(...complaintsAbout(child)))
   return patterns

@@ -26,6 +26,9 @@ const isSwitch = (value: string): boolean => value.length < 4 || /^(?:true|false
 /** A shorter line of a longer secret, such as the brace of a JSON key file, says nothing by itself. */
 const MIN_LINE = 16
 
+/** What eight bytes give. Less would turn up in other base64 by chance. */
+const MIN_BASE64 = 10
+
 const urlPassword = (value: string): Array<string> => {
   const password = /^[a-z][\w+.-]*:\/\/[^\s/:]*:([^\s/]+)@/i.exec(value)?.[1]
   if (password === undefined) return []
@@ -40,6 +43,14 @@ const urlPassword = (value: string): Array<string> => {
   ]
 }
 
+/** The characters that depend on the value alone, wherever it stands in the encoded text, as in `user:password`. */
+const withinBase64 = (value: string): Array<string> =>
+  [0, 1, 2].flatMap((offset) => {
+    const bytes = Buffer.from(" ".repeat(offset) + value)
+    const text = bytes.toString("base64").slice(Math.ceil((offset * 4) / 3), Math.floor((bytes.length * 4) / 3))
+    return text.length < MIN_BASE64 ? [] : [text]
+  })
+
 /** As it is, in a trace of `set -x`, in a URL, in base64, and line by line, as a prefix on each line leaves it. */
 const printedForms = (value: string): Array<string> => [
   value,
@@ -50,6 +61,7 @@ const printedForms = (value: string): Array<string> => [
     () => value
   ),
   Buffer.from(value).toString("base64"),
+  ...withinBase64(value),
   ...value.split(/\r?\n/).filter((line) => line.length >= MIN_LINE)
 ]
 
