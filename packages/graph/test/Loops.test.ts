@@ -66,13 +66,16 @@ describe("a loop", () => {
     expect(error.message).toContain(cause)
   })
 
-  it.each(["grep -q ok result", "cat result", "sh check.sh", "sh -e check.sh result", "[ -x ./later.sh ] && ./later.sh"])(
-    "goes on while its script finds nothing yet: %s",
-    async (until_bash) => {
-      const files = { "main.yaml": loop({ until_bash, max_iterations: 2 }), "check.sh": "cat < result" }
-      expect((await run(files, undefined, { agent: () => "Working" })).errors.l).toContain("max_iterations (2)")
-    }
-  )
+  it.each([
+    "grep -q ok result",
+    "cat result",
+    "sh check.sh",
+    "sh -e check.sh result",
+    "[ -x ./later.sh ] && ./later.sh"
+  ])("goes on while its script finds nothing yet: %s", async (until_bash) => {
+    const files = { "main.yaml": loop({ until_bash, max_iterations: 2 }), "check.sh": "cat < result" }
+    expect((await run(files, undefined, { agent: () => "Working" })).errors.l).toContain("max_iterations (2)")
+  })
 
   it("checks the same iteration again once its script is there", async () => {
     const { start, resume, write, requests } = project(loop({ until_bash: "bash check.sh" }), replies("Working"))

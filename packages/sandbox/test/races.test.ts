@@ -115,7 +115,10 @@ it.each([
   [".then((x) => x).finally(() => {})", `step.do("outer", () => ${RACE_IN_BODY})`],
   ["", `step.race("r", { signal: async () => await wait, nap: () => step.sleep("nap", "1 hour") })`],
   [".then((x) => x)", `step.race("r", { a: () => step.do("a", () => wait), b: () => step.sleep("nap", "1 hour") })`],
-  [".then((x) => x)", `step.do("body", async () => [await wait, await step.sleep("z", 0)], { timeout: 50 }).catch(() => {})`]
+  [
+    ".then((x) => x)",
+    `step.do("body", async () => [await wait, await step.sleep("z", 0)], { timeout: 50 }).catch(() => {})`
+  ]
 ])("remembers that a wait%s lost inside a body that replay skips: %s", async (chain, race) => {
   const body = `
     const wait = step.signal("wait", "go")${chain}

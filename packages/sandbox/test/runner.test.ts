@@ -1,6 +1,15 @@
 import { MemoryStore } from "@runfold/adapter-memory"
 import { SqliteStore } from "@runfold/adapter-sqlite"
-import { Deployments, InProcessWorkflowEngine, Replay, RunQuery, Step, Worker, Workflow, WorkflowEngine } from "@runfold/core"
+import {
+  Deployments,
+  InProcessWorkflowEngine,
+  Replay,
+  RunQuery,
+  Step,
+  Worker,
+  Workflow,
+  WorkflowEngine
+} from "@runfold/core"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import * as Logger from "effect/Logger"

@@ -72,7 +72,10 @@ export class SignalWaits {
       const { result, firstPosition, ref } = step
       if (result) {
         const inside = unplaced.splice(unplaced.findLastIndex(({ lastPosition }) => lastPosition < firstPosition) + 1)
-        found.set(step, inside.map(({ ref }) => calledId(ref.stepId)))
+        found.set(
+          step,
+          inside.map(({ ref }) => calledId(ref.stepId))
+        )
         timedOut = result._tag === "Failed" && result.reason === "timeout" ? step : undefined
       } else if (timedOut && step.epoch === epoch) {
         // A body is stopped only after its timeout is recorded. In an earlier epoch, the run's failure may be the reason.
