@@ -166,6 +166,59 @@ it("gives a race to what came due first, however late the turn", () => {
   `)
 })
 
+const PAUSED_IN_BODY = [
+  recorded("StepWaiting", "outer/w", { kind: "signal", parent: "outer", wait: { kind: "signal", signal: "go" } }),
+  recorded("StepWaiting", "outer", { wait: { kind: "nested", dueAt: 50 } }),
+  signal("s", { at: 40 })
+]
+
+it("gives a body the signal that came before its deadline, however late the turn", () =>
+  expect(
+    play(
+      { history: PAUSED_IN_BODY, now: 1000 },
+      [request("outer", { timeoutMs: 50 }), WAITS],
+      wait("outer/w", { parent: "outer" }),
+      tick("yield")
+    )
+  ).toMatchInlineSnapshot(`
+    Tick -> RunCode
+    Requested outer + CodeWaits -> StartBody outer; SetTimer yield 0
+    Requested outer/w -> SetTimer yield 0
+    Tick yield -> Append StepCompleted outer/w, StepStarted outer
+  `))
+
+it("holds an overdue sleep back until a body whose start must be recorded waits again", () => {
+  const nap = recorded("StepWaiting", "nap", { kind: "sleep", wait: { kind: "sleep", dueAt: 50 } })
+  expect(
+    play(
+      { history: [nap, ...PAUSED_IN_BODY], now: 1000 },
+      [request("nap", { kind: "sleep" }), request("outer", { compensate: {} }), WAITS],
+      APPENDED,
+      wait("outer/w", { parent: "outer" }),
+      tick("yield")
+    )
+  ).toMatchInlineSnapshot(`
+    Tick -> RunCode
+    Requested nap + Requested outer + CodeWaits -> Append StepStarted outer
+    Appended -> StartBody outer; SetTimer yield 0
+    Requested outer/w -> SetTimer yield 0
+    Tick yield -> Append StepCompleted outer/w
+  `)
+})
+
+it("records the start of a body that only waits for a child at work", () => {
+  const child = { kind: "child", parent: "outer", workflow: "c" }
+  const history = [recorded("ChildStarted", "outer/c", { ...child, childRunId: "c", child: { workflow: "c" } })]
+  expect(play({ history }, [request("outer"), WAITS], request("outer/c", child), tick("yield"), checked(true)))
+    .toMatchInlineSnapshot(`
+    Tick -> RunCode
+    Requested outer + CodeWaits -> StartBody outer; CheckBodies
+    Requested outer/c -> SetTimer yield 0
+    Tick yield -> AdvanceChild outer/c; CheckBodies
+    BodiesChecked true -> SetTimer ride 5
+  `)
+})
+
 it("pauses a body only once it is known to do nothing but wait", () =>
   expect(
     play(
@@ -227,6 +280,31 @@ it("splits large results into batches, and delivers once all are in", () => {
     Appended -> Append StepCompleted c
     Appended -> Deliver a
   `)
+})
+
+it("reads on when the log has grown between the pages of a tail", () => {
+  const firstOf = (version, event) => (machine) => {
+    const { page } = machine.tail(event)
+    return { _tag: "TailRead", page: { ...page, header: { ...page.header, version } } }
+  }
+  const news = (version) => ({ _tag: "LogChanged", version })
+  expect(play({}, news(4), news(5), firstOf(4, signal("a")), firstOf(5, signal("b")), ({ tail }) => tail(CANCEL)))
+    .toMatchInlineSnapshot(`
+    Tick -> RunCode
+    LogChanged -> ReadTail
+    LogChanged
+    TailRead SignalReceived -> ReadTail
+    TailRead SignalReceived -> ReadTail
+    TailRead CancelRequested -> StopCode
+  `)
+})
+
+it("counts every change as news once its batch has met a conflict", () => {
+  const { give, log } = makeMachine()
+  give(wait("w"), WAITS)
+  expect(log.reach).toBe(log.state.position + 1)
+  give(CONFLICT)
+  expect(log.reach).toBe(log.state.position)
 })
 
 it("reads a large signal only when a wait takes it", () => {
@@ -338,6 +416,20 @@ it("stops the code, then the bodies, and gives up its release on a store that ha
     BodyEnded a -> SetTimer giveUp 2000; Append StepStarted a, TurnReleased
     Tick giveUp -> Finish
   `))
+
+it("renews its lease for as long as the code and the bodies take to stop", () => {
+  const beat = { _tag: "Heartbeat" }
+  expect(play({}, [request("a"), WAITS], { _tag: "Leave", canAppend: true }, beat, APPENDED, STOPPED, beat))
+    .toMatchInlineSnapshot(`
+    Tick -> RunCode
+    Requested a + CodeWaits -> StartBody a; CheckBodies
+    Leave -> StopCode
+    Heartbeat -> Append (lease)
+    Appended
+    CodeEnded -> InterruptBody a unwanted
+    Heartbeat -> Append (lease)
+  `)
+})
 
 it("fails a run whose code parts from its log, and in a dry replay only says so", () => {
   const history = [recorded("StepCompleted", "a", { output: 1 })]

@@ -27,6 +27,8 @@ interface Batch {
   /** The position before its first event. */
   readonly after: number
   readonly drafts: ReadonlyArray<Draft>
+  /** Only a read can settle it now, and that may miss a later change. */
+  hasConflicted: boolean
 }
 
 /** A smaller record costs about as much memory without its value as with it. */
@@ -73,7 +75,8 @@ export class FoldedLog {
 
   /** The version up to which a change is no news: it is folded, or the pending batch will meet it. */
   get reach(): number {
-    return this.state.position + (this.batch?.drafts.length ?? 0)
+    const { batch } = this
+    return this.state.position + (batch && !batch.hasConflicted ? batch.drafts.length : 0)
   }
 
   /** Outsiders cannot append, though the run has not ended. */
@@ -130,7 +133,7 @@ export class FoldedLog {
     const request = patch
       ? { streamId, incarnation, expect, records, now, patch }
       : { streamId, incarnation, expect, records, now }
-    this.batch = { request, after, drafts }
+    this.batch = { request, after, drafts, hasConflicted: false }
     return request
   }
 
@@ -155,6 +158,7 @@ export class FoldedLog {
    */
   conflicted(now: number): TailRequest {
     const { streamId, incarnation } = this.header
+    if (this.batch) this.batch.hasConflicted = true
     const closing = {
       streamId,
       incarnation,

@@ -41,6 +41,8 @@ export class Attempts {
   private readonly running = new Map<string, Attempt>()
   /** Those whose start is in the log and whose body is yet to be entered. */
   private recorded: Array<Attempt> = []
+  /** The bodies that a pause interrupted, from when their new start is sent until they are entered. */
+  private readonly returning = new Set<string>()
 
   /** After a takeover every start is recorded before its body, so that a step that kills its process can be named. */
   constructor(
@@ -67,6 +69,10 @@ export class Attempts {
     return this.running.size === 0
   }
 
+  get hasReturningBodies(): boolean {
+    return this.returning.size > 0
+  }
+
   /** What a pause records for the bodies that it interrupts. */
   waitingBodies(at: number): Array<Draft> {
     return [...this.running.values()].map(({ ref, dueAt }) => ({
@@ -77,16 +83,20 @@ export class Attempts {
     }))
   }
 
-  start(request: BodyStep, now: number): void {
+  /** Answers whether it has entered the body. */
+  start(request: BodyStep, now: number): boolean {
     const { stepId } = request
     const step = this.state.steps.get(stepId)
     const wait = step?.wait
-    if (wait?.kind === "retry" && wait.dueAt > now) return this.timers.set(stepId, wait.dueAt)
+    if (wait?.kind === "retry" && wait.dueAt > now) {
+      this.timers.set(stepId, wait.dueAt)
+      return false
+    }
     const ref = refOf(request, (step?.failedAttempts ?? 0) + 1)
     if (request.atMostOnce && step?.inFlight) {
       const what = "was cut off, and may or may not have taken effect"
       this.outbox.send({ _tag: "StepFailed", ...ref, ...engineFailure("unknown", "OutcomeUnknown", stepId, what) })
-      return
+      return false
     }
     const started = startedEvent(ref)
     const mustLeaveTrace = this.afterTakeover || request.atMostOnce || request.compensate
@@ -95,6 +105,8 @@ export class Attempts {
     const attempt: Attempt = { request, ref, start, dueAt, isEntered: false, stopped: undefined }
     this.running.set(stepId, attempt)
     if (!start) this.enter(attempt, now)
+    else if (wait?.kind === "nested") this.returning.add(stepId)
+    return attempt.isEntered
   }
 
   startRecorded(event: Draft & StepRef): void {
@@ -102,9 +114,11 @@ export class Attempts {
     if (attempt?.start === event) this.recorded.push(attempt)
   }
 
-  /** Apart from the commit that recorded them, so that the turn can first see a cancel or a lost lease. */
-  enterRecorded(now: number): void {
+  /** Apart from the commit that recorded them, so that the turn can first see a cancel or a lost lease. Answers whether there was any. */
+  enterRecorded(now: number): boolean {
+    if (this.recorded.length === 0) return false
     for (const attempt of this.recorded.splice(0)) if (!attempt.stopped) this.enter(attempt, now)
+    return true
   }
 
   private enter(attempt: Attempt, now: number): void {
@@ -115,6 +129,7 @@ export class Attempts {
       ;(attempt.dueAt > now ? this.timeouts : this.timers).set(ref.stepId, attempt.dueAt)
     }
     attempt.isEntered = true
+    this.returning.delete(ref.stepId)
     this.order({ _tag: "StartBody", request, ref })
   }
 
@@ -124,6 +139,7 @@ export class Attempts {
     const attempt = this.running.get(stepId)
     if (attempt === undefined) return
     attempt.stopped = why
+    this.returning.delete(stepId)
     if (attempt.isEntered) this.order({ _tag: "InterruptBody", stepId, why })
     else this.running.delete(stepId)
   }

@@ -119,8 +119,11 @@ export class Commit {
   private catchUp(page: TailPage, now: number): void {
     if (this.log.caughtUp(page, this.onEvent)) this.confirm(now)
     this.readsUpTo ??= page.header.version
-    if (this.log.state.position < this.readsUpTo && page.entries.length > 0) this.readTail()
-    else this.readsUpTo = undefined
+    const hasMore = page.entries.length > 0 && this.log.state.position < page.header.version
+    if (hasMore && this.log.state.position < this.readsUpTo) return this.readTail()
+    this.readsUpTo = undefined
+    // Each read has cleared the hints before it, and no hint comes twice.
+    if (hasMore) this.hinted = Math.max(this.hinted, page.header.version)
   }
 
   private tryAgain(call: StoreCall): void {

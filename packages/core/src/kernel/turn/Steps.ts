@@ -168,8 +168,9 @@ export class Steps {
     this.children.findStrays()
   }
 
-  /** While the process drains, only nested steps start, since they are part of one in flight. */
-  startQueued(now: number): void {
+  /** While the process drains, only nested steps start, since they are part of one in flight. Answers whether it has entered a body. */
+  startQueued(now: number): boolean {
+    let hasEntered = false
     for (const [stepId, request] of this.queued) {
       if (this.isDraining && (request.parent === undefined || this.cutOff.has(stepId))) continue
       // An earlier attempt's body must end before the next begins.
@@ -178,11 +179,11 @@ export class Steps {
       if (this.state.steps.get(stepId)?.result) continue
       if (request.kind === "step") {
         this.asked.add(stepId)
-        this.attempts.start(request, now)
+        if (this.attempts.start(request, now)) hasEntered = true
       } else if (request.kind === "child") this.children.start(request)
       else this.waits.start(request, now)
     }
-    this.attempts.enterRecorded(now)
+    return this.attempts.enterRecorded(now) || hasEntered
   }
 
   fireTimeouts(now: number): void {
@@ -190,11 +191,17 @@ export class Steps {
     for (const stepId of this.attempts.timeouts.takeDue(now)) this.attempts.interrupt(stepId, "timeout")
   }
 
+  canSettle(now: number): boolean {
+    return this.timers.earliest <= now || this.waits.earliestMatch() !== undefined
+  }
+
   /**
    * Ends what came due first, the timers or one signal, so that a race has the same winner however late the turn is.
    * Answers whether there was anything.
    */
   settle(now: number): boolean {
+    // The signal that came first may be for a wait that such a body has yet to request again.
+    if (this.attempts.hasReturningBodies) return false
     const match = this.waits.earliestMatch()
     const time = match ? Math.min(now, match.signal.at - 1) : now
     if (this.timers.earliest <= time) {

@@ -260,12 +260,12 @@ export class Turn {
     const { commit, steps, ending } = this
     if (this.code === "reconsidering") commit.flush(now)
     if (ending ? this.phase === "ending" && !steps.attempts.isEmpty : this.code !== "waiting") return false
-    if (!ending && !this.isDry && this.bodies !== "settled") {
-      if (this.bodies === "stirred") this.order({ _tag: "SetTimer", timer: "yield", ms: 0 })
-      this.bodies = "settling"
-      return false
-    }
     for (;;) {
+      if (!ending && !this.isDry && this.bodies !== "settled") {
+        if (this.bodies === "stirred") this.order({ _tag: "SetTimer", timer: "yield", ms: 0 })
+        this.bodies = "settling"
+        return false
+      }
       steps.dropUnwanted()
       if (ending ? this.conclude(ending, now) : this.answerCode()) return false
       const next = this.work(now)
@@ -325,14 +325,19 @@ export class Turn {
       commit.renew(now)
       return "busy"
     }
-    steps.startQueued(now)
+    const hasEnteredBody = steps.startQueued(now)
+    // The body runs first: it may wait for a signal that came before the timer that is due.
+    if (hasEnteredBody && steps.canSettle(now)) {
+      this.bodies = "stirred"
+      return "again"
+    }
     const hasSettled = steps.settle(now)
     const hadNews = steps.children.look()
     if (!commit.isBusy && (outbox.isUrgent || this.ride === "over")) this.flush(now)
     if (commit.isBusy) return "busy"
     if (hasSettled || hadNews) return "again"
     if (steps.children.isBusy || !(steps.attempts.isEmpty || this.bodiesOnlyWait)) {
-      if (outbox.size > 0 && this.ride === "none" && this.bodiesOnlyWait === false) {
+      if (outbox.size > 0 && this.ride === "none" && this.bodiesOnlyWait !== undefined) {
         this.ride = "waiting"
         this.order({ _tag: "SetTimer", timer: "ride", ms: RIDE_MS })
       }
@@ -353,11 +358,11 @@ export class Turn {
   private windDown(now: number): void {
     const { commit, steps } = this
     this.stopCode()
-    if (this.code !== "ended") return
-    steps.halt()
-    if (steps.attempts.isEmpty) steps.children.release()
-    if (!steps.attempts.isEmpty || steps.children.isBusy) {
-      // A body may take its time to stop, and the run stays this turn's until it has.
+    if (this.code === "ended") steps.halt()
+    const haveBodiesStopped = this.code === "ended" && steps.attempts.isEmpty
+    if (haveBodiesStopped) steps.children.release()
+    if (!haveBodiesStopped || steps.children.isBusy) {
+      // Each may take its time to stop, and the run stays this turn's until it has.
       return this.ownsRun && this.release === "wanted" ? commit.payDebts(now) : undefined
     }
     if (!this.ownsRun || this.release === "impossible" || commit.failedCalls > this.failuresAllowed)
