@@ -102,7 +102,7 @@ export const eventSchemas = [
     /** Which rules of replay the run follows, where a fix has changed them. Absent for the first. A fork or a child keeps it. */
     rules: optional(Num)
   }),
-  /** The events before this one are a copy of another run's. */
+  /** The events before this one are a copy of another run's. A fork or an import is held: no worker takes it until it is resumed. */
   event("RunForked", {
     fromRunId: Text,
     fromPosition: Num,
@@ -116,6 +116,7 @@ export const eventSchemas = [
   event("TurnStarted", { id: Text, owner: Owner, takeover: Flag, expired: optional(Flag) }),
   /** The owner let go with work left to do. */
   event("TurnReleased", {}),
+  /** The owner let go because every branch waits. A signal, a wake-up or a wait's `dueAt` makes the run due again. */
   event("RunPaused", {}),
   /** A wake-up: the named child has ended, or else a resume could not start a turn itself. */
   event("ResumeRequested", { id: Text, childRunId: optional(Text) }),

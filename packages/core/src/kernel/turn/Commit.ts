@@ -87,7 +87,7 @@ export class Commit {
   }
 
   /** Makes the call that comes before any new decision, if there is one. */
-  payDebts(now: number): void {
+  renewOrFinishFlush(now: number): void {
     if (this.isBusy) return
     if (this.isRenewalDue) this.renew(now)
     else if (this.owed > 0) this.flush(now)

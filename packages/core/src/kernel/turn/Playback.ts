@@ -64,8 +64,13 @@ export class Playback {
     return undefined
   }
 
+  /** Whether the code has requested every recorded step. If it has not, that is the `divergence`. */
+  checkAllRequested(): boolean {
+    return this.reaches(Infinity)
+  }
+
   /** Whether the code has requested every step that the log first mentions before this position, as it did then. */
-  reaches(position: number): boolean {
+  private reaches(position: number): boolean {
     for (; !this.divergence; this.checked++) {
       const step = this.recorded[this.checked]
       if (step === undefined || step.firstPosition >= position) return true

@@ -2,6 +2,9 @@
  * One turn, as a state machine: from just after its `TurnStarted` until the run pauses, ends, or is let go. Facts go in
  * with the time, and orders come out. Each call takes its facts in, and then `advance` decides what can be done now.
  *
+ * Every append is at an exact version. So a turn that has been replaced meets a conflict, reads the other owner's
+ * `TurnStarted`, and is over. A step that a crash left with no result runs again, as the same attempt with the same key.
+ *
  * | Phase     | The turn                                                                                   |
  * | --------- | ------------------------------------------------------------------------------------------ |
  * | replaying | gives the code the results that the log holds, and starts nothing                          |
@@ -43,15 +46,15 @@ export interface TurnSettings {
   readonly deep: boolean
 }
 
-export type Phase = "replaying" | "live" | "ending" | "undoing" | "over"
+type Phase = "replaying" | "live" | "ending" | "undoing" | "over"
 
-/** How long a step's start waits for a commit to ride with. */
+/** A body does not wait for its `StepStarted`, which goes with the next commit, or alone after this long. See `Attempts` for the exceptions. */
 const RIDE_MS = 5
 /** A store that does not answer must not hold up a shutdown. The lease then expires by itself. */
 export const RELEASE_TIMEOUT_MS = 2000
 
 export class Turn {
-  phase: Phase = "replaying"
+  private phase: Phase = "replaying"
   private readonly state: RunState
   private readonly commit: Commit
   private readonly steps: Steps
@@ -75,7 +78,7 @@ export class Turn {
   private alarmAt = Infinity
   private unreadable: SecretKeyMissing | UnsupportedFormat | undefined
   /** How far the turn is with letting go of a run that it still owns. */
-  private release: "wanted" | "sent" | "impossible" | "finished" = "wanted"
+  private lettingGo: "wanted" | "sent" | "impossible" | "finished" = "wanted"
   /** A release does not wait for the end of an outage. */
   private failuresAllowed = Infinity
   private sentEnding: EndingBody | undefined
@@ -101,7 +104,7 @@ export class Turn {
 
   /** Facts that arrive together are decided on together, so that steps that end at once share a commit. */
   handle(inputs: ReadonlyArray<Input>, now: number): Array<Command> {
-    if (this.release === "finished") return []
+    if (this.lettingGo === "finished") return []
     this.commit.outbox.now = now
     for (const input of inputs) this.take(input, now)
     this.advance(now)
@@ -135,12 +138,12 @@ export class Turn {
         if (input.timer === "due") this.alarmAt = Infinity
         else if (input.timer === "ride" && this.ride === "waiting") this.ride = "over"
         else if (input.timer === "yield" && this.bodies === "settling") this.bodies = "settled"
-        else if (input.timer === "giveUp") this.release = "impossible"
+        else if (input.timer === "giveUp") this.lettingGo = "impossible"
         return
       case "Drain":
         return void (this.steps.isDraining = true)
       case "Leave":
-        if (!input.canAppend) this.release = "impossible"
+        if (!input.canAppend) this.lettingGo = "impossible"
         return void (this.phase = "over")
       case "BodiesChecked":
         return
@@ -208,7 +211,7 @@ export class Turn {
     if (this.phase === "over") return this.windDown(now)
 
     steps.fireTimeouts(now)
-    commit.payDebts(now)
+    commit.renewOrFinishFlush(now)
     // Nothing is delivered or started while an append is in flight, so the code only ever follows the log.
     const isIdle = !commit.isBusy && this.progress(now)
     if (!this.isDry) commit.lookForNews(now)
@@ -245,7 +248,7 @@ export class Turn {
     const { state, steps, outcome } = this
     if (this.isDry) return void (this.phase = "over")
     // A defect says more than the steps that it kept the code from.
-    if (outcome !== undefined && outcome._tag !== "Defect") steps.playback.reaches(Infinity)
+    if (outcome !== undefined && outcome._tag !== "Defect") steps.playback.checkAllRequested()
     const { divergence } = steps.playback
     const verdict = divergence
       ? defect({ name: "Divergence", message: describeDivergence(state.created.runId, divergence), ...divergence })
@@ -259,7 +262,9 @@ export class Turn {
   private progress(now: number): boolean {
     const { commit, steps, ending } = this
     if (this.code === "reconsidering") commit.flush(now)
-    if (ending ? this.phase === "ending" && !steps.attempts.isEmpty : this.code !== "waiting") return false
+    if (!ending && this.code !== "waiting") return false
+    // The bodies that were interrupted when the code ended stop first.
+    if (this.phase === "ending" && !steps.attempts.isEmpty) return false
     for (;;) {
       if (!ending && !this.isDry && this.bodies !== "settled") {
         if (this.bodies === "stirred") this.order({ _tag: "SetTimer", timer: "yield", ms: 0 })
@@ -267,14 +272,18 @@ export class Turn {
         return false
       }
       steps.dropUnwanted()
-      if (ending ? this.conclude(ending, now) : this.answerCode()) return false
+      const hasMoved = ending ? this.conclude(ending, now) : this.answerCode()
+      if (hasMoved) return false
       const next = this.work(now)
       if (next !== "again") return next === "idle"
       this.bodiesOnlyWait = undefined
     }
   }
 
-  /** The one rule of order: the code gets the earliest result in the log among its requests before any step starts. */
+  /**
+   * The one rule of order: the code gets the earliest result in the log among its requests before any step starts.
+   * Answers whether it has given the code a result, or stopped it.
+   */
   private answerCode(): boolean {
     const { state, steps } = this
     const delivery = steps.playback.take()
@@ -286,7 +295,7 @@ export class Turn {
       return true
     }
     // The code of a run that is stopping is replayed only to learn its compensations.
-    const goesNoFurther = !steps.playback.reaches(Infinity) || isStopping(state) || this.isDry
+    const goesNoFurther = !steps.playback.checkAllRequested() || isStopping(state) || this.isDry
     const breach = goesNoFurther ? undefined : breachOf(state, this.log.bytes, this.settings.limits)
     if (goesNoFurther || breach) {
       this.breach = breach && defect(breach)
@@ -343,6 +352,7 @@ export class Turn {
       }
       return "idle"
     }
+    // Every branch waits, so an open step that nothing has requested by now never will be.
     if (!steps.hasQueued) steps.abandonStrays()
     if (outbox.isUrgent || steps.children.isBusy) return "again"
     // At the version that was looked at, so that whatever has arrived since is seen first.
@@ -363,12 +373,12 @@ export class Turn {
     if (haveBodiesStopped) steps.children.release()
     if (!haveBodiesStopped || steps.children.isBusy) {
       // Each may take its time to stop, and the run stays this turn's until it has.
-      return this.ownsRun && this.release === "wanted" ? commit.payDebts(now) : undefined
+      return this.ownsRun && this.lettingGo === "wanted" ? commit.renewOrFinishFlush(now) : undefined
     }
-    if (!this.ownsRun || this.release === "impossible" || commit.failedCalls > this.failuresAllowed)
+    if (!this.ownsRun || this.lettingGo === "impossible" || commit.failedCalls > this.failuresAllowed)
       return this.finish()
-    if (this.release === "wanted") {
-      this.release = "sent"
+    if (this.lettingGo === "wanted") {
+      this.lettingGo = "sent"
       this.failuresAllowed = commit.failedCalls + BLIP_RETRIES
       this.order({ _tag: "SetTimer", timer: "giveUp", ms: RELEASE_TIMEOUT_MS })
     }
@@ -389,9 +399,9 @@ export class Turn {
       })
     }
     const before = playback.divergence
-    const endedEarly = this.isDry && !playback.reaches(Infinity)
+    const endedEarly = this.isDry && !playback.checkAllRequested()
     const divergence = outcome?._tag === "Defect" ? before : playback.divergence
-    this.release = "finished"
+    this.lettingGo = "finished"
     this.order({ _tag: "Finish", end: { endedRun, unreadable, outcome, delivered, divergence, endedEarly } })
   }
 }
