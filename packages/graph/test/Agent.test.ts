@@ -78,7 +78,7 @@ describe("an agent", () => {
     await advance(4000)
     expect((await view()).status).toBe("running")
     await advance(1000)
-    expect((await ended).errors.a).toBe("The agent was silent for 5000 ms")
+    expect((await ended).errors.a).toBe("The agent was silent for 5000 ms: still here")
   })
 })
 

@@ -39,7 +39,7 @@ describe("the value of a variable named like a secret", () => {
       { id: "b", bash: 'set -x; false --token "$DEPLOY_TOKEN"' }
     ])
     const { errors } = await start()
-    expect([errors.b, await leaks()]).toEqual(["bash exited with code 1: + false --token <secret:DEPLOY_TOKEN>", []])
+    expect([errors.b, await leaks()]).toEqual(["bash exited with code 1: + false --token ***", []])
     expect(await transcript()).toContain("[a] + echo --token <secret:DEPLOY_TOKEN>\n")
   })
 
@@ -62,7 +62,7 @@ until [ "$(grep -c 'out \\|err ' "$ARTIFACTS_DIR/../transcript.log")" -gt 0 ]; d
 echo "\${DEPLOY_TOKEN:14}"; printf '%s tok' "\${DEPLOY_TOKEN:15}" >&2; exit 1`
     const { start, leaks } = stored([{ id: "a", bash }])
     expect([(await start()).errors.a, await leaks()]).toEqual([
-      "bash exited with code 1: err <secret:DEPLOY_TOKEN> tok",
+      "bash exited with code 1:\nout <secret:DEPLOY_TOKEN>\nerr <secret:DEPLOY_TOKEN> tok",
       []
     ])
   })

@@ -2,6 +2,7 @@ import { execFileSync, spawnSync } from "node:child_process"
 import { readdirSync, readFileSync } from "node:fs"
 import { dirname } from "node:path"
 import { afterEach, describe, expect, it, vi } from "vitest"
+import { NodeOutput } from "../src/index.ts"
 import { project, run } from "./Harness.ts"
 
 afterEach(() => void vi.unstubAllEnvs())
@@ -124,6 +125,31 @@ describe("a bash node", () => {
     expect(outputs).toEqual({ a: " x\n", b: "one\ntwo", c: "one\ntwo" })
   })
 
+  it("fails with the last lines of both its outputs, and marks a cut", async () => {
+    const { errors, error } = await run([
+      { id: "a", bash: String.raw`printf '\e[31mFAIL\e[0m cart.test.ts\n'; exit 1` },
+      { id: "b", bash: "echo why >&2; seq 100000; exit 2" }
+    ])
+    const end = Array.from({ length: 20 }, (_, index) => 99_981 + index)
+    expect(errors).toEqual({
+      a: "bash exited with code 1: FAIL cart.test.ts",
+      b: ["bash exited with code 2:", "[earlier output is cut]", ...end, "why"].join("\n")
+    })
+    expect(error.message).toContain("FAIL cart.test.ts")
+  })
+
+  it("keeps the output of each attempt apart, also across a resume", async () => {
+    const { start, resume } = project([
+      { id: "quiet", bash: "true" },
+      { id: "a", bash: "echo x >> n; echo try $(wc -l < n); exit 1" }
+    ])
+    const { transcriptPath } = await start()
+    await resume()
+    const printed = (stepId, turn) =>
+      readFileSync(NodeOutput.fileOf(transcriptPath, { stepId, turn, attempt: 1 }), "utf8")
+    expect([printed("quiet", 1), printed("a", 1), printed("a", 2)]).toEqual(["", "try 1\n", "try 2\n"])
+  })
+
   it("gets the run's variables, and not Runfold's settings", async () => {
     vi.stubEnv("RUNFOLD_STORE", "secret")
     vi.stubEnv("INHERITED", "yes")
@@ -134,7 +160,7 @@ describe("a bash node", () => {
     const { output, transcriptPath } = await start(input)
     expect(output).toBe(`${root}|unset|yes|a 'b'|why|{"x":1}|run|3000000|1`)
     expect(dirname(dirname(transcriptPath))).toBe(path(".runfold/runs"))
-    expect(readdirSync(dirname(transcriptPath)).sort()).toEqual(["artifacts", "logs", "transcript.log"])
+    expect(readdirSync(dirname(transcriptPath)).sort()).toEqual(["artifacts", "logs", "output", "transcript.log"])
   })
 
   it("takes the base branch from the input, or else from git, or fails", async () => {

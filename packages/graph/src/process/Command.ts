@@ -1,5 +1,6 @@
 /** A program to run under a node's supervision. */
 import * as Data from "effect/Data"
+import { withLastLines } from "./LastLines.ts"
 
 export interface Command {
   readonly program: string
@@ -15,10 +16,12 @@ export interface CommandResult {
   readonly stdout: string
   /** Only its end. The whole is in the transcript. */
   readonly stderr: string
+  /** The end of stdout and then that of stderr, with secrets masked and any cut marked. */
+  readonly lastLines: string
 }
 
 /** The program could not be started, or wrote more than a value may hold. */
 export class ProcessError extends Data.TaggedError("ProcessError")<{ readonly message: string }> {}
 
-export const describeExit = ({ exitCode, stderr }: CommandResult): string =>
-  `exited with code ${exitCode}${stderr.trim() === "" ? "" : `: ${stderr.trim()}`}`
+export const describeExit = ({ exitCode, lastLines }: CommandResult): string =>
+  withLastLines(`exited with code ${exitCode}`, lastLines)

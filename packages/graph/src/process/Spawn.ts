@@ -8,6 +8,7 @@ import { constants } from "node:os"
 import type { Writable } from "node:stream"
 import type { StreamMask } from "../secrets/Search.ts"
 import { type Command, type CommandResult, ProcessError } from "./Command.ts"
+import { LastLines } from "./LastLines.ts"
 
 /**
  * The bash script that leads the group and runs the program.
@@ -97,7 +98,14 @@ export const spawnInGroup = ({
   let timer: NodeJS.Timeout | undefined
   let isOver = false
   const [stdoutMask, stderrMask] = [maskStream(), maskStream()]
+  // Kept apart, so that a flood on one does not push out the reason on the other.
+  const [stdoutEnd, stderrEnd] = [new LastLines(), new LastLines()]
+  const reportStdout = (masked: string) => {
+    stdoutEnd.add(masked)
+    report(masked)
+  }
   const reportStderr = (masked: string) => {
+    stderrEnd.add(masked)
     result.stderr = (result.stderr + masked).slice(-STDERR_TAIL)
     report(masked)
   }
@@ -109,13 +117,13 @@ export const spawnInGroup = ({
   const fail = (message: string) => end(Effect.fail(new ProcessError({ message })))
   const finish = () => {
     for (const [mask, send] of [
-      [stdoutMask, report],
+      [stdoutMask, reportStdout],
       [stderrMask, reportStderr]
     ] as const) {
       const rest = mask.flush()
       if (rest !== "") send(rest)
     }
-    end(Effect.succeed({ ...result }))
+    end(Effect.succeed({ ...result, lastLines: [stdoutEnd.text, stderrEnd.text].filter(Boolean).join("\n") }))
   }
   const drain = () => void (isOver || (timer ??= setTimeout(finish, DRAIN_MS)))
   const withoutMark = exitMarkFilter(name, (code) => {
@@ -130,7 +138,7 @@ export const spawnInGroup = ({
       return fail(`The output is past the limit maxValueBytes (${maxBytes}). Write it to a file in $ARTIFACTS_DIR`)
     }
     if (!isOver) result.stdout += text
-    report(stdoutMask.write(text))
+    reportStdout(stdoutMask.write(text))
   })
   child.stderr?.setEncoding("utf8").on("data", (text: string) => reportStderr(stderrMask.write(text)))
   child.on("error", (error) => fail(`Cannot start bash: ${error.message}`))

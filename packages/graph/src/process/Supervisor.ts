@@ -129,7 +129,7 @@ export const makeSupervisor = (
             })
         )
         if (wasStopped(end)) yield* interruptOnShutdown(journal, gotSigterm)
-        return { exitCode: end.exitCode, stdout: end.stdout, stderr: end.stderr }
+        return { exitCode: end.exitCode, stdout: end.stdout, stderr: end.stderr, lastLines: end.lastLines }
       })
 
     return { endEarlierTurns, run }

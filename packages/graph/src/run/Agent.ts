@@ -7,6 +7,7 @@ import type { Agent } from "../compile/Model.ts"
 import { type Data, rounded } from "../format/Data.ts"
 import { validator } from "../format/OutputFormat.ts"
 import { quote } from "../format/Suggest.ts"
+import { LastLines, withLastLines } from "../process/LastLines.ts"
 import { exec, NodeTimedOut } from "./ProcessNodes.ts"
 import { makeEnvironment, nodeVariables } from "./Environment.ts"
 import { readJson, text, values } from "./Evaluate.ts"
@@ -44,17 +45,20 @@ export const askAgent = (
     const now = () => clock.unsafeCurrentTimeMillis()
     let heardAt = now()
     let hasReported = false
+    const printed = new LastLines()
+    transcript.write(step, "")
     const reportMasked = (chunk: string) => {
       heardAt = now()
       hasReported = true
-      transcript.write(step.stepId, chunk)
+      printed.add(chunk)
+      transcript.write(step, chunk)
     }
     const mask = secrets.maskStream()
     const report = (chunk: string) => reportMasked(mask.write(chunk))
     yield* Effect.addFinalizer(() => Effect.sync(() => reportMasked(mask.flush())))
     const silence = Effect.gen(function* () {
       while (now() < heardAt + idleMs) yield* Effect.sleep(heardAt + idleMs - now())
-      return yield* new NodeTimedOut({ message: `The agent was silent for ${idleMs} ms` })
+      return yield* new NodeTimedOut({ message: withLastLines(`The agent was silent for ${idleMs} ms`, printed.text) })
     })
     const reply = yield* Effect.raceFirst(
       executor.execute({

@@ -8,6 +8,7 @@ import type { ActionOf, Process, Shell } from "../compile/Model.ts"
 import type { DataObject } from "../format/Data.ts"
 import { quote } from "../format/Suggest.ts"
 import { type Command, type CommandResult, describeExit, type ProcessError } from "../process/Command.ts"
+import { LastLines, withLastLines } from "../process/LastLines.ts"
 import {
   type Environment,
   makeEnvironment,
@@ -32,11 +33,11 @@ export type ProcessFailure = NodeError | NodeTimedOut | NonZeroExit | ProcessErr
 
 /** Runs a command for a step. Its output goes to `report`, with secrets masked. */
 export const exec = (
-  { supervisor, transcript, input, folder, journal, secrets }: Workspace,
+  { supervisor, input, folder, journal, secrets }: Workspace,
   { stepId, attempt, idempotencyKey }: StepInfo,
   command: Command,
   environment: Environment,
-  report = (chunk: string) => transcript.write(stepId, chunk)
+  report: (masked: string) => void
 ): Effect.Effect<CommandResult, ProcessError> =>
   supervisor.run({
     ...command,
@@ -60,9 +61,15 @@ const execWithTimeout = (
   Effect.gen(function* () {
     const environment = yield* makeEnvironment(workspace, variables)
     const command = yield* commandFor(environment.inFiles)
-    return yield* Effect.timeoutFail(exec(workspace, step, command, environment), {
+    const printed = new LastLines()
+    const report = (masked: string) => {
+      printed.add(masked)
+      workspace.transcript.write(step, masked)
+    }
+    report("")
+    return yield* Effect.timeoutFail(exec(workspace, step, command, environment, report), {
       duration: timeoutMs,
-      onTimeout: () => new NodeTimedOut({ message: `Timed out after ${timeoutMs} ms` })
+      onTimeout: () => new NodeTimedOut({ message: withLastLines(`Timed out after ${timeoutMs} ms`, printed.text) })
     })
   }).pipe(Effect.scoped, workspace.whenReady)
 
@@ -85,7 +92,7 @@ const runShell = (
       const found = (variables[variable] = yield* text(value, scope))
       if (numeric && !/^\s*[-+]?\d+(\.\d+)?\s*$/.test(found)) {
         return yield* new NodeError({
-          message: `${token} isStillValid in arithmetic, and ${quote(found)} is not a number`
+          message: `${token} stands in arithmetic, and ${quote(found)} is not a number`
         })
       }
     }

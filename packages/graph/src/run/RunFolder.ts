@@ -5,6 +5,7 @@ import { createHash, randomBytes } from "node:crypto"
 import { appendFileSync, existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs"
 import { rm } from "node:fs/promises"
 import { dirname, join } from "node:path"
+import * as NodeOutput from "../NodeOutput.ts"
 
 /** Nodes print and save whatever they work on, so other users get no access. */
 export const PRIVATE_FOLDER = { recursive: true, mode: 0o700 } as const
@@ -63,7 +64,7 @@ export const makeRunFolder = ({ path, transcript, artifacts, logs, users, user }
       writeFileSync(join(users, name), "", PRIVATE_FILE)
     }
   }
-  for (const folder of [artifacts, logs]) mkdirSync(folder, PRIVATE_FOLDER)
+  for (const folder of [artifacts, logs, NodeOutput.folderOf(transcript)]) mkdirSync(folder, PRIVATE_FOLDER)
   // So that it can be followed before anything is written.
   appendFileSync(transcript, "", PRIVATE_FILE)
 }

@@ -73,7 +73,12 @@ export function* fanOut(
   const slots = items.map((item, index) => ({
     item,
     identity: {
-      ...nestedStep(identity, String(index), { index, basis: fingerprint(asStored[index] ?? null) }),
+      ...nestedStep(identity, String(index), {
+        index,
+        count: items.length,
+        item: steps.workspace.secrets.mask(quote(asStored[index] ?? null)),
+        basis: fingerprint(asStored[index] ?? null)
+      }),
       nodeName: `${identity.nodeName}[${index}]`
     }
   }))

@@ -49,7 +49,7 @@ export const makeWorkspace = (
     const folder = runFolderOf(runner.directory, journal.run)
     // A fork keeps the seed, and so can restore the secrets in the outputs that it copied.
     const secrets = makeSecrets(input.secretSalt ?? journal.run.created.seed, journal.dry)
-    const transcript = yield* makeTranscript(folder.transcript)
+    const transcript = yield* makeTranscript(folder.transcript, journal.run.turn)
     const supervisor = yield* makeSupervisor(journal, runner.groups, runner.sigterm)
     const prepare = Effect.gen(function* () {
       if (!isPosix()) yield* new NodeError({ message: NEEDS_POSIX })
