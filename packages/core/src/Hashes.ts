@@ -9,6 +9,7 @@ export const sha256 = (text: string): string => createHash("sha256").update(text
  * else as a key.
  */
 export const idempotencyKey = (state: RunState, stepId: string, nonce = state.created.nonce): string => {
-  const hex = sha256(JSON.stringify([nonce, state.generations.get(stepId) ?? 0, stepId]))
+  const parts = [nonce, state.timesForgotten.get(stepId) ?? 0, stepId]
+  const hex = sha256(JSON.stringify(state.generation === 1 ? parts : [...parts, state.generation]))
   return `${hex.slice(0, 8)}-${hex.slice(8, 12)}-8${hex.slice(13, 16)}-a${hex.slice(17, 20)}-${hex.slice(20, 32)}`
 }

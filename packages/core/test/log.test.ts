@@ -49,7 +49,9 @@ const arbitraryOf = (ast) => {
     case "Union":
       return fc.oneof(...ast.types.map(arbitraryOf))
     case "TupleType":
-      return fc.array(arbitraryOf(ast.rest[0].type), { maxLength: 3 })
+      return ast.rest.length > 0
+        ? fc.array(arbitraryOf(ast.rest[0].type), { maxLength: 3 })
+        : fc.tuple(...ast.elements.map(({ type }) => arbitraryOf(type)))
     case "TypeLiteral": {
       const { indexSignatures, propertySignatures: fields } = ast
       if (indexSignatures.length > 0) return fc.dictionary(key, arbitraryOf(indexSignatures[0].type), { maxKeys: 3 })

@@ -6,7 +6,9 @@ import * as Effect from "effect/Effect"
 import * as Stream from "effect/Stream"
 import { RunIdConflict } from "../kernel/Errors.ts"
 import type { EventBody, EventOf, RunEvent } from "../kernel/log/Event.ts"
-import { type Accumulator, evolve, initial } from "../kernel/log/Fold.ts"
+import type { Accumulator } from "../kernel/log/Accumulator.ts"
+import { bookmarkAfter } from "../kernel/log/Bookmarks.ts"
+import { evolve, initial } from "../kernel/log/Fold.ts"
 import { identityOf, IMPORTING, indexOf, RUN_KIND, streamIdOf } from "../kernel/log/Index.ts"
 import { place } from "../kernel/log/Change.ts"
 import { encodeRecord } from "../kernel/log/Record.ts"
@@ -23,6 +25,8 @@ const BATCH_RECORDS = 2000
 const evolveForHeader = (state: Accumulator, event: RunEvent): void => {
   evolve(state, event)
   if (event._tag === "SignalReceived") for (const kept of [state.inbox, state.signalIds, state.signalKeys]) kept.clear()
+  state.stepOrder.length = 0
+  state.childrenWithNews.clear()
   const step = "stepId" in event ? state.steps.get(event.stepId) : undefined
   if (step?.ref.compensable || step?.ref.kind === "compensation") {
     step.lastFailure = undefined
@@ -97,7 +101,9 @@ export class RunCopy {
   ): Effect.Effect<void, RunIdConflict | StoreError> {
     return Effect.suspend(() => {
       const { state } = this
-      const event = place({ ...last, at: this.env.now() }, state.position + 1, state.turn)
+      const draft = { ...last, at: this.env.now() }
+      const bookmark = bookmarkAfter(state, [draft])
+      const event = place({ ...draft, ...(bookmark && { bookmark }) }, state.position + 1, state.turn)
       evolve(state, event)
       this.batch.push(encodeRecord(event))
       return this.append({ ...indexOf(state), dueAt: null })

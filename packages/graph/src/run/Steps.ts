@@ -156,7 +156,7 @@ export class Steps {
     const asked = this.state.steps.get(identity.stepId)
     // The open question was about outputs that have changed since.
     if (asked && !asked.result && subjectOf(asked) !== subject) yield* this.tasks.forget([identity.stepId])
-    const key = fingerprint([identity.stepId, this.state.generations.get(identity.stepId) ?? 0])
+    const key = fingerprint([identity.stepId, this.state.timesForgotten.get(identity.stepId) ?? 0])
     const meta = { ...identity.meta, rejectCancels, ...(subject !== undefined && { subject }) }
     const payload = { ...question, message: this.workspace.secrets.mask(question.message) }
     const request = { ...identity, meta, kind: "signal", signal: GATE_SIGNAL, key, payload, reject } as const

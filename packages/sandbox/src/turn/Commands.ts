@@ -47,7 +47,7 @@ export const enter = (
     scope,
     start: {
       now: since,
-      seed: seedOf(run.created.seed, stepId, run.generations.get(stepId) ?? 0, attempt, since),
+      seed: seedOf(run.created.seed, stepId, run.timesForgotten.get(stepId) ?? 0, attempt, since),
       fingerprints: fingerprints.of(stepId)
     },
     info: { instanceId: run.created.runId, stepId, attempt, idempotencyKey: idempotencyKey(run, stepId) }

@@ -36,7 +36,7 @@ export const earliestDue = (waits: Iterable<Wait | undefined>): number | undefin
 export const dueAt = (state: RunState): number | undefined => {
   if (state.ending) return undefined
   if (state.status !== "paused") return state.updatedAt
-  return state.wokenAt ?? earliestDue(openSteps(state).map((step) => step.wait))
+  return state.wokenAt ?? state.blocked?.retryAt ?? earliestDue(openSteps(state).map((step) => step.wait))
 }
 
 /** A child that did not complete has undone its own work. */
@@ -89,10 +89,14 @@ export const endingError = ({ ending }: RunState): SerializedError | undefined =
   }
 }
 
-/** The limit that keeps the run from growing. Runs from before `maxRunBytes` are not held to it. */
+/** The limit that keeps the generation from growing. Runs from before `maxRunBytes` are not held to it. */
 export const breachOf = (state: RunState, bytes: number, limits: Limits): LimitExceeded | undefined => {
   const isTooLarge = state.created.rules !== undefined && bytes >= limits.maxRunBytes
   const limit =
-    state.position - state.repeats >= limits.maxEvents ? "maxEvents" : isTooLarge ? "maxRunBytes" : undefined
+    state.position - state.generationStart + 1 - state.repeats >= limits.maxEvents
+      ? "maxEvents"
+      : isTooLarge
+        ? "maxRunBytes"
+        : undefined
   return limit && new LimitExceeded({ limit, max: limits[limit], subject: "The run's log" })
 }

@@ -85,6 +85,12 @@ export type RunFailure = typeof RunFailure.Type
 
 const step = StepRef.fields
 
+const Labels = Schema.Record({ key: Text, value: Text })
+export type Labels = typeof Labels.Type
+
+/** The position of the last result that the top-level code had been given, or 0. A body's events have none. */
+const after = optional(Num)
+
 /** The `rules` of a new run. */
 export const RULES = 2
 
@@ -100,7 +106,35 @@ export const eventSchemas = [
     parent: optional(Struct({ runId: Text, stepId: Text, nonce: Text, rootRunId: Text, depth: Num })),
     transcriptPath: optional(Text),
     /** Which rules of replay the run follows, where a fix has changed them. Absent for the first. A fork or a child keeps it. */
-    rules: optional(Num)
+    rules: optional(Num),
+    labels: optional(Labels),
+    /** The run takes no turn before this time. */
+    startAt: optional(Num),
+    /** The run is cancelled at this time. */
+    timeoutAt: optional(Num),
+    priority: optional(Num)
+  }),
+  /** From here the run replays this code. */
+  event("RunUpgraded", Pin.fields),
+  /**
+   * Ends the turn and a generation, and begins the next. It says all that carries over, so that a load needs nothing
+   * before it but `RunCreated` and the unread signals.
+   */
+  event("RunContinued", {
+    ...Pin.fields,
+    input: Json,
+    /** The one that begins, from 2. */
+    generation: Num,
+    epoch: Num,
+    /** The positions of the signals that are still unread, as ranges from first to last. */
+    unread: Schema.Array(Schema.Tuple(Num, Num)),
+    /** The latest that senders chose, oldest first. */
+    signalIds: Texts,
+    /** The keys that the unread signals may be sealed with. */
+    keyIds: Texts,
+    labels: Labels,
+    /** The position of each state's latest value. */
+    published: Schema.Array(Schema.Tuple(Text, Num))
   }),
   /** The events before this one are a copy of another run's. A fork or an import is held: no worker takes it until it is resumed. */
   event("RunForked", {
@@ -118,9 +152,12 @@ export const eventSchemas = [
   event("TurnReleased", {}),
   /** The owner let go because every branch waits. A signal, a wake-up or a wait's `dueAt` makes the run due again. */
   event("RunPaused", {}),
+  /** The owner let go because its code does not fit the history. The run stays paused until some code does. */
+  event("RunBlocked", { error: SerializedErrorSchema, retryAt: Num }),
   /** A wake-up: the named child has ended, or else a resume could not start a turn itself. */
   event("ResumeRequested", { id: Text, childRunId: optional(Text) }),
-  event("SignalReceived", { id: Text, signal: Text, key: optional(Text), payload: Json }),
+  /** The `id` of an `anonymous` signal is the engine's own, and no sender will repeat it. */
+  event("SignalReceived", { id: Text, signal: Text, key: optional(Text), payload: Json, anonymous: optional(Flag) }),
   event("SignalRejected", { ...step, signalPosition: Num, error: SerializedErrorSchema }),
   event("CancelRequested", { id: Text, reason: optional(Text) }),
 
@@ -147,6 +184,11 @@ export const eventSchemas = [
   /** The parent has seen the child end, at the child's position `childPosition`. */
   event("ChildEnded", { childRunId: Text, status: Text, childPosition: Num }),
 
+  /** The code asked whether this patch applies, and had come further than its history. */
+  event("PatchApplied", { name: Text, after: Num }),
+  event("StatePublished", { name: Text, value: Json, after }),
+  event("RunLabelled", { labels: Labels, after }),
+
   /** From here the run only undoes its steps. `failure` is absent when a cancel is the cause. */
   event("CompensationStarted", { failure: optional(RunFailure) }),
   event("RunCompleted", { output: Json }),
@@ -154,13 +196,27 @@ export const eventSchemas = [
   event("RunCancelled", { reason: optional(Text) }),
   event("RunTerminated", { id: Text, reason: optional(Text) }),
   /** Starts an epoch. Steps to `retry` keep their key, child and completed nested steps; those to `forget` do not. */
-  event("RunReopened", { cause: Literal("resume", "evict", "restart", "terminate"), retry: Texts, forget: Texts }),
+  event("RunReopened", {
+    cause: Literal("resume", "evict", "restart", "terminate", "compensate"),
+    retry: Texts,
+    forget: Texts
+  }),
   /** On a top run: the tree is being deleted, and nothing reopens it. On a descendant: a purge is about to decide so. */
   event("RunSealed", {})
 ] as const
 
 /** An event before it has a place in the log. */
 export type EventBody = (typeof eventSchemas)[number]["Type"]
+
+/** Where a reader finds what it needs without reading the log from its start. */
+export interface Bookmark {
+  /** It is true of the log up to this position. */
+  readonly upTo: number
+  /** The position at which the generation began. */
+  readonly start: number
+  /** The position of each state's latest value. */
+  readonly published: ReadonlyArray<readonly [name: string, position: number]>
+}
 
 export interface EventPlace {
   /** From 1. */
@@ -169,8 +225,10 @@ export interface EventPlace {
   readonly at: number
   /** The latest turn that the writer knew of, from 1; 0 before the first. */
   readonly turn: number
-  /** On some events, about how many bytes of the log come before it. */
+  /** On some events, about how many bytes of its generation come before it. */
   readonly offset?: number
+  /** On the last event of each commit, once the run has continued or published a state. */
+  readonly bookmark?: Bookmark
 }
 
 export type RunEvent = EventBody & EventPlace

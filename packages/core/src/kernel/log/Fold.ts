@@ -1,72 +1,10 @@
-/**
- * A run's state as a fold over its events. `evolve` updates an accumulator that only its fold holds, because copying
- * the state for each event would make a long run quadratic.
- */
-import type { EventOf, RunEvent, StepFailure, StepRef } from "./Event.ts"
+/** A run's state as a fold over its events. */
+import { type Accumulator, empty } from "./Accumulator.ts"
+import type { EventOf, RunEvent } from "./Event.ts"
+import { disown, evolveStep, forget, markCopied, retry } from "./FoldSteps.ts"
 import { hasNewFields, valueIn } from "./Format.ts"
-import {
-  type ChildState,
-  type Ending,
-  inboxKey,
-  OMITTED,
-  type RunState,
-  type StepState,
-  type StepStatus
-} from "./RunState.ts"
+import { type Ending, inboxKey, OMITTED, type RunState } from "./RunState.ts"
 import { eachNeed } from "./Value.ts"
-
-type Writable<A> = { -readonly [K in keyof A]: A[K] }
-type Step = Writable<StepState>
-
-export interface Accumulator extends Writable<RunState> {
-  steps: Map<string, Step>
-  openSteps: Set<string>
-  generations: Map<string, number>
-  children: Map<string, ChildState>
-  openChildren: Set<string>
-  inbox: Map<string, Map<number, EventOf<"SignalReceived">>>
-  signalIds: Set<string>
-  keyIds: Set<string>
-  /** The inbox key of each unconsumed signal, by position. */
-  signalKeys: Map<number, string>
-}
-
-const empty = (created: EventOf<"RunCreated">): Accumulator => ({
-  created,
-  position: created.position,
-  updatedAt: created.at,
-  status: "pending",
-  epoch: 1,
-  turn: 0,
-  turnId: undefined,
-  owner: undefined,
-  firstTurn: undefined,
-  pausedPosition: 0,
-  takeovers: 0,
-  expiries: 0,
-  repeats: 0,
-  held: false,
-  copied: undefined,
-  undoesCopied: false,
-  discarded: false,
-  format: 1,
-  keyIds: new Set(),
-  unknownType: undefined,
-  sealed: false,
-  wokenAt: undefined,
-  cancel: undefined,
-  compensation: undefined,
-  ending: undefined,
-  steps: new Map(),
-  openSteps: new Set(),
-  generations: new Map(),
-  loose: undefined,
-  children: new Map(),
-  openChildren: new Set(),
-  inbox: new Map(),
-  signalIds: new Set(),
-  signalKeys: new Map()
-})
 
 const noteNeeds = (state: Accumulator, event: RunEvent): void => {
   if (hasNewFields(event)) state.format = 2
@@ -94,100 +32,9 @@ const ENDED = {
 
 export const endedStatus = (ending: Pick<Ending, "_tag">) => ENDED[ending._tag]
 
-const setStatus = (state: Accumulator, step: Step, status: StepStatus): void => {
-  step.status = status
-  step.wait = undefined
-  if (status === "running" || status === "waiting") state.openSteps.add(step.ref.stepId)
-  else state.openSteps.delete(step.ref.stepId)
-}
-
-const touch = (state: Accumulator, event: RunEvent & StepRef, status: StepStatus): Step => {
-  const { stepId, kind, nodeId, nodeName, attempt, parent, compensable, meta } = event
-  const ref = { stepId, kind, nodeId, nodeName, attempt, parent, compensable, meta }
-  let step = state.steps.get(stepId)
-  if (step === undefined) {
-    step = {
-      ref,
-      status,
-      epoch: state.epoch,
-      firstPosition: event.position,
-      lastPosition: event.position,
-      startedAt: event.at,
-      updatedAt: event.at,
-      result: undefined,
-      wait: undefined,
-      failedAttempts: 0,
-      lastFailure: undefined,
-      inFlight: false,
-      uncertain: false,
-      childRunId: undefined,
-      signalId: undefined,
-      copied: undefined
-    }
-    state.steps.set(stepId, step)
-  }
-  step.ref = ref
-  step.epoch = state.epoch
-  step.lastPosition = event.position
-  step.updatedAt = event.at
-  setStatus(state, step, status)
-  return step
-}
-
-const failureOf = ({ reason, error, failure, blame }: StepFailure): StepFailure => ({ reason, error, failure, blame })
-
-/** The log now says how the step's body ended. */
-const settle = (state: Accumulator, step: Step, failure?: StepFailure): void => {
-  step.inFlight = false
-  // Only an expected error says that the attempt had no effect.
-  if (failure !== undefined && failure.reason !== "error") step.uncertain = true
-  state.takeovers = state.expiries = 0
-}
-
-const loosen = (state: Accumulator, step: Step, position: number): void => {
-  if (step.result === undefined || step.ref.parent !== undefined) return
-  state.loose = { from: Math.min(state.loose?.from ?? Infinity, step.lastPosition), to: position }
-}
-
-const retry = (state: Accumulator, stepIds: ReadonlyArray<string>, position: number): void => {
-  for (const stepId of stepIds) {
-    const step = state.steps.get(stepId)
-    if (step?.result?._tag !== "Failed") continue
-    const { blame } = step.result
-    loosen(state, step, position)
-    setStatus(state, step, "pending")
-    step.result = undefined
-    step.failedAttempts = 0
-    retry(state, blame ?? [], position)
-  }
-}
-
-const forget = (state: Accumulator, stepIds: ReadonlyArray<string>, position: number): void => {
-  for (const stepId of stepIds) {
-    const step = state.steps.get(stepId)
-    if (step === undefined) continue
-    loosen(state, step, position)
-    state.steps.delete(stepId)
-    state.openSteps.delete(stepId)
-    state.generations.set(stepId, (state.generations.get(stepId) ?? 0) + 1)
-  }
-}
-
-/** Gives the signal's id. */
-const consume = (state: Accumulator, position: number | undefined): string | undefined => {
-  const key = position === undefined ? undefined : state.signalKeys.get(position)
-  if (position === undefined || key === undefined) return undefined
-  state.signalKeys.delete(position)
-  const signals = state.inbox.get(key)
-  const id = signals?.get(position)?.id
-  signals?.delete(position)
-  if (signals?.size === 0) state.inbox.delete(key)
-  return id
-}
-
 const letGo = (state: Accumulator, status: RunState["status"]): void => {
   state.status = status
-  state.owner = undefined
+  state.owner = state.blocked = undefined
 }
 
 const hold = (state: Accumulator): void => {
@@ -195,73 +42,46 @@ const hold = (state: Accumulator): void => {
   if (state.status === "running") letGo(state, "pending")
 }
 
-/** The steps so far took effect in another run, under the keys of `nonce`. */
-const markCopied = (state: Accumulator, nonce: string | undefined, undoesCopied: boolean): void => {
-  for (const step of state.steps.values()) step.copied = { nonce: step.copied?.nonce ?? nonce }
-  state.undoesCopied = undoesCopied
+const recheckChildren = (state: Accumulator): void => {
+  for (const childRunId of state.openChildren) state.childrenWithNews.add(childRunId)
 }
 
-/** The children so far belong to the original. A step that still needs one starts its own. */
-const disown = (state: Accumulator): void => {
-  for (const step of state.steps.values()) {
-    if (step.result === undefined && step.childRunId !== undefined) setStatus(state, step, "pending")
-  }
-  state.children.clear()
-  state.openChildren.clear()
-  state.sealed = false
+const countNote = (state: Accumulator, after: number | undefined): void => {
+  if (after === undefined) return
+  state.lastNotes = { after, count: state.lastNotes?.after === after ? state.lastNotes.count + 1 : 1 }
 }
 
-const evolveStep = (state: Accumulator, event: RunEvent & StepRef): void => {
-  switch (event._tag) {
-    case "StepStarted": {
-      const step = touch(state, event, "running")
-      step.uncertain ||= step.inFlight
-      step.inFlight = true
-      step.copied = undefined
-      return
-    }
-    case "StepWaiting": {
-      const step = touch(state, event, "waiting")
-      step.wait = event.wait
-      if (event.wait.kind === "external") step.inFlight = false
-      return
-    }
-    case "StepAttemptFailed": {
-      const step = touch(state, event, "waiting")
-      step.wait = { kind: "retry", dueAt: event.retryAt }
-      step.failedAttempts = event.attempt
-      step.lastFailure = failureOf(event)
-      settle(state, step, event)
-      return retry(state, event.blame ?? [], event.position)
-    }
-    case "StepCompleted": {
-      const { output, skipped, signalPosition } = event
-      const step = touch(state, event, skipped === undefined ? "completed" : "skipped")
-      step.result = { _tag: "Completed", output, skipped, signalPosition }
-      settle(state, step)
-      step.signalId = consume(state, signalPosition)
-      return
-    }
-    case "StepFailed": {
-      const step = touch(state, event, "failed")
-      step.result = { _tag: "Failed", ...failureOf(event) }
-      return settle(state, step, event)
-    }
-    case "StepAbandoned":
-      touch(state, event, "abandoned")
-      return
-    case "SignalRejected":
-      return void consume(state, event.signalPosition)
-    case "ChildStarted": {
-      const { childRunId } = event
-      const step = touch(state, event, "waiting")
-      step.wait = { kind: "child", childRunId }
-      step.childRunId = childRunId
-      step.copied = undefined
-      state.children.set(childRunId, { started: event, ended: undefined })
-      state.openChildren.add(childRunId)
-    }
-  }
+/** What the code did after a result that is forgotten, it is to do again. */
+const forgetMarks = (state: Accumulator, { cause, forget }: EventOf<"RunReopened">): void => {
+  if (cause !== "restart" && cause !== "evict") return
+  let from = cause === "restart" ? 0 : Infinity
+  for (const stepId of forget) from = Math.min(from, state.steps.get(stepId)?.lastPosition ?? Infinity)
+  for (const [name, after] of state.patches) if (after >= from) state.patches.delete(name)
+  if (state.lastNotes && state.lastNotes.after >= from) state.lastNotes = undefined
+}
+
+/** Of the fold so far it keeps only the unread signals, so the result is the same for a fold that has skipped the rest. */
+const beginGeneration = (state: Accumulator, event: EventOf<"RunContinued">): void => {
+  const { created, inbox, signalKeys } = state
+  const { version, runner, hash, input, generation, position } = event
+  const seed = `${created.seed.split("/")[0]}/${generation}`
+  Object.assign(state, empty({ ...created, version, runner, hash, input, seed }), {
+    generation,
+    generationStart: position,
+    rewrittenAt: position,
+    position,
+    updatedAt: event.at,
+    epoch: event.epoch,
+    turn: event.turn,
+    labels: event.labels,
+    published: new Map(event.published),
+    signalIds: new Map(event.signalIds.map((id) => [id, true])),
+    keyIds: new Set(event.keyIds),
+    unknownType: inbox.size > 0 ? state.unknownType : undefined,
+    inbox,
+    signalKeys
+  } satisfies Partial<Accumulator>)
+  noteNeeds(state, event)
 }
 
 /** A copy of an event, a result or a wait, with `OMITTED` for its value. */
@@ -290,6 +110,12 @@ export const evolve = (state: Accumulator, whole: RunEvent, omit = false): void 
   switch (event._tag) {
     case "RunCreated":
       return
+    case "RunUpgraded":
+      state.created = { ...state.created, version: event.version, runner: event.runner, hash: event.hash }
+      state.rewrittenAt = event.position
+      return
+    case "RunContinued":
+      return beginGeneration(state, event)
     case "RunForked":
       state.copied = event
       disown(state)
@@ -297,6 +123,7 @@ export const evolve = (state: Accumulator, whole: RunEvent, omit = false): void 
       return hold(state)
     case "RunImported":
       state.copied = event
+      recheckChildren(state)
       return hold(state)
     case "TurnStarted":
       state.status = "running"
@@ -306,6 +133,7 @@ export const evolve = (state: Accumulator, whole: RunEvent, omit = false): void 
       state.firstTurn ??= event
       state.takeovers += event.takeover ? 1 : 0
       state.expiries += event.expired ? 1 : 0
+      state.blocked = undefined
       state.held = false
       return
     case "TurnReleased":
@@ -313,16 +141,33 @@ export const evolve = (state: Accumulator, whole: RunEvent, omit = false): void 
     case "RunPaused":
       state.pausedPosition = event.position
       state.wokenAt = undefined
-      state.takeovers = state.expiries = 0
+      state.takeovers = state.expiries = state.blockings = 0
+      state.childrenWithNews.clear()
       return letGo(state, "paused")
+    case "RunBlocked":
+      state.wokenAt = undefined
+      state.takeovers = state.expiries = 0
+      state.blockings++
+      letGo(state, "paused")
+      state.blocked = event
+      return
     case "ResumeRequested":
       state.wokenAt ??= event.at
-      if (event.childRunId === undefined) state.held = false
-      return
+      if (event.childRunId !== undefined) return void state.childrenWithNews.add(event.childRunId)
+      state.held = false
+      return recheckChildren(state)
+    case "PatchApplied":
+      return void state.patches.set(event.name, Math.min(event.after, state.patches.get(event.name) ?? Infinity))
+    case "StatePublished":
+      state.published.set(event.name, event.position)
+      return countNote(state, event.after)
+    case "RunLabelled":
+      state.labels = { ...state.labels, ...event.labels }
+      return countNote(state, event.after)
     case "SignalReceived": {
       if (state.signalIds.has(event.id)) return void state.repeats++
       const key = inboxKey(event.signal, event.key)
-      state.signalIds.add(event.id)
+      state.signalIds.set(event.id, !event.anonymous)
       state.signalKeys.set(event.position, key)
       state.inbox.set(key, (state.inbox.get(key) ?? new Map()).set(event.position, event))
       state.wokenAt ??= event.at
@@ -337,8 +182,10 @@ export const evolve = (state: Accumulator, whole: RunEvent, omit = false): void 
       state.held = false
       return
     case "StepsForgotten":
+      state.rewrittenAt = event.position
       return forget(state, event.stepIds, event.position)
     case "StepsRetried":
+      state.rewrittenAt = event.position
       return retry(state, event.stepIds, event.position)
     case "ChildEnded": {
       const child = state.children.get(event.childRunId)
@@ -358,6 +205,10 @@ export const evolve = (state: Accumulator, whole: RunEvent, omit = false): void 
       return letGo(state, endedStatus(event))
     case "RunReopened":
       state.epoch += 1
+      state.rewrittenAt = event.position
+      state.blockings = 0
+      recheckChildren(state)
+      forgetMarks(state, event)
       state.held = state.sealed = state.discarded = false
       state.ending = state.cancel = state.compensation = undefined
       state.takeovers = state.expiries = 0

@@ -3,9 +3,11 @@
  * an exact version, so it can be sent any number of times and lands at most once. After a conflict, the records at its
  * place tell whether an earlier try had landed.
  */
+import type { Accumulator } from "./Accumulator.ts"
+import { bookmarkAfter } from "./Bookmarks.ts"
 import { type Change, type Draft, place, turnAfter } from "./Change.ts"
 import type { RunEvent } from "./Event.ts"
-import { type Accumulator, evolve, omitValues } from "./Fold.ts"
+import { evolve, omitValues } from "./Fold.ts"
 import { afterAppend } from "./Headers.ts"
 import { encodeDraft } from "./Record.ts"
 import type { RunState } from "./RunState.ts"
@@ -45,7 +47,7 @@ const isNotice = ({ _tag }: RunEvent): boolean =>
   _tag === "SignalReceived" || _tag === "ResumeRequested" || _tag === "CancelRequested"
 
 export class FoldedLog {
-  /** The size of the log, but for repeated signals. */
+  /** The size of the generation, but for repeated signals. */
   bytes = 0
   /** The size of the large values that the fold has in memory. */
   keptBytes = 0
@@ -94,6 +96,10 @@ export class FoldedLog {
 
   /** Folds the next event, whose record has this size. */
   add(event: RunEvent, bytes: number): void {
+    if (event._tag === "RunContinued") {
+      this.bytes = this.keptBytes = 0
+      this.isPartial = false
+    }
     const isSignal = event._tag === "SignalReceived"
     if (!isSignal || !this.state.signalIds.has(event.id)) this.bytes += bytes
     let omit = false
@@ -113,12 +119,14 @@ export class FoldedLog {
     return true
   }
 
-  /** Outsiders read only the last record. Without a note there they take the log for small, and are wrong by one batch. */
-  private noteSize(records: Array<string>): void {
-    const last = this.bytes >= NOTED_SIZE ? records.pop() : undefined
+  /** Outsiders read only the last record. With no `offset` there they take the log for small, and are wrong by one batch. */
+  private annotateLast(records: Array<string>, drafts: ReadonlyArray<Draft>): void {
+    const bookmark = bookmarkAfter(this.state, drafts)
+    const isLarge = this.bytes >= NOTED_SIZE && drafts.at(-1)?._tag !== "RunContinued"
+    const last = bookmark || isLarge ? records.pop() : undefined
     if (last === undefined) return
-    const offset = records.reduce((sum, record) => sum + record.length, this.bytes)
-    records.push(`${last.slice(0, -1)},"offset":${offset}}`)
+    const offset = isLarge ? records.reduce((sum, record) => sum + record.length, this.bytes) : undefined
+    records.push(`${last.slice(0, -1)},${JSON.stringify({ offset, bookmark }).slice(1)}`)
   }
 
   /** Makes a change the pending batch. `encoded` are its records, for a caller that has measured them. */
@@ -127,7 +135,7 @@ export class FoldedLog {
     const { position: after } = this.state
     let { turn } = this.state
     const records = encoded ?? drafts.map((draft) => encodeDraft(draft, (turn = turnAfter(turn, draft))))
-    this.noteSize(records)
+    this.annotateLast(records, drafts)
     const patch = this.mustReopen(now) ? { open: true, ...asked } : asked
     const expect = { _tag: "Exact", version: after } as const
     const request = patch

@@ -8,7 +8,10 @@ export const LATEST_FORMAT = 2
 export const valueIn = (event: EventBody): Value.Json | undefined => {
   switch (event._tag) {
     case "RunCreated":
+    case "RunContinued":
       return event.input
+    case "StatePublished":
+      return event.value
     case "SignalReceived":
       return event.payload
     case "StepWaiting":
@@ -27,10 +30,25 @@ export const valueIn = (event: EventBody): Value.Json | undefined => {
   }
 }
 
-export const hasNewFields = (event: EventBody): boolean =>
-  (event._tag === "RunCreated" && event.rules !== undefined) ||
-  (event._tag === "RunForked" && event.fromNonce !== undefined) ||
-  (event._tag === "RunReopened" && event.cause === "terminate")
+export const hasNewFields = (event: EventBody): boolean => {
+  switch (event._tag) {
+    case "RunCreated":
+      return (event.rules ?? event.labels ?? event.startAt ?? event.timeoutAt ?? event.priority) !== undefined
+    case "RunForked":
+      return event.fromNonce !== undefined
+    case "RunReopened":
+      return event.cause === "terminate" || event.cause === "compensate"
+    case "RunUpgraded":
+    case "RunContinued":
+    case "RunBlocked":
+    case "PatchApplied":
+    case "StatePublished":
+    case "RunLabelled":
+      return true
+    default:
+      return false
+  }
+}
 
 /** The earliest format that says all of the event. */
 export const formatOf = (event: EventBody): number => {

@@ -12,7 +12,10 @@ export const IMPORTING = "importing"
 export const streamIdOf = (runId: string): string => `run/${runId}`
 export const runIdOf = (streamId: string): string => streamId.slice("run/".length)
 
-export const OPEN_STATUSES: ReadonlyArray<string> = ["pending", "running", "paused"]
+/** The header's status of a run that is paused because it is blocked, so that a list can find it. */
+export const BLOCKED = "blocked"
+
+export const OPEN_STATUSES: ReadonlyArray<string> = ["pending", "running", "paused", BLOCKED]
 
 /** By the status, since a writer that a flood of signals keeps from appending closes an open run's header for a moment. */
 export const hasEnded = ({ status }: StreamIndex): boolean => !OPEN_STATUSES.includes(status)
@@ -91,7 +94,7 @@ export const leavesWork = (hasParent: boolean, status: RunState["status"]): bool
 
 /** The header that the log alone implies. It has no lease, and leaves an ended run's idempotent clean-up to do again. */
 export const indexOf = (state: RunState): StreamIndex => ({
-  status: state.status,
+  status: state.blocked ? BLOCKED : state.status,
   open: state.ending === undefined,
   held: state.held,
   route: currentRoute(state),

@@ -1,5 +1,5 @@
 /** What the fold knows of a run. Values are in their stored form. */
-import type { EventOf, Owner, RunFailure, StepFailure, StepRef, Wait } from "./Event.ts"
+import type { EventOf, Labels, Owner, RunFailure, StepFailure, StepRef, Wait } from "./Event.ts"
 import type { Json } from "./Value.ts"
 
 export type EndedStatus = "completed" | "failed" | "cancelled" | "terminated"
@@ -52,8 +52,14 @@ export interface ChildState {
 
 export type Ending = EventOf<"RunCompleted" | "RunFailed" | "RunCancelled" | "RunTerminated">
 
+/** Steps, children and patches are those of the current generation. */
 export interface RunState {
+  /** The run's first event, with the version, input and seed that upgrades and continuations have given it since. */
   readonly created: EventOf<"RunCreated">
+  /** From 1. */
+  readonly generation: number
+  /** The position of the event that began the generation. */
+  readonly generationStart: number
   /** The position of the latest event. */
   readonly position: number
   readonly updatedAt: number
@@ -72,6 +78,19 @@ export interface RunState {
   readonly takeovers: number
   /** How many of them were of an owner whose lease had run out. */
   readonly expiries: number
+  /** Why the run is paused though it has work to do. */
+  readonly blocked: EventOf<"RunBlocked"> | undefined
+  /** How many turns in a row have ended blocked. */
+  readonly blockings: number
+  /** The position of the latest event that changed what the code replays, rather than adding to it; or 0. */
+  readonly rewrittenAt: number
+  readonly labels: Labels
+  /** The position of each state's latest value. */
+  readonly published: ReadonlyMap<string, number>
+  /** For each patch, the position after which it applies. */
+  readonly patches: ReadonlyMap<string, number>
+  /** The latest position after which top-level code published a state or set labels, and how often it did there. */
+  readonly lastNotes: { readonly after: number; readonly count: number } | undefined
   /** Forked or imported, and not yet resumed. */
   readonly held: boolean
   /** The latest event by which the run became a copy of another. */
@@ -96,10 +115,12 @@ export interface RunState {
   readonly ending: Ending | undefined
   /** In the order of their first events. */
   readonly steps: ReadonlyMap<string, StepState>
+  /** The same, for a reader that goes on from an index. It also has those that have been forgotten since. */
+  readonly stepOrder: ReadonlyArray<StepState>
   /** The ids of steps that are running or waiting. */
   readonly openSteps: ReadonlySet<string>
   /** How many times each step has been forgotten. */
-  readonly generations: ReadonlyMap<string, number>
+  readonly timesForgotten: ReadonlyMap<string, number>
   /**
    * Steps first recorded between these positions may have followed from a result that has since been dropped, so replay
    * does not insist that the code reaches them.
@@ -108,10 +129,13 @@ export interface RunState {
   readonly children: ReadonlyMap<string, ChildState>
   /** The ids of children that the run has not seen end. */
   readonly openChildren: ReadonlySet<string>
+  /** The ids of children that have had news since the run last paused. The rest are as that turn left them. */
+  readonly childrenWithNews: ReadonlySet<string>
   /** Unconsumed signals by position, in order, for each name and key. */
   readonly inbox: ReadonlyMap<string, ReadonlyMap<number, EventOf<"SignalReceived">>>
-  readonly signalIds: ReadonlySet<string>
-  /** How many signals had the id of an earlier one, and so no effect. */
+  /** Oldest first, each with whether its sender chose it. */
+  readonly signalIds: ReadonlyMap<string, boolean>
+  /** How many signals of this generation had the id of an earlier one, and so no effect. */
   readonly repeats: number
 }
 
