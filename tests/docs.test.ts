@@ -54,6 +54,13 @@ it("has a README example that prints what it says", () => {
   })
 })
 
+it("has a stepper that walks an export and its child", () => {
+  const [code] = blocksOf("docs/replay-library.md", "ts")
+  const { status, stdout } = fromSource(write("stepper.ts", code), join(root, "tests/formats/fixtures/1/coded.jsonl"))
+  expect([status, stdout.match(/^Run \S+ is \w+, with \d+ steps$/gm)?.length]).toEqual([0, 2])
+  expect(stdout).toMatch(/^\d+ StepWaiting \S+ is waiting Waits for signal/m)
+})
+
 it("has graphs that validate", () => {
   const graphs = pages
     .flatMap((page) => blocksOf(page, "yaml"))

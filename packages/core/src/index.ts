@@ -83,4 +83,7 @@ export { RunQueue } from "./worker/RunQueue.ts"
 export * as Worker from "./worker/Worker.ts"
 
 export * from "./replay/Replay.ts"
+export { describeError, describeEvent, describeWait } from "./replay/Describe.ts"
+export { type ExportEntry, type ExportError, readExport } from "./replay/ExportFile.ts"
+export { runViewOf, stepViewOf } from "./replay/StateViews.ts"
 export { describeDivergence, type Divergence } from "./kernel/log/Divergence.ts"

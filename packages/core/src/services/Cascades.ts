@@ -184,6 +184,10 @@ export const refuseIfSettled = (env: Env, { state, header }: RunLog): Effect.Eff
     }
     const log = yield* orMissing(RunLog.load(env, parent.runId, WITHOUT_VALUES))
     if (log?.state.children.get(runId)?.ended === undefined) return
-    const message = `Run ${JSON.stringify(runId)} has given its result to its parent. Resume the parent ${JSON.stringify(parent.runId)}, or evict its step ${JSON.stringify(parent.stepId)}`
+    const advice =
+      state.status === "failed" && log.state.status === "failed"
+        ? ". Resume that run, which keeps the results that it has"
+        : ""
+    const message = `Run ${JSON.stringify(runId)} has given its result to its parent ${JSON.stringify(parent.runId)}${advice}`
     yield* new RunRefused({ runId, reason: "child", message })
   })

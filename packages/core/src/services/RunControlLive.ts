@@ -5,7 +5,7 @@ import { sealWhole } from "../authoring/StoredInput.ts"
 import type { Signal } from "../authoring/Signal.ts"
 import { InvalidInput, RunEnded } from "../kernel/Errors.ts"
 import { checkName } from "../kernel/Limits.ts"
-import { type Reopening, terminateFailed } from "../kernel/run/Reopening.ts"
+import { reopen as reopening, type Reopening, terminateFailed } from "../kernel/run/Reopening.ts"
 import { breachOf, isBeingPurged, pinOf } from "../kernel/log/Derived.ts"
 import type { EventOf } from "../kernel/log/Event.ts"
 import { hasEnded } from "../kernel/log/Index.ts"
@@ -85,13 +85,22 @@ const terminate = (engine: Engine, runId: string, reason: string | undefined) =>
     return { terminated }
   })
 
-const reopen = (engine: Engine, runId: string, reopening: Reopening) =>
+const reopen = (engine: Engine, runId: string, how: Reopening) =>
   Effect.gen(function* () {
     const log = yield* loadRun(engine.env, runId)
     do yield* refuseIfSettled(engine.env, log)
-    while (!(yield* engine.ownership.reopen(log, reopening, { force: true, wait: true })))
+    while (!(yield* engine.ownership.reopen(log, how, { force: true, wait: true })))
     yield* followUp(engine, log)
     return yield* answer(engine, log.state)
+  })
+
+const previewEvict = ({ env }: Engine, runId: string, stepId: string) =>
+  Effect.gen(function* () {
+    const log = yield* loadRun(env, runId, WITHOUT_VALUES)
+    const { events } = yield* reopening(log.state, { cause: "evict", stepId }, env.now())
+    // Asking of a sealed run would call off its purge.
+    if (!log.state.sealed) yield* refuseIfSettled(env, log)
+    return { stepIds: events.flatMap((event) => (event._tag === "RunReopened" ? event.forget : [])) }
   })
 
 /** The nonce under which a run's events up to `at` took effect: another's, if the run is a fork that was made after them. */
@@ -154,6 +163,7 @@ export const makeRunControl = (engine: Engine): RunControlService => {
       isolated(env, signal(engine, runId, target, payload, options)),
     terminate: (runId, reason) => isolated(env, terminate(engine, runId, reasonOf(reason))),
     evict: (runId, stepId) => isolated(env, reopen(engine, runId, { cause: "evict", stepId })),
+    previewEvict: (runId, stepId) => isolated(env, previewEvict(engine, runId, stepId)),
     restart: (runId) =>
       isolated(env, Effect.catchTag(reopen(engine, runId, { cause: "restart" }), "StepNotFound", Effect.die)),
     fork: (runId, options) => isolated(env, fork(engine, runId, options)),

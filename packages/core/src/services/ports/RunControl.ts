@@ -60,6 +60,15 @@ export interface RunControlService {
     stepId: string
   ) => Effect.Effect<WorkflowExecutionResult, Errors.StepNotFound | ResumeError>
 
+  /** The ids of the steps that `evict` would forget now, or why it would be refused. It writes nothing. */
+  readonly previewEvict: (
+    runId: string,
+    stepId: string
+  ) => Effect.Effect<
+    { readonly stepIds: ReadonlyArray<string> },
+    Errors.RunNotFound | Errors.StepNotFound | Errors.RunRefused | StoreError
+  >
+
   /** Forgets every step, then runs a turn. */
   readonly restart: (runId: string) => Effect.Effect<WorkflowExecutionResult, ResumeError>
 

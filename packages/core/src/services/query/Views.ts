@@ -58,7 +58,7 @@ export const summaryOf = (header: StreamHeader): RunSummary => ({
   held: header.held
 })
 
-const stepView = (state: RunState, step: StepState, values: Value.Codec): StepView => {
+export const stepView = (state: RunState, step: StepState, values: Value.Codec): StepView => {
   const { ref, result } = step
   const output = result?._tag === "Completed" ? result.output : undefined
   const isOpen = state.openSteps.has(ref.stepId)
