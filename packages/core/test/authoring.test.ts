@@ -192,9 +192,9 @@ describe("an Effect workflow", () => {
         ["after", ofRun]
       ])
       expect(spans.map((span) => [span.name, span.parent.value.name])).toEqual([
-        ["runfold.turn", "caller"],
-        ["runfold.step", "runfold.turn"],
-        ["runfold.turn", "caller"]
+        ["runfold.turn w", "caller"],
+        ["runfold.step a", "runfold.turn w"],
+        ["runfold.turn w", "caller"]
       ])
     })
   })
@@ -233,7 +233,7 @@ it.effect("follows the layer's settings for spans, and takes no stand-in for a p
       Effect.withTracerEnabled(Effect.withSpan(engine.submit(workflow, undefined), "unrecorded"), false)
     ).pipe(Effect.provide(layer), Effect.withSpan("caller"))
     const turn = span.parent.value
-    expect([span.name, turn.name, turn.parent.value.name]).toEqual(["runfold.step", "runfold.turn", "caller"])
+    expect([span.name, turn.name, turn.parent.value.name]).toEqual(["runfold.step a", "runfold.turn w", "caller"])
     expect(turn.status).toMatchObject({ _tag: "Ended", startTime: 0n, endTime: 0n })
     expect(turn.attributes.get("status")).toBe("completed")
   })

@@ -6,7 +6,12 @@ import { engineLayer, eventually, ports, transcript } from "./support.ts"
 const make = (run, more = {}) => Workflow.make({ name: "w", version: "1", run, ...more })
 
 const metrics = Effect.map(Metric.snapshot, (pairs) =>
-  Object.fromEntries(pairs.map(({ metricKey, metricState }) => [metricKey.name, metricState]))
+  Object.fromEntries(
+    pairs.map(({ metricKey: { name, tags }, metricState }) => [
+      [name, ...tags.map(({ value }) => value)].join(" "),
+      metricState
+    ])
+  )
 )
 
 it.effect("counts turns, takeovers, attempts and endings, and times bodies", () =>
@@ -34,11 +39,15 @@ it.effect("counts turns, takeovers, attempts and endings, and times bodies", () 
     expect((yield* transcript("lost")).at(-1)).toBe("RunTerminated")
 
     expect(yield* metrics).toMatchObject({
-      runfold_turns: { count: 3 },
-      runfold_takeovers: { count: 1 },
-      runfold_step_attempts: { occurrences: new Map(Object.entries({ error: 1, completed: 1 })) },
-      runfold_step_duration_ms: { count: 2, sum: 20 },
-      runfold_run_endings: { occurrences: new Map(Object.entries({ completed: 1, terminated: 1 })) }
+      "runfold_turns w": { count: 1 },
+      "runfold_turns napping": { count: 2 },
+      "runfold_takeovers w": { count: 0 },
+      "runfold_takeovers napping": { count: 1 },
+      "runfold_step_attempts w error": { count: 1 },
+      "runfold_step_attempts w completed": { count: 1 },
+      "runfold_step_duration_ms w completed": { count: 1, sum: 20 },
+      "runfold_run_endings (other) completed": { count: 1 },
+      "runfold_run_endings (other) terminated": { count: 1 }
     })
   }).pipe(Effect.provide(engineLayer()))
 )

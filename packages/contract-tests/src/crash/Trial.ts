@@ -81,7 +81,7 @@ const tracerOf = (tracer: Tracer.Tracer, bodies: Array<Tracer.Span>) =>
     context: (run, fiber) => tracer.context(run, fiber),
     span: (...args) => {
       const span = tracer.span(...args)
-      if (span.name === "runfold.step") bodies.push(span)
+      if (span.name.startsWith("runfold.step ")) bodies.push(span)
       return span
     }
   })

@@ -12,9 +12,10 @@ import { serializeError } from "../kernel/log/SerializedError.ts"
 import type { Input } from "../kernel/turn/Protocol.ts"
 import type { AttemptResult, BodyStep, CompensationStep } from "../kernel/turn/Requests.ts"
 import type { BodyRequest, Compensation, StepInfo } from "./Journal.ts"
+import { countAttempt } from "./Metrics.ts"
 import { annotated, startFiber } from "./Refs.ts"
 import { stepInfo } from "./StepInfo.ts"
-import { countAttempt, inStepSpan } from "./Telemetry.ts"
+import { inStepSpan } from "./Telemetry.ts"
 
 type Body = Pick<BodyRequest, "run" | "fiber" | "span" | "idle" | "onInterrupt" | "atMostOnce">
 
@@ -44,12 +45,12 @@ export class StepBodies {
     return [{ run: (step) => run(output, step), fiber }, stepInfo(this.state, stepId, attempt, copied?.nonce)]
   }
 
-  start(request: BodyStep, { stepId, attempt }: StepRef): void {
+  start(request: BodyStep, { stepId, nodeName, attempt }: StepRef): void {
     const [body, step] = this.bodyOf(request, attempt)
     const { refs = this.refs, values = [] } = body.fiber?.(step) ?? {}
     const attributes = { runId: step.runId, workflow: this.state.created.workflow, stepId, attempt }
     const startedAt = this.env.now()
-    const effect = inStepSpan(() => body.run(step), attributes, body.span)
+    const effect = inStepSpan(() => body.run(step), nodeName, attributes, body.span)
     const running: Running = {
       body,
       fiber: startFiber(refs, effect, [...values, annotated(refs, { stepId, attempt })])
@@ -63,7 +64,11 @@ export class StepBodies {
       const isInterrupted =
         Exit.isFailure(exit) && (running.stopped !== undefined || Cause.isInterruptedOnly(exit.cause))
       if (running.stopped !== "unwanted")
-        countAttempt(isInterrupted && running.stopped ? "timeout" : result, this.env.now() - startedAt)
+        countAttempt(
+          isInterrupted && running.stopped ? "timeout" : result,
+          this.state.created.workflow,
+          this.env.now() - startedAt
+        )
       this.feed({ _tag: "BodyEnded", stepId, result, isInterrupted })
     })
   }
