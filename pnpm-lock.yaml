@@ -174,6 +174,9 @@ importers:
       '@runfold/adapter-sqlite':
         specifier: workspace:^
         version: link:../packages/adapter-sqlite
+      '@runfold/async':
+        specifier: workspace:^
+        version: link:../packages/async
       '@runfold/cli':
         specifier: workspace:^
         version: link:../packages/cli
@@ -195,6 +198,9 @@ importers:
       effect:
         specifier: ^3.22.2
         version: 3.22.6
+      zod:
+        specifier: ^4.6.7
+        version: 4.6.7
 
   packages/adapter-fs:
     dependencies:
@@ -289,6 +295,49 @@ importers:
         specifier: ^3.22.2
         version: 3.22.6
 
+  packages/async:
+    dependencies:
+      '@runfold/step':
+        specifier: workspace:^
+        version: link:../step
+      '@runfold/stores':
+        specifier: workspace:^
+        version: link:../stores
+    devDependencies:
+      '@runfold/adapter-fs':
+        specifier: workspace:^
+        version: link:../adapter-fs
+      '@runfold/adapter-memory':
+        specifier: workspace:^
+        version: link:../adapter-memory
+      '@runfold/adapter-postgres':
+        specifier: workspace:^
+        version: link:../adapter-postgres
+      '@runfold/adapter-sqlite':
+        specifier: workspace:^
+        version: link:../adapter-sqlite
+      '@runfold/contract-tests':
+        specifier: workspace:^
+        version: link:../contract-tests
+      '@runfold/core':
+        specifier: workspace:^
+        version: link:../core
+      '@runfold/sandbox':
+        specifier: workspace:^
+        version: link:../sandbox
+      effect:
+        specifier: ^3.22.2
+        version: 3.22.6
+      effect4:
+        specifier: npm:effect@^4.2.2
+        version: effect@4.2.2
+      valibot:
+        specifier: ^1.6.0
+        version: 1.6.0(typescript@7.0.2)
+      zod:
+        specifier: ^4.6.7
+        version: 4.6.7
+
   packages/cli:
     dependencies:
       '@effect/platform':
@@ -315,6 +364,9 @@ importers:
       '@runfold/sandbox':
         specifier: workspace:^
         version: link:../sandbox
+      '@runfold/stores':
+        specifier: workspace:^
+        version: link:../stores
       cli-truncate:
         specifier: ^5.2.0
         version: 5.2.0
@@ -420,6 +472,9 @@ importers:
       '@runfold/adapter-memory':
         specifier: workspace:^
         version: link:../adapter-memory
+      '@runfold/step':
+        specifier: workspace:^
+        version: link:../step
       acorn:
         specifier: ^8.19.2
         version: 8.19.2
@@ -430,6 +485,36 @@ importers:
         specifier: ~3.7.1
         version: 3.7.1
     devDependencies:
+      '@runfold/adapter-sqlite':
+        specifier: workspace:^
+        version: link:../adapter-sqlite
+      '@runfold/core':
+        specifier: workspace:^
+        version: link:../core
+      effect:
+        specifier: ^3.22.2
+        version: 3.22.6
+
+  packages/step:
+    devDependencies:
+      '@runfold/core':
+        specifier: workspace:^
+        version: link:../core
+      effect:
+        specifier: ^3.22.2
+        version: 3.22.6
+
+  packages/stores:
+    devDependencies:
+      '@runfold/adapter-fs':
+        specifier: workspace:^
+        version: link:../adapter-fs
+      '@runfold/adapter-memory':
+        specifier: workspace:^
+        version: link:../adapter-memory
+      '@runfold/adapter-postgres':
+        specifier: workspace:^
+        version: link:../adapter-postgres
       '@runfold/adapter-sqlite':
         specifier: workspace:^
         version: link:../adapter-sqlite
@@ -469,6 +554,9 @@ importers:
       '@runfold/adapter-sqlite':
         specifier: workspace:^
         version: link:../packages/adapter-sqlite
+      '@runfold/async':
+        specifier: workspace:^
+        version: link:../packages/async
       '@runfold/cli':
         specifier: workspace:^
         version: link:../packages/cli
@@ -496,6 +584,9 @@ importers:
       pg:
         specifier: ^8.23.1
         version: 8.23.1
+      zod:
+        specifier: ^4.6.7
+        version: 4.6.7
 
   tooling:
     devDependencies:
@@ -1788,6 +1879,9 @@ packages:
   effect@3.22.6:
     resolution: {integrity: sha512-9BPRUonaI5QXfm7Ce64XuNtLGuCnOnc/1WtNohCArIPm2MWI9B4X7H4rbcF1hGxRb7pC0l9+7qoftkOfW0zfeg==}
 
+  effect@4.2.2:
+    resolution: {integrity: sha512-iYBilUlMJY+NaRfUTB9XmljxG4Dm/q7NDTo6CP5qocYvB91+3XzcFtJnVxKHqU09HZ509TxPtQegXad6Uqnrpg==}
+
   emoji-regex@8.0.0:
     resolution: {integrity: sha512-MSjYzcWNOA0ewAHpz0MxpYFvwg6yjy1NG3xteoqz644VCo/RPgnr1/GGt+ic3iJTzQ8Eu3TdM14SawnVUmGE6A==}
 
@@ -2539,6 +2633,14 @@ packages:
     resolution: {integrity: sha512-vIYxrBCC/N/K+Js3qSN88go7kIfNPssr/hHCesKCQNAjmgvYS2oqr69kIufEG+O4+PfezOH4EbIeHCfFov8ZgQ==}
     hasBin: true
 
+  valibot@1.6.0:
+    resolution: {integrity: sha512-r8Cpu38zehdfONp8KbtWDDAFR3S3sklmSm0hAn61yC5WUKJvMr4LTds+c3kQqkjw4bKliHlo29doqZk0mbiTXQ==}
+    peerDependencies:
+      typescript: '>=5'
+    peerDependenciesMeta:
+      typescript:
+        optional: true
+
   validate-npm-package-name@5.0.1:
     resolution: {integrity: sha512-OljLrQ9SQdOUqTaQxqL5dEfZWrXExyyWsozYlAWFawPVNuD83igl7uJD2RTkNMbniIYgt8l81eCJGIdQF7avLQ==}
     engines: {node: ^14.17.0 || ^16.13.0 || >=18.0.0}
@@ -2667,6 +2769,9 @@ packages:
   yargs@16.2.2:
     resolution: {integrity: sha512-Nt9ZJjXTv5R8MHbqby/wXQ6Gi0Bb3TcYZkR1bzuL4yB2OxWPkXknz513gEF0GoA6tn00UpbPvERW8rzCuWCA6w==}
     engines: {node: '>=10'}
+
+  zod@4.6.7:
+    resolution: {integrity: sha512-g8W2D2kU6a8untc053fX1uVBKzM7yqAxW/3zwk83+6RyF2+SKOuV+c0wBDhUwzV1PaGapmZH+rmcUzPf+3CGwg==}
 
 snapshots:
 
@@ -3589,6 +3694,8 @@ snapshots:
       '@standard-schema/spec': 1.1.0
       fast-check: 3.23.2
 
+  effect@4.2.2: {}
+
   emoji-regex@8.0.0: {}
 
   emojilib@2.4.0: {}
@@ -4354,6 +4461,10 @@ snapshots:
 
   uuid@11.1.1: {}
 
+  valibot@1.6.0(typescript@7.0.2):
+    optionalDependencies:
+      typescript: 7.0.2
+
   validate-npm-package-name@5.0.1: {}
 
   vite-node@3.2.4(@types/node@20.19.43)(tsx@4.23.16)(yaml@2.9.1):
@@ -4471,3 +4582,5 @@ snapshots:
       string-width: 4.2.3
       y18n: 5.0.8
       yargs-parser: 20.2.9
+
+  zod@4.6.7: {}

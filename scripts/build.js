@@ -14,7 +14,7 @@ if (!existsSync("packages/cli/node_modules/@runfold")) {
   }
 }
 
-execSync("tsc -b packages/cli packages/contract-tests", { stdio: ["ignore", 2, 2] })
+execSync("tsc -b packages/async packages/cli packages/contract-tests", { stdio: ["ignore", 2, 2] })
 await import("../packages/cli/ui/build.js")
 
 rmSync("dist", { recursive: true, force: true })

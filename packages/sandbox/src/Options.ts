@@ -3,7 +3,7 @@ import { InvalidInput } from "@runfold/core"
 import * as Either from "effect/Either"
 import { checkLimits, defaultSandboxLimits, type SandboxLimits } from "./Limits.ts"
 import { type ModuleOptions, mount, type Mounts } from "./Mounts.ts"
-import type { LogEntry } from "./turn/TurnContext.ts"
+import type { LogEntry } from "./turn/LoadedWorkflow.ts"
 
 export interface SandboxOptions extends ModuleOptions {
   readonly sandbox?:

@@ -12,7 +12,7 @@ import { threadCode } from "./isolate/ThreadCode.ts"
 import type { CheckedOptions } from "./Options.ts"
 import { executeTurn } from "./turn/SandboxTurn.ts"
 import { findLoadProblem } from "./turn/TrialLoad.ts"
-import type { LoadedWorkflow, LogEntry } from "./turn/TurnContext.ts"
+import type { LoadedWorkflow, LogEntry } from "./turn/LoadedWorkflow.ts"
 
 export interface Sandbox extends Runner {
   readonly validate: (definition: Definition) => Effect.Effect<void, InvalidDefinition | RunnerUnavailable>

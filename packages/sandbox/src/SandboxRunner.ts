@@ -14,7 +14,7 @@ import { checkOptions, type SandboxOptions } from "./Options.ts"
 import { makeSandbox } from "./Sandbox.ts"
 
 export { type FileOptions, fromFile } from "./code/File.ts"
-export type { LogEntry } from "./turn/TurnContext.ts"
+export type { LogEntry } from "./turn/LoadedWorkflow.ts"
 
 export type Options = SandboxOptions
 

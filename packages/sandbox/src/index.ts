@@ -11,6 +11,7 @@ export type { InstanceOutcome, InstanceStatus, PendingStep, RunOutcome, Workflow
 export { memoryStore, type WorkflowStore, workflowStore } from "./api/WorkflowStore.ts"
 export type { WorkflowDefinition } from "./Definition.ts"
 export { defaultSandboxLimits, type SandboxLimits } from "./Limits.ts"
+export { INTERNAL_MODULE as INTERNAL_SPECIFIER, WORKFLOW_MODULE as WORKFLOW_SPECIFIER } from "./Mounts.ts"
 export {
   type DurableHandler,
   type DurableHandlerContext,

@@ -167,7 +167,7 @@ it("takes any storable value into the VM and back unchanged", async () => {
 })
 
 it("keeps recorded runs valid: the random sequence for a seed never changes", async () => {
-  const { StepScope } = await import("../src/step/StepScope.ts")
+  const { StepScope } = await import("@runfold/step/code")
   const scope = new StepScope(0, { now: 0, seed: "0123456789abcdef".repeat(2) })
   expect([scope.random(), scope.random(), scope.random()]).toMatchInlineSnapshot(`
     [

@@ -1,4 +1,5 @@
 /** The options that every command takes, from flags or else from the environment. */
+import { withoutPassword } from "@runfold/stores"
 import * as Context from "effect/Context"
 import type { GlobalOptions } from "../program/Options.ts"
 import * as Text from "../terminal/Text.ts"
@@ -13,9 +14,7 @@ export interface SettingsService {
 
 export class Settings extends Context.Tag("@runfold/cli/Settings")<Settings, SettingsService>() {}
 
-/** A password may stand before the host or among the parameters. */
-export const withoutPassword = (store: string): string =>
-  store.replace(/(:\/\/[^:/]*:).*@/s, "$1***@").replace(/(password=)[^&]*/gi, "$1***")
+export { withoutPassword }
 
 export const settingsOf = (options: GlobalOptions, env: NodeJS.ProcessEnv): SettingsService => {
   const { store, module, agent } = options

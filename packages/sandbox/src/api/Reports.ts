@@ -9,7 +9,7 @@ import {
   type WorkflowExecutionResult
 } from "@runfold/core"
 import * as Either from "effect/Either"
-import type { LogEntry } from "../turn/TurnContext.ts"
+import type { LogEntry } from "../turn/LoadedWorkflow.ts"
 
 /** `pending` is an instance with work to do and nobody at it, as after a shutdown. */
 export type InstanceStatus = "pending" | "running" | "waiting" | "completed" | "failed" | "cancelled" | "terminated"

@@ -2,10 +2,7 @@
  * Carries the current task across asynchronous code. The VM has no promise hooks, so every module is compiled to use
  * `then` in place of `await`, and a callback runs in the task that registered it.
  */
-import type { Demand } from "../step/Demand.ts"
-import { ROOT_SCOPE } from "../step/Protocol.ts"
-import { StepScope } from "../step/StepScope.ts"
-import { Task } from "../step/Task.ts"
+import { type Demand, ROOT_SCOPE, StepScope, Task } from "@runfold/step/code"
 import { define } from "./Builtins.ts"
 
 const NativePromise = Promise

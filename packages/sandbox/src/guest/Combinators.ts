@@ -2,8 +2,7 @@
  * Watches `then` and the promise combinators, to learn which signal waits and which tasks have lost a race. The
  * combinators settle in the same job as the VM's own, because the order of steps in recorded runs depends on that.
  */
-import { Demand } from "../step/Demand.ts"
-import type { Task } from "../step/Task.ts"
+import { Demand, type Task } from "@runfold/step/code"
 import { currentTask, observe, promiseDemands, promiseTasks } from "./AsyncContext.ts"
 import { define } from "./Builtins.ts"
 

@@ -1,14 +1,9 @@
 /**
  * The entry of the code inside a VM, which gives `step` its environment there. It is evaluated once a thread, and every
- * turn starts from a copy of that VM. This folder is bundled with `step/`, and imports only types from elsewhere.
+ * turn starts from a copy of that VM. This folder is bundled with `@runfold/step/code`, and imports only types from elsewhere.
  */
-import type { Environment } from "../step/Environment.ts"
-import { PendingSteps } from "../step/PendingSteps.ts"
-import { type Command, type CommandOf, ROOT_SCOPE } from "../step/Protocol.ts"
-import { ScopeRunner } from "../step/ScopeRunner.ts"
-import { makeOperation, makeStep } from "../step/Step.ts"
-import { StepScope } from "../step/StepScope.ts"
-import { Task } from "../step/Task.ts"
+import { type Command, type CommandOf, type Environment, makeOperation, makeStep, type Message, PendingSteps, ROOT_SCOPE, ScopeRunner, StepScope, Task } from "@runfold/step/code"
+import type { GuestMessageOf } from "../turn/GuestMessage.ts"
 import { currentTask, installAsyncContext, setRootTask, trackRejection, within } from "./AsyncContext.ts"
 import { followThen, installCombinators, trackDemand } from "./Combinators.ts"
 import { decodeError, encodeError } from "./Errors.ts"
@@ -33,8 +28,10 @@ interface WorkflowExport {
 /** `counted` says that the message counts towards `maxBridgeCalls`. */
 export const boot = (emit: (message: string, counted: boolean) => void, onOutOfMemory: () => void): GuestRuntime => {
   const { parse, stringify } = JSON
-  const send: Environment["send"] = (message) =>
-    emit(stringify(message), message._tag === "Request" || message._tag === "Log")
+  const send = (message: Message | GuestMessageOf<"Log" | "LoadFailed">) => {
+    const plain = "site" in message ? { ...message, site: { stack: message.site.stack ?? "" }, definition: undefined } : message
+    emit(stringify(plain), message._tag === "Request" || message._tag === "Log")
+  }
   installAsyncContext({ onOutOfMemory, onThen: followThen })
   installCombinators()
   installGlobals((level, message) => send({ _tag: "Log", scope: currentTask().scope.id, level, message }))
@@ -49,11 +46,12 @@ export const boot = (emit: (message: string, counted: boolean) => void, onOutOfM
       send,
       currentTask,
       within,
+      race: (promises) => Promise.race(promises),
       trackDemand,
       encode: (value) => encode(value, encodeOptions),
       decode,
       encodeError,
-      decodeError
+      decodeError: (error, site) => decodeError(error, site.stack ?? "")
     }
     steps = new PendingSteps(environment, rules)
     scopes = new ScopeRunner(environment, steps, rules)

@@ -19,6 +19,9 @@ export interface ThreadCode {
 /** With no extension, so that it is found both as a source and as built. */
 const entry = (path: string): Array<string> => [fileURLToPath(new URL(path, import.meta.url))]
 
+/** The shared `step` is bundled from its source when this package runs from its own. */
+const conditions = import.meta.url.endsWith(".ts") ? ["runfold-source"] : []
+
 const compileWasm = async () =>
   WebAssembly.compile(await readFile(createRequire(import.meta.url).resolve("quickjs-wasi/quickjs.wasm")))
 
@@ -27,7 +30,7 @@ const cannotBuild = (why: string) => new RunnerUnavailable({ message: `Cannot bu
 const makeThreadCode: Effect.Effect<ThreadCode, RunnerUnavailable> = Effect.all(
   {
     main: build({ entryPoints: entry("./ThreadMain"), platform: "node", format: "cjs", target: "node20" }),
-    runtime: build({ ...LOWERED, entryPoints: entry("../guest/Runtime"), globalName: "runtime" }),
+    runtime: build({ ...LOWERED, entryPoints: entry("../guest/Runtime"), globalName: "runtime", conditions }),
     wasm: Effect.tryPromise({ try: compileWasm, catch: (error) => cannotBuild(String(error)) })
   },
   { concurrency: "unbounded" }

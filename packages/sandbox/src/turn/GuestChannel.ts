@@ -1,8 +1,8 @@
 /** Carries commands to the code in a VM, in batches, and brings back its messages, checked. */
 import type { Json } from "@runfold/core"
+import type { Command } from "@runfold/step/code"
 import type { Isolate } from "../isolate/Isolate.ts"
 import type { BatchResult, Fault } from "../isolate/Messages.ts"
-import type { Command } from "../step/Protocol.ts"
 import { type GuestMessage, parseGuestMessage } from "./GuestMessage.ts"
 import { secretsIn } from "./StoredValues.ts"
 

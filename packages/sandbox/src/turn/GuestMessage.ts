@@ -21,33 +21,27 @@ const Thrown: Schema.Schema<SerializedError> = Struct({
   cause: exact(Schema.suspend(() => Thrown))
 })
 
+/** The messages of `step`, with the sandbox's own. */
 const GuestMessage = Schema.Union(
   TaggedStruct("Request", {
     scope: Int,
     kind: Literal("step", "operation", "sleep", "signal", "child"),
     stepId: Text,
-    /** The branch of `step.race` that called it. */
     branch: optional(Text),
     name: Text,
-    /** An operation's number. */
     index: optional(Schema.NonNegativeInt),
     options: Schema.Unknown,
     value: Stored,
-    /** The stack of the call. */
-    site: Text,
-    /** A step in this scope has failed before. */
-    afterFailure: Flag
+    site: Struct({ stack: Text }),
+    afterFailure: Flag,
+    definition: optional(Schema.Undefined)
   }),
-  /** A signal wait has been awaited, or has lost every race that it was in. */
   TaggedStruct("Demand", { scope: Int, stepId: Text, isWanted: Flag }),
-  /** `unawaited` are the steps that it leaves unfinished, other than a race's losers. */
   TaggedStruct("Returned", { scope: Int, value: Stored, unawaited: Schema.Array(Text) }),
   TaggedStruct("Threw", {
     scope: Int,
     error: Thrown,
-    /** The failed steps that led to it. */
     causes: Schema.Array(Text),
-    /** `final` forgoes retries. With `unstorable` the body returned, and the error says what is wrong with its result. */
     verdict: Literal("retry", "final", "unstorable")
   }),
   TaggedStruct("Log", { scope: Int, level: Literal("debug", "log", "info", "warn", "error"), message: Text }),

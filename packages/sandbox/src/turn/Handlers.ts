@@ -1,11 +1,11 @@
 /** Calls a plugin's handler for an operation, and puts its answer in the journal's terms. */
-import type { AttemptResult, Json, SerializedError, ValueCodec } from "@runfold/core"
+import type { AttemptResult, Journal, Json, SerializedError, ValueCodec } from "@runfold/core"
+import type { MessageOf } from "@runfold/step/code"
 import * as Either from "effect/Either"
 import { type DurableHandler, SuspendIsolate } from "../Plugin.ts"
-import type { GuestMessageOf } from "./GuestMessage.ts"
 import { placeError } from "./RecordedErrors.ts"
 import { secretsIn } from "./StoredValues.ts"
-import type { TurnContext } from "./TurnContext.ts"
+import type { LoadedWorkflow } from "./LoadedWorkflow.ts"
 
 /** Shorter text turns up in messages by chance. */
 const MIN_SECRET_LENGTH = 8
@@ -32,15 +32,16 @@ const maskSecrets = (error: SerializedError, payload: Json, values: ValueCodec):
 
 /** Never rejects. */
 export const callHandler = async (
-  { journal: { run, values }, workflow }: TurnContext,
+  { run, values }: Journal,
+  workflow: LoadedWorkflow,
   handler: DurableHandler,
-  { stepId, name, value, site }: GuestMessageOf<"Request">,
+  { stepId, name, value, site }: MessageOf<"Request">,
   signal: AbortSignal
 ): Promise<AttemptResult> => {
   const failed = (reason: "error" | "defect", thrown: unknown): AttemptResult => ({
     _tag: "Failed",
     reason,
-    error: maskSecrets(placeError(thrown, workflow.compiled.frames(site)), value, values)
+    error: maskSecrets(placeError(thrown, workflow.compiled.frames(site.stack ?? "")), value, values)
   })
   // A defect is never asked again, since the handler has done its work.
   const storing = (answer: unknown, onRight: (json: Json) => AttemptResult) =>

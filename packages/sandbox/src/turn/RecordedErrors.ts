@@ -4,7 +4,7 @@ import { showPlace } from "../code/Build.ts"
 import type { GuestFault } from "../isolate/Messages.ts"
 import { breachOf } from "../Limits.ts"
 import type { GuestMessageOf } from "./GuestMessage.ts"
-import type { LoadedWorkflow } from "./TurnContext.ts"
+import type { LoadedWorkflow } from "./LoadedWorkflow.ts"
 
 /** Any error of the host's, with these frames of the author's in place of its own stack. */
 export const placeError = (error: unknown, frames: ReadonlyArray<string>): SerializedError => {
@@ -37,12 +37,4 @@ export const loadError = ({ error }: GuestMessageOf<"LoadFailed">, workflow: Loa
 export const STUCK: SerializedError = {
   name: "NonDurableWait",
   message: "The workflow awaits a promise that no step can settle. Wait with step.sleep, step.signal or a plugin"
-}
-
-const MAX_NAMED_STEPS = 10
-
-export const describeUnawaited = (subject: string, stepIds: ReadonlyArray<string>): string => {
-  const named = stepIds.slice(0, MAX_NAMED_STEPS).map((stepId) => JSON.stringify(stepId.slice(0, 200)))
-  const more = stepIds.length > named.length ? ` and ${stepIds.length - named.length} more` : ""
-  return `${subject} returned without awaiting ${named.join(", ")}${more}. Unawaited steps are abandoned: await them, as with Promise.all`
 }

@@ -12,6 +12,8 @@ import {
   type StepState,
   type TurnOver
 } from "@runfold/core"
+import { checkSize, Commands, Compensations, describeUnawaited, OpenSteps, OperationFingerprints, runFailure, type TurnContext, unfinishedSince } from "@runfold/step"
+import { type Command, ROOT_SCOPE } from "@runfold/step/code"
 import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
@@ -21,19 +23,14 @@ import type * as Scope from "effect/Scope"
 import { type Isolate, openIsolate } from "../isolate/Isolate.ts"
 import type { Fault } from "../isolate/Messages.ts"
 import type { Pool } from "../isolate/Pool.ts"
-import { type Command, ROOT_SCOPE } from "../step/Protocol.ts"
-import * as Commands from "./Commands.ts"
-import { Compensations } from "./Compensations.ts"
-import { runFailure } from "./Failures.ts"
+import { breachOf, fixedLimits, MB } from "../Limits.ts"
 import { GuestChannel, type QueuedCommand } from "./GuestChannel.ts"
 import type { GuestMessage, GuestMessageOf } from "./GuestMessage.ts"
-import { OpenSteps } from "./OpenSteps.ts"
-import { OperationFingerprints } from "./OperationFingerprints.ts"
-import { describeUnawaited, faultError, loadError, placeError, STUCK, thrownError } from "./RecordedErrors.ts"
+import { callHandler } from "./Handlers.ts"
+import { faultError, loadError, placeError, STUCK, thrownError } from "./RecordedErrors.ts"
 import { calledId, SignalWaits } from "./SignalWaits.ts"
-import { checkSize } from "./StoredValues.ts"
-import { timeline, unfinishedSince } from "./Timeline.ts"
-import type { LoadedWorkflow, LogEntry, TurnContext } from "./TurnContext.ts"
+import { timeline } from "./Timeline.ts"
+import type { LoadedWorkflow, LogEntry } from "./LoadedWorkflow.ts"
 
 const REPLAY_BATCH = 512
 
@@ -61,12 +58,21 @@ class SandboxTurn {
     let lastScope = ROOT_SCOPE
     this.context = {
       journal,
-      workflow,
       fingerprints: new OperationFingerprints(journal.run),
       now,
       newScopeId: () => ++lastScope,
       send: (command) => void channel.send({ command, replayed: false }),
-      isQuiet: () => channel.isQuiet && !this.hasEnded
+      onlyWaits: () => channel.isQuiet && !this.hasEnded,
+      placeError: (error, site) => placeError(error, workflow.compiled.frames(site.stack ?? "")),
+      thrownError: (thrown) => thrownError(thrown, workflow),
+      refuse: (stepId, openBytes) => {
+        if (stepId.split("/").length > fixedLimits.maxStepDepth) return breachOf("maxStepDepth", workflow.limits)
+        return openBytes > workflow.limits.memoryMb * MB ? breachOf("memoryMb", workflow.limits) : undefined
+      },
+      handlerOf: (message) => {
+        const handler = workflow.handlers.get(message.name)
+        return handler && ((signal) => callHandler(journal, workflow, handler, message, signal))
+      }
     }
     this.compensations = new Compensations(this.context)
     this.waits = new SignalWaits(journal, now)
@@ -111,7 +117,7 @@ class SandboxTurn {
     if (this.phase === "live") this.waits.apply()
     if (!isQuiet || this.phase === "replaying") return
     if (this.hasEnded) {
-      this.compensations.onQuiet()
+      this.compensations.onQuiet(STUCK)
       return this.isolate.offerThread()
     }
     if (this.steps.isStuck) return this.endWithBug(STUCK)
@@ -129,7 +135,7 @@ class SandboxTurn {
     if (message._tag === "Demand") return this.waits.setWanted(message.stepId, message.isWanted)
     if (message._tag === "Request") {
       const requested = steps.request(message, bytes)
-      if (Either.isLeft(requested)) this.endWithBug(placeError(requested.left, workflow.compiled.frames(message.site)))
+      if (Either.isLeft(requested)) this.endWithBug(this.context.placeError(requested.left, message.site))
       return
     }
     if (message._tag === "Returned") this.warnOfUnawaited(message)

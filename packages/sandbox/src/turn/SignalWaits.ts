@@ -6,6 +6,7 @@
  * Replay skips bodies, and with them the races inside. So the log, and not the code, says which renewal is current.
  */
 import type { Journal, SignalRequest, StepState } from "@runfold/core"
+import type { Waits } from "@runfold/step"
 
 const RENEWAL = /#again-(\d+)$/
 
@@ -23,7 +24,7 @@ interface Wait {
   activeId: string | undefined
 }
 
-export class SignalWaits {
+export class SignalWaits implements Waits {
   private readonly waits = new Map<string, Wait>()
   /** The number of each wait's latest renewal. */
   private readonly renewals = new Map<string, number>()

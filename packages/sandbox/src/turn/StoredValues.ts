@@ -1,6 +1,5 @@
 /** Checks on values in their stored form, as they pass between the host and a VM. */
-import { type Json, LimitExceeded, type Value } from "@runfold/core"
-import * as Either from "effect/Either"
+import type { Json } from "@runfold/core"
 import * as Predicate from "effect/Predicate"
 
 /** The VM's longest `BigInt` has about 315,000 digits. A far longer one would take the host seconds to parse. */
@@ -34,11 +33,6 @@ export const isStored = (json: unknown, depth = 0): json is Json => {
       return type === "object" && Predicate.isRecord(v) && all(Object.values(v))
   }
 }
-
-export const checkSize = (json: Json, { maxValueBytes: max }: Value.ValueLimits): Either.Either<Json, LimitExceeded> =>
-  Buffer.byteLength(JSON.stringify(json)) <= max
-    ? Either.right(json)
-    : Either.left(new LimitExceeded({ limit: "maxValueBytes", max, subject: "The value" }))
 
 /** The sealed text of each secret in a stored value. */
 export const secretsIn = (json: Json | undefined): Array<string> => {

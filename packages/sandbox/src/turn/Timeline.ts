@@ -1,13 +1,6 @@
 /** What a turn will replay, and in which order. */
 import type { RunState, StepState } from "@runfold/core"
-import * as Predicate from "effect/Predicate"
-
-/** When the attempt of a `step.do` began, if an earlier turn left it unfinished. */
-export const unfinishedSince = (step: StepState | undefined): number | undefined => {
-  if (step === undefined || step.result || step.status === "pending" || step.wait?.kind === "retry") return undefined
-  const { meta } = step.ref
-  return Predicate.hasProperty(meta, "since") && typeof meta.since === "number" ? meta.since : undefined
-}
+import { unfinishedSince } from "@runfold/step"
 
 /**
  * The results that replay is expected to deliver, and the unfinished bodies that it is to enter again, as they first

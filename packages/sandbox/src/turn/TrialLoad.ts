@@ -1,14 +1,14 @@
 /** Evaluates a workflow's top level in a VM, with no run, to check it before a deploy. */
 import { defaultLimits, RunnerUnavailable, type SerializedError } from "@runfold/core"
+import type { Command } from "@runfold/step/code"
 import * as Effect from "effect/Effect"
 import { showPlace } from "../code/Build.ts"
 import type { Compiled } from "../code/Compile.ts"
 import { openIsolate } from "../isolate/Isolate.ts"
 import type { Pool } from "../isolate/Pool.ts"
-import type { Command } from "../step/Protocol.ts"
 import { parseGuestMessage } from "./GuestMessage.ts"
 import { faultError, loadError } from "./RecordedErrors.ts"
-import type { LoadedWorkflow } from "./TurnContext.ts"
+import type { LoadedWorkflow } from "./LoadedWorkflow.ts"
 
 const LOAD: Command = { _tag: "Start", start: { now: 0, seed: "1".repeat(32) }, limits: defaultLimits, rules: 2 }
 

@@ -4,6 +4,8 @@ import {
   type BodyRequest,
   checkName,
   type ChildRequest,
+  type Json,
+  LimitExceeded,
   type RequestBase,
   type RetryPolicy,
   type SignalRequest,
@@ -11,12 +13,10 @@ import {
   StepId,
   Value
 } from "@runfold/core"
+import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
-import { breachOf, fixedLimits } from "../Limits.ts"
-import type { GuestMessageOf } from "./GuestMessage.ts"
-import { callHandler } from "./Handlers.ts"
+import type { MessageOf } from "../code/Messages.ts"
 import { bodyOptions, childOptions, signalOptions, sleepOptions } from "./StepOptions.ts"
-import { checkSize } from "./StoredValues.ts"
 import type { TurnContext } from "./TurnContext.ts"
 
 interface Compensable {
@@ -36,19 +36,30 @@ export interface OperationRequest extends RequestBase {
 
 export type CheckedRequest = DoRequest | OperationRequest | SleepRequest | SignalRequest | (ChildRequest & Compensable)
 
+/** The input and code of a run to start. Input for a definition has been through its schema already. */
+const runOf = (context: TurnContext, { value, definition }: MessageOf<"Request">) =>
+  definition
+    ? { input: { encode: Effect.succeed(value) }, program: context.programOf?.(definition) }
+    : { input: { value: context.journal.values.decode(value) } }
+
 /** `#` is encoded in names, so no other step's id ends like this. */
 export const isOperation = (stepId: string): boolean => /#\d+$/.test(stepId)
+
+export const checkSize = (json: Json, { maxValueBytes: max }: Value.ValueLimits): Either.Either<Json, LimitExceeded> =>
+  Buffer.byteLength(JSON.stringify(json)) <= max
+    ? Either.right(json)
+    : Either.left(new LimitExceeded({ limit: "maxValueBytes", max, subject: "The value" }))
 
 /** `parent` is the step whose body or compensation made the call. */
 export const checkRequest = (
   context: TurnContext,
-  message: GuestMessageOf<"Request">,
+  message: MessageOf<"Request">,
   parent: string | undefined
 ): Either.Either<CheckedRequest, Error> =>
   Either.gen(function* () {
-    const { journal, workflow } = context
+    const { journal } = context
     const { limits } = journal
-    const { kind, branch, name, index, options, value } = message
+    const { kind, branch, name, index, options, value, definition } = message
     yield* checkName("A step's id", name, limits)
     if (branch !== undefined) yield* checkName("A branch's name", branch, limits)
     yield* checkSize(value, limits)
@@ -56,18 +67,16 @@ export const checkRequest = (
     const stepId = kind === "operation" ? `${path}#${index ?? 0}` : path
     if (stepId !== message.stepId)
       yield* Either.left(new Error("The workflow has broken the built-ins that name its steps"))
-    if (stepId.split("/").length > fixedLimits.maxStepDepth)
-      yield* Either.left(breachOf("maxStepDepth", workflow.limits))
     const base = { stepId, nodeId: name, parent }
     switch (kind) {
       case "step":
         return { ...base, kind: "do", ...(yield* bodyOptions(options)) }
       case "operation": {
-        const handler = workflow.handlers.get(name)
-        if (handler === undefined)
+        const callHandler = context.handlerOf?.(message)
+        if (callHandler === undefined)
           return yield* Either.left(new Error(`No plugin has a handler ${JSON.stringify(name)}`))
         const meta = message.afterFailure ? context.fingerprints.mark(parent, stepId, value) : undefined
-        return { ...base, kind, meta, callHandler: (signal) => callHandler(context, handler, message, signal) }
+        return { ...base, kind, meta, callHandler }
       }
       case "sleep":
         return { ...base, kind, durationMs: (yield* sleepOptions(options)).duration }
@@ -76,9 +85,9 @@ export const checkRequest = (
         yield* checkName("A signal's name", signal, limits)
         if (key !== undefined) yield* checkName("A signal's key", key, limits)
         const payload = Value.decode(value) === undefined ? undefined : value
-        return { ...base, kind, signal, key, timeoutMs: timeout, payload }
+        return { ...base, kind, signal, key, timeoutMs: timeout, payload, ...(definition && context.signalOf?.(definition)) }
       }
       case "child":
-        return { ...base, kind, ...(yield* childOptions(options)), input: { value: journal.values.decode(value) } }
+        return { ...base, kind, ...(yield* childOptions(options)), ...runOf(context, message) }
     }
   })

@@ -1,10 +1,7 @@
-/** What the parts of one turn share: the journal, the workflow, and the way to its code. */
-import type { Journal } from "@runfold/core"
+/** A deployed workflow, ready for its turns. */
 import type { Compiled } from "../code/Compile.ts"
 import type { SandboxLimits } from "../Limits.ts"
 import type { DurableHandler } from "../Plugin.ts"
-import type { Command } from "../step/Protocol.ts"
-import type { OperationFingerprints } from "./OperationFingerprints.ts"
 
 export interface LogEntry {
   readonly instanceId: string
@@ -25,17 +22,4 @@ export interface LoadedWorkflow {
   readonly onLog: (entry: LogEntry) => void
   /** Gets what the sandbox itself has to say about the workflow. */
   readonly onWarning: (entry: LogEntry) => void
-}
-
-export interface TurnContext {
-  readonly journal: Journal
-  readonly workflow: LoadedWorkflow
-  readonly fingerprints: OperationFingerprints
-  readonly now: () => number
-  /** A number that no scope of this turn has had. */
-  readonly newScopeId: () => number
-  /** Queues a command for the workflow's code. */
-  readonly send: (command: Command) => void
-  /** Whether the code has answered every command. */
-  readonly isQuiet: () => boolean
 }

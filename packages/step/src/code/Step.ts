@@ -1,5 +1,5 @@
-/** The functions that workflow code and shims call. `ambient.ts` documents them. */
-import type { Environment } from "./Environment.ts"
+/** The functions that workflow code and shims call. `Types.ts` documents them. */
+import type { DefinitionKind, Environment } from "./Environment.ts"
 import type { Compensate, PendingSteps, StepArguments, StepBody } from "./PendingSteps.ts"
 
 interface CompensateOptions {
@@ -44,14 +44,39 @@ const doArguments = (run: StepBody["run"], options: DoOptions | undefined): Step
   return { ...withCompensation({ ...options, retry }), body: { run, retryWhile } }
 }
 
-const signalArguments = (signal: unknown, { payload: value, ...options }: SignalOptions): StepArguments => ({
-  options: toJson({ ...options, signal }),
-  value,
-  map: (payload, signalled) => {
-    if (options.timeout === undefined) return payload
-    return signalled ? { timedOut: false, payload } : { timedOut: true }
+/** A signal, workflow, state or feed is given by its name, or by a definition that has one. */
+const resolve = (environment: Environment, kind: DefinitionKind, given: unknown) => {
+  if (typeof given !== "object" || given === null) return { name: given }
+  const { name, version } = given as { readonly name?: unknown; readonly version?: unknown }
+  return { name, version, definition: given, codec: environment.codecOf?.(kind, given) }
+}
+
+const signalArguments = (environment: Environment, signal: unknown, given: SignalOptions): StepArguments => {
+  const { payload: value, ...options } = given
+  const { name, definition, codec } = resolve(environment, "signal", signal)
+  return {
+    options: toJson({ ...options, signal: name }),
+    value,
+    definition,
+    codec: codec && { decode: codec.decode },
+    map: (payload, signalled) => {
+      if (options.timeout === undefined) return payload
+      return signalled ? { timedOut: false, payload } : { timedOut: true }
+    }
   }
-})
+}
+
+/** For a step that starts a run. */
+const runArguments = (
+  environment: Environment,
+  workflow: unknown,
+  input: unknown,
+  options: CompensateOptions | undefined
+): StepArguments => {
+  const { name, version, definition, codec } = resolve(environment, "workflow", workflow)
+  const pinned = { ...options, ...(version !== undefined && { version }), workflow: name }
+  return { ...withCompensation(pinned), value: input, definition, codec }
+}
 
 /**
  * A race is a step whose body ends with its first branch, which abandons the steps of the others. The branches are not
@@ -77,7 +102,7 @@ const raceArguments = (environment: Environment, named: Readonly<Record<string, 
         return Promise.reject(thrown)
       }
     }
-    return Promise.race(entrants.map(start))
+    return environment.race(entrants.map(start))
   }
   return { body: { run } }
 }
@@ -89,9 +114,9 @@ export const makeStep = (environment: Environment, steps: PendingSteps) =>
     sleep: (id: unknown, duration: unknown) =>
       steps.call("sleep", id, () => ({ options: toJson({ duration }), map: () => undefined })),
     signal: (id: unknown, signal: unknown, options: SignalOptions = {}) =>
-      steps.call("signal", id, () => signalArguments(signal, options)),
+      steps.call("signal", id, () => signalArguments(environment, signal, options)),
     child: (id: unknown, workflow: unknown, input?: unknown, options?: CompensateOptions) =>
-      steps.call("child", id, () => ({ ...withCompensation({ ...options, workflow }), value: input })),
+      steps.call("child", id, () => runArguments(environment, workflow, input, options)),
     race: (id: unknown, branches: Readonly<Record<string, () => unknown>>) =>
       steps.call("step", id, () => raceArguments(environment, branches))
   })

@@ -5,7 +5,7 @@
  */
 import type { Json, RunState } from "@runfold/core"
 import * as Predicate from "effect/Predicate"
-import { fingerprint } from "../step/Protocol.ts"
+import { fingerprint } from "../code/Protocol.ts"
 
 const recordedIn = (meta: Json | undefined): string | undefined =>
   Predicate.hasProperty(meta, "args") && typeof meta.args === "string" ? meta.args : undefined

@@ -1,12 +1,11 @@
 /** The steps that workflow code has called and that have no result yet: their ids, requests and promises. */
 import type { Json } from "@runfold/core"
 import { Demand } from "./Demand.ts"
-import type { Environment } from "./Environment.ts"
+import type { Codec, Environment } from "./Environment.ts"
+import type { CallSite, StepKind } from "./Messages.ts"
 import { type AttemptInfo, type CommandOf, fingerprint } from "./Protocol.ts"
 import type { StepScope } from "./StepScope.ts"
 import type { Task } from "./Task.ts"
-
-export type StepKind = "step" | "operation" | "sleep" | "signal" | "child"
 
 export interface StepBody {
   readonly run: (info: AttemptInfo) => unknown
@@ -20,6 +19,9 @@ export interface StepArguments {
   readonly options?: object
   /** The arguments of an operation, the input of a child, the payload of a wait. */
   readonly value?: unknown
+  readonly definition?: object | undefined
+  /** For `value` and for the step's result, in place of the environment's. */
+  readonly codec?: Partial<Codec> | undefined
   readonly body?: StepBody
   readonly compensate?: Compensate | undefined
   /** Turns the recorded output into what the code gets. */
@@ -28,9 +30,9 @@ export interface StepArguments {
 
 export interface PendingStep extends StepArguments {
   readonly stepId: string
+  readonly kind: StepKind
   readonly scope: StepScope
-  /** The stack of the call. */
-  readonly site: string
+  readonly site: CallSite
   readonly resolve: (value: unknown) => void
   readonly reject: (error: unknown) => void
   /** Of a signal wait. */
@@ -65,7 +67,7 @@ const checkPlace = (kind: StepKind, { compensate }: StepArguments, scope: StepSc
 export class PendingSteps {
   private readonly steps = new Map<string, PendingStep>()
   /** By step. They outlast the step's result, and the workflow's end. */
-  readonly compensations = new Map<string, Compensate>()
+  readonly compensations = new Map<string, Pick<PendingStep, "compensate" | "codec">>()
   /** The step that each delivered error came from. */
   private readonly errorSources = new WeakMap<object, string>()
   /** Whether each signal wait is wanted, for those of which the host has yet to be told. */
@@ -79,22 +81,24 @@ export class PendingSteps {
 
   /** What `parse` throws rejects the promise, and nothing is requested. */
   call(kind: StepKind, name: unknown, parse: () => StepArguments): Promise<unknown> {
-    const site = new Error().stack ?? ""
+    const site = new Error()
     let step: PendingStep | undefined
     const promise = new Promise((resolve, reject) => {
       const task = this.environment.currentTask()
-      if (!task.scope.isOver) step = this.request(kind, name, task, { ...parse(), site, resolve, reject })
+      if (!task.scope.isOver) step = this.request(name, task, { ...parse(), kind, site, resolve, reject })
       else if (typeof name === "string") task.scope.unanswered.set(pathOf(task, name), task)
     })
     if (step && kind === "signal" && this.rules >= 2) this.trackDemand(promise, step)
+    this.environment.onCall?.(promise, step)
     return promise
   }
 
-  private request(kind: StepKind, name: unknown, task: Task, call: Omit<PendingStep, "stepId" | "scope">): PendingStep {
+  private request(name: unknown, task: Task, call: Omit<PendingStep, "stepId" | "scope">): PendingStep {
     const { scope, branch } = task
+    const { kind } = call
     if (typeof name !== "string" || name === "") throw new TypeError("A step's id must be a string that is not empty")
     checkPlace(kind, call, scope)
-    const value = this.environment.encode(call.value)
+    const value = (call.codec?.encode ?? this.environment.encode)(call.value)
     const path = pathOf(task, name)
     const index = kind === "operation" ? nextIndex(scope, path, value) : undefined
     const stepId = index === undefined ? path : `${path}#${index}`
@@ -112,13 +116,14 @@ export class PendingSteps {
       options: call.options ?? {},
       value,
       site: call.site,
-      afterFailure: scope.failed.length > 0
+      afterFailure: scope.failed.length > 0,
+      definition: call.definition
     })
     if (index === undefined) scope.stepIds.add(stepId)
     else scope.counts.set(path, index + 1)
     scope.hasCalledSinceFailure = true
     scope.unanswered.set(stepId, task)
-    if (call.compensate) this.compensations.set(stepId, call.compensate)
+    if (call.compensate) this.compensations.set(stepId, { compensate: call.compensate, codec: call.codec })
     const step = { ...call, stepId, scope }
     this.steps.set(stepId, step)
     return step
@@ -126,7 +131,7 @@ export class PendingSteps {
 
   private trackDemand(promise: Promise<unknown>, step: PendingStep): void {
     step.demand = new Demand((isWanted) => this.demandChanges.set(step, isWanted))
-    this.environment.trackDemand(promise, step.demand)
+    this.environment.trackDemand?.(promise, step.demand)
   }
 
   /** Called once the code has come to rest, so that a wait which loses one race and enters the next stays open. */
@@ -145,7 +150,7 @@ export class PendingSteps {
     return step?.scope.isOver ? undefined : step
   }
 
-  /** Gives the code a step's result. Answers whether it was waiting for that step. */
+  /** Gives the code a step's result. Answers whether it was waiting for that step, and throws if the result does not fit. */
   settle(command: CommandOf<"Resolve" | "Reject">): boolean {
     const { stepId } = command
     const step = this.find(stepId)
@@ -155,7 +160,8 @@ export class PendingSteps {
     step.scope.unanswered.delete(stepId)
     step.scope.advance(command.at)
     if (command._tag === "Resolve") {
-      const value = this.environment.decode(command.value)
+      const hasTimedOut = step.kind === "signal" && !command.signalled
+      const value = ((!hasTimedOut && step.codec?.decode) || this.environment.decode)(command.value)
       step.resolve(step.map ? step.map(value, command.signalled) : value)
     } else {
       const error = this.environment.decodeError(command.error, step.site)

@@ -1,8 +1,8 @@
 /**
- * The commands that the host gives to workflow code. `turn/GuestMessage.ts` has the answers.
+ * The commands that the host gives to workflow code. `Messages.ts` has the answers.
  *
- * This folder is `step` as workflow code sees it. It knows nothing of QuickJS, which it reaches through an `Environment`.
- * It is bundled to run in the VM, so it imports only types from outside.
+ * This folder is `step` as workflow code sees it. It reaches the place where it runs through an `Environment`.
+ * The sandbox bundles it to run in a VM, so it imports only types from outside.
  */
 import type { Json, SerializedError, Value } from "@runfold/core"
 
@@ -23,7 +23,7 @@ export interface ScopeStart {
   readonly now: number
   /** At least 32 hex digits. */
   readonly seed: string
-  /** Recorded operations that only a call with the same arguments may take. See `turn/OperationFingerprints.ts`. */
+  /** Recorded operations that only a call with the same arguments may take. See `host/OperationFingerprints.ts`. */
   readonly fingerprints?: ReadonlyArray<readonly [stepId: string, fingerprint: string]>
 }
 
@@ -34,6 +34,7 @@ export interface InstanceInfo {
 }
 
 export interface AttemptInfo {
+  readonly runId: string
   readonly instanceId: string
   readonly stepId: string
   readonly attempt: number

@@ -1,4 +1,4 @@
-/** What to tell a VM, as functions of the run's log. */
+/** What to tell workflow code, as functions of the run's log. */
 import {
   idempotencyKey,
   type Json,
@@ -9,7 +9,7 @@ import {
   type Value
 } from "@runfold/core"
 import { createHash } from "node:crypto"
-import type { Command, CommandOf } from "../step/Protocol.ts"
+import type { Command, CommandOf } from "../code/Protocol.ts"
 import type { OperationFingerprints } from "./OperationFingerprints.ts"
 
 const seedOf = (...parts: ReadonlyArray<string | number>): string =>
@@ -41,6 +41,7 @@ export const enter = (
   scope: number,
   since: number
 ): CommandOf<"Enter"> => {
+  const { runId } = run.created
   const attempt = (run.steps.get(stepId)?.failedAttempts ?? 0) + 1
   return {
     _tag: "Enter",
@@ -50,7 +51,7 @@ export const enter = (
       seed: seedOf(run.created.seed, stepId, run.timesForgotten.get(stepId) ?? 0, attempt, since),
       fingerprints: fingerprints.of(stepId)
     },
-    info: { instanceId: run.created.runId, stepId, attempt, idempotencyKey: idempotencyKey(run, stepId) }
+    info: { runId, instanceId: runId, stepId, attempt, idempotencyKey: idempotencyKey(run, stepId) }
   }
 }
 
@@ -62,7 +63,7 @@ export const compensate = (
   now: number
 ): CommandOf<"Compensate"> => {
   const path = StepId.compensationOf(stepId)
-  const info = { instanceId: created.runId, stepId, attempt, idempotencyKey }
+  const info = { runId: created.runId, instanceId: created.runId, stepId, attempt, idempotencyKey }
   return { _tag: "Compensate", scope, start: { now, seed: seedOf(created.seed, path, attempt) }, info, path, output }
 }
 

@@ -1,12 +1,12 @@
 /** Runs the workflow's own function, step bodies and compensations, each in its scope, and reports how they end. */
-import type { GuestMessageOf } from "../turn/GuestMessage.ts"
 import type { Environment } from "./Environment.ts"
+import type { MessageOf } from "./Messages.ts"
 import type { PendingSteps, StepBody } from "./PendingSteps.ts"
-import type { CommandOf } from "./Protocol.ts"
+import type { AttemptInfo, CommandOf } from "./Protocol.ts"
 import { StepScope } from "./StepScope.ts"
 import { Task } from "./Task.ts"
 
-type Ending = GuestMessageOf<"Returned" | "Threw">
+type Ending = MessageOf<"Returned" | "Threw">
 
 export class ScopeRunner {
   private readonly running = new Map<number, StepScope>()
@@ -25,18 +25,25 @@ export class ScopeRunner {
     const step = this.steps.find(info.stepId)
     if (step?.body === undefined) return false
     const { run, retryWhile } = step.body
-    this.run(new StepScope(id, start, info.stepId, step.scope), () => run(info), retryWhile)
+    const scope = new StepScope(id, start, info.stepId, step.scope)
+    this.run(scope, () => run(this.contextOf(info, scope)), retryWhile)
     return true
   }
 
   /** Answers whether the code has given this step a compensation. */
   compensate({ scope: id, start, info, path, output }: CommandOf<"Compensate">): boolean {
-    const compensate = this.steps.compensations.get(info.stepId)
+    const { compensate, codec } = this.steps.compensations.get(info.stepId) ?? {}
     if (compensate === undefined) return false
-    this.run(new StepScope(id, start, path), async () => {
-      await compensate(output === undefined ? undefined : this.environment.decode(output), info)
+    const scope = new StepScope(id, start, path)
+    const decode = codec?.decode ?? this.environment.decode
+    this.run(scope, async () => {
+      await compensate(output === undefined ? undefined : decode(output), this.contextOf(info, scope))
     })
     return true
+  }
+
+  private contextOf(info: AttemptInfo, scope: StepScope): AttemptInfo {
+    return Object.assign(this.environment.contextOf?.(info, scope) ?? {}, info)
   }
 
   leave(id: number): void {
@@ -68,7 +75,7 @@ export class ScopeRunner {
     })
   }
 
-  private threw(scope: StepScope, thrown: unknown, verdict: GuestMessageOf<"Threw">["verdict"]): Ending {
+  private threw(scope: StepScope, thrown: unknown, verdict: MessageOf<"Threw">["verdict"]): Ending {
     const error = this.environment.encodeError(thrown)
     return { _tag: "Threw", scope: scope.id, error, causes: this.steps.causesOf(thrown, scope), verdict }
   }
@@ -87,7 +94,7 @@ export class ScopeRunner {
    */
   private success(
     scope: StepScope,
-    value: GuestMessageOf<"Returned">["value"],
+    value: MessageOf<"Returned">["value"],
     retryWhile: StepBody["retryWhile"]
   ): Ending {
     if (this.rules >= 2 && scope.unhandled.size > 0) {

@@ -1,25 +1,20 @@
 /** The host's record of the steps that workflow code waits for, and of the bodies that it is running. */
-import { type AttemptResult, type BodyRequest, StepId } from "@runfold/core"
+import { type AttemptResult, type BodyRequest, StepId, type StepState } from "@runfold/core"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
-import { breachOf, MB } from "../Limits.ts"
-import { type CommandOf, ROOT_SCOPE } from "../step/Protocol.ts"
+import * as Predicate from "effect/Predicate"
+import { type CommandOf, ROOT_SCOPE } from "../code/Protocol.ts"
 import * as Commands from "./Commands.ts"
 import type { Compensations } from "./Compensations.ts"
 import { bodyFailure, unstorableResult } from "./Failures.ts"
-import type { GuestMessageOf } from "./GuestMessage.ts"
-import { placeError, thrownError } from "./RecordedErrors.ts"
-import { type CheckedRequest, checkRequest, type DoRequest } from "./Requests.ts"
-import type { SignalWaits } from "./SignalWaits.ts"
-import { checkSize } from "./StoredValues.ts"
-import { unfinishedSince } from "./Timeline.ts"
-import type { TurnContext } from "./TurnContext.ts"
+import type { CallSite, MessageOf } from "../code/Messages.ts"
+import { type CheckedRequest, checkRequest, checkSize, type DoRequest } from "./Requests.ts"
+import type { TurnContext, Waits } from "./TurnContext.ts"
 
 interface OpenStep {
   readonly request: CheckedRequest
   readonly scope: Scope
-  /** The stack of the call. */
-  readonly site: string
+  readonly site: CallSite
   readonly bytes: number
   /** When the current attempt of its body began. */
   since?: number | undefined
@@ -42,6 +37,13 @@ interface RunningBody extends Scope {
   onResult?: (result: AttemptResult) => void
 }
 
+/** When the attempt of a `step.do` began, if an earlier turn left it unfinished. */
+export const unfinishedSince = (step: StepState | undefined): number | undefined => {
+  if (step === undefined || step.result || step.status === "pending" || step.wait?.kind === "retry") return undefined
+  const { meta } = step.ref
+  return Predicate.hasProperty(meta, "since") && typeof meta.since === "number" ? meta.since : undefined
+}
+
 export class OpenSteps {
   private readonly root: Scope = { id: ROOT_SCOPE, steps: new Set() }
   private readonly steps = new Map<string, OpenStep>()
@@ -49,12 +51,12 @@ export class OpenSteps {
   private readonly bodies = new Map<number, RunningBody>()
   private bodiesWithTimeout = 0
   private children = 0
-  /** The size of the open requests. The host holds them for the VM, so they count towards its memory. */
+  /** The size of the open requests. The host holds them for a VM, so they count towards its memory. */
   private bytes = 0
 
   constructor(
     private readonly context: TurnContext,
-    private readonly waits: SignalWaits,
+    private readonly waits: Waits,
     private readonly compensations: Compensations
   ) {}
 
@@ -67,19 +69,24 @@ export class OpenSteps {
     return this.steps.size === this.bodies.size + this.waits.abandoned && this.bodiesWithTimeout === 0
   }
 
+  /** No step is open. */
+  get isEmpty(): boolean {
+    return this.steps.size === 0
+  }
+
   /** The step whose body is running in this scope. */
   stepOf(scope: number): string | undefined {
     return this.bodies.get(scope)?.request.stepId
   }
 
   /** Passes a call on to the journal, or says what is wrong with it. */
-  request(message: GuestMessageOf<"Request">, bytes: number): Either.Either<void, Error> {
-    const { journal, workflow } = this.context
+  request(message: MessageOf<"Request">, bytes = 0): Either.Either<void, Error> {
+    const { journal, refuse } = this.context
     const body = this.bodies.get(message.scope)
     return Either.flatMap(checkRequest(this.context, message, body?.request.stepId), (request) => {
       if (this.steps.has(request.stepId)) return Either.left(new Error("The step is asked for twice"))
-      if ((this.bytes += bytes) > workflow.limits.memoryMb * MB)
-        return Either.left(breachOf("memoryMb", workflow.limits))
+      const refusal = refuse?.(request.stepId, (this.bytes += bytes))
+      if (refusal) return Either.left(refusal)
       const since = unfinishedSince(journal.run.steps.get(request.stepId))
       const step: OpenStep = { request, scope: body ?? this.root, site: message.site, bytes, since }
       this.steps.set(request.stepId, step)
@@ -126,7 +133,7 @@ export class OpenSteps {
   }
 
   private bodyRequest(step: OpenStep, request: DoRequest): BodyRequest {
-    const { now, send, isQuiet } = this.context
+    const { now, send, onlyWaits } = this.context
     const since = () => (step.since ??= now())
     const attempt = Effect.async<AttemptResult>((resume) => {
       if (step.body === undefined) {
@@ -155,7 +162,7 @@ export class OpenSteps {
       },
       compensate: request.compensateRetry && this.compensations.register(request.compensateRetry),
       run: () => Effect.ensuring(attempt, afterAttempt),
-      idle: () => step.body !== undefined && step.body.result === undefined && isQuiet()
+      idle: () => step.body !== undefined && step.body.result === undefined && onlyWaits(step.body.id)
     }
   }
 
@@ -192,7 +199,7 @@ export class OpenSteps {
   }
 
   /** The failed steps behind a throw, from a body or from the top of the workflow. */
-  causesOf({ scope, causes }: GuestMessageOf<"Threw">): Array<string> {
+  causesOf({ scope, causes }: MessageOf<"Threw">): Array<string> {
     const body = this.bodies.get(scope)
     const isOwn = (cause: string) =>
       this.context.journal.run.steps.has(cause) && (body === undefined || StepId.isInside(cause, body.request.stepId))
@@ -201,23 +208,23 @@ export class OpenSteps {
 
   private resultOf(
     { request, step, attempt }: RunningBody,
-    message: GuestMessageOf<"Returned" | "Threw">
+    message: MessageOf<"Returned" | "Threw">
   ): AttemptResult {
-    const { journal, workflow } = this.context
+    const { journal, placeError, thrownError } = this.context
     if (message._tag === "Returned") {
       return Either.match(checkSize(message.value, journal.limits), {
-        onLeft: (error) => unstorableResult(placeError(error, workflow.compiled.frames(step.site))),
+        onLeft: (error) => unstorableResult(placeError(error, step.site)),
         onRight: (output) => ({ _tag: "Completed", output })
       })
     }
-    const error = thrownError(message.error, workflow)
+    const error = thrownError(message.error)
     if (message.verdict === "unstorable") return unstorableResult(error)
     const isLast =
       message.verdict === "final" || error.class === "permanent" || attempt >= (request.retry?.attempts ?? 1)
     return bodyFailure(journal.run, error, this.causesOf(message), isLast)
   }
 
-  bodyEnded(message: GuestMessageOf<"Returned" | "Threw">): void {
+  bodyEnded(message: MessageOf<"Returned" | "Threw">): void {
     const body = this.bodies.get(message.scope)
     if (body === undefined) return
     const result = (body.result = this.resultOf(body, message))

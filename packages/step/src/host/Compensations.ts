@@ -7,10 +7,10 @@ import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Option from "effect/Option"
 import * as Commands from "./Commands.ts"
-import type { GuestMessageOf } from "./GuestMessage.ts"
-import { describeUnawaited, placeError, STUCK, thrownError } from "./RecordedErrors.ts"
+import type { MessageOf } from "../code/Messages.ts"
 import { checkRequest } from "./Requests.ts"
 import type { TurnContext } from "./TurnContext.ts"
+import { describeUnawaited } from "./Unawaited.ts"
 
 /** A compensation's function, or the body of a `step.do` inside it. */
 interface Scope {
@@ -29,7 +29,7 @@ interface Attempt {
 const failed = (error: SerializedError): AttemptResult => ({ _tag: "Failed", reason: "error", error })
 
 export class Compensations {
-  /** Whether some step has one, so that the VM has to outlast the workflow's code. */
+  /** Whether some step has one, so that a VM has to outlast the workflow's code. */
   areRegistered = false
   private attempt: Attempt | undefined
   private fault: SerializedError | undefined
@@ -75,19 +75,19 @@ export class Compensations {
     this.attempt?.finish(failed(error))
   }
 
-  /** The code has answered every command. */
-  onQuiet(): void {
-    if (this.attempt?.handlers.size === 0) this.attempt.finish(failed(STUCK))
+  /** Code that can wait for nothing but handlers has answered every command. With no handler in flight, it is `stuck`. */
+  onQuiet(stuck: SerializedError): void {
+    if (this.attempt?.handlers.size === 0) this.attempt.finish(failed(stuck))
   }
 
-  hear(message: GuestMessageOf<"Request" | "Returned" | "Threw">): void {
+  hear(message: MessageOf<"Request" | "Returned" | "Threw">): void {
     const { attempt } = this
     const scope = attempt?.scopes.get(message.scope)
     if (attempt === undefined || scope === undefined) return
     if (message._tag === "Request") return this.request(attempt, scope, message)
     attempt.scopes.delete(message.scope)
     if (message._tag === "Threw") {
-      const error = thrownError(message.error, this.context.workflow)
+      const error = this.context.thrownError(message.error)
       return scope.onEnd({ _tag: "Failed", reason: "error", error, final: error.class === "permanent" })
     }
     if (message.unawaited.length === 0) return scope.onEnd({ _tag: "Completed", output: message.value })
@@ -95,12 +95,14 @@ export class Compensations {
     attempt.finish(failed({ name: "Error", message: describeUnawaited("The compensation", message.unawaited) }))
   }
 
-  private request(attempt: Attempt, { path }: Scope, message: GuestMessageOf<"Request">): void {
-    const { journal, workflow, fingerprints, newScopeId, now, send } = this.context
-    const refuse = (error: unknown) => attempt.finish(failed(placeError(error, workflow.compiled.frames(message.site))))
+  private request(attempt: Attempt, { path }: Scope, message: MessageOf<"Request">): void {
+    const { journal, fingerprints, newScopeId, now, send, placeError } = this.context
+    const refuse = (error: unknown) => attempt.finish(failed(placeError(error, message.site)))
     const checked = checkRequest(this.context, message, path)
     if (Either.isLeft(checked)) return refuse(checked.left)
     const request = checked.right
+    const refusal = this.context.refuse?.(request.stepId, 0)
+    if (refusal) return refuse(refusal)
     const onEnd = (result: AttemptResult) => {
       if (result._tag === "Suspended") attempt.finish(result)
       else if (this.attempt === attempt) send(Commands.settle(journal.run, request.stepId, result, now()))

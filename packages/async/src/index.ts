@@ -1,0 +1,1 @@
+export type { Duration, RetryOptions } from "@runfold/step"

@@ -1,0 +1,49 @@
+/** What workflow code tells the host. `Protocol.ts` has the commands that these answer. */
+import type { Json, SerializedError } from "@runfold/core"
+
+export type StepKind = "step" | "operation" | "sleep" | "signal" | "child"
+
+/** Where a step was called. In this process it is an `Error`, whose stack is put in words only when it is read. */
+export interface CallSite {
+  readonly stack?: string | undefined
+}
+
+export type Message =
+  | {
+      readonly _tag: "Request"
+      readonly scope: number
+      readonly kind: StepKind
+      readonly stepId: string
+      /** The branch of `step.race` that called it. */
+      readonly branch?: string | undefined
+      readonly name: string
+      /** An operation's number. */
+      readonly index?: number | undefined
+      readonly options: unknown
+      readonly value: Json
+      readonly site: CallSite
+      /** A step in this scope has failed before. */
+      readonly afterFailure: boolean
+      /** The signal or workflow, if the code gave its definition and not only its name. It cannot leave a VM. */
+      readonly definition?: object | undefined
+    }
+  /** A signal wait has been awaited, or has lost every race that it was in. */
+  | { readonly _tag: "Demand"; readonly scope: number; readonly stepId: string; readonly isWanted: boolean }
+  | {
+      readonly _tag: "Returned"
+      readonly scope: number
+      readonly value: Json
+      /** The steps that it leaves unfinished, other than a race's losers. */
+      readonly unawaited: ReadonlyArray<string>
+    }
+  | {
+      readonly _tag: "Threw"
+      readonly scope: number
+      readonly error: SerializedError
+      /** The failed steps that led to it. */
+      readonly causes: ReadonlyArray<string>
+      /** `final` forgoes retries. With `unstorable` the body returned, and the error says what is wrong with its result. */
+      readonly verdict: "retry" | "final" | "unstorable"
+    }
+
+export type MessageOf<Tag extends Message["_tag"]> = Extract<Message, { readonly _tag: Tag }>

@@ -1,0 +1,2 @@
+export { layerOf } from "./Adapters.ts"
+export { parseStore, type StoreAddress, withoutPassword } from "./Address.ts"
