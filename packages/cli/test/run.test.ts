@@ -193,7 +193,7 @@ describe("a name", () => {
     expect((await here.json("versions", "greet")).map(({ active }) => active)).toEqual([false, true, false])
     expect(await here.runfold("deploy", "two.yaml", "--version", "1")).toMatchObject({
       code: 2,
-      stderr: expect.stringContaining("A version never changes")
+      stderr: expect.stringContaining("Versions are immutable")
     })
   })
 

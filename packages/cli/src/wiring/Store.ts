@@ -19,7 +19,9 @@ export class NoStore extends Data.TaggedError("NoStore")<{ readonly path: string
 export const storeLayer = (create: boolean): Layer.Layer<EventStore, CommandError, Settings> =>
   Layer.unwrapEffect(
     Effect.gen(function* () {
-      const address = yield* Either.mapLeft(parseStore((yield* Settings).store), ({ message }) => usage(Text.inline(message)))
+      const address = yield* Either.mapLeft(parseStore((yield* Settings).store), ({ message }) =>
+        usage(Text.inline(message))
+      )
       if (!create && "path" in address && !existsSync(address.path)) return yield* new NoStore({ path: address.path })
       return layerOf(address, { create })
     })

@@ -26,7 +26,7 @@ export class WorkflowNotFound extends Data.TaggedError("WorkflowNotFound")<{
 }> {
   override get message(): string {
     const version = this.version === undefined ? "" : ` at version ${quote(this.version)}`
-    return `There is no workflow ${quote(this.workflow)}${version} here${this.hint ? `: ${this.hint}` : ""}`
+    return `There is no workflow ${quote(this.workflow)}${version} here: ${this.hint ?? "no definition of it is known"}`
   }
 }
 
@@ -92,7 +92,7 @@ export class DefinitionChanged extends Data.TaggedError("DefinitionChanged")<{
   readonly version: string
 }> {
   override get message(): string {
-    return `Version ${quote(this.version)} of workflow ${quote(this.workflow)} is already known with other content. A version never changes: use a new one`
+    return `Version ${quote(this.version)} of workflow ${quote(this.workflow)} is already known with other content. Versions are immutable: use a new one`
   }
 }
 

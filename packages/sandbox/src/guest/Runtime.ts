@@ -2,7 +2,19 @@
  * The entry of the code inside a VM, which gives `step` its environment there. It is evaluated once a thread, and every
  * turn starts from a copy of that VM. This folder is bundled with `@runfold/step/code`, and imports only types from elsewhere.
  */
-import { type Command, type CommandOf, type Environment, makeOperation, makeStep, type Message, PendingSteps, ROOT_SCOPE, ScopeRunner, StepScope, Task } from "@runfold/step/code"
+import {
+  type Command,
+  type CommandOf,
+  type Environment,
+  makeOperation,
+  makeStep,
+  type Message,
+  PendingSteps,
+  ROOT_SCOPE,
+  ScopeRunner,
+  StepScope,
+  Task
+} from "@runfold/step/code"
 import type { GuestMessageOf } from "../turn/GuestMessage.ts"
 import { currentTask, installAsyncContext, setRootTask, trackRejection, within } from "./AsyncContext.ts"
 import { followThen, installCombinators, trackDemand } from "./Combinators.ts"
@@ -29,7 +41,8 @@ interface WorkflowExport {
 export const boot = (emit: (message: string, counted: boolean) => void, onOutOfMemory: () => void): GuestRuntime => {
   const { parse, stringify } = JSON
   const send = (message: Message | GuestMessageOf<"Log" | "LoadFailed">) => {
-    const plain = "site" in message ? { ...message, site: { stack: message.site.stack ?? "" }, definition: undefined } : message
+    const plain =
+      "site" in message ? { ...message, site: { stack: message.site.stack ?? "" }, definition: undefined } : message
     emit(stringify(plain), message._tag === "Request" || message._tag === "Log")
   }
   installAsyncContext({ onOutOfMemory, onThen: followThen })

@@ -12,7 +12,17 @@ import {
   type StepState,
   type TurnOver
 } from "@runfold/core"
-import { checkSize, Commands, Compensations, describeUnawaited, OpenSteps, OperationFingerprints, runFailure, type TurnContext, unfinishedSince } from "@runfold/step"
+import {
+  checkSize,
+  Commands,
+  Compensations,
+  describeUnawaited,
+  OpenSteps,
+  OperationFingerprints,
+  runFailure,
+  type TurnContext,
+  unfinishedSince
+} from "@runfold/step"
 import { type Command, ROOT_SCOPE } from "@runfold/step/code"
 import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"

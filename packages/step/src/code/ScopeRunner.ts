@@ -92,11 +92,7 @@ export class ScopeRunner {
    * A rejection that a body leaves unhandled fails that body. If it failed the run instead, the result would depend on
    * whether a later turn skipped the body.
    */
-  private success(
-    scope: StepScope,
-    value: MessageOf<"Returned">["value"],
-    retryWhile: StepBody["retryWhile"]
-  ): Ending {
+  private success(scope: StepScope, value: MessageOf<"Returned">["value"], retryWhile: StepBody["retryWhile"]): Ending {
     if (this.rules >= 2 && scope.unhandled.size > 0) {
       const [reason] = scope.unhandled.values()
       return this.environment.within(new Task(scope), () => this.failure(scope, reason, retryWhile))

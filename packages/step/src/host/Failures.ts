@@ -75,7 +75,10 @@ export const runFailure = (run: RunState, error: SerializedError, causes: Readon
   // What a handler throws is no bug of the workflow's, whatever its name: `fetch` fails with a `TypeError`.
   // From a body that calls `fetch` itself, that error is told from a slip by its `cause`.
   const isFromHandler = operations.some((stepId) => isSame(error, failureOf(run, stepId)?.error))
-  const isFromFetch = error.name === "TypeError" && error.cause !== undefined && causes.some((stepId) => isSame(error, failureOf(run, stepId)?.error))
+  const isFromFetch =
+    error.name === "TypeError" &&
+    error.cause !== undefined &&
+    causes.some((stepId) => isSame(error, failureOf(run, stepId)?.error))
   if (BUGS.has(error.name) && !isFromHandler && !isFromFetch) return { _tag: "Defect", error, blame }
   const fields: Record<string, Json> = { ...error.data, _tag: error.name, message: error.message }
   return { _tag: "Failed", error, blame, failure: "$" in fields ? { $: "object", v: fields } : fields }

@@ -206,10 +206,7 @@ export class OpenSteps {
     return [...new Set([...causes.filter(isOwn), ...this.undeliveredFailures(body ?? this.root)])]
   }
 
-  private resultOf(
-    { request, step, attempt }: RunningBody,
-    message: MessageOf<"Returned" | "Threw">
-  ): AttemptResult {
+  private resultOf({ request, step, attempt }: RunningBody, message: MessageOf<"Returned" | "Threw">): AttemptResult {
     const { journal, placeError, thrownError } = this.context
     if (message._tag === "Returned") {
       return Either.match(checkSize(message.value, journal.limits), {

@@ -85,7 +85,15 @@ export const checkRequest = (
         yield* checkName("A signal's name", signal, limits)
         if (key !== undefined) yield* checkName("A signal's key", key, limits)
         const payload = Value.decode(value) === undefined ? undefined : value
-        return { ...base, kind, signal, key, timeoutMs: timeout, payload, ...(definition && context.signalOf?.(definition)) }
+        return {
+          ...base,
+          kind,
+          signal,
+          key,
+          timeoutMs: timeout,
+          payload,
+          ...(definition && context.signalOf?.(definition))
+        }
       }
       case "child":
         return { ...base, kind, ...(yield* childOptions(options)), ...runOf(context, message) }
