@@ -47,7 +47,8 @@ describe("with no terminal", () => {
     const here = project({ "a.yaml": gated() })
     const paused = await here.runfold("run", "a.yaml", "--id", "r")
     const before = await here.history("r")
-    expect(await here.runfold("resume", "r")).toEqual(paused)
+    const hint = paused.stdout.slice(paused.stdout.indexOf("\nreview asks"))
+    expect(await here.runfold("resume", "r")).toEqual({ ...paused, stdout: hint })
     expect(await here.history("r")).toEqual(before)
     expect((await here.runfold("reject", "r", "Not yet")).code).toBe(4)
     expect(await here.runfold("approve", "r")).toMatchObject({ code: 2, stderr: expect.stringContaining("no gate") })
@@ -66,6 +67,33 @@ describe("with no terminal", () => {
     expect(refused).toMatchObject({ code: 2, stderr: expect.stringContaining("later") })
     const { output } = await here.json("approve", "r", "busy", "--decision", "later")
     expect(JSON.parse(output)).toEqual({ decision: "later", text: "busy" })
+  })
+
+  it("shows the agent's reply with the gate, says that an answer takes text, and prints only what is new", async () => {
+    const nodes = [
+      { id: "old", prompt: "Not this" },
+      { id: "setup", bash: "true", depends_on: ["old"] },
+      { id: "ask", prompt: "1. Which database?", depends_on: ["setup"] },
+      { id: "gate", approval: { message: "Answer the questions above" }, depends_on: ["ask"] },
+      {
+        id: "refine",
+        depends_on: ["gate"],
+        loop: {
+          prompt: "2. Which port?",
+          until: "DONE",
+          max_iterations: 3,
+          interactive: true,
+          gate_message: "And this"
+        }
+      }
+    ]
+    const here = project({ "a.yaml": graph("a", nodes) }, { env: { RUNFOLD_AGENT: "cat" } })
+    const { stdout } = await here.runfold("run", "a.yaml", "--id", "r")
+    expect(stdout).toMatch(/\n\nask replied:\n {2}1\. Which database\?\n\ngate asks:[^]*add any text/)
+    expect(stdout).not.toContain("old replied")
+    const next = (await here.runfold("approve", "r", "Postgres")).stdout
+    expect(next).toMatch(/^completed gate\/1[^]*refine\/1 replied:\n {2}2\. Which port\?\n\nrefine asks:/)
+    expect(next).not.toMatch(/setup|Which database/)
   })
 
   it("needs --node to choose between gates", async () => {

@@ -8,6 +8,7 @@ import type { Command } from "../Main.ts"
 import { Output } from "../terminal/Output.ts"
 import * as Text from "../terminal/Text.ts"
 import { notUndoneLines } from "../views/Runs.ts"
+import { notUndoneOf } from "../views/Undoing.ts"
 import { acting, reading } from "../wiring/Engine.ts"
 import { Settings } from "../wiring/Settings.ts"
 import { findRunToChange } from "./Ids.ts"
@@ -59,6 +60,7 @@ export const cancel = (id: string, reason: string | undefined): Command =>
     const runId = yield* findRunToChange(id)
     const { cancelled } = yield* (yield* WorkflowEngine).cancel(runId, reason)
     const view = yield* finishDueTurns(runId)
+    const leftInEffect = yield* notUndoneOf(view)
     const { endedAt, notUndone, owner, status } = view
     const { command } = yield* Settings
     const run = `Run ${Text.inline(runId)}`
@@ -66,7 +68,7 @@ export const cancel = (id: string, reason: string | undefined): Command =>
       if (endedAt !== undefined) {
         const advice = status === "failed" ? [`So that nothing resumes it: ${command("terminate", [runId])}`] : []
         const state = cancelled ? `${run} is ${status}.` : `${run} has already ended: it is ${status}.`
-        return [state, ...advice, ...notUndoneLines(view, paint)]
+        return [state, ...advice, ...notUndoneLines(leftInEffect, paint)]
       }
       const next = owner
         ? `${ownerLabel(owner)} is stopping it.`

@@ -1,5 +1,6 @@
 /** The commands that print what the store holds. */
 import {
+  type EventOf,
   type RunEvent,
   RunQuery,
   type RunStatus,
@@ -9,15 +10,19 @@ import {
   type StepView
 } from "@runfold/core"
 import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
 import * as Stream from "effect/Stream"
 import { usage } from "../Failure.ts"
 import type { Command } from "../Main.ts"
+import { ownerTrouble } from "../OwnerHealth.ts"
+import { readPrinted } from "../Printed.ts"
 import { Output } from "../terminal/Output.ts"
 import * as Text from "../terminal/Text.ts"
 import { eventLine } from "../views/Events.ts"
 import { runLines, runsTable, stepLines } from "../views/Runs.ts"
 import { withoutSecrets } from "../views/Secrets.ts"
-import { reading } from "../wiring/Engine.ts"
+import { notUndoneOf } from "../views/Undoing.ts"
+import { loadGraph, reading } from "../wiring/Engine.ts"
 import { findRun } from "./Ids.ts"
 
 interface ListOptions {
@@ -57,6 +62,21 @@ export const list = (options: ListOptions): Command =>
     if (remark) printer.note(remark)
   })
 
+/** What the latest attempt of a graph's node printed. */
+const printedBy = ({ runId, position, transcriptPath }: RunView, stepId: string) =>
+  Effect.gen(function* () {
+    if (transcriptPath === undefined) return undefined
+    const started = yield* (yield* RunQuery).history(runId).pipe(
+      Stream.take(position),
+      Stream.filter(
+        (event): event is EventOf<"StepStarted"> => event._tag === "StepStarted" && event.stepId === stepId
+      ),
+      Stream.runLast
+    )
+    if (Option.isNone(started)) return undefined
+    return yield* readPrinted((yield* loadGraph).NodeOutput.fileOf(transcriptPath, started.value))
+  })
+
 export const show = (id: string, { at, step: stepId }: { readonly at?: number; readonly step?: string }): Command =>
   Effect.gen(function* () {
     const printer = yield* Output
@@ -68,14 +88,19 @@ export const show = (id: string, { at, step: stepId }: { readonly at?: number; r
     // JSON would drop an absent output, and a reader should find the same keys in every run.
     const withOutput = <A extends RunView | StepView>(view: A) => ({ ...view, output: view.output ?? null })
     if (stepId === undefined) {
-      const now = at === undefined ? Date.now() : run.updatedAt
+      const context = {
+        now: at === undefined ? Date.now() : run.updatedAt,
+        notUndone: yield* notUndoneOf(run),
+        ownerTrouble: at === undefined ? yield* ownerTrouble(run) : undefined
+      }
       return yield* printer.result({ ...withOutput(run), steps: run.steps.map(withOutput) }, (paint) =>
-        runLines(run, now, paint)
+        runLines(run, context, paint)
       )
     }
     const step = run.steps.find((each) => each.stepId === stepId)
     if (step === undefined) return yield* new StepNotFound({ runId, stepId })
-    return yield* printer.result(withOutput(step), (paint) => stepLines(step, paint))
+    const printed = yield* printedBy(run, stepId)
+    return yield* printer.result({ ...withOutput(step), printed }, (paint) => stepLines(step, printed, paint))
   }).pipe(Effect.provide(reading))
 
 export const history = (id: string, { after }: { readonly after?: number }): Command =>

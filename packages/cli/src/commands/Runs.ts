@@ -3,7 +3,8 @@ import { Definitions, type ReadError, RunControl, RunQuery, type RunView, Workfl
 import * as Effect from "effect/Effect"
 import { randomUUID } from "node:crypto"
 import { type CommandError, usage } from "../Failure.ts"
-import { followRun } from "../follow/FollowRun.ts"
+import type { Positions } from "../follow/Display.ts"
+import { followRun, positionsIn } from "../follow/FollowRun.ts"
 import type { Command } from "../Main.ts"
 import { Output } from "../terminal/Output.ts"
 import * as Text from "../terminal/Text.ts"
@@ -36,10 +37,12 @@ const pollsEachTurn = (run: RunView): Effect.Effect<boolean, ReadError, RunQuery
         )
   )
 
-const followAfter = (run: RunView, start: Effect.Effect<unknown, CommandError>) =>
-  Effect.flatMap(highestOpenRun(run), (top) =>
-    followRun({ runId: run.runId, position: run.position, topRunId: top.runId, start })
-  )
+export const followAfter = (run: RunView, start: Effect.Effect<unknown, CommandError>, since?: Positions) =>
+  Effect.gen(function* () {
+    const { runId: topRunId } = yield* highestOpenRun(run)
+    const before = since ?? (yield* positionsIn(topRunId))
+    return yield* followRun({ runId: run.runId, position: run.position, topRunId, start, before })
+  })
 
 /** Takes a turn only where one can change something, so a run at a gate, or with another owner, is left untouched. */
 const resumeAndFollow = (run: RunView) =>
@@ -68,10 +71,22 @@ export const restart = (id: string): Command =>
     return yield* followAfter(run, (yield* RunControl).restart(run.runId))
   }).pipe(Effect.provide(acting))
 
-export const evict = (id: string, stepId: string): Command =>
+export const evict = (id: string, stepId: string, { dryRun = false }: { readonly dryRun?: boolean }): Command =>
   Effect.gen(function* () {
+    const printer = yield* Output
+    const control = yield* RunControl
     const run = yield* getRun(id)
-    return yield* followAfter(run, (yield* RunControl).evict(run.runId, stepId))
+    const { runId } = run
+    const { stepIds } = yield* control.previewEvict(runId, stepId)
+    const share = `${stepIds.length} of the ${Text.count(run.steps.length, "step")} of run ${Text.inline(runId)}`
+    if (dryRun) {
+      return yield* printer.result({ runId, stepIds }, () => [
+        `This would forget ${share}, and run them again:`,
+        ...stepIds.map((each) => `  ${Text.inline(each)}`)
+      ])
+    }
+    printer.note(`Evicting forgets ${share}.`)
+    return yield* followAfter(run, control.evict(runId, stepId))
   }).pipe(Effect.provide(acting))
 
 const answer =
@@ -83,10 +98,11 @@ const answer =
       // A sub-run's gate can be named by that run's id, so a name that both have means the run's own.
       const own = (yield* Gates.list(runId)).filter((each) => each.runId === runId && each.nodeId === options.node)
       const gate = own[0] && own.length === 1 ? own[0] : yield* Gates.find(runId, options.node)
+      const before = yield* positionsIn((yield* highestOpenRun(yield* getRun(gate.runId))).runId)
       yield* Gates.answer(gate, { decision: options.decision ?? verb, text })
       const top = yield* highestOpenRun(yield* getRun(gate.runId))
       // Another process may have acted on the answer already. If the run then failed, it must not be retried here.
-      return yield* followAfter(top, (yield* WorkflowEngine).resume(top.runId, { ifDue: !top.held }))
+      return yield* followAfter(top, (yield* WorkflowEngine).resume(top.runId, { ifDue: !top.held }), before)
     }).pipe(Effect.provide(acting))
 
 export const approve = answer("approve")
@@ -120,7 +136,7 @@ export const run = (workflow: string, text: string | undefined, options: RunOpti
       if (known && !detach) {
         // This starts nothing. It refuses another workflow or another input.
         yield* engine.submit(name, input, { runId, version, ifExists, detach: true })
-        return yield* followAfter(known, engine.resume(runId, { ifDue: true }))
+        return yield* followAfter(known, engine.resume(runId, { ifDue: true }), new Map())
       }
       if (definition && !detach) yield* preflight(definition)
       // The run pins this version. Which one a name starts is for `deploy` and `activate` to say.

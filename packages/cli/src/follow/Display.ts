@@ -13,8 +13,12 @@ export interface Display {
   readonly suspend: Effect.Effect<void, never, Scope.Scope>
 }
 
-const plainLines = (channel: Channel): Display => ({
+/** For each run, the position up to which an earlier command has printed it. */
+export type Positions = ReadonlyMap<string, number>
+
+const plainLines = (channel: Channel, printed: Positions): Display => ({
   onEvent: (run, event) => {
+    if (event.position <= (printed.get(run.runId) ?? 0)) return
     const line = plainLine(run, event)
     if (line !== undefined) channel.write(line)
   },
@@ -85,7 +89,10 @@ const liveTree = (tree: RunTree, printer: Printer) =>
     } satisfies Display
   })
 
-export const display = (tree: RunTree): Effect.Effect<Display, never, Output | Scope.Scope> =>
+export const display = (
+  tree: RunTree,
+  printed: Positions = new Map()
+): Effect.Effect<Display, never, Output | Scope.Scope> =>
   Effect.flatMap(Output, (printer) =>
-    printer.progress.isLive ? liveTree(tree, printer) : Effect.succeed(plainLines(printer.progress))
+    printer.progress.isLive ? liveTree(tree, printer) : Effect.succeed(plainLines(printer.progress, printed))
   )

@@ -11,7 +11,7 @@ import { Output } from "../terminal/Output.ts"
 import * as Text from "../terminal/Text.ts"
 import { loadGraph } from "../wiring/Engine.ts"
 import { allowCommits, blockCommits } from "../wiring/CommitBarrier.ts"
-import { type Display, display } from "./Display.ts"
+import { type Display, display, type Positions } from "./Display.ts"
 import { type LocalWorker, makeLocalWorker } from "./LocalWorker.ts"
 import { type Subscription, subscribe, retryingOutages } from "./Subscription.ts"
 import { ask, isUnanswered, openGates } from "./Gates.ts"
@@ -28,7 +28,16 @@ export interface RunAction {
   /** The run that is shown, and whose status gives the exit code: that one or an ancestor. */
   readonly topRunId: string
   readonly start: Effect.Effect<unknown, CommandError>
+  /** The tree as it was before the command, which plain lines then leave out. */
+  readonly before?: Positions | undefined
 }
+
+export const positionsIn = (topRunId: string) =>
+  Effect.flatMap(RunQuery, (query) =>
+    Stream.runFold(query.events(topRunId, { follow: false }), new Map<string, number>(), (ends, { event, runId }) =>
+      ends.set(runId, event.position)
+    )
+  )
 
 /** The first event that the action wrote. It fails until there is one, and so far there is nothing to show or to cancel. */
 const firstEvent = ({ position, runId }: RunAction) =>
@@ -131,7 +140,7 @@ export const followRun = (action: RunAction) =>
       const blocking = yield* Effect.forkScoped(blockCommitsOnSignal(action, signal))
       yield* Effect.gen(function* () {
         yield* Effect.raceFirst(Fiber.join(started), Effect.retry(firstEvent(action), Schedule.spaced("10 millis")))
-        const screen = yield* display(tree)
+        const screen = yield* display(tree, action.before)
         const subscription = yield* subscribe(tree, screen.onEvent)
         const worker = yield* makeLocalWorker(tree, subscription)
         yield* worker.track(action.runId, Fiber.join(started))

@@ -1,10 +1,13 @@
 /** The questions that a tree waits on, and asking them at a terminal. */
+import { runViewOf } from "@runfold/core"
 import type { Gates } from "@runfold/graph"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import { createInterface } from "node:readline"
 import { Output } from "../terminal/Output.ts"
 import * as Text from "../terminal/Text.ts"
+import { repliesBefore } from "../views/Replies.ts"
+import { unreadSignalFor } from "../views/Unread.ts"
 import { loadGraph } from "../wiring/Engine.ts"
 import { pathTo } from "./Labels.ts"
 import { pendingOf, type RunTree, type Waiting } from "./RunTree.ts"
@@ -26,11 +29,19 @@ export const openGates = (tree: RunTree): Effect.Effect<ReadonlyArray<OpenGate>>
   })
 
 /** An answer that is in the log but not yet consumed has closed the question too. */
-export const isUnanswered = ({ gate, run: { state }, wait }: OpenGate): boolean =>
+export const isUnanswered = ({ run: { state }, step, wait }: Waiting<"signal">): boolean =>
   !state.ending &&
   !state.cancel &&
-  state.steps.get(gate.stepId)?.wait === wait &&
-  ![...state.inbox.values()].some((signals) => [...signals.values()].some(({ key }) => key === gate.key))
+  state.steps.get(step.ref.stepId)?.wait === wait &&
+  unreadSignalFor(state, wait) === undefined
+
+/** What the agent said before the gate, which its message may refer to. */
+export const replyLines = ({ gate, run }: OpenGate): Array<string> =>
+  repliesBefore(runViewOf(run.state).steps, gate.stepId).flatMap(({ stepId, output }) => [
+    "",
+    `${pathTo(run)}${Text.inline(stepId)} replied:`,
+    Text.indent(Text.value(output).trimEnd())
+  ])
 
 const SHORT: Readonly<Record<string, string>> = { y: "approve", yes: "approve", n: "reject", no: "reject" }
 
@@ -70,8 +81,9 @@ const lineReader = (output: NodeJS.WriteStream) =>
   )
 
 /** `None` if the user leaves with Ctrl-D. */
-export const ask = ({ gate, run }: OpenGate) =>
+export const ask = (open: OpenGate) =>
   Effect.gen(function* () {
+    const { gate, run } = open
     const channel = (yield* Output).progress
     const { paint } = channel
     const choices = gate.decisions.map(({ id, label }, index) => {
@@ -79,7 +91,15 @@ export const ask = ({ gate, run }: OpenGate) =>
       return `  ${paint("cyan", String(index + 1))} ${Text.inline(id)}${more}`
     })
     const title = `${paint("yellow", "?")} ${paint("bold", pathTo(run) + Text.inline(gate.nodeId))}`
-    yield* channel.lines(["", title, Text.indent(Text.block(gate.message.trim())), "", ...choices, ""])
+    yield* channel.lines([
+      ...replyLines(open),
+      "",
+      title,
+      Text.indent(Text.block(gate.message.trim())),
+      "",
+      ...choices,
+      ""
+    ])
     const readLine = yield* lineReader(channel.stream)
     let decision: string | undefined
     while (decision === undefined) {

@@ -2,13 +2,27 @@
 import type { PendingOperation, RunState, StepRef, Wait } from "@runfold/core"
 import * as Predicate from "effect/Predicate"
 import * as Text from "../terminal/Text.ts"
+import { itemOf, itemStepsOf, progressOf, progressText } from "../views/FanOut.ts"
 import type { RunNode } from "./RunTree.ts"
 
-/** The id, which commands take, and the name if that says more. */
-export const stepLabel = ({ nodeId, nodeName, stepId }: Pick<StepRef, "nodeId" | "nodeName" | "stepId">): string =>
-  nodeName === nodeId || nodeName === stepId
-    ? Text.inline(stepId)
-    : `${Text.inline(stepId)} (${Text.excerpt(nodeName, 80)})`
+/** The id, which commands take, and the item of a fan-out or else the name, if that says more. */
+export const stepLabel = (step: Pick<StepRef, "nodeId" | "nodeName" | "stepId" | "meta">): string => {
+  const { nodeId, stepId } = step
+  const name = itemOf(step) ?? step.nodeName
+  return name === nodeId || name === stepId ? Text.inline(stepId) : `${Text.inline(stepId)} (${Text.excerpt(name, 80)})`
+}
+
+const stepIn = ({ steps }: RunState, stepId: string) => {
+  const step = steps.get(stepId)
+  return step && { ...step.ref, status: step.status }
+}
+
+/** How the children of a fan-out have fared, if the step is one. */
+export const fanOutLabel = (state: RunState, stepId: string): string | undefined => {
+  const step = stepIn(state, stepId)
+  const progress = step && progressOf(itemStepsOf(step, (id) => stepIn(state, id)))
+  return progress && progressText(progress)
+}
 
 /** Each step before those inside it, with its depth. Steps side by side keep their order. */
 export const outline = <A>(steps: Iterable<A>, idOf: (step: A) => string): Array<readonly [step: A, depth: number]> => {

@@ -2,8 +2,8 @@
 import type { RunEvent, StepRef } from "@runfold/core"
 import * as Text from "../terminal/Text.ts"
 import { duration, timestamp } from "../terminal/Time.ts"
-import { messageWithCauses } from "../views/Errors.ts"
-import { pathTo, runLabel, stepLabel, waitingFor } from "./Labels.ts"
+import { fieldFirst, messageWithCauses } from "../views/Errors.ts"
+import { fanOutLabel, pathTo, runLabel, stepLabel, waitingFor } from "./Labels.ts"
 import type { RunNode } from "./RunTree.ts"
 
 type Words = readonly [verb: string, ...details: ReadonlyArray<string | undefined>]
@@ -22,15 +22,17 @@ const stepWords = ({ state }: RunNode, event: RunEvent & StepRef): Words | undef
         ? undefined
         : ["waiting", waitingFor(event.wait, (at) => `at ${timestamp(at)}`)]
     case "StepAttemptFailed":
-      return ["retrying", `in ${duration(event.retryAt - event.at)}`, Text.excerpt(messageWithCauses(event.error))]
+      return ["retrying", `in ${duration(event.retryAt - event.at)}`, Text.gist(messageWithCauses(event.error))]
     case "StepCompleted":
-      return event.skipped === undefined ? ["completed", took] : ["skipped", Text.excerpt(event.skipped)]
+      return event.skipped === undefined
+        ? ["completed", took, fanOutLabel(state, event.stepId)]
+        : ["skipped", Text.excerpt(event.skipped)]
     case "StepFailed":
-      return ["failed", took, Text.excerpt(messageWithCauses(event.error))]
+      return ["failed", took, Text.gist(messageWithCauses(event.error))]
     case "StepAbandoned":
       return ["stopped", took]
     case "SignalRejected":
-      return ["refused", `a signal: ${Text.excerpt(messageWithCauses(event.error))}`]
+      return ["refused", `a signal: ${Text.excerpt(fieldFirst(event.error.message))}`]
     default:
       return undefined
   }
@@ -51,6 +53,12 @@ const runWords = ({ parent, state }: RunNode, event: RunEvent): Words | undefine
       return ["reopened", `by ${event.cause}`]
     case "CancelRequested":
       return parent || state.cancel?.position !== event.position ? undefined : ["stopping", reasonOf(event.reason)]
+    case "RunContinued":
+      return ["continued", `generation ${event.generation}, version ${Text.inline(event.version)}`]
+    case "RunUpgraded":
+      return ["upgraded", `to version ${Text.inline(event.version)}`]
+    case "RunBlocked":
+      return ["blocked", Text.excerpt(event.error.message)]
     case "CompensationStarted":
       return ["undoing"]
     case "RunCompleted":

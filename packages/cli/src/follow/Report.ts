@@ -1,19 +1,21 @@
 /** What a command prints once it has followed a run: the result, or the commands that would continue the run. */
-import { endingError, RunQuery, type RunState, Value } from "@runfold/core"
+import { endingError, type RunState, runViewOf, Value } from "@runfold/core"
 import * as Effect from "effect/Effect"
 import { exitCodeOfStatus } from "../Failure.ts"
 import { Output } from "../terminal/Output.ts"
 import * as Text from "../terminal/Text.ts"
 import { causeLines } from "../views/Errors.ts"
 import { notUndoneLines } from "../views/Runs.ts"
+import { notUndoneOf } from "../views/Undoing.ts"
 import { Settings, type SettingsService } from "../wiring/Settings.ts"
 import { pathTo } from "./Labels.ts"
-import { type OpenGate, openGates } from "./Gates.ts"
+import { isUnanswered, type OpenGate, openGates, replyLines } from "./Gates.ts"
 import { pendingOf, type RunTree, type Waiting } from "./RunTree.ts"
 
 type Command = SettingsService["command"]
 
-const gateHint = ({ gate, run }: OpenGate, gates: ReadonlyArray<OpenGate>, command: Command): Array<string> => {
+const gateHint = (open: OpenGate, gates: ReadonlyArray<OpenGate>, command: Command): Array<string> => {
+  const { gate, run } = open
   const namesakes = gates.filter((other) => other.run === run && other.gate.nodeId === gate.nodeId)
   const node = gates.length > 1 ? ["--node", namesakes.length > 1 ? gate.stepId : gate.nodeId] : []
   const answers = gate.decisions.map(({ id }) =>
@@ -23,10 +25,11 @@ const gateHint = ({ gate, run }: OpenGate, gates: ReadonlyArray<OpenGate>, comma
   )
   const question = Text.indent(Text.block(gate.message.trim()))
   return [
+    ...replyLines(open),
     "",
     `${pathTo(run)}${Text.inline(gate.nodeId)} asks:`,
     question,
-    "Answer with:",
+    'Answer with one of these, and add any text in quotes, as in "Use Postgres":',
     ...answers.map((line) => `  ${line}`)
   ]
 }
@@ -37,17 +40,24 @@ const signalHint = ({ run, step, wait }: Waiting<"signal">, command: Command): A
   `  ${command("signal", [run.runId, wait.signal, "JSON"], wait.key === undefined ? [] : ["--key", wait.key])}`
 ]
 
+const answeredHint = ({ run, step }: Waiting<"signal">): Array<string> => [
+  "",
+  `${pathTo(run)}${Text.inline(step.ref.stepId)} has its answer, which the run has not taken yet.`
+]
+
 /** The commands that would end the tree's waits. */
 const hints = (tree: RunTree) =>
   Effect.gen(function* () {
     const { command } = yield* Settings
     const gates = yield* openGates(tree)
+    const answered = tree.waiting("signal").filter((waiting) => !isUnanswered(waiting))
     const gateSteps = new Set(gates.map(({ step }) => step))
-    const signals = tree.waiting("signal").filter(({ step }) => !gateSteps.has(step))
-    const needsResume = signals.length > 0 || gates.length === 0
+    const signals = tree.waiting("signal").filter((each) => !gateSteps.has(each.step) && isUnanswered(each))
+    const needsResume = signals.length > 0 || answered.length > 0 || gates.length === 0
     return [
-      ...gates.flatMap((gate) => gateHint(gate, gates, command)),
+      ...gates.filter(isUnanswered).flatMap((gate) => gateHint(gate, gates, command)),
       ...signals.flatMap((signal) => signalHint(signal, command)),
+      ...answered.filter(({ run }) => !run.state.cancel).flatMap(answeredHint),
       ...(needsResume ? ["", "Continue with:", `  ${command("resume", [tree.topRunId])}`] : [])
     ]
   })
@@ -60,12 +70,6 @@ const summary = (tree: RunTree, state: RunState) => {
   const output = ending?._tag === "RunCompleted" ? Value.decode(ending.output) : undefined
   return { runId, workflow, version, status, output, error: endingError(state), pending, transcriptPath }
 }
-
-/** The run's view, if it may have left steps in effect. Other runs are spared a second reading of their log. */
-const viewIfUndoable = ({ created, position, status, steps }: RunState) =>
-  (status === "failed" || status === "cancelled") && [...steps.values()].some(({ ref }) => ref.compensable)
-    ? Effect.flatMap(RunQuery, (query) => query.get(created.runId, { at: position }))
-    : Effect.succeed(undefined)
 
 /** What a person is told once the progress has been shown. Yields the same as data, for `--json`. */
 export const printEnding = (tree: RunTree, state: RunState) =>
@@ -80,8 +84,8 @@ export const printEnding = (tree: RunTree, state: RunState) =>
       else printer.warn('The run is paused, and the store "memory" ends with this command')
     }
     if (!printer.json && output !== undefined && output !== "") yield* printer.out.lines(["", Text.value(output)])
-    const view = yield* viewIfUndoable(state)
-    if (view) yield* printer.progress.lines(notUndoneLines(view, printer.progress.paint))
+    const view = state.ending && state.status !== "completed" ? runViewOf(state) : undefined
+    if (view) yield* printer.progress.lines(notUndoneLines(yield* notUndoneOf(view), printer.progress.paint))
     if (state.status === "failed" && error !== undefined) {
       const again = command(state.compensation ? "restart" : "resume", [tree.topRunId])
       const reasons = Text.block([error.message, ...causeLines(error)].join("\n"))

@@ -4,7 +4,7 @@ import { inColourOf, mark, type Paint, type Status } from "../terminal/Style.ts"
 import * as Text from "../terminal/Text.ts"
 import { duration } from "../terminal/Time.ts"
 import { messageWithCauses } from "../views/Errors.ts"
-import { outline, stepLabel, waitingFor } from "./Labels.ts"
+import { fanOutLabel, outline, stepLabel, waitingFor } from "./Labels.ts"
 import type { RunNode, RunTree } from "./RunTree.ts"
 
 export interface DrawOptions {
@@ -63,11 +63,13 @@ const markOf = (status: Status, { live, now, paint }: DrawOptions): string =>
 
 const detailOf = ({ child, run, step }: Row, { now, paint }: DrawOptions): string => {
   const { lastFailure, ref, result, wait } = step
-  if (result?._tag === "Failed") return paint("red", Text.excerpt(messageWithCauses(result.error)))
+  if (result?._tag === "Failed") return paint("red", Text.gist(messageWithCauses(result.error)))
   if (result?.skipped !== undefined) return paint("dim", `skipped: ${Text.excerpt(result.skipped)}`)
+  const progress = fanOutLabel(run.state, ref.stepId)
+  if (progress) return paint(progress.includes("failed") ? "red" : "dim", progress)
   if (child) return paint("dim", `${Text.inline(child.state.created.workflow)} ${Text.inline(child.runId)}`)
   if (wait && !run.state.ending && wait.kind !== "nested" && wait.kind !== "child") {
-    const why = wait.kind === "retry" && lastFailure ? `: ${Text.excerpt(messageWithCauses(lastFailure.error))}` : ""
+    const why = wait.kind === "retry" && lastFailure ? `: ${Text.gist(messageWithCauses(lastFailure.error))}` : ""
     return paint(
       "yellow",
       `${wait.kind === "signal" || wait.kind === "external" ? "waits " : ""}${waitingFor(wait, (at) => `in ${duration(at - now)}`)}${why}`

@@ -1,11 +1,11 @@
 /** Keeps the logs that the page is looking at, so that a poll reads only new events and a move of the slider none. */
-import { fold, type ReadError, type RunEvent, RunQuery, type RunState } from "@runfold/core"
+import { fold, type ReadError, type RunEvent, RunQuery, type RunState, runViewOf } from "@runfold/core"
 import * as Cache from "effect/Cache"
 import * as Chunk from "effect/Chunk"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Stream from "effect/Stream"
-import { type NotUndone, notUndoneOf } from "../views/Errors.ts"
+import { type NotUndone, notUndoneOf } from "../views/Undoing.ts"
 
 /** The page opens fewer runs than this at once. */
 const CAPACITY = 32
@@ -47,7 +47,7 @@ export class Log {
 export interface LogCache {
   /** The run's log, up to date. */
   readonly read: (runId: string) => Effect.Effect<Log, ReadError>
-  /** The steps that the run had left in effect, if it had failed or been cancelled by then. */
+  /** The steps that the run had failed to undo by then. */
   readonly notUndone: (snapshot: Snapshot) => Effect.Effect<ReadonlyArray<NotUndone>, ReadError>
 }
 
@@ -70,16 +70,15 @@ export const makeLogCache: Effect.Effect<LogCache, never, RunQuery> = Effect.gen
       return log
     })
 
-  // The engine reads the whole log to answer, and the answer for one ending never changes.
-  const notUndoneByEnding = new WeakMap<RunEvent, ReadonlyArray<NotUndone>>()
-  const notUndone: LogCache["notUndone"] = ({ state: { created, ending, steps } }) =>
+  // The answer may need the logs of children, and for one event it never changes.
+  const notUndoneByEvent = new WeakMap<RunEvent, ReadonlyArray<NotUndone>>()
+  const notUndone: LogCache["notUndone"] = ({ event, state }) =>
     Effect.gen(function* () {
-      if (ending === undefined || ![...steps.values()].some(({ ref }) => ref.compensable)) return []
-      const found =
-        notUndoneByEnding.get(ending) ?? notUndoneOf(yield* query.get(created.runId, { at: ending.position }))
-      notUndoneByEnding.set(ending, found)
+      if (state.status === "completed" || (!state.ending && !state.compensation)) return []
+      const found = notUndoneByEvent.get(event) ?? (yield* notUndoneOf(runViewOf(state)))
+      notUndoneByEvent.set(event, found)
       return found
-    })
+    }).pipe(Effect.provideService(RunQuery, query))
 
   return {
     notUndone,

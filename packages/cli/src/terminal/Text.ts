@@ -20,6 +20,12 @@ export const indent = (text: string, by = "  "): string => text.replace(/^(?=.)/
 export const excerpt = (text: string, length = 200): string =>
   text.length > length ? `${inline(text.slice(0, length))}…` : inline(text)
 
+/** The first and the last line of a message, since a program's output ends with the reason for its failure. */
+export const gist = (text: string): string => {
+  const [first = "", ...rest] = text.trim().split("\n")
+  return [first, ...rest.slice(-1)].map((line) => excerpt(line)).join(rest.length > 1 ? " … " : " ")
+}
+
 export const quote = (text: string): string => inline(JSON.stringify(text))
 
 export const count = (n: number, noun: string): string => `${n} ${noun}${n === 1 ? "" : "s"}`

@@ -1,5 +1,5 @@
-/** Why something failed, and what a failed or cancelled run has left in effect. The text is not yet safe to print. */
-import { type RunView, type SerializedError, StepId } from "@runfold/core"
+/** Why something failed. The text is not yet safe to print. */
+import type { SerializedError } from "@runfold/core"
 
 /** The chain of reasons behind an error, nearest first. */
 export const causesOf = ({ cause }: SerializedError): Array<SerializedError> =>
@@ -15,18 +15,22 @@ export const causeLines = (error: SerializedError): Array<string> =>
 export const messageWithCauses = (error: SerializedError): string =>
   causesOf(error).reduce((text, { message }) => (text.includes(message) ? text : `${text}: ${message}`), error.message)
 
-export interface NotUndone {
-  readonly stepId: string
-  readonly why: string
-}
+const BRANCH = /^([│ ]*)[├└]─ (.*)$/
+const FIELD = /^\[(?:"(.*)"|(\d+))\]$/
 
-export const notUndoneOf = ({ notUndone = [], steps }: RunView): Array<NotUndone> => {
-  const errors = new Map(steps.map(({ stepId, error }) => [stepId, error]))
-  return notUndone.map((stepId) => {
-    const error = errors.get(StepId.compensationOf(stepId))
-    return {
-      stepId,
-      why: error ? `its compensation failed: ${messageWithCauses(error)}` : "it was copied from another run"
-    }
+/** A schema's refusal is a tree that starts with the whole type. This puts each field that is wrong, and why, first. */
+export const fieldFirst = (message: string): string => {
+  const branches = message.split("\n").flatMap((line) => {
+    const [, indent, text] = BRANCH.exec(line) ?? []
+    return indent === undefined || text === undefined ? [] : [{ depth: indent.length, text }]
   })
+  const path: typeof branches = []
+  const reasons = branches.flatMap((branch, index) => {
+    while ((path.at(-1)?.depth ?? -1) >= branch.depth) path.pop()
+    path.push(branch)
+    if ((branches[index + 1]?.depth ?? 0) > branch.depth) return []
+    const field = path.flatMap(({ text }) => FIELD.exec(text)?.slice(1).join("") ?? []).join(".")
+    return [field === "" ? branch.text : `${field}: ${branch.text}`]
+  })
+  return reasons.length === 0 ? message : reasons.join("\n")
 }

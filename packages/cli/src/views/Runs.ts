@@ -1,11 +1,14 @@
 /** Runs and steps as `list` and `show` print them. */
 import type { PendingOperation, RunSummary, RunView, SerializedError, StepView } from "@runfold/core"
 import { outline, stepLabel, waitingFor } from "../follow/Labels.ts"
+import type { PrintedPage } from "../Printed.ts"
 import { inColourOf, mark, type Paint } from "../terminal/Style.ts"
 import { table } from "../terminal/Table.ts"
 import * as Text from "../terminal/Text.ts"
 import { duration, timestamp } from "../terminal/Time.ts"
-import { causeLines, messageWithCauses, nameAndMessage, notUndoneOf } from "./Errors.ts"
+import { causeLines, messageWithCauses, nameAndMessage } from "./Errors.ts"
+import { itemStepsOf, progressOf, progressText } from "./FanOut.ts"
+import { type NotUndone, undoingOf } from "./Undoing.ts"
 
 const statusOf = ({ held, status }: RunSummary, paint: Paint): string =>
   inColourOf(paint, status, held ? `${status} (held)` : status)
@@ -33,8 +36,10 @@ const section = (title: string, body: string, paint: Paint): Array<string> => [
 const errorText = (error: SerializedError): string =>
   Text.block([nameAndMessage(error), ...causeLines(error)].join("\n"))
 
-export const notUndoneLines = (run: RunView, paint: Paint): Array<string> => {
-  const steps = notUndoneOf(run).map(({ stepId, why }) => `${Text.inline(stepId)}: ${Text.excerpt(why)}`)
+export const notUndoneLines = (notUndone: ReadonlyArray<NotUndone>, paint: Paint): Array<string> => {
+  const steps = notUndone.map(
+    ({ runId, stepId, why }) => `${Text.inline(stepId + (runId ? ` of run ${runId}` : ""))}: ${Text.excerpt(why)}`
+  )
   return steps.length === 0 ? [] : section("Not undone", steps.join("\n"), paint)
 }
 
@@ -60,35 +65,52 @@ const detailOf = (step: StepView, pending: PendingOperation | undefined): string
   if (pending) return waitingFor(pending, (at) => `at ${timestamp(at)}`)
   if (step.skipped !== undefined) return Text.excerpt(step.skipped)
   if (step.outputOmitted) return OMITTED
-  return step.error && step.status !== "completed" ? Text.excerpt(messageWithCauses(step.error)) : preview(step.output)
+  return step.error && step.status !== "completed" ? Text.gist(messageWithCauses(step.error)) : preview(step.output)
 }
 
 const facts = (rows: ReadonlyArray<readonly [string, string | false | undefined]>, paint: Paint): Array<string> =>
   table(rows.flatMap(([title, text]) => (text ? [[paint("dim", title), text]] : [])))
 
-export const runLines = (run: RunView, now: number, paint: Paint): Array<string> => {
+/** A string is printed as it is, so only the title tells `"42"` from `42`. */
+const valueSection = (title: string, value: unknown, paint: Paint): Array<string> =>
+  section(typeof value === "string" ? `${title} (text)` : title, Text.value(value), paint)
+
+/** What the run's own view does not say. */
+export interface RunContext {
+  readonly now: number
+  readonly notUndone: ReadonlyArray<NotUndone>
+  readonly ownerTrouble: string | undefined
+}
+
+export const runLines = (run: RunView, { now, notUndone, ownerTrouble }: RunContext, paint: Paint): Array<string> => {
+  const byId = new Map(run.steps.map((step) => [step.stepId, step]))
+  const fanOutOf = (step: StepView) => {
+    const progress = progressOf(itemStepsOf(step, (stepId) => byId.get(stepId)))
+    return progress && progressText(progress)
+  }
   const { cancelRequested, endedAt, error, owner, parentRunId, transcriptPath } = run
   const pending = new Map(run.pending.map((operation) => [operation.stepId, operation]))
   const steps = outline(run.steps, ({ stepId }) => stepId).map(([step, depth]) => [
     `${"  ".repeat(depth)}${mark(paint, step.status)} ${stepLabel(step)}`,
     step.status + (step.attempt > 1 ? ` (attempt ${step.attempt})` : ""),
     step.status === "skipped" ? "" : duration((step.endedAt ?? endedAt ?? now) - step.startedAt),
-    detailOf(step, pending.get(step.stepId))
+    fanOutOf(step) ?? detailOf(step, pending.get(step.stepId))
   ])
   return [
     ...facts(
       [
         ["Run", Text.inline(run.runId)],
         ["Workflow", `${Text.inline(run.workflow)}, version ${Text.inline(run.version)}`],
-        [
-          "Status",
-          statusOf(run, paint) + (run.notUndone ? ", not all undone" : run.compensated ? ", compensated" : "")
-        ],
+        ["Status", [statusOf(run, paint), undoingOf(run, notUndone)].filter(Boolean).join(", ")],
         [
           "Stopping",
           endedAt === undefined && cancelRequested && Text.excerpt(cancelRequested.reason ?? "no reason given")
         ],
-        ["Owner", owner && `process ${owner.pid} on ${Text.inline(owner.host)}`],
+        [
+          "Owner",
+          owner &&
+            `process ${owner.pid} on ${Text.inline(owner.host)}${ownerTrouble ? paint("red", `, which ${ownerTrouble}`) : ""}`
+        ],
         ["Parent", parentRunId && Text.inline(parentRunId)],
         ["Started", timestamp(run.createdAt)],
         ["Ended", endedAt !== undefined && `${timestamp(endedAt)}, after ${duration(endedAt - run.createdAt)}`],
@@ -101,13 +123,18 @@ export const runLines = (run: RunView, now: number, paint: Paint): Array<string>
     ...(steps.length > 0 ? section("Steps", table(steps).join("\n"), paint) : []),
     ...unreadLines(run, paint),
     ...(run.children.length > 0 ? section("Children", run.children.map(Text.inline).join("\n"), paint) : []),
-    ...(run.output === undefined || run.output === "" ? [] : section("Output", Text.value(run.output), paint)),
+    ...(run.output === undefined || run.output === "" ? [] : valueSection("Output", run.output, paint)),
     ...(error ? section(run.status === "failed" ? "Error" : "Reason", errorText(error), paint) : []),
-    ...notUndoneLines(run, paint)
+    ...notUndoneLines(notUndone, paint)
   ]
 }
 
-export const stepLines = (step: StepView, paint: Paint): Array<string> => [
+const printedLines = ({ file, from, text }: PrintedPage, paint: Paint): Array<string> => {
+  const cut = from > 0 ? [paint("dim", `[the first ${from} bytes are cut; all is in ${Text.inline(file)}]`)] : []
+  return section("Printed", [...cut, Text.block(text.trimEnd())].join("\n"), paint)
+}
+
+export const stepLines = (step: StepView, printed: PrintedPage | undefined, paint: Paint): Array<string> => [
   ...facts(
     [
       ["Step", stepLabel(step)],
@@ -120,8 +147,9 @@ export const stepLines = (step: StepView, paint: Paint): Array<string> => [
     ],
     paint
   ),
-  ...(step.output === undefined ? [] : section("Output", Text.value(step.output), paint)),
+  ...(step.output === undefined ? [] : valueSection("Output", step.output, paint)),
   ...(step.outputOmitted ? section("Output", OMITTED, paint) : []),
+  ...(printed?.text && printed.text.trimEnd() !== step.output ? printedLines(printed, paint) : []),
   ...(step.error ? section("Error", errorText(step.error), paint) : []),
   ...(step.error?.stack ? section("Stack", Text.block(step.error.stack), paint) : [])
 ]

@@ -1,7 +1,7 @@
 /** What the head of a run's page says. */
 import type { RunState } from "@runfold/core"
 import { GraphRunner } from "@runfold/graph"
-import type { NotUndone } from "../../views/Errors.ts"
+import type { NotUndone } from "../../views/Undoing.ts"
 import type { Snapshot } from "../LogCache.ts"
 import type { Run, ErrorText } from "../Protocol.ts"
 import { axisOf } from "./Axis.ts"

@@ -57,6 +57,8 @@ export interface RunSummary {
   readonly position: number
   /** Forked or imported: no worker takes it until it is resumed. */
   readonly held: boolean
+  /** In a list, for a running run: when its owner's lease ends. A time in the past means that the owner is gone or stuck. */
+  readonly leaseUntil?: number
 }
 
 export interface StepView {

@@ -55,6 +55,7 @@ export const summaryOf = (header: StreamHeader): RunSummary => ({
   createdAt: header.createdAt,
   updatedAt: header.updatedAt,
   position: header.version,
+  ...(header.leaseUntil !== null && { leaseUntil: header.leaseUntil }),
   held: header.held
 })
 
