@@ -6,12 +6,26 @@ import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import { type Command, type CommandResult, describeExit, type ProcessError } from "./process/Command.ts"
 
+/** An earlier prompt of a conversation, and its reply. */
+export interface AgentExchange {
+  readonly nodeId: string
+  readonly stepId: string
+  /** Of the innermost loop around it, from 1. */
+  readonly iteration: number | undefined
+  readonly prompt: string
+  readonly reply: string
+}
+
 export interface AgentRequest extends StepInfo {
   readonly nodeId: string
+  /** Of the innermost loop around the prompt, from 1. */
+  readonly iteration: number | undefined
   readonly prompt: string
-  /** The pass-through keys, such as `model`: the node's over its workflow's. */
+  /** The conversation that the prompt continues, oldest first. Empty if it begins one. */
+  readonly history: ReadonlyArray<AgentExchange>
+  /** The pass-through keys, such as `model`: the node's over its workflow's, and those over the project's. */
   readonly settings: Readonly<Record<string, Json>>
-  /** The JSON Schema that the reply must satisfy. The runner checks it. */
+  /** The JSON Schema that the reply must satisfy. The runner checks it, and asks again if it does not. */
   readonly outputFormat: Json | undefined
   readonly cwd: string
   /** Adds to the run's transcript, and starts the idle timeout anew. */
@@ -45,16 +59,21 @@ export class AgentExecutor extends Context.Tag("@runfold/graph/AgentExecutor")<
 >() {
   /**
    * Runs a shell command for each prompt. It gets the prompt on stdin, and `AGENT_SETTINGS` and `AGENT_OUTPUT_FORMAT` as
-   * JSON in its environment; its stdout is the reply. Exit code 75 is a transient error, and 77 a permanent one.
+   * JSON in its environment; `AGENT_HISTORY` names a JSON file with the conversation so far. Its stdout is the reply.
+   * Exit code 75 is a transient error, and 77 a permanent one.
    */
   static layerCommand(command: string): Layer.Layer<AgentExecutor> {
     return Layer.succeed(AgentExecutor, {
-      execute: ({ exec, prompt, settings, outputFormat }) =>
+      execute: ({ exec, nodeId, stepId, iteration, prompt, history, settings, outputFormat }) =>
         exec({
           program: "bash",
           args: ["-c", command],
           stdin: prompt,
+          files: { AGENT_HISTORY: JSON.stringify(history) },
           env: {
+            AGENT_NODE: nodeId,
+            AGENT_STEP: stepId,
+            AGENT_ITERATION: String(iteration ?? ""),
             AGENT_SETTINGS: JSON.stringify(settings),
             AGENT_OUTPUT_FORMAT: outputFormat === undefined ? "" : JSON.stringify(outputFormat)
           }

@@ -11,6 +11,8 @@ import { makeProcessGroups } from "./process/ProcessGroups.ts"
 import { makeSigtermWatch } from "./process/Shutdown.ts"
 import { makeProgram } from "./run/Program.ts"
 import { purgeRunFolder } from "./run/RunFolder.ts"
+import { removeWorktree } from "./worktree/Remove.ts"
+import { makeRepositoryLock } from "./worktree/Worktree.ts"
 
 /** The `runner` of a graph's definition. */
 export const kind = RUNNER
@@ -18,7 +20,7 @@ export const kind = RUNNER
 export interface Options {
   /** Where the nodes of new runs work. Defaults to the process's working directory. */
   readonly cwd?: string | undefined
-  /** Holds the transcripts, artifacts and state of new runs. Defaults to `.runfold` in `cwd`. */
+  /** Holds the transcripts, artifacts, worktrees and state of new runs. Defaults to `.runfold` in `cwd`. */
   readonly directory?: string | undefined
   /** How many nodes run a process or an agent at once, over all runs. Default 128. */
   readonly concurrency?: number | undefined
@@ -38,12 +40,16 @@ export const layer = (options: Options = {}): Layer.Layer<RunnerOf<"graph">> =>
         agent: Option.getOrUndefined(yield* Effect.serviceOption(AgentExecutor)),
         groups: yield* makeProcessGroups,
         sigterm: yield* makeSigtermWatch,
-        slots: yield* Effect.makeSemaphore(concurrency)
+        slots: yield* Effect.makeSemaphore(concurrency),
+        lockRepository: yield* makeRepositoryLock
       }
       return {
         prepare: (definition) =>
           Effect.map(compileDefinition(definition), (workflow) => makeProgram(workflow, context)),
-        purge: (run) => purgeRunFolder(context.directory, run)
+        purge: (run) =>
+          purgeRunFolder(context.directory, run, ({ worktreeNote }) =>
+            removeWorktree(worktreeNote, context.lockRepository)
+          )
       }
     })
   )

@@ -2,6 +2,7 @@ import { MemoryStore } from "@runfold/adapter-memory"
 import { InProcessWorkflowEngine, Replay, RunControl, RunQuery, WorkflowEngine } from "@runfold/core"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
+import * as Logger from "effect/Logger"
 import * as ManagedRuntime from "effect/ManagedRuntime"
 import * as TestClock from "effect/TestClock"
 import * as TestContext from "effect/TestContext"
@@ -15,6 +16,8 @@ export interface Options {
   /** A shell command, or a function that gives the reply or an Effect of it. */
   readonly agent?: string | ((request: AgentRequest) => unknown)
   readonly virtualTime?: boolean
+  /** In `logs`, in place of printing them. */
+  readonly keepsLogs?: boolean
   readonly limits?: object
   readonly concurrency?: number
   readonly prefix?: string
@@ -37,6 +40,8 @@ const agentLayer = (agent: Options["agent"], requests: Array<AgentRequest>) => {
 export const project = (files: Files | ReadonlyArray<object>, options: Options = {}) => {
   const disk = folder(Array.isArray(files) ? { "main.yaml": files } : files, options.prefix)
   const requests: Array<AgentRequest> = []
+  const logs: Array<string> = []
+  const logger = Logger.make(({ message }) => void logs.push(String(message)))
   const runner = GraphRunner.layer({ cwd: disk.root, concurrency: options.concurrency })
   const runtime = ManagedRuntime.make(
     InProcessWorkflowEngine.layer({ limits: options.limits }).pipe(
@@ -44,6 +49,7 @@ export const project = (files: Files | ReadonlyArray<object>, options: Options =
         options.store?.(disk.root) ?? MemoryStore.layer(),
         Layer.provide(runner, agentLayer(options.agent, requests))
       ]),
+      Layer.provideMerge(options.keepsLogs ? Logger.replace(Logger.defaultLogger, logger) : Layer.empty),
       Layer.provideMerge(options.virtualTime ? TestContext.TestContext : Layer.empty)
     )
   )
@@ -78,6 +84,7 @@ export const project = (files: Files | ReadonlyArray<object>, options: Options =
   return {
     ...disk,
     requests,
+    logs,
     call,
     view,
     start,

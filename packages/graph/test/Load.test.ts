@@ -188,7 +188,7 @@ describe("a good file", () => {
   it("loads with warnings about what has no effect", async () => {
     const { load, problems } = folder({
       "main.yaml": {
-        worktree: { enabled: true },
+        container: { enabled: true },
         "x-shared": {},
         nodes: [
           { id: "a", bash: "echo # $ghost.output", dependsOn: [], retry: { max_attempts: 1 } },
@@ -198,7 +198,7 @@ describe("a good file", () => {
     })
     await load()
     expect((await problems()).map((each) => each.replace(/.*?warning: /, ""))).toEqual([
-      "Runfold makes no worktrees",
+      "Runfold makes no containers",
       'Unknown key "dependsOn". Did you mean "depends_on"?',
       'A failed or timed-out process is retried only with "on_error: all"',
       expect.stringContaining("$INPUTS.version is not replaced here"),

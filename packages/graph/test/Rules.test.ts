@@ -19,6 +19,42 @@ const store = () =>
     }))
   ).pipe(Layer.provide(MemoryStore.layer()))
 
+it("gets no worktree and no conversation, and its agent the settings as they are written", async () => {
+  const { call, load, resume, requests, root } = project(
+    {
+      "main.yaml": {
+        worktree: { enabled: true },
+        model: "small",
+        nodes: [
+          { id: "a", prompt: "One" },
+          { id: "b", prompt: "Two", depends_on: ["a"] },
+          { id: "c", prompt: "Three", depends_on: ["b"], provider: "other", output_format: { type: "object" } },
+          { id: "sub", workflow: "child", isolation: "worktree", depends_on: ["c"], trigger_rule: "all_done" }
+        ]
+      },
+      "child.yaml": [{ id: "a", bash: "pwd" }],
+      ".archon/config.yaml": "tiers: { small: { model: tiny } }"
+    },
+    { store, agent: () => "Hi" }
+  )
+  await call(Graph.deploy(await load()))
+  await call(Effect.flatMap(WorkflowEngine, (engine) => engine.submit("main", {}, { runId: "run", detach: true })))
+  const { states, outputs } = await resume()
+  expect([states, outputs.sub]).toEqual([{ a: "completed", b: "completed", c: "failed", sub: "completed" }, root])
+  expect(requests.map(({ history, settings }) => [history, settings.model])).toEqual(Array(3).fill([[], "small"]))
+})
+
+it("opens a stored definition with keys that a file may no longer have", async () => {
+  const { call, load, resume } = project([{ id: "a", prompt: "One", context: "fresh" }], { store, agent: () => "Hi" })
+  const loaded = await load()
+  const code = loaded.definition.code
+    .replace('"fresh"', '{"resume":"ghost"}')
+    .replace('"nodes"', '"worktree":1,"nodes"')
+  await call(Graph.deploy({ ...loaded, definition: { ...loaded.definition, code } }))
+  await call(Effect.flatMap(WorkflowEngine, (engine) => engine.submit("main", {}, { runId: "run", detach: true })))
+  expect((await resume()).output).toBe("Hi")
+})
+
 it("keeps its numbers, nulls, conditions and checks as they were", async () => {
   const { call, load, resume } = project(
     {

@@ -2,11 +2,14 @@
 import type { Json } from "@runfold/core"
 import * as Either from "effect/Either"
 import * as Predicate from "effect/Predicate"
+import type { ProjectSettings } from "../format/Config.ts"
 import { type Kind, nodeSettings } from "../format/Shape.ts"
 import { quote } from "../format/Suggest.ts"
 import { type Block, checkInputName, type DeclaredNode, type RawNode } from "./Block.ts"
-import { type Action, type Agent, type Bindings, type Expr, type Graph, leavesOf, literal } from "./Model.ts"
+import { conversationOf } from "./Conversations.ts"
+import { type Action, type Agent, type Expr, type Graph, leavesOf, literal } from "./Model.ts"
 import type { Process, Repetition, Retry } from "./Model.ts"
+import { checkModel, providerOf, resolveSettings, type SettingLayers } from "./Providers.ts"
 import { TextCompiler } from "./TextCompiler.ts"
 import type { Place } from "./Source.ts"
 
@@ -19,10 +22,11 @@ export interface NodeContext {
   readonly entry: DeclaredNode
   readonly compiler: TextCompiler
   /** The pass-through keys of the workflow and of the loops around the node. */
-  readonly settings: Bindings
+  readonly settings: SettingLayers
+  readonly project: ProjectSettings
   readonly inLoop: boolean
   /** Compiles a loop's body, and adds the outer outputs that it reads to `reader`. */
-  readonly body: (block: Block, settings: Bindings) => Graph
+  readonly body: (block: Block, settings: SettingLayers) => Graph
   readonly onOutputFormat: (schema: Json, place: Place) => void
 }
 
@@ -33,6 +37,7 @@ const KINDS_BY_KEY: Readonly<Record<string, ReadonlyArray<Kind>>> = {
   deps: ["script"],
   input: ["workflow"],
   fan_out: ["workflow"],
+  isolation: ["workflow"],
   with: ["script", "command", "workflow", "include"],
   output_format: ["prompt", "command", "loop", "workflow"],
   retry: ["bash", "script", "prompt", "command"]
@@ -46,7 +51,7 @@ export const checkKeys = ({ raw, place, kind }: DeclaredNode): void => {
     if (isRefused) place.at(key).error(`A ${kind} node takes no "retry". Resume the run to try it again`)
     else place.at(key).warn(`${quote(key)} has no effect on a node of kind ${kind}`)
   }
-  if (raw.isolation === "worktree") place.at("isolation").warn("Runfold makes no worktrees: sub-runs share one folder")
+  if (raw.persist_session) place.at("persist_session").warn("Runfold keeps no conversation from one run to the next")
 }
 
 export const requiresBoolean = (format: RawNode["output_format"], field: string): boolean => {
@@ -62,7 +67,7 @@ const retryOf = ({ retry }: RawNode): Retry | undefined =>
     onAll: retry.on_error === "all"
   }
 
-const settingsOf = ({ entry: { raw, place }, compiler, settings }: NodeContext): Bindings => {
+const settingsOf = ({ entry: { raw, place }, compiler, settings, project }: NodeContext): SettingLayers => {
   const fresh = (raw.loop ?? raw.loop_group)?.fresh_context
   const own = Object.entries(raw as Readonly<Record<string, Json>>)
     .filter(([key, value]) => key in nodeSettings && value !== undefined)
@@ -71,7 +76,8 @@ const settingsOf = ({ entry: { raw, place }, compiler, settings }: NodeContext):
       key === "systemPrompt" || key === "agents" ? compiler.deep(value, place.at(key)) : literal(value)
     ])
   if (fresh !== undefined) own.push(["fresh_context", literal(fresh)])
-  return new Map([...settings, ...own])
+  checkModel(new Map(own), project, place)
+  return [...settings, new Map(own)]
 }
 
 const commandText = (name: string | undefined, place: Place): string => {
@@ -91,12 +97,16 @@ const agentOf = (context: NodeContext, texts: Pick<RawNode, "prompt" | "command"
   const prompt = compiler.text(texts.prompt ?? commandText(texts.command, at), at, { locals })
   const outputFormat = kind === "approval" ? undefined : raw.output_format
   if (outputFormat) onOutputFormat(outputFormat, entry.place.at("output_format"))
-  const settings = settingsOf(context)
-  const idle = settings.get("idle_timeout")
+  const layers = settingsOf(context)
+  const settings = resolveSettings(layers, context.project)
+  const idle = layers.findLast((layer) => layer.has("idle_timeout"))?.get("idle_timeout")
   const mentionsContext = leavesOf(prompt).some((leaf) => leaf.kind === "variable" && leaf.name.endsWith("CONTEXT"))
   return {
     prompt,
     settings,
+    settingsAsWritten: new Map(layers.flatMap((layer) => [...layer])),
+    provider: providerOf(settings),
+    conversation: conversationOf(entry, compiler.names),
     outputFormat,
     locals,
     idleMs: idle?.kind === "literal" ? Number(idle.value) : DEFAULT_IDLE_MS,
@@ -157,6 +167,9 @@ const repetition = ({ entry, compiler }: NodeContext, kind: "loop" | "loop_group
   const ends = kind === "loop" ? ["until", "until_bash", "until_field"] : ["until", "until_bash"]
   if (entry.raw[kind] && !ends.some((key) => key in raw)) place.error(`A ${kind} needs one of ${ends.join(", ")}`)
   if (raw.interactive && !("gate_message" in raw)) place.at("interactive").error(`"interactive" needs "gate_message"`)
+  if (typeof (raw.fresh_context ?? false) !== "boolean") {
+    place.at("fresh_context").errorIfNew(`"fresh_context" must be true or false, not ${quote(raw.fresh_context)}`)
+  }
   if (raw.until_field !== undefined && !requiresBoolean(entry.raw.output_format, raw.until_field)) {
     place.at("until_field").error(`${quote(raw.until_field)} must be a required boolean of the node's output_format`)
   }
@@ -170,6 +183,7 @@ const repetition = ({ entry, compiler }: NodeContext, kind: "loop" | "loop_group
   compiler.reads.push(...after.reads.filter(({ node }) => node !== entry.output && !body?.nodes.has(node)))
   return {
     maxIterations: raw.max_iterations ?? 1,
+    isFresh: raw.fresh_context === true,
     until: raw.until?.trim(),
     untilField: raw.until_field,
     untilBash,
@@ -192,8 +206,13 @@ const workflow = ({ entry: { raw, place }, compiler, inLoop }: NodeContext): Act
   if ("input" in raw && "with" in raw) place.at("with").error(`A sub-run takes "input" or "with", not both`)
   if (fan && "input" in raw) place.at("input").warn(`"input" has no effect beside "fan_out": each item takes its place`)
   if (fan?.as !== undefined) checkInputName(fan.as, place.at("fan_out", "as"))
+  const isolation = raw.isolation ?? "inherit"
+  if (isolation !== "inherit" && isolation !== "worktree") {
+    place.at("isolation").errorIfNew(`"isolation" must be inherit or worktree, not ${quote(isolation)}`)
+  }
   return {
     kind: "workflow",
+    isIsolated: isolation === "worktree",
     name: name ?? "",
     version: name === undefined ? "" : Either.getOrElse(place.source.workflow(name), (why) => at.error(why) ?? ""),
     input: compiler.text(fan ? "" : (raw.input ?? ""), place.at("input")),

@@ -25,15 +25,24 @@ const nameOf = ({ path }: Place): string => {
   return typeof last === "number" ? `Item ${last + 1} of ${quote(parent)}` : quote(last)
 }
 
-const mapping = ({ propertySignatures, indexSignatures }: AST.TypeLiteral, data: object, place: Place) => {
+/** The warning about a key that the schema does not have. */
+type Unknown = (key: string) => string
+
+const mapping = (
+  { propertySignatures, indexSignatures }: AST.TypeLiteral,
+  data: object,
+  place: Place,
+  unknown: Unknown
+) => {
   const known = new Map(propertySignatures.map((field) => [String(field.name), field]))
   const entries: Array<[string, unknown]> = []
   for (const [key, value] of Object.entries(data)) {
     const type = known.get(key)?.type ?? indexSignatures[0]?.type
     if (type === undefined) {
       // Keys that begin with `x-` are the usual home of anchors.
-      if (!key.startsWith("x-")) place.at(key).warn(`Unknown key ${quote(key)}${didYouMean(key, known.keys())}`)
-    } else if (value !== null || type._tag === "UnknownKeyword") entries.push([key, check(type, value, place.at(key))])
+      if (!key.startsWith("x-")) place.at(key).warn(unknown(key) + didYouMean(key, known.keys()))
+    } else if (value !== null || type._tag === "UnknownKeyword")
+      entries.push([key, check(type, value, place.at(key), unknown)])
     else if (!known.has(key)) entries.push([key, {}])
   }
   const kept = Object.fromEntries(entries)
@@ -45,16 +54,16 @@ const mapping = ({ propertySignatures, indexSignatures }: AST.TypeLiteral, data:
   return kept
 }
 
-const check = (type: AST.AST, data: unknown, place: Place): unknown => {
+const check = (type: AST.AST, data: unknown, place: Place, unknown: Unknown): unknown => {
   const wrong = (what: string) => place.error(`${nameOf(place)} must be ${what}, not ${quote(data)}`)
   switch (type._tag) {
     case "Suspend":
-      return check(type.f(), data, place)
+      return check(type.f(), data, place, unknown)
     case "TypeLiteral":
-      return Predicate.isRecord(data) ? mapping(type, data, place) : wrong("a mapping of keys to values")
+      return Predicate.isRecord(data) ? mapping(type, data, place, unknown) : wrong("a mapping of keys to values")
     case "TupleType":
       return Array.isArray(data)
-        ? type.rest.flatMap((item) => data.map((value, index) => check(item.type, value, place.at(index))))
+        ? type.rest.flatMap((item) => data.map((value, index) => check(item.type, value, place.at(index), unknown)))
         : wrong("a list, such as [a, b]")
     default:
       return Either.getOrElse(ParseResult.validateEither(Schema.make(type))(data), (issue) =>
@@ -63,5 +72,9 @@ const check = (type: AST.AST, data: unknown, place: Place): unknown => {
   }
 }
 
-export const checkShape = <A>(schema: Schema.Schema<A>, data: unknown, place: Place): Salvaged<A> | undefined =>
-  check(schema.ast, data, place) as Salvaged<A> | undefined
+export const checkShape = <A>(
+  schema: Schema.Schema<A>,
+  data: unknown,
+  place: Place,
+  unknown: Unknown = (key) => `Unknown key ${quote(key)}`
+): Salvaged<A> | undefined => check(schema.ast, data, place, unknown) as Salvaged<A> | undefined

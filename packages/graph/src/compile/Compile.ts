@@ -1,20 +1,23 @@
 /** From a file's data to a graph that can run. It goes on past errors, which it reports to the file's `Source`. */
 import type { Json } from "@runfold/core"
 import * as Predicate from "effect/Predicate"
+import type { ProjectSettings } from "../format/Config.ts"
 import { type TriggerRule, workflowSettings } from "../format/Shape.ts"
 import { didYouMean, quote } from "../format/Suggest.ts"
 import { actionOf, checkKeys, requiresBoolean } from "./Actions.ts"
 import { type Block, Declarations, type DeclaredNode, type File } from "./Block.ts"
 import { ifNotGiven, matchInputs } from "./Inputs.ts"
 import { type UnlinkedNode, link } from "./Link.ts"
-import { type Bindings, type Expr, type Graph, type Guard, literal, type NodeKey, type Workflow } from "./Model.ts"
+import { type Bindings, type Graph, type Guard, literal, type NodeKey, type Workflow } from "./Model.ts"
+import { checkModel, type SettingLayers } from "./Providers.ts"
 import { type NameScope, type OutputRead, TextCompiler } from "./TextCompiler.ts"
 import type { Place, Source } from "./Source.ts"
 
 /** What a block takes over from the file, include or loop around it. */
 interface BlockContext {
   readonly names: NameScope
-  readonly settings: Bindings
+  readonly settings: SettingLayers
+  readonly project: ProjectSettings
   readonly inLoop: boolean
   /** For the nodes that have no dependencies of their own. */
   readonly entrance: { readonly dependsOn: ReadonlyArray<NodeKey>; readonly rule: TriggerRule } | undefined
@@ -43,14 +46,30 @@ const dependenciesOf = ({ raw, place }: DeclaredNode, block: Block, { file, loop
   return [...new Set(keys)]
 }
 
-const fileSettings = ({ raw, place }: File): Array<[string, Expr]> => {
-  for (const key of ["worktree", "container"] as const) {
-    const value = raw[key]
-    if (Predicate.isRecord(value) ? value["enabled"] !== false : value) place.at(key).warn(`Runfold makes no ${key}s`)
+const fileSettings = ({ raw, place }: File, project: ProjectSettings): Bindings => {
+  const { container, persist_sessions: persists } = raw
+  if (Predicate.isRecord(container) ? container["enabled"] !== false : container) {
+    place.at("container").warn("Runfold makes no containers")
   }
-  return Object.entries(raw as Readonly<Record<string, Json>>)
-    .filter(([key]) => key in workflowSettings)
-    .map(([key, value]) => [key, literal(value)])
+  if (persists) place.at("persist_sessions").warn("Runfold keeps no conversation from one run to the next")
+  const keys = Object.entries(raw as Readonly<Record<string, Json>>).filter(([key]) => key in workflowSettings)
+  const settings = new Map(keys.map(([key, value]) => [key, literal(value)]))
+  checkModel(settings, project, place)
+  return settings
+}
+
+const wantsWorktree = ({ raw, place }: File): boolean | undefined => {
+  const worktree = raw.worktree ?? {}
+  const { enabled, ...others } = Predicate.isRecord(worktree) ? worktree : { enabled: "" }
+  for (const key of Object.keys(others)) {
+    place
+      .at("worktree", key)
+      .warn(`${quote(key)} has no effect here${didYouMean(key, ["enabled"]) || ". It belongs in config.yaml"}`)
+  }
+  if (enabled === undefined || typeof enabled === "boolean") return enabled
+  return place
+    .at("worktree")
+    .errorIfNew(`"worktree" must be { enabled: true } or { enabled: false }, not ${quote(worktree)}`)
 }
 
 const expand = (
@@ -71,14 +90,14 @@ const expand = (
   return compileBlock(file.block, {
     ...around,
     names: { file: file.block, loops: [], inputs },
-    settings: new Map([...around.settings, ...fileSettings(file)]),
+    settings: [...around.settings, fileSettings(file, around.project)],
     entrance: { dependsOn: guard.dependsOn, rule },
     guards: [...around.guards, { ...guard, rules: [...new Set(entranceRules(file.block, rule))] }],
     guardReads: [...around.guardReads, ...reads]
   })
 }
 
-const loopBody = (block: Block, settings: Bindings, compiler: TextCompiler, around: BlockContext): Graph => {
+const loopBody = (block: Block, settings: SettingLayers, compiler: TextCompiler, around: BlockContext): Graph => {
   const { file, loops } = around.names
   for (const [name, { place }] of block.names) {
     if ([file, ...loops].some(({ names }) => names.has(name))) {
@@ -107,7 +126,7 @@ const compileBlock = (block: Block, around: BlockContext): Array<UnlinkedNode> =
     }
     if (included)
       return expand(entry, included, { id: entry.id, dependsOn, rules: [rule], when }, compiler.reads, around)
-    const body = (inner: Block, settings: Bindings) => loopBody(inner, settings, compiler, around)
+    const body = (inner: Block, settings: SettingLayers) => loopBody(inner, settings, compiler, around)
     const action = actionOf({ ...around, entry, compiler, body })
     const node = {
       key: entry.output,
@@ -130,7 +149,8 @@ export const compile = (source: Source, onOutputFormat: BlockContext["onOutputFo
   const { raw, place, block, returns } = file
   const around = {
     names: { file: block, loops: [], inputs: undefined },
-    settings: new Map(fileSettings(file)),
+    settings: [fileSettings(file, source.project)],
+    project: source.project,
     inLoop: false,
     entrance: undefined,
     guards: [],
@@ -148,6 +168,8 @@ export const compile = (source: Source, onOutputFormat: BlockContext["onOutputFo
     inputs: file.inputs,
     returns: returns?.output,
     outcomeField: raw.outcome_field,
-    needsEvidence: raw.evidence_policy?.required === true
+    needsEvidence: raw.evidence_policy?.required === true,
+    project: source.project,
+    wantsWorktree: wantsWorktree(file)
   }
 }

@@ -1,5 +1,6 @@
 /** Joins compiled nodes into a graph: who waits for whom, and whether that can ever end. */
 import { quote } from "../format/Suggest.ts"
+import { chainsOf, checkResumedNode } from "./Conversations.ts"
 import { type Graph, isAncestor, type Node, type NodeKey } from "./Model.ts"
 import type { OutputRead } from "./TextCompiler.ts"
 import type { Place } from "./Source.ts"
@@ -64,10 +65,11 @@ export const link = (
       place.error(`Node ${quote(node.key.id)} can take this from ${quote(read.id)} only if it depends on it`)
     }
   }
+  for (const { node, place } of unlinked) checkResumedNode(nodes, node, place)
   for (const cycle of findCycles(nodes)) if (cycle[0]) places.get(cycle[0])?.error(describeCycle(nodes, cycle))
   const needed = new Set(unlinked.flatMap(({ node }) => node.dependsOn))
   return {
-    graph: { nodes, sinks: [...nodes.keys()].filter((key) => !needed.has(key)) },
+    graph: { nodes, sinks: [...nodes.keys()].filter((key) => !needed.has(key)), chains: chainsOf(nodes) },
     outer: unlinked
       .flatMap(({ reads }) => reads)
       .filter(({ node }) => !nodes.has(node))

@@ -1,5 +1,6 @@
 /** A compiled graph: includes are expanded, names resolved, and texts split into literal parts and references. */
 import type { Json, RetryPolicy } from "@runfold/core"
+import type { ProjectSettings } from "../format/Config.ts"
 import type { Data } from "../format/Data.ts"
 import type { Question } from "../format/Gate.ts"
 import type { Kind, TriggerRule } from "../format/Shape.ts"
@@ -113,9 +114,21 @@ export interface Process {
   readonly ambient: Bindings
 }
 
+/** Which conversation a prompt, or a loop's first, continues. */
+export type Conversation =
+  /** `chain` is that of the prompt before it, and `shared` the same even if other nodes run beside this one. */
+  | { readonly kind: "chain" | "shared" }
+  | { readonly kind: "fresh" }
+  | { readonly kind: "resume"; readonly node: NodeKey }
+  | { readonly kind: "invalid"; readonly message: string }
+
 export interface Agent {
   readonly prompt: Expr
   readonly settings: Bindings
+  /** Each key from the innermost place that has it, whatever the provider: what a run of the first rules gets. */
+  readonly settingsAsWritten: Bindings
+  readonly provider: string
+  readonly conversation: Conversation
   readonly outputFormat: Json | undefined
   readonly idleMs: number
   readonly retry: Retry
@@ -127,6 +140,8 @@ export interface Agent {
 
 export interface Repetition {
   readonly maxIterations: number
+  /** No iteration continues the conversation of the one before. */
+  readonly isFresh: boolean
   readonly until: string | undefined
   readonly untilField: string | undefined
   readonly untilBash: Shell | undefined
@@ -169,9 +184,15 @@ export type Action =
       readonly input: Expr
       readonly inputs: Bindings
       readonly fanOut: FanOut | undefined
+      /** Each child gets a worktree of its own. */
+      readonly isIsolated: boolean
     }
 
 export type ActionOf<K extends Action["kind"]> = Extract<Action, { readonly kind: K }>
+
+/** The agent that answers a prompt, a command or a loop. */
+export const agentIn = (action: Action | undefined): Agent | undefined =>
+  action && "agent" in action ? action.agent : undefined
 
 /** An include's conditions, which each of its nodes checks. They pass if any rule does and `when` holds. */
 export interface Guard {
@@ -195,10 +216,22 @@ export interface Node {
   readonly action: Action
 }
 
+/** Which nodes follow each other one by one. */
+export interface Chains {
+  /** Of each node that has one, the dependency that is further from the graph's start than all its others. */
+  readonly before: ReadonlyMap<NodeKey, NodeKey>
+  /** The nodes that several follow side by side. */
+  readonly branchPoints: ReadonlySet<NodeKey>
+  /** If the graph begins, or ends, with one node. */
+  readonly first: NodeKey | undefined
+  readonly last: NodeKey | undefined
+}
+
 export interface Graph {
   /** In file order. */
   readonly nodes: ReadonlyMap<NodeKey, Node>
   readonly sinks: ReadonlyArray<NodeKey>
+  readonly chains: Chains
 }
 
 export type InputSpecs = ReadonlyMap<string, { readonly required: boolean; readonly default: Data | undefined }>
@@ -211,6 +244,9 @@ export interface Workflow {
   readonly returns: NodeKey | undefined
   readonly outcomeField: string | undefined
   readonly needsEvidence: boolean
+  readonly project: ProjectSettings
+  /** Its `worktree.enabled`. */
+  readonly wantsWorktree: boolean | undefined
 }
 
 /** Whether the node, or one in its body, can wait for a person. Sub-runs are not looked into. */

@@ -1,5 +1,6 @@
 /** A file as the compiler sees it. The loader answers from the disk, and the runner from a stored definition. */
 import type * as Either from "effect/Either"
+import type { ProjectSettings } from "../format/Config.ts"
 import type { Problem } from "../format/Problem.ts"
 
 export type Path = ReadonlyArray<string | number>
@@ -12,6 +13,8 @@ export interface Script {
 /** A lookup that fails says why. */
 export interface Source {
   readonly data: unknown
+  readonly project: ProjectSettings
+  readonly isStored: boolean
   readonly report: (severity: Problem["severity"], path: Path, message: string, near?: string) => void
   readonly command: (name: string) => Either.Either<string, string>
   readonly script: (name: string) => Either.Either<Script, string>
@@ -33,6 +36,11 @@ export class Place {
 
   error(message: string, near?: string): undefined {
     this.source.report("error", this.path, message, near)
+  }
+
+  /** For what an earlier release accepted, and so may be in a stored definition, whose open runs must finish. */
+  errorIfNew(message: string): undefined {
+    if (!this.source.isStored) this.error(message)
   }
 
   warn(message: string, near?: string): undefined {

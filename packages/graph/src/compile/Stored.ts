@@ -17,17 +17,21 @@ const lookup = <A>(what: string, entries: ReadonlyArray<readonly [string, A]>) =
 }
 
 export interface StoredWorkflow extends Workflow {
+  /** It, or a sub-workflow at any depth, asks an agent. */
+  readonly needsAgent: boolean
   /** Whether the sub-workflow of this version, or one below it, can wait for a person. With no version: whether any can. */
   readonly isGated: (version: string | undefined) => boolean
 }
 
 export const compileDefinition = (definition: Definition): Either.Either<StoredWorkflow, InvalidDefinition> =>
-  Either.flatMap(readBundle(definition), ({ files, gatedChildren, gatedVersions }) => {
+  Either.flatMap(readBundle(definition), ({ files, requires, gatedChildren, gatedVersions, project = {} }) => {
     const errors: Array<string> = []
     const sources: Array<Source> = files.map(({ data, commands, scripts, includes, workflows }) => {
       const indexOf = lookup("workflow", includes)
       return {
         data,
+        project,
+        isStored: true,
         report: (severity, _path, message) => void (severity === "error" && errors.push(message)),
         command: lookup("command", commands),
         script: lookup("script", scripts),
@@ -39,7 +43,8 @@ export const compileDefinition = (definition: Definition): Either.Either<StoredW
     const workflow = sources[0] && compile(sources[0])
     const isGated = (version: string | undefined) =>
       gatedVersions && version !== undefined ? gatedVersions.includes(version) : gatedChildren
-    if (workflow && errors.length === 0) return Either.right({ ...workflow, isGated })
+    if (workflow && errors.length === 0)
+      return Either.right({ ...workflow, isGated, needsAgent: requires.includes("agent") })
     const message = `The stored graph of workflow ${quote(definition.name)} is invalid: ${errors.join("; ") || "it is empty"}`
     return Either.left(new InvalidDefinition({ workflow: definition.name, message }))
   })

@@ -1,10 +1,11 @@
 /**
  * The `code` of a graph's definition, which is a stored format: the data of the file and of its includes, with the
- * commands and scripts that they name. It holds no path, so the same files give the same version on any machine.
+ * commands and scripts that they name and the project's settings. It holds no path of theirs, so the same files give the same version on any machine.
  */
 import { type Definition, InvalidDefinition } from "@runfold/core"
 import * as Either from "effect/Either"
 import * as Schema from "effect/Schema"
+import { ProjectSettings } from "./Config.ts"
 import { parseJson } from "./Data.ts"
 
 export const RUNNER = "graph"
@@ -34,6 +35,8 @@ const Bundle = Schema.Struct({
   gatedChildren: Schema.Boolean,
   /** The versions of those among its own sub-workflows that can. Without this list, any of them may. */
   gatedVersions: Schema.optional(Schema.Array(Schema.String)),
+  /** Absent if the project has none. */
+  project: Schema.optional(ProjectSettings),
   /** The workflow's own is first. */
   files: Schema.Array(StoredFile)
 })

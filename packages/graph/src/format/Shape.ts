@@ -4,7 +4,7 @@ import type * as ParseResult from "effect/ParseResult"
 import * as Schema from "effect/Schema"
 import { didYouMean, quote } from "./Suggest.ts"
 
-const expected = (what: string, advise: (actual: unknown) => string = () => "") => ({
+export const expected = (what: string, advise: (actual: unknown) => string = () => "") => ({
   message: ({ actual }: ParseResult.ParseIssue) => ({
     message: `must be ${what}, not ${quote(actual)}${advise(actual)}`,
     override: true
@@ -17,10 +17,12 @@ const ifQuoted = (actual: unknown) =>
   typeof actual === "string" && /^(\d+|true|false)$/.test(actual) ? ". Take away the quotes" : ""
 
 const Text = Schema.String.annotations(expected("text", ifUnquoted))
-const Words = Schema.String.pipe(Schema.pattern(/\S/)).annotations(expected("text that is not blank", ifUnquoted))
-const Flag = Schema.Boolean.annotations(expected("true or false", ifQuoted))
-const Any = Schema.Unknown as Schema.Schema<Json>
-const Mapping = Schema.Record({ key: Schema.String, value: Any })
+export const Words = Schema.String.pipe(Schema.pattern(/\S/)).annotations(
+  expected("text that is not blank", ifUnquoted)
+)
+export const Flag = Schema.Boolean.annotations(expected("true or false", ifQuoted))
+export const Any = Schema.Unknown as Schema.Schema<Json>
+export const Mapping = Schema.Record({ key: Schema.String, value: Any })
 
 const whole = (min: number, max: number) =>
   Schema.Number.pipe(Schema.int(), Schema.between(min, max)).annotations(
@@ -32,10 +34,10 @@ const oneOf = <const Names extends readonly [string, ...Array<string>]>(...names
     expected(`one of ${names.join(", ")}`, (actual) => didYouMean(String(actual), names))
   )
 
-const required = <A>(schema: Schema.Schema<A>, description: string) =>
+export const required = <A>(schema: Schema.Schema<A>, description: string) =>
   Schema.propertySignature(schema).annotations({ description })
 
-const optional = <A>(schema: Schema.Schema<A>, description: string) =>
+export const optional = <A>(schema: Schema.Schema<A>, description: string) =>
   Schema.optionalWith(schema, { exact: true }).annotations({ description })
 
 /** The longest that a timer can wait. */
@@ -57,19 +59,16 @@ const shared = [
   "mutates_checkout"
 ] as const
 
-export const workflowSettings = passed(
-  ...shared,
-  "modelReasoningEffort",
-  "webSearchMode",
-  "persist_sessions",
-  "worktree",
-  "container",
-  "requires"
-)
+export const workflowSettings = {
+  ...passed(...shared, "modelReasoningEffort", "webSearchMode", "persist_sessions", "container", "requires"),
+  worktree: optional(Any, "{ enabled: true } or { enabled: false }: whether a run works in a git worktree of its own")
+}
 
 export const nodeSettings = {
-  ...passed(...shared, "context", "allowed_tools", "denied_tools", "hooks", "mcp", "skills", "agents", "pi"),
-  ...passed("maxBudgetUsd", "systemPrompt", "settingSources", "persist_session", "isolation"),
+  context: optional(Any, "The conversation that the prompt continues: fresh, shared or { resume: NODE }"),
+  isolation: optional(Any, "worktree gives each sub-run a git worktree of its own. Default inherit"),
+  ...passed(...shared, "allowed_tools", "denied_tools", "hooks", "mcp", "skills", "agents", "pi"),
+  ...passed("maxBudgetUsd", "systemPrompt", "settingSources", "persist_session"),
   idle_timeout: optional(Millis, "Milliseconds that an agent may be silent. Default 1800000")
 }
 
@@ -105,7 +104,7 @@ const repetition = {
   interactive: optional(Flag, "Ask for approval between iterations"),
   gate_message: optional(Words, "The question of an interactive loop"),
   signal_completes: optional(Flag, "Let the first iteration end an interactive loop without asking"),
-  ...passed("fresh_context")
+  fresh_context: optional(Any, "true starts a new conversation with the agent in each iteration")
 }
 
 const Loop = Schema.Struct({

@@ -1,9 +1,12 @@
 /** A file on disk as the compiler's `Source`. It remembers what the compiler looked up, which is what a run must pin. */
 import * as Either from "effect/Either"
+import { dirname } from "node:path"
 import type { Script, Source } from "../compile/Source.ts"
+import type { ProjectSettings } from "../format/Config.ts"
 import type { Problem } from "../format/Problem.ts"
 import { quote } from "../format/Suggest.ts"
-import type { Project } from "./Project.ts"
+import { readProjectSettings } from "./Config.ts"
+import { type Project, remembered } from "./Project.ts"
 import type { Parsed, Position } from "./Yaml.ts"
 
 /** Enough to work from. It also bounds the cost of a file that is wrong throughout. */
@@ -15,6 +18,8 @@ export class Sources {
   private readonly found = { error: new Map<string, Problem>(), warning: new Map<string, Problem>() }
 
   constructor(readonly project: Project) {}
+
+  readonly settingsOf = remembered((folder) => readProjectSettings(this.project.settingsFolders(folder), this))
 
   add(severity: Problem["severity"], file: string, message: string, locate?: () => Position): void {
     const found = this.found[severity]
@@ -60,6 +65,7 @@ const recorded = <A>(known: Map<string, A>, name: string, find: () => Either.Eit
 
 export class FileSource implements Source {
   readonly data: unknown
+  readonly isStored = false
   readonly commands = new Map<string, string>()
   readonly scripts = new Map<string, Script>()
   readonly includes = new Map<string, FileSource>()
@@ -71,6 +77,10 @@ export class FileSource implements Source {
     private readonly sources: Sources
   ) {
     this.data = parsed.data
+  }
+
+  get project(): ProjectSettings {
+    return this.sources.settingsOf(dirname(this.file))
   }
 
   private find(name: string): Either.Either<FileSource, string> {

@@ -71,12 +71,15 @@ const store = (files: ReadonlyArray<FileSource>, nameChild: (child: FileSource) 
     workflows: [...workflows].map(([name, child]) => [name, nameChild(child)])
   }))
 
+const hasSettings = ({ project }: FileSource): boolean => Object.keys(project).length > 0
+
 /** Workflows may start each other, so a version hashes the files that are reached and not their versions. */
 const versionOf = (source: FileSource, compiled: Compiled): string => {
   const files = reachable(source, ({ includes, workflows }) => [...includes.values(), ...workflows.values()])
   // A version's code cannot change, and the same files may already be deployed without `gatedVersions`.
   const additions = gatedChildrenOf(source, compiled).length > 0 ? ["gatedVersions"] : []
-  const content = toJson([FORMAT, store(files, (child) => String(files.indexOf(child))), ...additions])
+  const settings = files.some(hasSettings) ? files.map(({ project }) => project) : []
+  const content = toJson([FORMAT, store(files, (child) => String(files.indexOf(child))), ...additions, ...settings])
   return createHash("sha256").update(content).digest("hex").slice(0, VERSION_LENGTH)
 }
 
@@ -88,6 +91,7 @@ const define = (source: FileSource, compiled: Compiled): Definition => {
     requires: [...new Set(graphsOf(source, compiled).flatMap(requirementsOf))].sort(),
     gatedChildren: gatedVersions.length > 0,
     ...(gatedVersions.length > 0 && { gatedVersions }),
+    ...(hasSettings(source) && { project: source.project }),
     files: store(withIncludes(source), version)
   }
   const code = toJson(bundle)

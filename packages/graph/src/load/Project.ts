@@ -1,6 +1,8 @@
 /** Where the workflows, commands and scripts that a file names are to be found. */
 import * as Either from "effect/Either"
 import * as Predicate from "effect/Predicate"
+import { existsSync } from "node:fs"
+import { homedir } from "node:os"
 import { basename, dirname, extname, join, relative, sep } from "node:path"
 import type { Script } from "../compile/Source.ts"
 import { didYouMean, quote } from "../format/Suggest.ts"
@@ -8,14 +10,20 @@ import { isFolder, listFiles, readText } from "./Files.ts"
 import { type Parsed, parseYaml } from "./Yaml.ts"
 
 const FOLDER_NAMES = [".runfold", ".archon"]
+export const CONFIG_FILE = "config.yaml"
 const RUNTIMES: Readonly<Record<string, Script["runtime"]>> = { ".ts": "bun", ".js": "bun", ".py": "uv" }
 
 /** A `.runfold` that holds only a store and transcripts does not make a project. */
-const foldersAbove = (start: string): Array<string> => {
-  const here = FOLDER_NAMES.map((name) => join(start, name)).filter((folder) =>
-    ["workflows", "commands", "scripts"].some((part) => isFolder(join(folder, part)))
-  )
-  return here.length > 0 || dirname(start) === start ? here : foldersAbove(dirname(start))
+const hasSources = (folder: string): boolean =>
+  ["workflows", "commands", "scripts"].some((part) => isFolder(join(folder, part)))
+
+/** The folder in a user's home is Archon's own, and no project of all that is below it. */
+const hasSettings = (folder: string): boolean =>
+  folder !== join(homedir(), ".archon") && (hasSources(folder) || existsSync(join(folder, CONFIG_FILE)))
+
+const foldersAbove = (start: string, counts: (folder: string) => boolean): Array<string> => {
+  const here = FOLDER_NAMES.map((name) => join(start, name)).filter(counts)
+  return here.length > 0 || dirname(start) === start ? here : foldersAbove(dirname(start), counts)
 }
 
 export interface Named {
@@ -28,7 +36,7 @@ const stem = (file: string): string => basename(file, extname(file))
 /** macOS may spell the accents of a file's name as two characters each. */
 const sameName = (a: string, b: string): boolean => a.normalize() === b.normalize()
 
-const remembered = <A>(compute: (key: string) => A) => {
+export const remembered = <A>(compute: (key: string) => A) => {
   const known = new Map<string, A>()
   return (key: string): A => known.get(key) ?? (known.set(key, compute(key)).get(key) as A)
 }
@@ -41,10 +49,17 @@ export class Project {
     Either.map(readText(file), parseYaml)
   )
 
-  private readonly foldersOf = remembered((folder) => {
-    const found = foldersAbove(folder)
-    return found.length > 0 ? found : foldersAbove(this.cwd)
-  })
+  private nearest(folder: string, counts: (folder: string) => boolean): Array<string> {
+    const found = foldersAbove(folder, counts)
+    return found.length > 0 ? found : foldersAbove(this.cwd, counts)
+  }
+
+  private readonly foldersOf = remembered((folder) => this.nearest(folder, hasSources))
+
+  /** The project folders whose settings apply to the files in a folder. */
+  readonly settingsFolders: (folder: string) => Array<string> = remembered((folder) =>
+    this.nearest(folder, hasSettings)
+  )
 
   /** A workflow that does not parse is named after its file, so that a reference to it reports the syntax error. */
   private nameOf(file: string): string | undefined {

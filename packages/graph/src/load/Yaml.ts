@@ -13,6 +13,8 @@ export interface Position {
 export interface Parsed {
   /** Absent if there are errors. */
   readonly data?: unknown
+  /** It has nothing but comments, which is among its errors. */
+  readonly isEmpty?: boolean
   readonly errors: ReadonlyArray<Position & { readonly message: string }>
   readonly locate: (path: Path, near?: string) => Position
 }
@@ -22,7 +24,7 @@ const MAX_DEPTH = 100
 const MAX_ALIASES = 20_000
 
 const WORDING: Partial<Record<YAML.ErrorCode, string>> = {
-  MULTIPLE_DOCS: "A file holds one workflow, and a second YAML document begins here",
+  MULTIPLE_DOCS: "The file must hold one document, and a second YAML document begins here",
   BLOCK_AS_IMPLICIT_KEY: `This does not parse as YAML. Check the indentation, and quote text that has ": " in it`,
   RESOURCE_EXHAUSTION: `The file nests more than ${MAX_DEPTH} deep`
 }
@@ -139,7 +141,7 @@ export const parseYaml = (text: string): Parsed => {
     message: (WORDING[code] ?? message) + pasteMistakeNear(lines, positionOf(offset).line)
   }))
   const errors = [...found, ...check.errors].map(({ offset, message }) => ({ ...positionOf(offset), message }))
-  if (errors.length > 0) return { errors, locate }
+  if (errors.length > 0) return { errors, locate, isEmpty: document.contents === null && found.length === 0 }
   try {
     return { data: dataOf(document), errors, locate }
   } catch (error) {

@@ -8,6 +8,8 @@ export interface Command {
   readonly stdin?: string | undefined
   /** Added to the node's environment. */
   readonly env?: Readonly<Record<string, string>> | undefined
+  /** Each text is in a private file while the program runs, and the variable of this name holds the file's path. */
+  readonly files?: Readonly<Record<string, string>> | undefined
 }
 
 export interface CommandResult {

@@ -14,7 +14,7 @@ import { interruptOnShutdown, type SigtermWatch, wasStopped } from "./Shutdown.t
 import { spawnInGroup, type SpawnOptions } from "./Spawn.ts"
 
 export interface StepCommand
-  extends Omit<Command, "env">, Pick<SpawnOptions, "cwd" | "maxBytes" | "report" | "maskStream"> {
+  extends Omit<Command, "env" | "files">, Pick<SpawnOptions, "cwd" | "maxBytes" | "report" | "maskStream"> {
   readonly stepId: string
   /** Changes to this process's environment. `undefined` removes a variable. */
   readonly env: Readonly<Record<string, string | undefined>>

@@ -46,11 +46,7 @@ export function* approval(
     if (reworker === undefined) return yield* steps.tasks.cancel(rejection(identity, answer))
     const nodeId = `${identity.nodeId}:on_reject`
     const reviewed = { ...scope, variables: { ...scope.variables, REJECTION_REASON: commentOf(answer) } }
-    const rework = yield* steps.work(
-      { ...companionStep(asking, "on_reject"), nodeId },
-      (step) => askAgent(steps.workspace, step, nodeId, reworker, reviewed),
-      reworker.retry
-    )
+    const rework = yield* askAgent(steps, { ...companionStep(asking, "on_reject"), nodeId }, reworker, reviewed)
     if (rework.status === "failed") return outcomeOf(rework)
   }
 }

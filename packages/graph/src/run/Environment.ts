@@ -42,6 +42,17 @@ export const nodeVariables = ({ folder }: Workspace, scope: Scope, locals: DataO
   )
 })
 
+/** Yields the path of a private file that holds the text until the scope closes. */
+export const temporaryFile = (
+  { folder }: Workspace,
+  name: string,
+  text: string
+): Effect.Effect<string, NodeError, EffectScope.Scope> => {
+  const path = join(folder.path, randomUUID())
+  const write = tryFileSystem(`write the value of ${name}`, () => writeFileSync(path, text, PRIVATE_FILE))
+  return Effect.acquireRelease(Effect.as(write, path), () => Effect.sync(() => rmSync(path, { force: true })))
+}
+
 export interface Environment {
   readonly env: Readonly<Record<string, string | undefined>>
   /** The variables that do not fit in `env`. For each, `NAME_FILE` names a file with the value, until the scope closes. */
@@ -49,14 +60,14 @@ export interface Environment {
 }
 
 export const makeEnvironment = (
-  { folder, secrets }: Workspace,
+  workspace: Workspace,
   variables: Variables
 ): Effect.Effect<Environment, NodeError, EffectScope.Scope> =>
   Effect.gen(function* () {
     const env: Record<string, string | undefined> = {}
     const inFiles: Array<string> = []
     let total = 0
-    const exact = yield* secrets.revealAll(variables)
+    const exact = yield* workspace.secrets.revealAll(variables)
     for (const [name, value] of Object.entries(exact).sort(([, a], [, b]) => a.length - b.length)) {
       const bytes = Buffer.byteLength(value)
       if (bytes <= MAX_VARIABLE_BYTES && total + bytes <= MAX_TOTAL_BYTES && !value.includes("\0")) {
@@ -64,11 +75,7 @@ export const makeEnvironment = (
         env[name] = value
         continue
       }
-      const path = join(folder.path, randomUUID())
-      yield* Effect.acquireRelease(
-        tryFileSystem(`write the value of ${name}`, () => writeFileSync(path, value, PRIVATE_FILE)),
-        () => Effect.sync(() => rmSync(path, { force: true }))
-      )
+      const path = yield* temporaryFile(workspace, name, value)
       Object.assign(env, { [name]: undefined, [`${name}_FILE`]: path })
       inFiles.push(name)
     }

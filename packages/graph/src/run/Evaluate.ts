@@ -88,7 +88,9 @@ export const evaluate = (expr: Expr, scope: Scope): Evaluated<Data> => {
       const { name, inSource } = expr
       const value = scope.secrets.reveal(scope.variables[name] ?? "")
       if (name === "BASE_BRANCH" && value === "") {
-        return refuse("$BASE_BRANCH has no value: the git remote has no default branch, and the run was given none")
+        return refuse(
+          "$BASE_BRANCH has no value: the git remote has no default branch, and neither the run nor config.yaml names one"
+        )
       }
       return inSource && ACTIVE.test(value)
         ? refuse(

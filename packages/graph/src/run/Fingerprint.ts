@@ -15,5 +15,8 @@ const recordedAs =
 /** Of a node, the digest of its direct dependencies. Of a fan-out's child, that of its item. */
 export const basisOf = recordedAs("basis")
 
+/** Of a step that asked the agent. */
+export const promptOf = recordedAs("prompt")
+
 /** Of a gate, the digest of everything upstream of it: that is what the person was asked about. */
 export const subjectOf = recordedAs("subject")

@@ -5,13 +5,14 @@ import * as Either from "effect/Either"
 import * as ParseResult from "effect/ParseResult"
 import * as Predicate from "effect/Predicate"
 import * as Schema from "effect/Schema"
-import { execFile } from "node:child_process"
 import { join, resolve } from "node:path"
 import { matchInputs } from "../compile/Inputs.ts"
-import type { Workflow } from "../compile/Model.ts"
+import type { StoredWorkflow } from "../compile/Stored.ts"
 import { type DataObject, isObject, parseJson, toJson, toStored } from "../format/Data.ts"
 import { quote } from "../format/Suggest.ts"
 import { isPosix, NEEDS_POSIX } from "../process/Platform.ts"
+import { knownDefaultBranch, orNothing, plainGit, remoteOf } from "../worktree/Git.ts"
+import { Worktree } from "../worktree/Worktree.ts"
 import { readStored, type Rules } from "./Rules.ts"
 
 /** What `submit` takes for a graph. A string alone stands for `{ arguments }`. */
@@ -22,10 +23,12 @@ export interface GraphInput {
   readonly inputs?: unknown
   /** `$CONTEXT`. */
   readonly context?: string | undefined
-  /** `$BASE_BRANCH`. Defaults to the default branch of the git remote. */
+  /** `$BASE_BRANCH`. Defaults to `worktree.baseBranch` in `config.yaml`, or else the default branch of the git remote. */
   readonly baseBranch?: string | undefined
   /** Where nodes run, in every turn. Defaults to the runner's `cwd`. */
   readonly cwd?: string | undefined
+  /** Whether they run in a new git worktree of the repository at `cwd`. It overrules the file and the project. */
+  readonly worktree?: boolean | undefined
 }
 
 const RunInput = Schema.Struct({
@@ -36,6 +39,10 @@ const RunInput = Schema.Struct({
   baseBranch: Schema.String,
   cwd: Schema.String,
   stateDirectory: Schema.String,
+  /** Whether the run makes a worktree. `false` is the caller's word, which holds for sub-runs too. */
+  worktree: Schema.optional(Schema.Literal(true, false, "ifInRepository")),
+  /** Of a sub-run: the worktree of a run above it. */
+  sharedWorktree: Schema.optional(Schema.Struct({ worktree: Worktree, noteFile: Schema.String })),
   /** The workflows of the runs above this one. */
   callers: Schema.Array(Schema.String),
   /** Of a sub-run: the salt of the placeholders that it and its parent exchange in place of secrets. */
@@ -67,18 +74,27 @@ const readInputs = (given: unknown): DataObject | undefined => {
   return isObject(inputs) ? Object.fromEntries(Object.entries(inputs).filter(([, value]) => value !== null)) : undefined
 }
 
-/** Asks only the local repository, which remembers the remote's default branch from when it was cloned. */
-const defaultBranch = (cwd: string): Effect.Effect<string> =>
-  Effect.async((resume, signal) => {
-    execFile("git", ["symbolic-ref", "--short", "refs/remotes/origin/HEAD"], { cwd, signal }, (error, stdout) =>
-      resume(Effect.succeed(error ? "" : stdout.trim().replace(/^origin\//, "")))
-    )
+const defaultBranch = (cwd: string, { project }: StoredWorkflow): Effect.Effect<string> =>
+  Effect.gen(function* () {
+    const { baseBranch, remote: wanted } = project.worktree ?? {}
+    if (baseBranch !== undefined) return baseBranch
+    const remote = yield* orNothing(remoteOf(plainGit, cwd, wanted))
+    return (remote && (yield* knownDefaultBranch(plainGit, cwd, remote))) ?? ""
   })
+
+/** A sub-run works where its parent does, unless its own file asks for a worktree. */
+const defaultWorktree = (
+  { wantsWorktree, project, needsAgent }: StoredWorkflow,
+  isChild: boolean
+): RunInput["worktree"] => {
+  if (wantsWorktree !== undefined) return wantsWorktree || undefined
+  return project.isArchon && needsAgent && !isChild ? "ifInRepository" : undefined
+}
 
 const invalid = (message: string) => new InvalidInput({ message })
 
 export const encodeInput =
-  (workflow: Workflow, defaults: { readonly cwd: string; readonly directory: string }) =>
+  (workflow: StoredWorkflow, defaults: { readonly cwd: string; readonly directory: string }) =>
   (input: unknown, values: ValueCodec): Effect.Effect<Json, InvalidInput | ValueError> =>
     Effect.gen(function* () {
       if (!isPosix()) return yield* invalid(NEEDS_POSIX)
@@ -86,7 +102,8 @@ export const encodeInput =
       const copy = Value.decode(yield* values.encode(typeof input === "string" ? { arguments: input } : (input ?? {})))
       const given = yield* Either.mapLeft(decodeGiven(copy), (issue) => {
         const found = ParseResult.ArrayFormatter.formatIssueSync(issue)[0]?.path[0]
-        const form = "text, or an object with arguments, context, baseBranch and cwd as text and inputs as an object"
+        const form =
+          "text, or an object with arguments, context, baseBranch and cwd as text, inputs as an object and worktree as a boolean"
         return invalid(`A graph's input is ${form}. ${quote(found ?? copy)} does not fit`)
       })
       const inputs = readInputs(given.inputs ?? {})
@@ -95,15 +112,20 @@ export const encodeInput =
       if (matched.refusals.length > 0) return yield* invalid(matched.refusals.join("\n"))
       if (given.cwd?.includes("\0")) return yield* invalid("The working directory has a NUL character")
       const cwd = resolve(defaults.cwd, given.cwd ?? ".")
+      if (given.baseBranch?.includes("\0")) return yield* invalid("The base branch has a NUL character")
+      const { callers = [], sharedWorktree } = given
+      const worktree = given.worktree ?? defaultWorktree(workflow, callers.length > 0)
       const stored: RunInput = {
         arguments: given.arguments ?? "",
         inputs: { ...Object.fromEntries(matched.defaults), ...inputs },
         context: given.context ?? "",
-        baseBranch: given.baseBranch ?? (yield* defaultBranch(cwd)),
+        baseBranch: given.baseBranch ?? (yield* defaultBranch(cwd, workflow)),
         cwd,
         stateDirectory: given.stateDirectory ?? join(defaults.directory, "state"),
-        callers: given.callers ?? [],
+        ...(worktree !== undefined && { worktree }),
+        ...(sharedWorktree && { sharedWorktree }),
+        callers,
         ...(given.secretSalt !== undefined && { secretSalt: given.secretSalt })
       }
-      return yield* toStored(stored, values)
+      return yield* toStored(stored as DataObject, values)
     })

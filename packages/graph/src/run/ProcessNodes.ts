@@ -3,17 +3,20 @@ import type { StepInfo } from "@runfold/core"
 import * as Data from "effect/Data"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
+import * as Record from "effect/Record"
 import { DEFAULT_TIMEOUT_MS } from "../compile/Actions.ts"
 import type { ActionOf, Process, Shell } from "../compile/Model.ts"
 import type { DataObject } from "../format/Data.ts"
 import { quote } from "../format/Suggest.ts"
-import { type Command, type CommandResult, describeExit, type ProcessError } from "../process/Command.ts"
+import { type Command, type CommandResult, describeExit, ProcessError } from "../process/Command.ts"
 import { LastLines, withLastLines } from "../process/LastLines.ts"
+import { NO_OUTER_REPOSITORY } from "../worktree/Git.ts"
 import {
   type Environment,
   makeEnvironment,
   MAX_VARIABLE_BYTES,
   nodeVariables,
+  temporaryFile,
   textVariables,
   type Variables
 } from "./Environment.ts"
@@ -33,22 +36,34 @@ export type ProcessFailure = NodeError | NodeTimedOut | NonZeroExit | ProcessErr
 
 /** Runs a command for a step. Its output goes to `report`, with secrets masked. */
 export const exec = (
-  { supervisor, input, folder, journal, secrets }: Workspace,
+  workspace: Workspace,
   { stepId, attempt, idempotencyKey }: StepInfo,
-  command: Command,
+  { files = {}, ...command }: Command,
   environment: Environment,
   report: (masked: string) => void
 ): Effect.Effect<CommandResult, ProcessError> =>
-  supervisor.run({
-    ...command,
-    stepId,
-    temporaryFolder: folder.path,
-    report,
-    maskStream: secrets.maskStream,
-    cwd: input.cwd,
-    maxBytes: journal.limits.maxValueBytes,
-    env: { ...environment.env, STEP_ATTEMPT: String(attempt), STEP_IDEMPOTENCY_KEY: idempotencyKey, ...command.env }
-  })
+  Effect.gen(function* () {
+    const { supervisor, checkout, folder, journal, secrets } = workspace
+    const written = Effect.all(Record.map(files, (content, name) => temporaryFile(workspace, name, content)))
+    const paths = yield* Effect.mapError(written, ({ message }) => new ProcessError({ message }))
+    return yield* supervisor.run({
+      ...command,
+      stepId,
+      temporaryFolder: folder.path,
+      report,
+      maskStream: secrets.maskStream,
+      cwd: checkout.cwd,
+      maxBytes: journal.limits.maxValueBytes,
+      env: {
+        ...(checkout.current && { ...NO_OUTER_REPOSITORY, PWD: checkout.cwd }),
+        ...environment.env,
+        STEP_ATTEMPT: String(attempt),
+        STEP_IDEMPOTENCY_KEY: idempotencyKey,
+        ...command.env,
+        ...paths
+      }
+    })
+  }).pipe(Effect.scoped)
 
 /** The time limit starts once the node has its slot. `commandFor` gets the names of the variables that are in files. */
 const execWithTimeout = (

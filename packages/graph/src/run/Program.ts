@@ -15,11 +15,15 @@ import { rulesOf } from "./Rules.ts"
 import { newTranscriptPath } from "./RunFolder.ts"
 import { Scheduler } from "./Scheduler.ts"
 import { failureOf, firstOutput, type Scope } from "./Scope.ts"
-import { type StepIdentity, Steps } from "./Steps.ts"
+import { runStep, Steps } from "./Steps.ts"
 import type { Task } from "./Tasks.ts"
 import { makeWorkspace, type RunnerContext, tryFileSystem, type Workspace } from "./Workspace.ts"
+import { enterWorktree, leaveOriginalWorktree } from "./WorktreeStep.ts"
 
-const topScope = ({ input, folder, journal, secrets }: Workspace): Omit<Scope, "results"> => ({
+const topScope = (
+  { input, checkout, folder, journal, secrets }: Workspace,
+  { project }: Workflow
+): Omit<Scope, "results"> => ({
   rules: rulesOf(journal.run),
   secrets,
   inputs: input.inputs,
@@ -34,13 +38,10 @@ const topScope = ({ input, folder, journal, secrets }: Workspace): Omit<Scope, "
     ARTIFACTS_DIR: folder.artifacts,
     STATE_DIR: input.stateDirectory,
     WORKFLOW_ID: journal.run.created.runId,
-    BASE_BRANCH: input.baseBranch,
-    DOCS_DIR: "docs/"
+    BASE_BRANCH: checkout.baseBranch,
+    DOCS_DIR: project.docs?.path ?? "docs/"
   }
 })
-
-/** A step that belongs to the run and to no node. No node's step id begins with `#`. */
-const own = (name: string): StepIdentity => ({ stepId: `#${name}`, nodeId: name, nodeName: name })
 
 /** A resume reconsiders skipped nodes. This forgets them in one commit, where the scheduler would need one for each. */
 function* forgetSkipped({ state, tasks, workspace }: Steps, { graph }: Workflow): Task<void> {
@@ -58,7 +59,7 @@ function* recordOutcome(steps: Steps, { returns: node, outcomeField: field }: Wo
   if (node === undefined || field === undefined) return
   const verdict = Either.getOrUndefined(evaluate({ kind: "output", node, field }, scope))
   const basis = typeof verdict === "boolean" ? fingerprint(verdict) : undefined
-  const identity = { ...own("outcome"), meta: { basis: basis ?? null } }
+  const identity = { ...runStep("outcome"), meta: { basis: basis ?? null } }
   const recorded = steps.state.steps.get(identity.stepId)
   if (recorded && basisOf(recorded) !== basis) yield* steps.tasks.forget([identity.stepId])
   if (basis !== undefined) yield* steps.record(identity, Either.right(verdict ? "succeeded" : "failed"))
@@ -68,7 +69,9 @@ function* main(steps: Steps, workflow: StoredWorkflow): Task<Outcome> {
   const { workspace } = steps
   const { graph, returns } = workflow
   const scheduler = new Scheduler(steps, workflow)
-  const around = topScope(workspace)
+  const unmade = yield* enterWorktree(steps)
+  if (unmade) return { _tag: "Failed", error: unmade.error, blame: [unmade.stepId] }
+  const around = topScope(workspace, workflow)
   yield* forgetSkipped(steps, workflow)
   const results = yield* scheduler.graph(graph, around)
   yield* recordOutcome(steps, workflow, { ...around, results })
@@ -80,7 +83,7 @@ function* main(steps: Steps, workflow: StoredWorkflow): Task<Outcome> {
   if (workflow.needsEvidence) {
     const path = join(workspace.folder.artifacts, "evidence.json")
     const look = tryFileSystem("find the evidence that evidence_policy requires", () => statSync(path))
-    const evidence = yield* steps.work(own("evidence"), () => Effect.as(look, path))
+    const evidence = yield* steps.work(runStep("evidence"), () => Effect.as(look, path))
     if (evidence.status === "failed") return { _tag: "Failed", error: evidence.error, blame: [evidence.stepId] }
   }
   const returned = returns && results.get(returns)
@@ -96,11 +99,12 @@ export const makeProgram = (workflow: StoredWorkflow, runner: RunnerContext): Pr
   comparableInput,
   transcriptPath: (runId) => newTranscriptPath(runner.directory, runId),
   execute: (journal) =>
-    Effect.flatMap(
-      makeWorkspace(runner, journal, decodeInput(journal.run.created.input, rulesOf(journal.run))),
-      (workspace) => {
-        const steps = new Steps(workspace, resumptionOf(journal.run, workflow))
-        return Effect.zipRight(journal.retry(steps.resumption.retried), steps.tasks.run(main(steps, workflow)))
-      }
-    )
+    Effect.gen(function* () {
+      const input = decodeInput(journal.run.created.input, rulesOf(journal.run))
+      const workspace = yield* makeWorkspace(runner, journal, input, workflow.project.worktree ?? {})
+      const steps = new Steps(workspace, resumptionOf(journal.run, workflow))
+      yield* leaveOriginalWorktree(workspace)
+      yield* journal.retry(steps.resumption.retried)
+      return yield* steps.tasks.run(main(steps, workflow))
+    })
 })

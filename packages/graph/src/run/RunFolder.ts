@@ -16,6 +16,8 @@ export interface RunFolder {
   readonly transcript: string
   readonly artifacts: string
   readonly logs: string
+  /** Says where the run's worktree is, if it has one of its own. */
+  readonly worktreeNote: string
   /**
    * An imported run has its original's path, so runs of several stores may use one folder. This one then holds an empty
    * file for each, and the run's folder is deleted with the last. Without it, the original is the only user.
@@ -38,7 +40,7 @@ const locate = (directory: string, { runId, nonce, transcriptPath, importedAt }:
   const path = dirname(transcript)
   const user = importedAt === undefined ? ORIGINAL : `import-${importedAt}`
   const [artifacts, logs, users] = [join(path, "artifacts"), join(path, "logs"), join(path, ".users")]
-  return { path, transcript, artifacts, logs, users, user }
+  return { path, transcript, artifacts, logs, worktreeNote: join(path, "worktree.json"), users, user }
 }
 
 export const runFolderOf = (directory: string, { created, copied }: RunState): RunFolder =>
@@ -51,7 +53,7 @@ const ignoreInGit = (folder: string): void => {
 }
 
 /** One that is already there keeps its permissions, and its place in git. */
-export const makeStateFolder = (path: string): void => {
+export const makeIgnoredFolder = (path: string): void => {
   if (mkdirSync(path, PRIVATE_FOLDER) !== undefined) ignoreInGit(path)
 }
 
@@ -69,16 +71,28 @@ export const makeRunFolder = ({ path, transcript, artifacts, logs, users, user }
   appendFileSync(transcript, "", PRIVATE_FILE)
 }
 
-/** Yields whether the run had a folder on this host. */
-export const purgeRunFolder = (directory: string, run: PurgedRun): Effect.Effect<boolean, Error> =>
-  Effect.tryPromise({
-    try: async () => {
-      const { path, users, user } = locate(directory, run)
+/** Yields whether the run had a folder on this host. `beforeDeleting` runs if no other run uses it. */
+export const purgeRunFolder = (
+  directory: string,
+  run: PurgedRun,
+  beforeDeleting: (folder: RunFolder) => Effect.Effect<void>
+): Effect.Effect<boolean, Error> =>
+  Effect.gen(function* () {
+    const folder = locate(directory, run)
+    const { path, users, user } = folder
+    const leave = () => {
       const names = existsSync(users) ? readdirSync(users) : [ORIGINAL]
-      if (!existsSync(path) || !names.includes(user)) return false
-      if (names.length > 1) rmSync(join(users, user), { force: true })
-      else await rm(path, { recursive: true, force: true })
-      return true
-    },
-    catch: (error) => error as Error
+      if (!existsSync(path) || !names.includes(user)) return "absent"
+      if (names.length === 1) return "last"
+      rmSync(join(users, user), { force: true })
+      return "shared"
+    }
+    const use = yield* Effect.try({ try: leave, catch: (error) => error as Error })
+    if (use !== "last") return use === "shared"
+    yield* beforeDeleting(folder)
+    yield* Effect.tryPromise({
+      try: () => rm(path, { recursive: true, force: true }),
+      catch: (error) => error as Error
+    })
+    return true
   })

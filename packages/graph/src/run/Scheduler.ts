@@ -4,7 +4,7 @@ import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import { mkdirSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
-import { type Agent, type Graph, hasGate, type Node, type NodeKey } from "../compile/Model.ts"
+import { type ActionOf, type Agent, type Graph, hasGate, type Node, type NodeKey } from "../compile/Model.ts"
 import type { StoredWorkflow } from "../compile/Stored.ts"
 import { asText } from "../format/Data.ts"
 import { askAgent } from "./Agent.ts"
@@ -12,6 +12,7 @@ import { approval } from "./Approval.ts"
 import { bash, script } from "./ProcessNodes.ts"
 import { reasonToSkip, text } from "./Evaluate.ts"
 import { basisOf, fingerprint, subjectOf } from "./Fingerprint.ts"
+import { iterationIn, type NodePosition } from "./History.ts"
 import { type Iteration, repeat } from "./Loop.ts"
 import { PRIVATE_FILE, PRIVATE_FOLDER } from "./RunFolder.ts"
 import { failureOf, firstOutput, isRetriable, type Results, type Scope, type Settled } from "./Scope.ts"
@@ -51,7 +52,13 @@ export class Scheduler {
   }
 
   /** If the graph is the body of a loop, `iteration` is the step of this iteration. */
-  *graph({ nodes }: Graph, around: Omit<Scope, "results">, iteration?: StepIdentity): Task<Results> {
+  *graph(
+    graph: Graph,
+    around: Omit<Scope, "results">,
+    iteration?: StepIdentity,
+    group?: NodePosition["group"]
+  ): Task<Results> {
+    const { nodes } = graph
     const results = new Map<NodeKey, Settled>()
     const scope = { ...around, results }
     const digests = new Map<NodeKey, string>()
@@ -79,7 +86,7 @@ export class Scheduler {
           meta: { kind: key.kind, ...iteration?.meta, ...basis, ...subject },
           ...subject
         }
-        this.steps.tasks.spawn(this.node(node, identity, scope, isPastIteration), (settled) => {
+        this.steps.tasks.spawn(this.node(node, identity, scope, { graph, key, group }, isPastIteration), (settled) => {
           results.set(key, settled)
           const digest = this.digest(settled, identity)
           digests.set(key, digest)
@@ -115,8 +122,14 @@ export class Scheduler {
     return recorded.status === "failed" || (recorded.status === "completed" && !isDueAgain)
   }
 
-  private *node(node: Node, identity: StepIdentity, scope: Scope, isPastIteration: boolean): Task<Settled> {
-    const settled = yield* this.perform(node, identity, scope, isPastIteration)
+  private *node(
+    node: Node,
+    identity: StepIdentity,
+    scope: Scope,
+    position: NodePosition,
+    isPastIteration: boolean
+  ): Task<Settled> {
+    const settled = yield* this.perform(node, identity, scope, position, isPastIteration)
     if (settled.status !== "completed") return settled
     if (node.savesOutput) {
       const saved = yield* this.save(identity, asText(settled.output))
@@ -125,14 +138,20 @@ export class Scheduler {
     return node.action.kind === "cancel" ? yield* this.steps.tasks.cancel(asText(settled.output)) : settled
   }
 
-  private *perform(node: Node, identity: StepIdentity, scope: Scope, isPastIteration: boolean): Task<Settled> {
+  private *perform(
+    node: Node,
+    identity: StepIdentity,
+    scope: Scope,
+    position: NodePosition,
+    isPastIteration: boolean
+  ): Task<Settled> {
     const { state, tasks } = this.steps
     const recorded = state.steps.get(identity.stepId)
     const isCurrent = recorded !== undefined && basisOf(recorded) === identity.meta?.["basis"]
     const hasNewSubject = recorded !== undefined && subjectOf(recorded) !== identity.subject
     if (isCurrent && (isPastIteration || (!hasNewSubject && this.isStillValid(node, recorded))))
       return yield* this.replay(node, identity, recorded)
-    const plan = this.plan(node, identity, scope)
+    const plan = this.plan(node, identity, scope, position)
     const isKept = (step: StepState) =>
       keepsItsRecord(step) && isSameKind(step, plan) && !(hasNewSubject && startsOver(node, step))
     if (recorded && !isKept(recorded)) yield* tasks.forget([identity.stepId])
@@ -162,24 +181,25 @@ export class Scheduler {
     return this.steps.work(saving, () => Effect.as(write, ""))
   }
 
-  private agent(identity: StepIdentity, agent: Agent, scope: Scope): Task<Settled> {
-    return this.steps.work(
-      identity,
-      (step) => askAgent(this.steps.workspace, step, identity.nodeId, agent, scope),
-      agent.retry
-    )
-  }
-
-  private *prompt(agent: Agent, identity: StepIdentity, scope: Scope): Task<Iteration> {
+  private *prompt(agent: Agent, position: NodePosition, identity: StepIdentity, scope: Scope): Task<Iteration> {
     return {
-      outcome: outcomeOf(yield* this.agent(identity, agent, scope)),
+      outcome: outcomeOf(yield* askAgent(this.steps, identity, agent, scope, position)),
       results: new Map(),
       stepIds: [identity.stepId]
     }
   }
 
-  private *body(graph: Graph, identity: StepIdentity, scope: Scope): Task<Iteration> {
-    const results = yield* this.graph(graph, scope, identity)
+  private *body(
+    { body: graph, isFresh }: ActionOf<"group">,
+    stepId: string,
+    identity: StepIdentity,
+    scope: Scope
+  ): Task<Iteration> {
+    const results = yield* this.graph(graph, scope, identity, {
+      stepId,
+      iteration: iterationIn(identity.meta) ?? 1,
+      isFresh
+    })
     const failed = failureOf(graph, results)
     return {
       outcome: failed ? Either.left(failed) : Either.right(firstOutput(graph, results)),
@@ -188,7 +208,7 @@ export class Scheduler {
     }
   }
 
-  private plan(node: Node, identity: StepIdentity, scope: Scope): Plan {
+  private plan(node: Node, identity: StepIdentity, scope: Scope, position: NodePosition): Plan {
     const { steps } = this
     const { workspace } = steps
     const { action } = node
@@ -205,7 +225,7 @@ export class Scheduler {
       case "script":
         return step(() => steps.work(identity, (info) => script(workspace, info, action, scope), action.retry))
       case "agent":
-        return step(() => this.agent(identity, action.agent, scope))
+        return step(() => askAgent(steps, identity, action.agent, scope, position))
       case "cancel":
         return step(() => steps.work(identity, () => text(action.reason, scope)))
       case "fail":
@@ -213,9 +233,13 @@ export class Scheduler {
       case "approval":
         return composite(() => approval(steps, identity, action, scope))
       case "loop":
-        return composite(() => repeat(steps, identity, node, action, scope, this.prompt.bind(this, action.agent)))
+        return composite(() =>
+          repeat(steps, identity, node, action, scope, this.prompt.bind(this, action.agent, position))
+        )
       case "group":
-        return composite(() => repeat(steps, identity, node, action, scope, this.body.bind(this, action.body)))
+        return composite(() =>
+          repeat(steps, identity, node, action, scope, this.body.bind(this, action, identity.stepId))
+        )
       case "workflow": {
         const { fanOut: fan } = action
         if (fan) return composite(() => fanOut(steps, identity, action, fan, scope))

@@ -26,6 +26,9 @@ export interface StepIdentity extends RequestBase {
   readonly subject?: string | undefined
 }
 
+/** A step that belongs to the run and to no node. No node's step id begins with `#`. */
+export const runStep = (name: string): StepIdentity => ({ stepId: `#${name}`, nodeId: name, nodeName: name })
+
 /** A step that is part of the node with this identity. */
 export const nestedStep = (identity: StepIdentity, name: string, meta?: StepIdentity["meta"]): StepIdentity => ({
   ...identity,
@@ -50,6 +53,11 @@ export const outcomeOf = (settled: Settled): NodeOutcome =>
     : Either.right(settled.status === "completed" ? settled.output : "")
 
 export const failure = (message: string): NodeOutcome => Either.left({ error: { name: "NodeError", message } })
+
+/** What a step's body yields when it finds that there is nothing to do. */
+export class Skipped {
+  constructor(readonly reason: string) {}
+}
 
 type Failure = AgentError | ProcessFailure
 
@@ -87,6 +95,10 @@ export class Steps {
     })
   }
 
+  private skipped(reason: string): AttemptResult {
+    return { _tag: "Completed", output: "", skipped: this.workspace.secrets.mask(reason) }
+  }
+
   private *step(
     identity: StepIdentity,
     run: (step: StepInfo) => Effect.Effect<AttemptResult>,
@@ -98,7 +110,11 @@ export class Steps {
     )
   }
 
-  work(identity: StepIdentity, body: (step: StepInfo) => Effect.Effect<Data, Failure>, retry?: Retry): Task<Settled> {
+  work(
+    identity: StepIdentity,
+    body: (step: StepInfo) => Effect.Effect<Data | Skipped, Failure>,
+    retry?: Retry
+  ): Task<Settled> {
     const describe = (error: unknown) => this.workspace.secrets.maskError(serializeError(error))
     const failed = (error: Failure): AttemptResult => {
       // The stack is the runner's, and says nothing about the node.
@@ -106,7 +122,8 @@ export class Steps {
       const reason = error._tag === "NodeTimedOut" ? "timeout" : "error"
       return { _tag: "Failed", reason, error: serialized, final: !isRetried(error, retry) }
     }
-    const completed = (output: Data) => this.resultOf(Either.right(output))
+    const completed = (output: Data | Skipped) =>
+      output instanceof Skipped ? this.skipped(output.reason) : this.resultOf(Either.right(output))
     const broken = (defect: unknown) =>
       Effect.succeed<AttemptResult>({ _tag: "Failed", reason: "defect", error: describe(defect), final: true })
     const run = (step: StepInfo) =>
@@ -120,8 +137,7 @@ export class Steps {
   }
 
   skip(identity: StepIdentity, reason: string): Task<Settled> {
-    const skipped = this.workspace.secrets.mask(reason)
-    return this.step(identity, () => Effect.succeed({ _tag: "Completed", output: "", skipped }))
+    return this.step(identity, () => Effect.succeed(this.skipped(reason)))
   }
 
   /**

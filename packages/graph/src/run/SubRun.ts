@@ -11,10 +11,18 @@ import type { RunInput } from "./Input.ts"
 import { type Failed, type Scope, type Settled, summarize } from "./Scope.ts"
 import { failure, type StepIdentity, type Steps, type NodeOutcome, nestedStep } from "./Steps.ts"
 import { type Task, wait } from "./Tasks.ts"
+import type { Workspace } from "./Workspace.ts"
 
 const MAX_CHAIN = 5
 
 type SubRun = ActionOf<"workflow">
+
+const placeOfChild = ({ checkout, input }: Workspace, { isIsolated }: SubRun, { rules }: Scope): Partial<RunInput> => {
+  const { current, baseBranch } = checkout
+  if (rules === 1) return {}
+  if (isIsolated) return { baseBranch, worktree: true, sharedWorktree: undefined }
+  return { baseBranch, worktree: current || input.worktree === false ? false : undefined, sharedWorktree: current }
+}
 
 export const childInput = ({ workspace, state }: Steps, action: SubRun, scope: Scope): Evaluated<RunInput> =>
   Either.gen(function* () {
@@ -23,7 +31,7 @@ export const childInput = ({ workspace, state }: Steps, action: SubRun, scope: S
     if (callers.includes(action.name)) return yield* refuse(`A workflow cannot start itself: ${chain}`)
     if (callers.length >= MAX_CHAIN) return yield* refuse(`A chain has at most ${MAX_CHAIN} runs: ${chain}`)
     const given = { arguments: yield* text(action.input, scope), inputs: yield* values(action.inputs, scope) }
-    return { ...workspace.input, ...given, callers }
+    return { ...workspace.input, ...placeOfChild(workspace, action, scope), ...given, callers }
   })
 
 export function* child(

@@ -1,0 +1,71 @@
+/** Makes a worktree so that a crash at any point leaves either a whole one, or one that is known to be partial. */
+import * as Effect from "effect/Effect"
+import { existsSync, mkdirSync } from "node:fs"
+import { rm } from "node:fs/promises"
+import { dirname, join } from "node:path"
+import type { WorktreeSettings } from "../format/Config.ts"
+import { makeIgnoredFolder } from "../run/RunFolder.ts"
+import { copyEntries, copyWorktree, digestOfEntries } from "./Files.ts"
+import { type Git, WorktreeError } from "./Git.ts"
+import { onDisk, readNote, type Worktree, writeNote } from "./Worktree.ts"
+
+/** Without its `.git`, a folder inside the repository would lead git to the user's own checkout. */
+export const isWhole = ({ path }: Worktree, noteFile: string): boolean =>
+  existsSync(join(path, ".git")) && readNote(noteFile).isPartial !== true
+
+/** Has git forget a worktree whose folder is gone. It may never have known it. */
+export const unregister = (git: Git, { repository, path }: Worktree): Effect.Effect<void> =>
+  Effect.ignore(git(repository, "worktree", "remove", "--force", "--force", "--", path))
+
+export const discardPartial = ({ path }: Worktree): Effect.Effect<void, WorktreeError> =>
+  onDisk(() => rm(path, { recursive: true, force: true }))
+
+const fill = (git: Git, { repository, path, cwd }: Worktree, settings: WorktreeSettings, original?: Worktree) =>
+  Effect.gen(function* () {
+    if (settings.initSubmodules !== false && existsSync(join(path, ".gitmodules"))) {
+      yield* git(path, "submodule", "update", "--init", "--recursive")
+    }
+    if (original && existsSync(join(original.path, ".git"))) {
+      const deleted = yield* git(
+        original.path,
+        "diff",
+        "--name-only",
+        "--no-renames",
+        "--diff-filter=D",
+        "-z",
+        "HEAD",
+        "--"
+      )
+      yield* onDisk(() => copyWorktree(original.path, path, deleted.split("\0").filter(Boolean)))
+    }
+    const entries = settings.copyFiles ?? []
+    yield* onDisk(() => copyEntries(repository, path, entries))
+    yield* onDisk(() => mkdirSync(cwd, { recursive: true }))
+    return { entries, digest: yield* onDisk(() => digestOfEntries(path, entries)) }
+  })
+
+/** Call it under the repository's lock, for a worktree that is not whole. A branch that exists keeps its commits. */
+export const makeWorktree = (
+  git: Git,
+  worktree: Worktree,
+  { noteFile, settings, hasBranch }: { noteFile: string; settings: WorktreeSettings; hasBranch: boolean }
+): Effect.Effect<void, WorktreeError> =>
+  Effect.gen(function* () {
+    const { repository, path, branch, commit } = worktree
+    const { isPartial, original } = readNote(noteFile)
+    if (isPartial) yield* discardPartial(worktree)
+    if (existsSync(path)) {
+      return yield* new WorktreeError({ message: `${path} is no longer a git worktree. Move it away, and resume` })
+    }
+    if (hasBranch) yield* unregister(git, worktree)
+    yield* writeNote(noteFile, { worktree, isPartial: true, original })
+    yield* onDisk(() => makeIgnoredFolder(dirname(path)))
+    // A branch that starts from a commit has no upstream, so a bare `git push` cannot reach the base branch.
+    const target = hasBranch ? ["--", path, branch] : ["-b", branch, "--", path, commit]
+    const copied = yield* git(repository, "worktree", "add", "--quiet", ...target).pipe(
+      Effect.zipRight(fill(git, worktree, settings, original)),
+      // Otherwise somebody might mend it by hand, and lose that work to the next try.
+      Effect.tapError(() => Effect.ignore(discardPartial(worktree)))
+    )
+    yield* writeNote(noteFile, { worktree, copied })
+  })
