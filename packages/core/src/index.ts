@@ -32,6 +32,7 @@ export type {
   Wait
 } from "./kernel/log/Event.ts"
 export { dueAt, endingError } from "./kernel/log/Derived.ts"
+export { checkLabels, type Labels } from "./kernel/log/Labels.ts"
 export { fold, type IncrementalFold, startFold } from "./kernel/log/Fold.ts"
 export { idempotencyKey } from "./Hashes.ts"
 export type { EndedStatus, RunState, RunStatus, StepResult, StepState, StepStatus } from "./kernel/log/RunState.ts"
@@ -71,6 +72,7 @@ export {
 export * from "./services/ports/Results.ts"
 export * from "./services/ports/RunControl.ts"
 export * from "./services/ports/RunQuery.ts"
+export * from "./services/ports/Schedules.ts"
 export * from "./services/ports/WorkflowEngine.ts"
 
 export * as Signal from "./authoring/Signal.ts"

@@ -1,7 +1,7 @@
 import { Either } from "effect"
 import { describe, expect, it } from "vitest"
 import { ticksToStart } from "../src/worker/Schedule.ts"
-import { parseTimetable, tickAfter } from "../src/worker/Timetable.ts"
+import { parseTimetable, tickAfter } from "../src/services/schedules/Timetable.ts"
 
 const [MINUTE, HOUR, DAY] = [60_000, 3_600_000, 86_400_000]
 const parse = (cron, zone = "UTC") => Either.getOrThrow(parseTimetable(cron, zone))

@@ -7,6 +7,7 @@ import {
   RunQuery,
   type RunStatus,
   type RunView,
+  Schedules,
   WorkflowEngine
 } from "@runfold/core"
 import * as Cause from "effect/Cause"
@@ -49,6 +50,7 @@ export interface Node extends Omit<Process<EnginePorts>, "context"> {
   readonly engine: WorkflowEngine["Type"]
   readonly control: RunControl["Type"]
   readonly query: RunQuery["Type"]
+  readonly schedules: Schedules["Type"]
   readonly deployments: Deployments["Type"]
   readonly history: (runId: string) => Effect.Effect<ReadonlyArray<RunEvent>, unknown>
   readonly status: (runId: string) => Effect.Effect<RunStatus, unknown>
@@ -116,6 +118,7 @@ export class Cluster {
         query,
         engine: Context.get(context, WorkflowEngine),
         control: Context.get(context, RunControl),
+        schedules: Context.get(context, Schedules),
         deployments: Context.get(context, Deployments),
         history: (runId) => Effect.map(Stream.runCollect(query.history(runId)), (events) => [...events]),
         status: (runId) => Effect.map(query.get(runId), (run) => run.status),

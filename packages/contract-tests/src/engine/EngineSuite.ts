@@ -7,10 +7,12 @@ import type { StoreSource } from "../store/Subject.ts"
 import type { Suite } from "../Suite.ts"
 import { type Cluster, clusterOf } from "./Cluster.ts"
 import * as Bodies from "./rules/Bodies.ts"
+import * as Bulk from "./rules/Bulk.ts"
 import * as Callers from "./rules/Callers.ts"
 import * as Chance from "./rules/Chance.ts"
 import * as Enduring from "./rules/Enduring.ts"
 import * as Equivalence from "./rules/Equivalence.ts"
+import * as Labelling from "./rules/Labelling.ts"
 import * as Naming from "./rules/Naming.ts"
 import * as Observing from "./rules/Observing.ts"
 import * as Owning from "./rules/Owning.ts"
@@ -20,9 +22,11 @@ import * as Purging from "./rules/Purging.ts"
 import * as Refusing from "./rules/Refusing.ts"
 import * as Repairing from "./rules/Repairing.ts"
 import * as Replaying from "./rules/Replaying.ts"
+import * as Scheduling from "./rules/Scheduling.ts"
 import * as Secrets from "./rules/Secrets.ts"
 import * as Signalling from "./rules/Signalling.ts"
 import * as Sizes from "./rules/Sizes.ts"
+import * as Starting from "./rules/Starting.ts"
 import * as Steps from "./rules/Steps.ts"
 import * as Stopping from "./rules/Stopping.ts"
 import * as Submitting from "./rules/Submitting.ts"
@@ -46,6 +50,10 @@ const groups = [
   Polling,
   Repairing,
   Purging,
+  Labelling,
+  Starting,
+  Bulk,
+  Scheduling,
   Pinning,
   Naming,
   Refusing,

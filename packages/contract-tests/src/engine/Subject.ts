@@ -7,6 +7,7 @@ import {
   type RunControl,
   type RunQuery,
   type RunQueue,
+  type Schedules,
   Worker,
   type Workflow,
   type WorkflowEngine
@@ -15,7 +16,7 @@ import type * as Duration from "effect/Duration"
 import * as Layer from "effect/Layer"
 import type { StoreSource } from "../store/Subject.ts"
 
-export type EnginePorts = WorkflowEngine | RunControl | RunQuery | Deployments
+export type EnginePorts = WorkflowEngine | RunControl | RunQuery | Schedules | Deployments
 
 export interface EngineSettings {
   /** The active version of each workflow. None needs a service. */

@@ -11,8 +11,11 @@ import type { StoreError, StreamHeader } from "../store/EventStore.ts"
 import { listAll, readHeader } from "../store/Paging.ts"
 import { type LogError, RunLog, WITHOUT_VALUES } from "../store/RunLog.ts"
 import type { Env } from "../Env.ts"
-import { SCHEDULE_KIND, scheduleLog } from "../worker/ScheduleMark.ts"
+import { SCHEDULE_KIND, scheduleLog } from "../services/schedules/ScheduleMark.ts"
+import { STORED_SCHEDULE_KIND } from "../services/schedules/ScheduleStream.ts"
+import { LABEL_KIND } from "../store/LabelIndex.ts"
 import type { Problem } from "./Replay.ts"
+import { checkCompanions, checkEntry, checkStoredSchedule } from "./VerifyCompanions.ts"
 
 /** Claims and backoff put a due run off, but by no more than this. */
 const MAX_POSTPONED_MS = 10 * 60_000
@@ -69,6 +72,7 @@ const checkRun = (env: Env, { streamId }: StreamHeader, rebuild: boolean): Effec
       message,
       rebuilt: false
     }))
+    problems.push(...(yield* checkCompanions(env, log, rebuild)))
     // A run that has moved on while it was read cannot be compared.
     const faults = header.version === position ? indexFaults(state, header, env.now()) : []
     if (faults.length === 0) return problems
@@ -94,6 +98,8 @@ export const verify = (env: Env, rebuild: boolean) =>
     Stream.concat(checkAll(env, DEFINITION_KIND, ({ name }) => Effect.as(definitionLog(env.store).load(name), []))),
     Stream.concat(checkAll(env, ANNOUNCEMENT_KIND, ({ name }) => Effect.as(announcementLog(env.store).load(name), []))),
     Stream.concat(checkAll(env, SCHEDULE_KIND, ({ name }) => Effect.as(scheduleLog(env.store).load(name), []))),
+    Stream.concat(checkAll(env, STORED_SCHEDULE_KIND, (header) => checkStoredSchedule(env, header, rebuild))),
+    Stream.concat(checkAll(env, LABEL_KIND, (header) => checkEntry(env, header, rebuild))),
     Stream.concat(checkAll(env, NOTICE_KIND, (header) => Effect.as(readNotice(env, header), []))),
     Stream.runCollect,
     Effect.map((found) => ({ checked: found.length, problems: [...found].flat() }))

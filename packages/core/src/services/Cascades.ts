@@ -172,8 +172,16 @@ const forestallPurge = (env: Env, state: RunState): Effect.Effect<void, RunRefus
     yield* new RunRefused({ runId, reason: "purging", message })
   })
 
+/** A parent that has completed will never resume its failed child, so the child can be resumed by itself. */
+export const isLeftBehind = (child: RunState, parent: RunState): boolean =>
+  child.status === "failed" && parent.status === "completed"
+
 /** An ended child stays so once its parent's log holds its result, an ancestor is terminated, or its tree is sealed. */
-export const refuseIfSettled = (env: Env, { state, header }: RunLog): Effect.Effect<void, RunRefused | StoreError> =>
+export const refuseIfSettled = (
+  env: Env,
+  { state, header }: RunLog,
+  cause?: "resume"
+): Effect.Effect<void, RunRefused | StoreError> =>
   Effect.gen(function* () {
     const { runId, parent } = state.created
     if (parent === undefined || state.ending === undefined) return
@@ -184,6 +192,7 @@ export const refuseIfSettled = (env: Env, { state, header }: RunLog): Effect.Eff
     }
     const log = yield* orMissing(RunLog.load(env, parent.runId, WITHOUT_VALUES))
     if (log?.state.children.get(runId)?.ended === undefined) return
+    if (cause === "resume" && isLeftBehind(state, log.state)) return
     const advice =
       state.status === "failed" && log.state.status === "failed"
         ? ". Resume that run, which keeps the results that it has"

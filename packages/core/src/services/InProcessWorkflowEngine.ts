@@ -19,6 +19,7 @@ import { checkInterval } from "../Durations.ts"
 import * as Value from "../kernel/log/Value.ts"
 import { RunControl } from "./ports/RunControl.ts"
 import { RunQuery } from "./ports/RunQuery.ts"
+import { Schedules } from "./ports/Schedules.ts"
 import { WorkflowEngine } from "./ports/WorkflowEngine.ts"
 import { Replay } from "../replay/Replay.ts"
 import { makeReplay } from "../replay/Service.ts"
@@ -39,6 +40,7 @@ import { type Engine, isolated } from "./Engine.ts"
 import { makeWorkflowEngine } from "./WorkflowEngineLive.ts"
 import { childRunsOf } from "./ChildRuns.ts"
 import { makeRunQuery } from "./RunQueryLive.ts"
+import { makeSchedules } from "./schedules/SchedulesLive.ts"
 
 export interface Options<W extends Workflow.Any = Workflow.Any, P extends Workflow.Any = Workflow.Any> {
   /** The active version of each name. */
@@ -57,7 +59,15 @@ export interface Options<W extends Workflow.Any = Workflow.Any, P extends Workfl
 }
 
 /** What the layer provides. Steps can use these too. */
-export type Services = WorkflowEngine | RunControl | RunQuery | Definitions | Deployments | Replay | RunQueue
+export type Services =
+  | WorkflowEngine
+  | RunControl
+  | RunQuery
+  | Schedules
+  | Definitions
+  | Deployments
+  | Replay
+  | RunQueue
 
 const register = (catalog: Catalog, { workflows = [], previous = [] }: Options, limits: Limits) =>
   Effect.gen(function* () {
@@ -142,6 +152,7 @@ const make = (options: Options) =>
     const services = Context.make(WorkflowEngine, makeWorkflowEngine(engine)).pipe(
       Context.add(RunControl, makeRunControl(engine)),
       Context.add(RunQuery, makeRunQuery(engine)),
+      Context.add(Schedules, makeSchedules(engine)),
       Context.add(Definitions, definitions),
       Context.add(Deployments, deployments),
       Context.add(Replay, makeReplay(engine, definitions, stored.deployments)),

@@ -2,8 +2,8 @@
  * Deletes ended run trees. A purge is decided by sealing the top run at the version that it read, so a resume that came
  * first keeps the whole tree. The top run is deleted last, so a purge that is cut off can be done again.
  *
- * A descendant whose end its parent has not seen can be resumed by itself. It is sealed beforehand, which makes such a
- * resume append to the top run first: see `refuseIfSettled`.
+ * A descendant whose end its parent has not seen, or that failed under a parent that completed, can be resumed by itself.
+ * It is sealed beforehand, which makes such a resume append to the top run first: see `refuseIfSettled`.
  */
 import * as Effect from "effect/Effect"
 import * as Stream from "effect/Stream"
@@ -13,12 +13,15 @@ import { RUN_KIND, runIdOf } from "../kernel/log/Index.ts"
 import type { RunState } from "../kernel/log/RunState.ts"
 import type { PurgeFilter } from "./ports/RunControl.ts"
 import type { StreamHeader } from "../store/EventStore.ts"
+import { type Companions, companionsOf } from "../store/Companions.ts"
+import { removeDeadline } from "../store/Deadlines.ts"
+import { removeEntriesOfTree } from "../store/LabelIndex.ts"
 import { listAll, readHeader } from "../store/Paging.ts"
 import { type LogError, RunLog, WITHOUT_VALUES } from "../store/RunLog.ts"
 import { retryBlip } from "../store/Retries.ts"
 import type { Env } from "../Env.ts"
 import { type Engine, loadRun } from "./Engine.ts"
-import { orMissing } from "./Cascades.ts"
+import { isLeftBehind, orMissing } from "./Cascades.ts"
 import { filesOf, purgeFiles, type RunFiles } from "./PurgedFiles.ts"
 
 /** What a purge keeps of a run that it has read. */
@@ -27,6 +30,7 @@ interface EndedRun {
   readonly header: StreamHeader
   readonly endedAt: number
   readonly files: RunFiles | undefined
+  readonly companions: Companions
   /** Only of a run that can be resumed by itself. */
   readonly unsettled?: RunLog | undefined
 }
@@ -49,8 +53,9 @@ const descendants = (env: Env, parent: RunState): Effect.Effect<Array<EndedRun>,
       const { state } = child
       if (!state.ending) return yield* stillOpen(rootOf(parent), childRunId)
       for (const run of yield* descendants(env, state)) runs.push(run)
-      const unsettled = ended ? undefined : child
-      runs.push({ header: headerOf(child), endedAt: state.ending.at, files: filesOf(state), unsettled })
+      const unsettled = ended && !isLeftBehind(state, parent) ? undefined : child
+      const companions = companionsOf(child.header, state)
+      runs.push({ header: headerOf(child), endedAt: state.ending.at, files: filesOf(state), companions, unsettled })
     }
     return runs
   })
@@ -102,14 +107,19 @@ export const purgeTree = (
     const below = yield* descendants(env, state)
     if (filter && !matches(state, below, filter)) return false
     const files = filesOf(state)
+    const companions = [companionsOf(top.header, state), ...below.map((run) => run.companions)]
+    const entries = companions.flatMap((one) => one.entries)
     // With nothing else to delete, the removal at an exact version does the work of the seal.
-    const needsSeal = !state.sealed && (below.length > 0 || files !== undefined)
+    const needsSeal = !state.sealed && (below.length > 0 || files !== undefined || entries.length > 0)
     if (needsSeal && !(yield* seal(env, top, below))) return yield* purgeTree(engine, runId, filter)
+    if (entries.length > 0) yield* removeEntriesOfTree(env, top.header.streamId, entries)
     const runs = below.map((run) => ({ ...run, header: run.unsettled ? headerOf(run.unsettled) : run.header }))
     for (const run of [...runs, { header: headerOf(top), files }]) {
       if (run.files) yield* purgeFiles(engine, run.files)
       if (!(yield* remove(env, run.header))) return yield* purgeTree(engine, runId, filter)
     }
+    // One that a crash leaves here removes itself when it comes due.
+    for (const { deadline } of companions) if (deadline) yield* removeDeadline(env, deadline)
     return true
   })
 

@@ -12,7 +12,7 @@ import { hasEnded } from "../kernel/log/Index.ts"
 import { encodeRecord } from "../kernel/log/Record.ts"
 import { retryBlip } from "../store/Retries.ts"
 import { removeUnfinishedCopy, removeUnfinishedTree, RunCopy } from "../store/RunCopy.ts"
-import type { ForkOptions, RunControlService, SignalOptions } from "./ports/RunControl.ts"
+import type { ForkOptions, RunControlService, SignalOptions, SignalStart } from "./ports/RunControl.ts"
 import { addressIn, addressOf, post } from "../store/Notices.ts"
 import { readEvents, readPage, RunLog, WITHOUT_VALUES } from "../store/RunLog.ts"
 import {
@@ -26,19 +26,22 @@ import {
   loadRun,
   reasonOf
 } from "./Engine.ts"
+import { makeBulk } from "./Bulk.ts"
 import { postTerminate, refuseIfSettled } from "./Cascades.ts"
 import type { Env } from "../Env.ts"
 import { purgeMatching, purgeTree } from "./Purge.ts"
 import { makeFileSweep, removeOldNotices } from "./PurgedFiles.ts"
+import { startWithSignal } from "./SignalWithStart.ts"
 
 const signal = (
-  { env }: Engine,
+  engine: Engine,
   runId: string,
   target: string | Signal<unknown>,
   value: unknown,
-  options: SignalOptions = {}
+  options: SignalOptions & { readonly start?: SignalStart } = {}
 ) =>
   Effect.gen(function* () {
+    const { env } = engine
     const { limits } = env
     const name = yield* checkName("The signal's name", typeof target === "string" ? target : target?.name, limits)
     const id = yield* checkName("The signal's id", options.id ?? env.host.uuid(), limits)
@@ -46,9 +49,10 @@ const signal = (
     const schema = typeof target === "string" ? undefined : target.schema
     const given = options.secret && schema === undefined ? sealWhole(value) : value
     const payload = yield* Codec.encode(`The payload of signal ${JSON.stringify(name)}`, schema, given, env.values)
+    const event = { _tag: "SignalReceived", id, signal: name, key: options.key, payload, at: env.now() } as const
+    if (options.start && (yield* startWithSignal(engine, runId, options.start, event))) return
     yield* knownId(env, runId)
     const address = yield* addressOf(env, runId)
-    const event = { _tag: "SignalReceived", id, signal: name, key: options.key, payload, at: env.now() } as const
     const bytes = JSON.stringify(payload).length
     // Only the log tells a repeat, and how much of its size is repeats. It is read when that matters.
     if (address.header.version >= limits.maxEvents || address.bytes + bytes >= limits.maxRunBytes) {
@@ -137,6 +141,8 @@ const fork = ({ env, catalog }: Engine, fromRunId: string, { at, version, takeOv
       runId,
       nonce: env.host.uuid(),
       parent: undefined,
+      startAt: undefined,
+      timeoutAt: undefined,
       transcriptPath
     }
     const copy = new RunCopy(env, created, encodeRecord(created))
@@ -159,9 +165,10 @@ export const makeRunControl = (engine: Engine): RunControlService => {
   const { env } = engine
   const sweepFiles = makeFileSweep(engine)
   return {
-    signal: (runId: string, target: string | Signal<any>, payload?: unknown, options?: SignalOptions) =>
-      isolated(env, signal(engine, runId, target, payload, options)),
+    signal: ((runId: string, target: string | Signal<any>, payload?: unknown, options?: SignalOptions) =>
+      isolated(env, signal(engine, runId, target, payload, options))) as RunControlService["signal"],
     terminate: (runId, reason) => isolated(env, terminate(engine, runId, reasonOf(reason))),
+    bulk: makeBulk(engine, terminate),
     evict: (runId, stepId) => isolated(env, reopen(engine, runId, { cause: "evict", stepId })),
     previewEvict: (runId, stepId) => isolated(env, previewEvict(engine, runId, stepId)),
     restart: (runId) =>

@@ -3,15 +3,13 @@ import * as Chunk from "effect/Chunk"
 import * as Effect from "effect/Effect"
 import * as Mailbox from "effect/Mailbox"
 import * as Option from "effect/Option"
-import * as Schema from "effect/Schema"
 import * as Stream from "effect/Stream"
-import { InvalidInput } from "../kernel/Errors.ts"
 import type { RunEvent } from "../kernel/log/Event.ts"
-import { IMPORTING, RUN_KIND, streamIdOf } from "../kernel/log/Index.ts"
-import type { RunFilter, TreeEvent } from "./ports/Results.ts"
+import { streamIdOf } from "../kernel/log/Index.ts"
+import type { TreeEvent } from "./ports/Results.ts"
 import type { ReadError, RunQueryService } from "./ports/RunQuery.ts"
+import { listRuns } from "./query/Listing.ts"
 import { makeRunEnds } from "./query/RunEnds.ts"
-import { tokenCodec } from "./query/Token.ts"
 import { startOf, TreeWalk } from "./query/TreeWalk.ts"
 import { type ResultTarget, runIdIn, typedEnd } from "./query/TypedEnd.ts"
 import { summaryOf } from "./query/Views.ts"
@@ -20,35 +18,6 @@ import { readPage, WITHOUT_VALUES } from "../store/RunLog.ts"
 import { retryBlip } from "../store/Retries.ts"
 import type { Env } from "../Env.ts"
 import { type Engine, isolated, knownId, loadRun, loadView } from "./Engine.ts"
-
-const pageToken = tokenCodec("the `next` of a page", Schema.Struct({ createdAt: Schema.Int, streamId: Schema.String }))
-
-const MAX_PAGE = 10_000
-
-const list = (env: Env, { workflow, status, parentRunId, rootRunId, idPrefix, limit = 100, after }: RunFilter) =>
-  Effect.gen(function* () {
-    if (!Number.isInteger(limit) || limit < 1 || limit > MAX_PAGE) {
-      return yield* new InvalidInput({ message: `\`limit\` must be a whole number from 1 to ${MAX_PAGE}` })
-    }
-    for (const text of [workflow, parentRunId, rootRunId, idPrefix]) {
-      if (text && Option.isNone(yield* Effect.option(knownId(env, text)))) return { runs: [] }
-    }
-    const headers = yield* retryBlip(
-      env.store.list({
-        kind: RUN_KIND,
-        limit: limit + 1,
-        ...(workflow !== undefined && { name: workflow }),
-        ...(status !== undefined && { status: [status].flat() }),
-        ...(parentRunId !== undefined && { parent: parentRunId === null ? null : streamIdOf(parentRunId) }),
-        ...(rootRunId !== undefined && { root: streamIdOf(rootRunId) }),
-        ...(idPrefix && { idPrefix: streamIdOf(idPrefix) }),
-        ...(after !== undefined && { after: yield* pageToken.decode(after) })
-      })
-    )
-    const last = headers.length > limit ? headers[limit - 1] : undefined
-    const runs = headers.slice(0, limit).filter((header) => header.status !== IMPORTING)
-    return { runs: runs.map(summaryOf), ...(last && { next: pageToken.encode(last) }) }
-  })
 
 const history = (env: Env, runId: string, start: number): Stream.Stream<RunEvent, ReadError> =>
   Stream.paginateChunkEffect({ after: start, end: Infinity }, ({ after, end }) => {
@@ -72,7 +41,7 @@ export const makeRunQuery = (engine: Engine): RunQueryService => {
   })
   return {
     get: (runId, { at } = {}) => isolated(env, loadView(env, runId, at === undefined ? at : wholePosition(at) || 1)),
-    list: (filter = {}) => isolated(env, list(env, filter)),
+    list: (filter = {}) => isolated(env, listRuns(env, filter)),
     history: (runId, { after = 0 } = {}) => history(env, runId, wholePosition(after)),
     children: (runId) =>
       loadRun(env, runId, WITHOUT_VALUES).pipe(

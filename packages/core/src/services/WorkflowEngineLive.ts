@@ -5,9 +5,9 @@ import * as Fiber from "effect/Fiber"
 import * as Option from "effect/Option"
 import * as Predicate from "effect/Predicate"
 import { isDeepStrictEqual } from "node:util"
-import { comparableInputOf, encodeInputOf, programIfImplemented } from "../authoring/Program.ts"
+import { comparableInputOf, encodeInputOf } from "../authoring/Program.ts"
 import { revealInput } from "../authoring/StoredInput.ts"
-import { InvalidInput, RunIdConflict } from "../kernel/Errors.ts"
+import { RunIdConflict } from "../kernel/Errors.ts"
 import { atMost } from "../Host.ts"
 import { checkName } from "../kernel/Limits.ts"
 import { canRetry } from "../kernel/run/Reopening.ts"
@@ -36,28 +36,9 @@ import {
 } from "./Engine.ts"
 import { type AnyDeclaration, isForAnother } from "./Catalog.ts"
 import { orMissing, refuseIfSettled, requestCancel, tidy } from "./Cascades.ts"
+import { handOver } from "./HandOver.ts"
 import { creation, encodeInput } from "./NewRun.ts"
-
-const plan = Effect.fnUntraced(function* (
-  { env, catalog }: Engine,
-  workflow: string | AnyDeclaration,
-  input: unknown,
-  version: string | undefined
-) {
-  if (typeof workflow === "string") {
-    if (version !== undefined) yield* checkName("The version", version, env.limits)
-    const code = yield* catalog.resolve(workflow, version)
-    return { ...code, input: yield* encodeInput(code, input, env.values) }
-  }
-  yield* checkName("The version", workflow.version, env.limits)
-  if (version !== undefined && version !== workflow.version) {
-    return yield* new InvalidInput({ message: "A definition pins its own version: pass `version` only with a name" })
-  }
-  const encoded = yield* encodeInputOf(workflow, input, env.values)
-  const program = programIfImplemented(workflow)
-  if (program) yield* catalog.adopt(workflow.name, workflow.version, program)
-  return { ...(yield* catalog.resolveDeclared(workflow.name, workflow.version)), input: encoded }
-})
+import { afterCompanions, checkStart, checkWorkflowName, planRun } from "./Submission.ts"
 
 /** By the run's own version, since the active one may store the same input otherwise. */
 const checkSameInput = Effect.fnUntraced(function* (
@@ -87,22 +68,17 @@ const submit = Effect.fnUntraced(function* (
   options: SubmitOptions = {}
 ) {
   const { env, ownership } = engine
-  const name = yield* checkName(
-    "The workflow's name",
-    typeof workflow === "string" ? workflow : workflow?.name,
-    env.limits
-  )
+  const name = yield* checkWorkflowName(engine, workflow)
   const runId = yield* checkName("The run's id", options.runId ?? env.host.uuid(), env.limits)
-  const planned = yield* Effect.either(plan(engine, workflow, input, options.version))
+  const start = yield* checkStart(options, env.now())
+  const planned = yield* Effect.either(planRun(engine, workflow, input, options.version))
   let log: RunLog
   let isNew = false
   if (planned._tag === "Right") {
     const { program } = planned.right
-    ;[log, isNew] = yield* ownership.create(
-      creation(env, runId, planned.right),
-      options.detach ? undefined : program,
-      {}
-    )
+    const fresh = Object.assign(creation(env, runId, planned.right), start)
+    const create = ownership.create(fresh, options.detach || start.startAt !== undefined ? undefined : program, {})
+    ;[log, isNew] = yield* afterCompanions(env, fresh, create, ([made]) => made)
   } else {
     // A known id is answered for, even if the active version would not take this input.
     const known =
@@ -135,7 +111,7 @@ const resume = (engine: Engine, runId: string, ifDue: boolean, drain: Drain | un
     let reopened = false
     // Of two resumes at once, one reopens the run and the other follows it.
     while (failure && log.state.ending === failure && !reopened) {
-      yield* refuseIfSettled(env, log)
+      yield* refuseIfSettled(env, log, "resume")
       reopened = yield* Effect.catchTag(ownership.reopen(log, { cause: "resume" }, options), "StepNotFound", Effect.die)
     }
     if (!reopened) yield* ownership.drive(log, options)
@@ -143,6 +119,12 @@ const resume = (engine: Engine, runId: string, ifDue: boolean, drain: Drain | un
     yield* drain ? tidy(env, log) : followUp(engine, log)
     return yield* answer(engine, log.state)
   })
+
+const resumeDetached = Effect.fnUntraced(function* (engine: Engine, runId: string, ifDue: boolean) {
+  const log = yield* loadRun(engine.env, runId)
+  if (!ifDue) yield* handOver(engine.env, log)
+  return yield* answer(engine, log.state)
+})
 
 const withDrain = <A, E>(signal: ResumeOptions["drain"], use: (drain: Drain | undefined) => Effect.Effect<A, E>) =>
   signal === undefined
@@ -193,10 +175,12 @@ export const makeWorkflowEngine = (engine: Engine): WorkflowEngineService => {
   return {
     submit: ((workflow: string | AnyDeclaration, input: unknown, options?: SubmitOptions) =>
       isolated(env, submit(engine, workflow, input, options))) as WorkflowEngineService["submit"],
-    resume: (runId, { ifDue = false, drain: signal } = {}) =>
+    resume: (runId, { ifDue = false, detach, drain: signal } = {}) =>
       isolated(
         env,
-        withDrain(signal, (drain) => resume(engine, runId, ifDue, drain))
+        detach
+          ? resumeDetached(engine, runId, ifDue)
+          : withDrain(signal, (drain) => resume(engine, runId, ifDue, drain))
       ),
     cancel: (runId, reason) => isolated(env, cancel(engine, runId, reasonOf(reason))),
     subscribe: (runId, listener, { after } = {}) =>

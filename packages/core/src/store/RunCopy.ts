@@ -12,7 +12,9 @@ import { evolve, initial } from "../kernel/log/Fold.ts"
 import { identityOf, IMPORTING, indexOf, RUN_KIND, streamIdOf } from "../kernel/log/Index.ts"
 import { place } from "../kernel/log/Change.ts"
 import { encodeRecord } from "../kernel/log/Record.ts"
+import { withCompanions } from "./Companions.ts"
 import type { AppendRequest, StoreError, StreamIndex } from "./EventStore.ts"
+import { removeEntriesOfTree } from "./LabelIndex.ts"
 import { listAll, readHeader } from "./Paging.ts"
 import type { LogEnv } from "./RunLog.ts"
 import { retryBlip } from "./Retries.ts"
@@ -59,6 +61,7 @@ export const removeUnfinishedTree = (env: LogEnv, runId: string): Effect.Effect<
       Stream.tap((header) => Effect.catchTag(retryBlip(env.store.remove(header)), "AppendConflict", () => Effect.void)),
       Stream.runCount
     )
+    if (wasUnfinished || orphans > 0) yield* removeEntriesOfTree(env, root, [])
     return wasUnfinished || orphans > 0
   })
 
@@ -106,7 +109,7 @@ export class RunCopy {
       const event = place({ ...draft, ...(bookmark && { bookmark }) }, state.position + 1, state.turn)
       evolve(state, event)
       this.batch.push(encodeRecord(event))
-      return this.append({ ...indexOf(state), dueAt: null })
+      return withCompanions(this.env, state, this.append({ ...indexOf(state), dueAt: null }), () => true)
     })
   }
 

@@ -5,12 +5,14 @@ import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import type * as Scope from "effect/Scope"
 import type { Engine } from "../services/Engine.ts"
+import type { ScheduleTick } from "../services/ports/Schedules.ts"
+import { type Mark, type NewMark, scheduleLog } from "../services/schedules/ScheduleMark.ts"
+import { setDueAt, takeTick, type TickRequest } from "../services/schedules/Ticks.ts"
 import { makeFileSweep } from "../services/PurgedFiles.ts"
-import { RUN_KIND, streamIdOf } from "../kernel/log/Index.ts"
+import { RUN_KIND } from "../kernel/log/Index.ts"
 import type { ClaimRequest, StoreError, StreamHeader } from "../store/EventStore.ts"
-import { readHeader } from "../store/Paging.ts"
 import { makeAbandonedSearch } from "./DeadOwners.ts"
-import { isInFuture, type Mark, type NewMark, scheduleLog } from "./ScheduleMark.ts"
+import { fireTimers } from "./Timers.ts"
 
 export interface RunQueueService {
   /** Lets processes that lack this engine's Effect workflows start them by name. */
@@ -29,8 +31,9 @@ export interface RunQueueService {
   readonly watchDue: (onDue: (at?: number) => void) => Effect.Effect<void, never, Scope.Scope>
   /** Deletes this host's files of runs that were purged elsewhere. */
   readonly sweepFiles: Effect.Effect<void, StoreError>
-  /** Yields whether the run exists. One that a clock that was ahead queued would wait for that time, and is made due now. */
-  readonly bringForward: (runId: string) => Effect.Effect<boolean, StoreError>
+  /** Acts on the run timeouts and stored schedules that are due. */
+  readonly fireTimers: Effect.Effect<void, StoreError>
+  readonly takeTick: <E>(request: TickRequest<E>) => Effect.Effect<ScheduleTick, E | StoreError>
   readonly markOf: (schedule: string) => Effect.Effect<Mark | undefined, StoreError>
   /** `decide` gives nothing to leave the mark as it is. */
   readonly moveMark: (
@@ -50,11 +53,6 @@ export const makeRunQueue = (engine: Engine): RunQueueService => {
   const { env, catalog } = engine
   const { store, now } = env
   const schedules = scheduleLog(store)
-  const setDueIn = ({ streamId, incarnation, version }: StreamHeader, ms: number) =>
-    Effect.suspend(() => {
-      const expect = { _tag: "Exact", version } as const
-      return store.append({ streamId, incarnation, expect, records: [], patch: { dueAt: now() + ms }, now: now() })
-    }).pipe(Effect.catchTag("AppendConflict", () => Effect.void))
   return {
     announce: catalog.announce,
     claim: (request) =>
@@ -71,16 +69,11 @@ export const makeRunQueue = (engine: Engine): RunQueueService => {
     foreign: Effect.suspend(() => store.list({ kind: RUN_KIND, dueBy: now(), limit: FOREIGN_SAMPLE })).pipe(
       Effect.map((headers) => headers.filter(({ route }) => !catalog.routes.includes(route)))
     ),
-    postpone: (run, ms) => Effect.ignore(setDueIn(run, ms)),
+    postpone: (run, ms) => Effect.ignore(Effect.suspend(() => setDueAt(env, run, now() + ms))),
     watchDue: store.watchDue,
     sweepFiles: makeFileSweep(engine),
-    bringForward: (runId) =>
-      readHeader(store, streamIdOf(runId)).pipe(
-        Effect.tap((run) =>
-          run?.status === "pending" && isInFuture(run.updatedAt, now()) ? setDueIn(run, 0) : Effect.void
-        ),
-        Effect.map((run) => run !== undefined)
-      ),
+    fireTimers: fireTimers(engine, Math.min(RESERVATION_MS, env.leaseMs)),
+    takeTick: (request) => takeTick(env, request),
     markOf: (schedule) => schedules.load(schedule),
     moveMark: (schedule, decide) =>
       Effect.suspend(() => schedules.transact(schedule, now(), (last) => Either.right(Arr.fromNullable(decide(last)))))

@@ -8,18 +8,19 @@ import * as Layer from "effect/Layer"
 import { outlastOutage } from "../store/Retries.ts"
 import { InvalidInput } from "../kernel/Errors.ts"
 import { atMost, Host, realSleep } from "../Host.ts"
-import { checkPositive } from "../kernel/Limits.ts"
+import { checkPositive, defaultLimits } from "../kernel/Limits.ts"
 import { checkDuration, checkInterval } from "../Durations.ts"
 import { runIdOf } from "../kernel/log/Index.ts"
 import { RunControl } from "../services/ports/RunControl.ts"
 import { WorkflowEngine } from "../services/ports/WorkflowEngine.ts"
+import { checkSchedule } from "../services/schedules/Ticks.ts"
 import { Pool } from "./Pool.ts"
 import { RunQueue } from "./RunQueue.ts"
-import { followSchedule, parseSchedule, type Schedule } from "./Schedule.ts"
+import { followSchedule, type Schedule } from "./Schedule.ts"
 
 export type { Schedule } from "./Schedule.ts"
 
-export interface Options {
+export interface Options<Inputs extends ReadonlyArray<unknown> = ReadonlyArray<any>> {
   /** Runs driven at once. A child that runs within its parent's turn shares the parent's place. Default 64. */
   readonly concurrency?: number | undefined
   /** The same for single workflows, by name, counted for this worker. */
@@ -30,7 +31,8 @@ export interface Options {
   readonly drainTimeout?: Duration.DurationInput | undefined
   /** Purges run trees that ended longer ago than this. By default nothing is purged. */
   readonly retention?: Duration.DurationInput | undefined
-  readonly schedules?: ReadonlyArray<Schedule> | undefined
+  /** Beside the stored ones, which every worker starts. */
+  readonly schedules?: { readonly [K in keyof Inputs]: Schedule<Inputs[K]> } | undefined
 }
 
 /** Polls between two looks for dead owners, and between two looks for runs that no worker may be able to take. */
@@ -38,6 +40,8 @@ const POLLS_PER_RECOVERY = 4
 const POLLS_PER_FOREIGN_CHECK = 40
 /** Polls between two looks for purged runs that have files on this host. */
 const POLLS_PER_FILE_SWEEP = 40
+/** Polls between two looks for run timeouts and stored schedules. */
+const POLLS_PER_TIMER_CHECK = 4
 /** A timer that is set here and due within this time gets an alarm, and so is not late by a poll. */
 const ALARM_HORIZON_MS = 60_000
 const MAX_ALARMS = 1000
@@ -76,7 +80,7 @@ const make = (options: Options) =>
     const drainMs = yield* checkDuration("drainTimeout", options.drainTimeout ?? 5000)
     const retentionMs = yield* checkDuration("retention", options.retention ?? Infinity)
     const schedules = yield* Effect.forEach(options.schedules ?? [], (schedule) =>
-      Effect.map(parseSchedule(schedule), (timetable) => ({ schedule, timetable }))
+      Effect.map(checkSchedule(schedule, defaultLimits), (timetable) => ({ schedule, timetable }))
     )
     const twice = options.schedules?.find(({ name }, index, all) => all.findIndex((one) => one.name === name) < index)
     if (twice) yield* new InvalidInput({ message: `\`schedules\` has the name ${JSON.stringify(twice.name)} twice` })
@@ -163,6 +167,8 @@ const make = (options: Options) =>
     yield* forever(Effect.zipRight(Effect.ignore(warnOfForeign), realSleep(host, pollMs * POLLS_PER_FOREIGN_CHECK)))
     const sweep = surviving("delete the files of purged runs", queue.sweepFiles)
     yield* forever(Effect.zipRight(sweep, realSleep(host, pollMs * POLLS_PER_FILE_SWEEP)))
+    const timers = surviving("look for timeouts and schedules", queue.fireTimers)
+    yield* forever(Effect.zipRight(timers, realSleep(host, pollMs * POLLS_PER_TIMER_CHECK)))
     for (const { schedule, timetable } of schedules) {
       yield* whenDue(
         `start schedule ${JSON.stringify(schedule.name)}`,
@@ -178,6 +184,7 @@ const make = (options: Options) =>
   })
 
 /** Closing the layer drains it: no more steps start, those in flight may finish, and runs are released, not cancelled. */
-export const layer = (
-  options: Options = {}
-): Layer.Layer<never, InvalidInput, WorkflowEngine | RunControl | RunQueue> => Layer.scopedDiscard(make(options))
+export const layer = <const Inputs extends ReadonlyArray<unknown> = ReadonlyArray<any>>(
+  options: Options<Inputs> = {}
+): Layer.Layer<never, InvalidInput, WorkflowEngine | RunControl | RunQueue> =>
+  Layer.scopedDiscard(make(options as Options))

@@ -1,5 +1,6 @@
 import { atThePorts } from "./AtThePorts.ts"
 import { atTheStore } from "./AtTheStore.ts"
+import { inAFleet } from "./InAFleet.ts"
 import { inTheRunner } from "./InTheRunner.ts"
 import { naming } from "./Naming.ts"
 import { polling } from "./Polling.ts"
@@ -9,6 +10,7 @@ import { unsafe } from "./Unsafe.ts"
 export const engineMutants = [
   ...atThePorts,
   ...atTheStore,
+  ...inAFleet,
   ...inTheRunner,
   ...naming,
   ...polling,

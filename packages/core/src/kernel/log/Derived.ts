@@ -32,10 +32,18 @@ export const earliestDue = (waits: Iterable<Wait | undefined>): number | undefin
   return earliest === Infinity ? undefined : earliest
 }
 
+/** The time before which a delayed run takes no turn. A cancel does not wait for it. */
+export const startAt = ({ created, turn, epoch, cancel }: RunState): number | undefined =>
+  turn === 0 && epoch === 1 && cancel === undefined ? created.startAt : undefined
+
+/** When the run is to be cancelled. Whoever reopens a run wants it to go on, so that lifts its timeout. */
+export const timeoutAt = ({ created, epoch, cancel, ending }: RunState): number | undefined =>
+  epoch === 1 && cancel === undefined && ending === undefined ? created.timeoutAt : undefined
+
 /** When an open run next needs a turn with no outside help. */
 export const dueAt = (state: RunState): number | undefined => {
   if (state.ending) return undefined
-  if (state.status !== "paused") return state.updatedAt
+  if (state.status !== "paused") return startAt(state) ?? state.updatedAt
   return state.wokenAt ?? state.blocked?.retryAt ?? earliestDue(openSteps(state).map((step) => step.wait))
 }
 

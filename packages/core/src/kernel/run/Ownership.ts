@@ -1,6 +1,6 @@
 /** Who may take a turn of a run, and the changes by which a turn begins and ends. */
 import type { Change, Draft } from "../log/Change.ts"
-import { dueAt, earliestDue, openSteps } from "../log/Derived.ts"
+import { dueAt, earliestDue, openSteps, startAt } from "../log/Derived.ts"
 import type { EventBody, Owner } from "../log/Event.ts"
 import { endedStatus } from "../log/Fold.ts"
 import { codelessRoute, currentRoute, leavesWork } from "../log/Index.ts"
@@ -12,7 +12,7 @@ export const ownsTurn = (state: RunState, turnId: string | undefined): boolean =
   state.status === "running" && state.turnId === turnId
 
 export const isDue = (state: RunState, now: number): boolean =>
-  (dueAt(state) ?? Infinity) <= now || state.status !== "paused"
+  (dueAt(state) ?? Infinity) <= now || (state.status !== "paused" && startAt(state) === undefined)
 
 /** How a turn comes by its run: from nobody, from an owner that is provably dead, or from one whose lease has run out. */
 export type Succession = "vacant" | "death" | "expiry"

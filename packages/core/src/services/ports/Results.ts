@@ -1,5 +1,6 @@
 /** What the ports tell of runs. Values here are decoded; in events they are in their stored form. */
 import type { Owner, RunEvent, StepKind } from "../../kernel/log/Event.ts"
+import type { Labels } from "../../kernel/log/Labels.ts"
 import type { RunStatus, StepStatus } from "../../kernel/log/RunState.ts"
 import type { SerializedError } from "../../kernel/log/SerializedError.ts"
 import type { Json } from "../../kernel/log/Value.ts"
@@ -92,6 +93,10 @@ export interface UnreadSignal {
 export interface RunView extends RunSummary {
   readonly version: string
   readonly runner: string
+  readonly labels: Labels
+  /** As they were set when it was submitted. */
+  readonly startAt?: number
+  readonly timeoutAt?: number
   readonly epoch: number
   /** How many turns have started. */
   readonly turn: number
@@ -115,13 +120,25 @@ export interface RunView extends RunSummary {
   readonly transcriptPath?: string
 }
 
-export interface RunFilter {
+/** A run is selected if it matches every field that is given. */
+export interface RunCriteria {
   readonly workflow?: string | undefined
   readonly status?: RunStatus | ReadonlyArray<RunStatus> | undefined
+  /** Whether the run is paused because its code does not fit its history. */
+  readonly blocked?: boolean | undefined
+  /** The run has all of these. */
+  readonly labels?: Labels | undefined
+  /** Created at this time or later. */
+  readonly createdAfter?: Date | number | undefined
+  /** Created before this time. */
+  readonly createdBefore?: Date | number | undefined
   /** `null` for runs that have no parent. */
   readonly parentRunId?: string | null | undefined
   readonly rootRunId?: string | undefined
   readonly idPrefix?: string | undefined
+}
+
+export interface RunFilter extends RunCriteria {
   /** Default 100. */
   readonly limit?: number | undefined
   /** The `next` of the page before. */

@@ -3,8 +3,8 @@ import type * as Effect from "effect/Effect"
 import type { Signal } from "../../authoring/Signal.ts"
 import type * as Errors from "../../kernel/Errors.ts"
 import type { StoreError } from "../../store/EventStore.ts"
-import type { WorkflowExecutionResult } from "./Results.ts"
-import type { CodeError, ResumeError } from "./WorkflowEngine.ts"
+import type { RunCriteria, WorkflowExecutionResult } from "./Results.ts"
+import type { CodeError, InputOf, ResumeError, Startable, StartOptions, SubmitError } from "./WorkflowEngine.ts"
 
 export type SignalError = Errors.RunNotFound | Errors.RunEnded | Errors.InvalidInput | Errors.ValueError | StoreError
 
@@ -15,6 +15,40 @@ export interface SignalOptions {
   readonly key?: string | undefined
   /** Seals the whole payload. For a sender that lacks the schema of a signal that holds a secret. */
   readonly secret?: boolean | undefined
+}
+
+/** The run to create if the signal's id has none. It is queued for a worker. */
+export type SignalStart<I = unknown> = StartOptions & {
+  readonly workflow: Startable<I> | string
+  /** For a workflow given by name. Defaults to the active version. */
+  readonly version?: string | undefined
+} & NoInfer<InputOf<I, I>>
+
+export type BulkAction = "resume" | "cancel" | "terminate"
+
+export interface BulkOptions {
+  /** Answers as the action would, and writes nothing. */
+  readonly dryRun?: boolean | undefined
+  /** Recorded with each cancel or terminate. */
+  readonly reason?: string | undefined
+  /** Leaves out every run but these, such as those that a dry run showed to someone. */
+  readonly only?: ReadonlyArray<string> | undefined
+  /** Called after each run. */
+  readonly onProgress?: ((progress: { readonly finished: number; readonly total: number }) => void) | undefined
+}
+
+export interface BulkRefusal {
+  readonly runId: string
+  /** `changed` is a run that no longer has the status that selected it, or that has been purged. */
+  readonly reason: Errors.RunRefused["reason"] | "ended" | "changed" | "unreadable"
+  readonly message: string
+}
+
+/** Oldest run first. */
+export interface BulkResult {
+  /** The runs that are as the action would have them, also if an earlier call brought that about. */
+  readonly done: ReadonlyArray<string>
+  readonly refused: ReadonlyArray<BulkRefusal>
 }
 
 export interface ForkOptions {
@@ -36,6 +70,12 @@ export interface PurgeFilter {
 export interface RunControlService {
   /** Appends the signal and returns. The run goes on under its owner, a worker or `resume`. */
   readonly signal: {
+    <A, I = unknown>(
+      runId: string,
+      signal: Signal<A> | string,
+      payload: NoInfer<A>,
+      options: SignalOptions & { readonly start: SignalStart<I> }
+    ): Effect.Effect<void, SignalError | SubmitError>
     <A>(
       runId: string,
       signal: Signal<A>,
@@ -53,6 +93,16 @@ export interface RunControlService {
     runId: string,
     reason?: string
   ) => Effect.Effect<{ readonly terminated: boolean }, Errors.RunNotFound | StoreError>
+
+  /**
+   * Acts on every run that the filter selects. It runs no workflow's code: resumed runs and compensations are left to
+   * the workers. If it is cut off, call it again.
+   */
+  readonly bulk: (
+    filter: RunCriteria,
+    action: BulkAction,
+    options?: BulkOptions
+  ) => Effect.Effect<BulkResult, Errors.InvalidInput | StoreError>
 
   /** Forgets the step, those nested in it and all recorded after it, then runs a turn. */
   readonly evict: (

@@ -1,8 +1,10 @@
 import * as Context from "effect/Context"
+import type * as Duration from "effect/Duration"
 import type * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import type { Declaration } from "../../authoring/Workflow.ts"
 import type * as Errors from "../../kernel/Errors.ts"
+import type { Labels } from "../../kernel/log/Labels.ts"
 import type { StoreError } from "../../store/EventStore.ts"
 import type { TreeEvent, WorkflowExecutionResult } from "./Results.ts"
 
@@ -17,7 +19,23 @@ export type CodeError =
 export type ResumeError = Errors.RunNotFound | Errors.RunRefused | CodeError | StoreError
 export type SubmitError = Errors.RunIdConflict | Errors.InvalidInput | Errors.ValueError | ResumeError
 
-export interface SubmitOptions {
+/** A definition or a declaration, for a call that needs only the type of its input. */
+export type Startable<I> = Pick<Declaration<I, unknown, unknown>, "name" | "version" | "input">
+
+/** The field `input`, which may be left out where the workflow takes none. */
+export type InputOf<I, Given> = undefined extends I ? { readonly input?: Given | undefined } : { readonly input: Given }
+
+/** What a new run is given beside its input. They have no effect on a run that exists. */
+export interface StartOptions {
+  /** Up to 16 short texts to find the run by. They are stored in the clear. */
+  readonly labels?: Labels | undefined
+  /** The run is only queued, and no worker takes it before this time. */
+  readonly startAt?: Date | number | undefined
+  /** The run is cancelled if it is still open this long after it was submitted, or after `startAt`. */
+  readonly timeout?: Duration.DurationInput | undefined
+}
+
+export interface SubmitOptions extends StartOptions {
   readonly runId?: string | undefined
   /** For a workflow given by name. Defaults to the active version. */
   readonly version?: string | undefined
@@ -28,6 +46,8 @@ export interface SubmitOptions {
 }
 
 export interface ResumeOptions {
+  /** Only hand the run to the workers, and answer at once. This process needs neither its code nor its keys. */
+  readonly detach?: boolean | undefined
   /**
    * Do only what is due, as a worker does: a failed run stays failed, a held one held, and a run that has a live owner
    * or nothing to do is answered for as it stands.

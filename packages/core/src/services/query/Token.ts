@@ -14,3 +14,16 @@ export const tokenCodec = <A, I>(subject: string, schema: Schema.Schema<A, I>) =
       )
   }
 }
+
+/** Where a list goes on. */
+export const pageToken = tokenCodec(
+  "the `next` of a page",
+  Schema.Struct({ createdAt: Schema.Int, streamId: Schema.String })
+)
+
+const MAX_PAGE = 10_000
+
+export const checkPageSize = (limit: number): Either.Either<number, InvalidInput> =>
+  Number.isInteger(limit) && limit >= 1 && limit <= MAX_PAGE
+    ? Either.right(limit)
+    : Either.left(new InvalidInput({ message: `\`limit\` must be a whole number from 1 to ${MAX_PAGE}` }))

@@ -1,11 +1,14 @@
 /**
- * A schedule's progress in the store, and what a worker makes of it. A mark holds only for the timetable that it names.
- * It belongs to the timetable of the worker that started last, so workers that are about to be replaced leave it alone.
+ * The progress of a schedule that workers were given, and what a worker makes of it. A mark holds only for the timetable
+ * that it names. It belongs to the timetable of the worker that started last, so workers that are about to be replaced leave it alone.
  */
 import * as Either from "effect/Either"
 import * as Schema from "effect/Schema"
-import type { EventStoreService } from "../store/EventStore.ts"
-import { type SideEvent, SideLog, tagged } from "../store/SideLog.ts"
+import { recordDecoder } from "../../kernel/log/Record.ts"
+import type { EventStoreService } from "../../store/EventStore.ts"
+import { type SideEvent, SideLog, tagged } from "../../store/SideLog.ts"
+import type { ScheduleTick } from "../ports/Schedules.ts"
+import { isInFuture, isNews, ON_TIME_MS, runningAfter, TickSchema } from "./Ticks.ts"
 import { isSameTimetable, isTick, parseTimetable, tickAfter, type Timetable } from "./Timetable.ts"
 
 const ScheduleAdvanced = tagged("ScheduleAdvanced", {
@@ -18,13 +21,19 @@ const ScheduleAdvanced = tagged("ScheduleAdvanced", {
    * A later `upTo` that a worker took back, since by its clock that time had not come. Either clock may have been the
    * wrong one, so it holds again for a worker whose clock has reached it.
    */
-  takenBack: Schema.optional(Schema.Number)
+  takenBack: Schema.optional(Schema.Number),
+  /** The schedule's runs that may still be open. */
+  running: Schema.optional(Schema.Array(Schema.String)),
+  /** Present on the mark that a tick made. */
+  tick: Schema.optional(TickSchema)
 })
 
 export type NewMark = typeof ScheduleAdvanced.Type
 export type Mark = SideEvent<NewMark>
 
 export const SCHEDULE_KIND = "schedule"
+
+export const decodeMark = recordDecoder<Mark>([ScheduleAdvanced])
 
 export const scheduleLog = (store: EventStoreService) =>
   new SideLog<NewMark, Mark | undefined>(
@@ -35,11 +44,6 @@ export const scheduleLog = (store: EventStoreService) =>
     (_, mark) => mark,
     "latest"
   )
-
-/** A tick that is no later than this was not missed, and clocks that differ by no more than this agree. */
-export const ON_TIME_MS = 60_000
-
-export const isInFuture = (time: number, now: number): boolean => time > now + ON_TIME_MS
 
 const timetableOf = ({ cron, timeZone }: Mark): Timetable | undefined =>
   cron === undefined || timeZone === undefined ? undefined : Either.getOrUndefined(parseTimetable(cron, timeZone))
@@ -59,7 +63,7 @@ export const progressBy = (mark: Mark | undefined, timetable: Timetable, now: nu
 const markAt = (last: Mark | undefined, { cron, timeZone }: Timetable, upTo: number, now: number): NewMark => {
   const later = last && isInFuture(last.upTo, now) ? last.upTo : last?.takenBack
   const takenBack = later !== undefined && later > upTo ? later : undefined
-  return { _tag: "ScheduleAdvanced", upTo, cron, timeZone, takenBack }
+  return { _tag: "ScheduleAdvanced", upTo, cron, timeZone, takenBack, running: last?.running }
 }
 
 /** What a worker records as it starts. A timetable that the mark does not vouch for begins now. */
@@ -74,14 +78,16 @@ const isKeptByAnother = (mark: Mark, now: number): boolean => {
   return named !== undefined && !isInFuture(mark.upTo, now) && tickAfter(named, mark.upTo) >= now - ON_TIME_MS
 }
 
-/** What a worker records once it has started a tick. */
+/** What a worker records once it has taken a tick. */
 export const markOnTick = (
   last: Mark | undefined,
   timetable: Timetable,
-  tick: number,
+  tick: ScheduleTick,
   now: number
 ): NewMark | undefined => {
   const progress = progressBy(last, timetable, now)
-  const stays = progress === undefined ? last !== undefined && isKeptByAnother(last, now) : progress >= tick
-  return stays ? undefined : markAt(last, timetable, tick, now)
+  const stays =
+    progress === undefined ? last !== undefined && isKeptByAnother(last, now) : !isNews(tick, progress, last?.tick)
+  const running = runningAfter(tick, last?.running ?? [])
+  return stays ? undefined : { ...markAt(last, timetable, tick.at, now), running, tick }
 }

@@ -1,0 +1,15 @@
+/** The check of an option that is a point in time. */
+import * as Either from "effect/Either"
+import { inspect } from "node:util"
+import { InvalidInput } from "./kernel/Errors.ts"
+
+/** The last time that a `Date` can hold. */
+export const LAST_TIME = 8.64e15
+
+/** In whole epoch milliseconds, rounded up. */
+export const checkTime = (option: string, input: Date | number): Either.Either<number, InvalidInput> => {
+  const time = input instanceof Date ? input.getTime() : input
+  return typeof time === "number" && Math.abs(time) <= LAST_TIME
+    ? Either.right(Math.ceil(time))
+    : Either.left(new InvalidInput({ message: `\`${option}\` is not a Date or epoch milliseconds: ${inspect(input)}` }))
+}

@@ -1,0 +1,136 @@
+/**
+ * One action on every run that a filter selects. It keeps no record of its own: each run's part is atomic and can be
+ * repeated, so an action that is cut off is simply asked for again.
+ */
+import * as Effect from "effect/Effect"
+import { inspect } from "node:util"
+import { InvalidInput, RunRefused } from "../kernel/Errors.ts"
+import { isBeingPurged, needsCode } from "../kernel/log/Derived.ts"
+import { BLOCKED, runIdOf } from "../kernel/log/Index.ts"
+import type { RunState } from "../kernel/log/RunState.ts"
+import { canRetry } from "../kernel/run/Reopening.ts"
+import type { StoreError } from "../store/EventStore.ts"
+import { addressIn } from "../store/Notices.ts"
+import { type LogError, RunLog, WITHOUT_VALUES } from "../store/RunLog.ts"
+import { refuseIfSettled, requestCancel, tidy } from "./Cascades.ts"
+import { bestEffort, type Engine, isolated, reasonOf } from "./Engine.ts"
+import { handOver } from "./HandOver.ts"
+import type { RunCriteria } from "./ports/Results.ts"
+import type { BulkAction, BulkOptions, BulkRefusal, RunControlService } from "./ports/RunControl.ts"
+import { checkFilter, type Selection } from "./query/Filter.ts"
+import { findRuns } from "./query/Listing.ts"
+
+const ACTIONS: ReadonlyArray<BulkAction> = ["resume", "cancel", "terminate"]
+const RUNS_AT_ONCE = 16
+const PAGE = 1000
+
+type Terminate = (engine: Engine, runId: string, reason: string | undefined) => Effect.Effect<unknown, LogError>
+type Why = Omit<BulkRefusal, "runId">
+
+/** Whether the run is where the action would bring it, as it is when the action is repeated. */
+const isDone = (action: BulkAction, { status, cancel, held }: RunState): boolean =>
+  action === "terminate" ? status === "terminated" : action === "cancel" && cancel !== undefined && !held
+
+const whyNot = (action: BulkAction, state: RunState, { streams }: Selection): Why | undefined => {
+  const { status, ending } = state
+  if (streams.status && !streams.status.includes(state.blocked ? BLOCKED : status))
+    return { reason: "changed", message: `It is now ${status}` }
+  if (ending === undefined) return undefined
+  if (isBeingPurged(state)) return { reason: "purging", message: "It is being purged" }
+  if (status !== "failed" || action === "cancel") return { reason: "ended", message: `It has ended: it is ${status}` }
+  if (action === "terminate" || canRetry(state)) return undefined
+  return { reason: "compensated", message: "Its steps were compensated; restart it instead" }
+}
+
+/** Ends a run that needs no code for that. Compensations and parents are left to workers, which bound how many run at once. */
+const cancel = ({ env, ownership }: Engine, log: RunLog, reason: string | undefined) =>
+  Effect.gen(function* () {
+    if (!isDone("cancel", log.state)) {
+      yield* requestCancel(env, addressIn(log), env.host.uuid(), reason)
+      yield* log.refresh()
+    }
+    if (!log.state.cancel || needsCode(log.state)) return
+    yield* bestEffort(Effect.zipRight(ownership.drive(log, {}), tidy(env, log)))
+  })
+
+/** All of them before any is acted on, so that the action cannot bring a run into its own selection. */
+const select = (engine: Engine, selection: Selection) =>
+  Effect.gen(function* () {
+    const runs: Array<{ readonly runId: string; readonly incarnation: string }> = []
+    for (let page = yield* findRuns(engine.env, selection, PAGE); ;) {
+      for (const { run } of page) runs.push({ runId: runIdOf(run.streamId), incarnation: run.incarnation })
+      if (page.length < PAGE) return runs.reverse()
+      page = yield* findRuns(engine.env, selection, PAGE, page.at(-1)?.place)
+    }
+  })
+
+const check = (filter: RunCriteria, action: BulkAction) =>
+  Effect.gen(function* () {
+    if (!ACTIONS.includes(action)) {
+      return yield* new InvalidInput({ message: `The action is one of ${ACTIONS.join(", ")}, not ${inspect(action)}` })
+    }
+    const selection = yield* checkFilter(filter ?? {})
+    const { labels, ...others } = filter ?? {}
+    const narrows = (value: unknown) => value === 0 || Boolean(value)
+    if (Object.keys(labels ?? {}).length > 0 || Object.values(others).some(narrows)) return selection
+    const message = `The filter selects every run. To ${action} them all, name their statuses in \`status\``
+    return yield* new InvalidInput({ message })
+  })
+
+export const makeBulk = (engine: Engine, terminate: Terminate): RunControlService["bulk"] => {
+  const { env } = engine
+
+  /** Yields why the run was refused, if it was. */
+  const actOn = (
+    { runId, incarnation }: { readonly runId: string; readonly incarnation: string },
+    action: BulkAction,
+    selection: Selection,
+    { dryRun, reason }: BulkOptions
+  ): Effect.Effect<Why | undefined, StoreError> =>
+    Effect.gen(function* () {
+      const log = yield* RunLog.load(env, runId, WITHOUT_VALUES)
+      if (log.header.incarnation !== incarnation) return { reason: "changed", message: "It was purged" } as const
+      const why = isDone(action, log.state) ? undefined : whyNot(action, log.state, selection)
+      if (why) return why
+      // Asking of a sealed run would call off its purge.
+      if (dryRun && action === "resume" && !log.state.sealed) yield* refuseIfSettled(env, log, "resume")
+      if (dryRun) return undefined
+      if (action === "resume" && (yield* handOver(env, log))) return undefined
+      if (action === "cancel") yield* cancel(engine, log, reasonOf(reason))
+      if (action === "terminate") yield* Effect.zipRight(terminate(engine, runId, reasonOf(reason)), log.refresh())
+      if (isDone(action, log.state)) return undefined
+      return { reason: "ended", message: `It has ended: it is ${log.state.status}` } as const
+    }).pipe(
+      Effect.catchAll((error): Effect.Effect<Why, StoreError> => {
+        if (error._tag === "StoreUnavailable") return Effect.fail(error)
+        if (error._tag === "RunNotFound") return Effect.succeed({ reason: "changed", message: "It was purged" })
+        // One damaged run holds up no other.
+        return Effect.succeed({
+          reason: error instanceof RunRefused ? error.reason : "unreadable",
+          message: error.message
+        })
+      })
+    )
+
+  return (filter, action, options = {}) =>
+    Effect.gen(function* () {
+      const selection = yield* check(filter, action)
+      const only = options.only && new Set(options.only)
+      const runs = (yield* isolated(env, select(engine, selection))).filter(({ runId }) => only?.has(runId) ?? true)
+      let finished = 0
+      const answers = yield* Effect.forEach(
+        runs,
+        (run) =>
+          Effect.map(isolated(env, actOn(run, action, selection, options)), (why) => {
+            finished++
+            options.onProgress?.({ finished, total: runs.length })
+            return { runId: run.runId, why }
+          }),
+        { concurrency: RUNS_AT_ONCE }
+      )
+      return {
+        done: answers.flatMap(({ runId, why }) => (why ? [] : [runId])),
+        refused: answers.flatMap(({ runId, why }) => (why ? [{ runId, ...why }] : []))
+      }
+    })
+}

@@ -1,0 +1,39 @@
+/** Creates the run that a signal is for, with the signal in its first commit, so that neither is ever without the other. */
+import * as Effect from "effect/Effect"
+import { RunIdConflict } from "../kernel/Errors.ts"
+import { checkName } from "../kernel/Limits.ts"
+import { type Draft, placeEvents } from "../kernel/log/Change.ts"
+import { streamIdOf } from "../kernel/log/Index.ts"
+import { readHeader } from "../store/Paging.ts"
+import { retryBlip } from "../store/Retries.ts"
+import { RunLog } from "../store/RunLog.ts"
+import type { Engine } from "./Engine.ts"
+import { creation } from "./NewRun.ts"
+import type { SignalStart } from "./ports/RunControl.ts"
+import { afterCompanions, checkStart, checkWorkflowName, planRun } from "./Submission.ts"
+
+/** Yields `false` if the id has a run of that workflow already, to which the signal is still to be sent. */
+export const startWithSignal = Effect.fnUntraced(function* (
+  engine: Engine,
+  runId: string,
+  start: SignalStart<any>,
+  signal: Draft
+) {
+  const { env } = engine
+  const name = yield* checkWorkflowName(engine, start.workflow)
+  yield* checkName("The run's id", runId, env.limits)
+  const fields = yield* checkStart(start, env.now())
+  let header = yield* retryBlip(readHeader(env.store, streamIdOf(runId)))
+  if (header === undefined) {
+    const planned = yield* planRun(engine, start.workflow, start.input, start.version)
+    const created = { ...creation(env, runId, planned), ...fields }
+    ;({ header } = yield* afterCompanions(
+      env,
+      created,
+      RunLog.create(env, placeEvents([created, { ...signal, at: created.at }], 0, 0)),
+      (log) => log
+    ))
+    if (header.incarnation === created.nonce) return true
+  }
+  return header.name === name ? false : yield* new RunIdConflict({ runId, workflow: header.name })
+})

@@ -1,0 +1,81 @@
+/** What a caller asks to start, checked: the code and the input, and the options that a new run records. */
+import * as Effect from "effect/Effect"
+import * as Either from "effect/Either"
+import { encodeInputOf, programIfImplemented } from "../authoring/Program.ts"
+import { checkDuration } from "../Durations.ts"
+import { InvalidInput } from "../kernel/Errors.ts"
+import { checkName } from "../kernel/Limits.ts"
+import { checkLabels } from "../kernel/log/Labels.ts"
+import { placeEvents } from "../kernel/log/Change.ts"
+import { fold } from "../kernel/log/Fold.ts"
+import { withCompanions } from "../store/Companions.ts"
+import type { StoreError } from "../store/EventStore.ts"
+import type { RunLog } from "../store/RunLog.ts"
+import { checkTime, LAST_TIME } from "../Times.ts"
+import type { AnyDeclaration } from "./Catalog.ts"
+import type { Engine } from "./Engine.ts"
+import { type Creation, encodeInput } from "./NewRun.ts"
+import type { StartOptions } from "./ports/WorkflowEngine.ts"
+
+export const checkWorkflowName = ({ env }: Engine, workflow: string | AnyDeclaration) =>
+  checkName("The workflow's name", typeof workflow === "string" ? workflow : workflow?.name, env.limits)
+
+/** Pins a version, and puts the input in its stored form. */
+export const planRun = Effect.fnUntraced(function* (
+  { env, catalog }: Engine,
+  workflow: string | AnyDeclaration,
+  input: unknown,
+  version: string | undefined
+) {
+  if (typeof workflow === "string") {
+    if (version !== undefined) yield* checkName("The version", version, env.limits)
+    const code = yield* catalog.resolve(workflow, version)
+    return { ...code, input: yield* encodeInput(code, input, env.values) }
+  }
+  yield* checkName("The version", workflow.version, env.limits)
+  if (version !== undefined && version !== workflow.version) {
+    return yield* new InvalidInput({ message: "A definition pins its own version: pass `version` only with a name" })
+  }
+  const encoded = yield* encodeInputOf(workflow, input, env.values)
+  const program = programIfImplemented(workflow)
+  if (program) yield* catalog.adopt(workflow.name, workflow.version, program)
+  return { ...(yield* catalog.resolveDeclared(workflow.name, workflow.version)), input: encoded }
+})
+
+export type StartFields = Pick<Creation, "labels" | "startAt" | "timeoutAt">
+
+const checkTimeout = (timeout: StartOptions["timeout"]) =>
+  Either.filterOrLeft(
+    checkDuration("timeout", timeout ?? Infinity),
+    (ms) => ms > 0,
+    () => new InvalidInput({ message: "`timeout` must be longer than 0" })
+  )
+
+/** The fields of `RunCreated` that these options give a run that is created at `now`. */
+export const checkStart = (options: StartOptions, now: number): Either.Either<StartFields, InvalidInput> =>
+  Either.gen(function* () {
+    const labels = options.labels === undefined ? {} : yield* checkLabels(options.labels)
+    const startAt = options.startAt === undefined ? now : Math.max(now, yield* checkTime("startAt", options.startAt))
+    const timeoutAt = startAt + Math.ceil(yield* checkTimeout(options.timeout))
+    return {
+      ...(Object.keys(labels).length > 0 && { labels }),
+      ...(startAt > now && { startAt }),
+      ...(timeoutAt <= LAST_TIME && { timeoutAt })
+    }
+  })
+
+/** Runs `create` once the run's labels and its deadline are in the store. */
+export const afterCompanions = <A, E extends { readonly _tag: string }>(
+  env: Engine["env"],
+  created: Creation,
+  create: Effect.Effect<A, E>,
+  logOf: (answer: A) => RunLog
+): Effect.Effect<A, E | StoreError> =>
+  (created.labels ?? created.timeoutAt) === undefined
+    ? create
+    : withCompanions(
+        env,
+        fold(placeEvents([created], 0, 0)),
+        create,
+        (answer) => logOf(answer).header.incarnation === created.nonce
+      )
