@@ -9,6 +9,8 @@ export interface Rule<Subject> {
   readonly name: string
   /** Fails, or throws as `node:assert` does, if the subject breaks the rule. */
   readonly check: (subject: Subject) => Effect.Effect<unknown, unknown, Scope.Scope>
+  /** For a rule that is given so many times as long as the others. */
+  readonly timeoutFactor?: number
 }
 
 export interface Suite<Subject> {
@@ -43,9 +45,10 @@ const verdictOf = (exit: Exit.Exit<unknown, unknown>): Verdict => {
 export const runRule = <Subject>(
   rule: Rule<Subject>,
   setUp: SetUp<Subject>,
-  timeoutMs = DEFAULT_TIMEOUT_MS
-): Effect.Effect<Verdict> =>
-  setUp.pipe(
+  usualTimeoutMs = DEFAULT_TIMEOUT_MS
+): Effect.Effect<Verdict> => {
+  const timeoutMs = usualTimeoutMs * (rule.timeoutFactor ?? 1)
+  return setUp.pipe(
     Effect.flatMap((subject) => Effect.exit(Effect.scoped(Effect.suspend(() => rule.check(subject))))),
     Effect.scoped,
     Effect.map(verdictOf),
@@ -53,3 +56,4 @@ export const runRule = <Subject>(
     Effect.timeoutFail({ duration: timeoutMs, onTimeout: () => new Error(`The rule did not end in ${timeoutMs} ms`) }),
     Effect.catchAllCause((cause) => Effect.succeed<Verdict>({ _tag: "Inconclusive", error: Cause.squash(cause) }))
   )
+}

@@ -115,6 +115,13 @@ describe("runEventStoreContractTests", () => {
     expect(closed).toBe(1)
   })
 
+  it.each([
+    ["a wrong answer", methods.append, /append\(\{ streamId: .*_tag: 'New'.*\)\n +answered 7$/],
+    ["an error", () => Promise.reject(new Error("boom")), /append\(\{ streamId: .*\)\n +failed with .*boom$/]
+  ])("names the request that met %s", (_, append, request) =>
+    expect(firstTest(() => ({ ...methods, append }))).rejects.toThrow(request)
+  )
+
   it("names what a store lacks", () =>
     expect(firstTest(() => ({ ...methods, claim: undefined }))).rejects.toThrow(/lacks: claim$/))
 

@@ -11,6 +11,7 @@ import { listRules } from "./rules/List.ts"
 import { modelRules } from "./rules/Model.ts"
 import { readRules } from "./rules/Read.ts"
 import { removeRules } from "./rules/Remove.ts"
+import { scaleRules } from "./rules/Scale.ts"
 import { sharingRules } from "./rules/Sharing.ts"
 import { openSource, type StoreSource, type StoreSubject, subjectOf } from "./Subject.ts"
 
@@ -33,6 +34,7 @@ export const storeSuite = (shared: boolean): Suite<StoreSubject> => ({
     ...removeRules,
     ...hintRules,
     ...modelRules,
+    ...scaleRules,
     ...(shared ? sharingRules : [])
   ]
 })

@@ -1,5 +1,6 @@
 /** What the store suite tests, and how a user's Layer or Promise object becomes that. */
 import { EventStore, type EventStoreService, fromPromiseStore, type PromiseStore } from "@runfold/core"
+import * as Cause from "effect/Cause"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
@@ -9,6 +10,7 @@ import * as Scope from "effect/Scope"
 import type { YieldWrap } from "effect/Utils"
 import type { Rule, SetUp } from "../Suite.ts"
 import { Driver } from "./Driver.ts"
+import { Trail } from "./Trail.ts"
 
 /** A Promise object's `close` is called when its test is over. */
 export type StoreSource = Layer.Layer<EventStore, unknown> | (PromiseStore & { close?(): unknown })
@@ -21,16 +23,22 @@ export interface StoreSubject {
   readonly close: Effect.Effect<void>
   /** Another instance on the same data, as another process would have. */
   readonly reopen: Effect.Effect<Driver, unknown, Scope.Scope>
+  /** Of all the instances. */
+  readonly trail: Trail
 }
 
 export type StoreRule = Rule<StoreSubject>
 
 type Check = Generator<YieldWrap<Effect.Effect<unknown, unknown, Scope.Scope>>, void, never>
 
-/** A rule whose check is the body of an `Effect.gen`. */
+/** A rule whose check is the body of an `Effect.gen`. Its failure names the latest requests. */
 export const rule = (name: string, check: (driver: Driver, subject: StoreSubject) => Check): StoreRule => ({
   name,
-  check: (subject) => Effect.gen(() => check(subject.driver, subject))
+  check: (subject) =>
+    Effect.catchAllCause(
+      Effect.gen(() => check(subject.driver, subject)),
+      (cause) => Effect.fail(subject.trail.explain(Cause.originalError(Cause.squash(cause))))
+    )
 })
 
 const OPERATIONS = ["append", "read", "list", "claim", "remove"] as const
@@ -55,9 +63,11 @@ export const openSource = (source: StoreSource): Opening => {
 export const subjectOf = (first: Opening, again: Opening): SetUp<StoreSubject> =>
   Effect.gen(function* () {
     const scope = yield* Effect.acquireRelease(Scope.make(), Scope.close)
+    const trail = new Trail()
     return {
-      driver: new Driver(yield* Scope.extend(first, scope)),
+      driver: new Driver(trail.follow(yield* Scope.extend(first, scope))),
       close: Scope.close(scope, Exit.void),
-      reopen: Effect.map(again, (store) => new Driver(store))
+      reopen: Effect.map(again, (store) => new Driver(trail.follow(store))),
+      trail
     }
   })
