@@ -9,7 +9,8 @@ export const tokenCodec = <A, I>(subject: string, schema: Schema.Schema<A, I>) =
     encode: Schema.encodeSync(text),
     decode: (token: string): Either.Either<A, InvalidInput> =>
       Either.mapLeft(
-        Schema.decodeEither(text)(token),
+        // Deep nesting overflows the stack.
+        Either.try(() => Schema.decodeSync(text)(token)),
         () => new InvalidInput({ message: `\`after\` is not ${subject}` })
       )
   }
