@@ -3,7 +3,6 @@ import {
   type EventOf,
   type RunEvent,
   RunQuery,
-  type RunStatus,
   type RunSummary,
   type RunView,
   StepNotFound,
@@ -16,6 +15,7 @@ import { usage } from "../Failure.ts"
 import type { Command } from "../Main.ts"
 import { ownerTrouble } from "../OwnerHealth.ts"
 import { readPrinted } from "../Printed.ts"
+import { criteriaOf, type FilterFlags } from "../program/FleetOptions.ts"
 import { Output } from "../terminal/Output.ts"
 import * as Text from "../terminal/Text.ts"
 import { eventLine } from "../views/Events.ts"
@@ -25,19 +25,16 @@ import { notUndoneOf } from "../views/Undoing.ts"
 import { loadGraph, reading } from "../wiring/Engine.ts"
 import { findRun } from "./Ids.ts"
 
-interface ListOptions {
-  readonly status?: ReadonlyArray<RunStatus>
-  readonly workflow?: string
-  readonly children?: boolean
+interface ListOptions extends FilterFlags {
   readonly limit: number
 }
 
 const PAGE = 1000
 
-const readRuns = ({ children, limit, status, workflow }: ListOptions) =>
+const readRuns = ({ limit, ...flags }: ListOptions) =>
   Effect.gen(function* () {
     const query = yield* RunQuery
-    const filter = { status, workflow, parentRunId: children ? undefined : null }
+    const filter = criteriaOf(flags)
     const runs: Array<RunSummary> = []
     let after: string | undefined
     do {

@@ -6,6 +6,7 @@ import { type CommandError, usage } from "../Failure.ts"
 import type { Positions } from "../follow/Display.ts"
 import { followRun, positionsIn } from "../follow/FollowRun.ts"
 import type { Command } from "../Main.ts"
+import { type StartFlags, startOptionsOf } from "../program/FleetOptions.ts"
 import { Output } from "../terminal/Output.ts"
 import * as Text from "../terminal/Text.ts"
 import { acting, engineLayer, loadGraph } from "../wiring/Engine.ts"
@@ -108,7 +109,8 @@ const answer =
 export const approve = answer("approve")
 export const reject = answer("reject")
 
-interface RunOptions {
+interface RunOptions extends StartFlags {
+  readonly startAt?: number
   readonly input?: string
   readonly id?: string
   readonly ifExists?: "join"
@@ -120,7 +122,7 @@ interface RunOptions {
 
 export const run = (workflow: string, text: string | undefined, options: RunOptions): Command =>
   Effect.gen(function* () {
-    const { detach = false, id: runId = randomUUID(), ifExists } = options
+    const { detach = false, id: runId = randomUUID(), ifExists, startAt } = options
     const printer = yield* Output
     if (ifExists && options.id === undefined) return yield* usage("--if-exists goes with --id")
     if (detach) yield* needLastingStore("--detach")
@@ -141,7 +143,14 @@ export const run = (workflow: string, text: string | undefined, options: RunOpti
       if (definition && !detach) yield* preflight(definition)
       // The run pins this version. Which one a name starts is for `deploy` and `activate` to say.
       if (deploy && !known) yield* deploy({ activate: false })
-      const start = engine.submit(name, input, { runId, version, ifExists, detach })
+      const start = engine.submit(name, input, {
+        ...startOptionsOf(options),
+        startAt,
+        runId,
+        version,
+        ifExists,
+        detach
+      })
       if (!detach) return yield* followRun({ runId, position: 0, topRunId: runId, start })
       yield* start
       const queued = yield* getRun(runId)

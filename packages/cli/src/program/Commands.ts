@@ -1,9 +1,12 @@
 /** The commands, their flags and their help. A command's code is loaded only when it is chosen, so help is instant. */
 import { Argument, Command, Option } from "commander"
-import type { Command as Action } from "../Main.ts"
-import { duration, type GlobalOptions, STATUSES, wholeNumber, withGlobalOptions, word } from "./Options.ts"
+import { action } from "./Action.ts"
+import { startAtFlag, withBulkFlags, withFilterFlags, withStartFlags } from "./FleetOptions.ts"
+import { duration, wholeNumber, withGlobalOptions, word } from "./Options.ts"
+import { addScheduleCommands } from "./ScheduleCommands.ts"
 
 const runs = () => import("../commands/Runs.ts")
+const bulk = () => import("../commands/Bulk.ts")
 const watch = () => import("../commands/Watch.ts")
 const control = () => import("../commands/Control.ts")
 const definitions = () => import("../commands/Definitions.ts")
@@ -15,20 +18,6 @@ const serve = () => import("../commands/Serve.ts")
 /** Fixed, so that a link to a run outlasts a restart. */
 const INSPECTOR_PORT = 7353
 
-/** Commander calls an action with the arguments and then the options. */
-const action = <Name extends string, Module extends Record<Name, (...parameters: never) => Action>>(
-  load: () => Promise<Module>,
-  name: Name
-) =>
-  async function (this: Command, ...parameters: Array<unknown>): Promise<void> {
-    const [{ main }, commands] = await Promise.all([import("../Main.ts"), load()])
-    const run = commands[name] as (...parameters: never) => Action
-    await main(Reflect.apply(run, undefined, parameters), {
-      ...this.parent?.opts<GlobalOptions>(),
-      ...this.opts<GlobalOptions>()
-    })
-  }
-
 const id = (name = "<id>") => new Argument(name, "a run's id, or the start of a generated one").argParser(word)
 
 export const addCommands = (program: Command): void => {
@@ -39,7 +28,7 @@ export const addCommands = (program: Command): void => {
       .addHelpText("after", `\nExamples:\n${examples.map((example) => `  runfold ${example}`).join("\n")}`)
 
   program.commandsGroup("Run workflows:")
-  command(
+  const run = command(
     "run",
     "start a run and follow it",
     "run release.yaml",
@@ -57,10 +46,16 @@ export const addCommands = (program: Command): void => {
     .option("--detach", "only queue the run, for a worker")
     .option("--base-branch <branch>", "a graph's $BASE_BRANCH (default: the git remote's default branch)", word)
     .option("--context <text>", "a graph's $CONTEXT")
-    .action(action(runs, "run"))
-  command("resume", "continue a paused, failed or crashed run", "resume 3f2a")
-    .addArgument(id())
-    .action(action(runs, "resume"))
+  withStartFlags(run).addOption(startAtFlag()).action(action(runs, "run"))
+  const resume = command(
+    "resume",
+    "continue a paused, failed or crashed run, or many",
+    "resume 3f2a",
+    "resume --status failed --label customer=acme"
+  )
+    .addArgument(id("[id]"))
+    .option("--detach", "only hand the run to the workers, as is always done with many")
+  withBulkFlags(resume).action(action(bulk, "resume"))
   for (const verb of ["approve", "reject"] as const) {
     command(verb, `${verb} a gate and continue the run`, `${verb} 3f2a`, `${verb} 3f2a "See the notes" --node review`)
       .addArgument(id())
@@ -77,14 +72,16 @@ export const addCommands = (program: Command): void => {
     .option("--id <id>", "the signal's own id: sent twice, it counts once", word)
     .option("--secret", "seal the payload, also if the run does not wait for it yet")
     .action(action(control, "signal"))
-  command("cancel", "ask a run to stop and undo its steps", 'cancel 3f2a "Wrong branch"')
-    .addArgument(id())
-    .argument("[reason]", "recorded with the request")
-    .action(action(control, "cancel"))
-  command("terminate", "end an open or failed run for good, undoing nothing", 'terminate 3f2a "Stuck"')
-    .addArgument(id())
-    .argument("[reason]", "recorded with the run")
-    .action(action(control, "terminate"))
+  const stops = [
+    ["cancel", "ask a run, or many, to stop and undo their steps", "Wrong branch"],
+    ["terminate", "end an open or failed run, or many, for good, undoing nothing", "Stuck"]
+  ] as const
+  for (const [verb, summary, reason] of stops) {
+    const stop = command(verb, summary, `${verb} 3f2a "${reason}"`, `${verb} --label customer=acme --dry-run`)
+      .addArgument(id("[id]"))
+      .argument("[reason]", "recorded with the run")
+    withBulkFlags(stop).option("--reason <text>", "recorded with each run").action(action(bulk, verb))
+  }
   command("restart", "forget every step and run again", "restart 3f2a")
     .addArgument(id())
     .action(action(runs, "restart"))
@@ -98,6 +95,15 @@ export const addCommands = (program: Command): void => {
     .option("--poll-interval <duration>", "how often to look for due runs, such as 500ms", duration)
     .option("--drain-timeout <duration>", "how long steps in flight get after a signal, such as 30s", duration)
     .action(action(serve, "worker"))
+  addScheduleCommands(
+    command(
+      "schedules",
+      "list, set, pause and remove the schedules in the store",
+      "schedules",
+      'schedules set nightly "0 2 * * *" report',
+      "schedules pause nightly"
+    )
+  )
 
   program.commandsGroup("Manage definitions:")
   command("validate", "check workflow files, and run nothing", "validate .runfold/workflows/*.yaml")
@@ -118,10 +124,12 @@ export const addCommands = (program: Command): void => {
     .action(action(definitions, "versions"))
 
   program.commandsGroup("Look at runs:")
-  command("list", "list runs, newest first", "list", "list --status failed paused --workflow release")
-    .addOption(new Option("--status <status...>", "only runs with one of these").choices(STATUSES))
-    .option("--workflow <name>", "only runs of this workflow", word)
-    .option("--children", "sub-runs too")
+  const examples = [
+    "list",
+    "list --status failed paused --workflow release",
+    "list --label customer=acme --created-after 2h"
+  ]
+  withFilterFlags(command("list", "list runs, newest first", ...examples))
     .option("--limit <n>", "how many", wholeNumber(1), 50)
     .action(action(inspect, "list"))
   command("show", "show a run and its steps", "show 3f2a", "show 3f2a --at 12 --json")

@@ -51,12 +51,12 @@ export const complete = (program: Command, typed: ReadonlyArray<string>): Comple
       const value = rest.shift()
       if (option.long === "--store") store = value
     } else if (word.startsWith("-")) continue
-    else if (command === program) command = program.commands.find((known) => known.name() === word) ?? program
+    else if (command.commands.length > 0) command = command.commands.find((known) => known.name() === word) ?? command
     else position += 1
   }
   const help = command.createHelp()
   if (prefix.startsWith("-")) return matching(help.visibleOptions(command).flatMap(({ long }) => long ?? []))
-  if (command === program) return matching(help.visibleCommands(program).map((known) => known.name()))
+  if (command.commands.length > 0) return matching(help.visibleCommands(command).map((known) => known.name()))
   const argument = command.registeredArguments[position]
   return argument && RUN_ARGUMENTS.has(argument.name())
     ? { _tag: "RunIds", prefix, store }

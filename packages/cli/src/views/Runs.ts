@@ -8,6 +8,7 @@ import * as Text from "../terminal/Text.ts"
 import { duration, timestamp } from "../terminal/Time.ts"
 import { causeLines, messageWithCauses, nameAndMessage } from "./Errors.ts"
 import { itemStepsOf, progressOf, progressText } from "./FanOut.ts"
+import { labelsText } from "./Labels.ts"
 import { type NotUndone, undoingOf } from "./Undoing.ts"
 
 const statusOf = ({ held, status }: RunSummary, paint: Paint): string =>
@@ -112,7 +113,13 @@ export const runLines = (run: RunView, { now, notUndone, ownerTrouble }: RunCont
             `process ${owner.pid} on ${Text.inline(owner.host)}${ownerTrouble ? paint("red", `, which ${ownerTrouble}`) : ""}`
         ],
         ["Parent", parentRunId && Text.inline(parentRunId)],
+        ["Labels", labelsText(run.labels)],
         ["Started", timestamp(run.createdAt)],
+        ["Due", run.turn === 0 && run.startAt !== undefined && endedAt === undefined && timestamp(run.startAt)],
+        [
+          "Times out",
+          run.epoch === 1 && run.timeoutAt !== undefined && endedAt === undefined && timestamp(run.timeoutAt)
+        ],
         ["Ended", endedAt !== undefined && `${timestamp(endedAt)}, after ${duration(endedAt - run.createdAt)}`],
         ["Events", `${run.position} in ${Text.count(run.turn, "turn")}`],
         ["Transcript", transcriptPath && Text.inline(transcriptPath)],

@@ -1,0 +1,81 @@
+import { expect, it } from "vitest"
+import { makeProgram } from "../src/program/Program.ts"
+import { eventually, graph, project } from "./support/project.ts"
+
+const files = { "job.yaml": graph("job", [{ id: "a", bash: "test -e mended" }]) }
+
+it("finds one customer's runs, and changes them in bulk only once that is agreed to", async () => {
+  const here = project(files)
+  const run = (id, ...flags) => here.runfold("run", "job.yaml", "--id", id, "--label", ...flags)
+  await run("a1", "customer=acme inc", "--label", "url=a=b")
+  await Promise.all([
+    run("b1", "customer=other"),
+    run("a2", "customer=acme inc", "--start-at", "1d", "--timeout", "1h")
+  ])
+  const acme = ["--label", "customer=acme inc"]
+  const statuses = async (...flags) =>
+    (await here.json("list", ...flags)).map((one) => `${one.runId} ${one.status}`).sort()
+  const [found, shown, unasked] = await Promise.all([
+    statuses(...acme, "--created-after", "1h"),
+    here.runfold("show", "a2"),
+    here.runfold("resume", ...acme, "--status", "failed")
+  ])
+  expect(found).toEqual(["a1 failed", "a2 pending"])
+  expect(shown.stdout).toMatch(/Labels +'customer=acme inc'\n.*\nDue +\S+\nTimes out +\S+/)
+  expect(unasked).toMatchObject({ code: 2, stderr: "1 run matches.\nerror: To resume 1 run, add --yes\n" })
+
+  for (const [answer, code] of [
+    ["", 1],
+    ["y", 0]
+  ]) {
+    const asking = here.inTerminal("resume", ...acme, "--status", "failed")
+    await asking.says("Resume 1 run? [y/N]")
+    asking.type(`${answer}\n`)
+    expect((await asking.done).code).toBe(code)
+  }
+  expect(await statuses()).toEqual(["a1 pending", "a2 pending", "b1 failed"])
+  expect(await here.json("terminate", ...acme, "--yes", "--reason", "Left")).toEqual({
+    done: ["a1", "a2"],
+    refused: []
+  })
+  expect(await here.json("resume", "b1", "--detach")).toEqual({ runId: "b1", resumed: true })
+})
+
+it("keeps a schedule, which a worker starts", async () => {
+  const here = project({ ...files, mended: "" })
+  const set = await here.json(
+    "schedules",
+    "set",
+    "s",
+    "* * * * * *",
+    "job.yaml",
+    "--overlap",
+    "skip",
+    "--label",
+    "by=s"
+  )
+  expect(set).toMatchObject({ name: "s", workflow: "job", overlap: "skip", paused: false })
+  const worker = here.start("worker")
+  await eventually(async () =>
+    expect(await here.json("list", "--label", "by=s", "--status", "completed")).not.toEqual([])
+  )
+  worker.kill("SIGKILL")
+  expect((await here.runfold("schedules", "pause", "s")).stdout).toBe('Schedule "s" is paused.\n')
+  const [listed, shown] = await Promise.all([here.runfold("schedules"), here.runfold("schedules", "show", "s")])
+  expect(listed.stdout).toMatch(/^s +job +\* \* \* \* \* \* +paused/m)
+  expect(shown.stdout).toMatch(/Latest ticks[^]*started +s@/)
+  expect((await here.runfold("schedules", "remove", "s")).code).toBe(0)
+  expect(await here.runfold("schedules", "trigger", "s")).toMatchObject({
+    code: 2,
+    stderr: 'error: There is no schedule "s"\n'
+  })
+})
+
+it("reads a time as UTC unless it says otherwise, and refuses a day that there is not", () => {
+  const { options } = makeProgram().commands.find((command) => command.name() === "list")!
+  const parse = (text) => options.find(({ long }) => long === "--created-after")!.parseArg!(text, undefined)
+  const times = ["2027-03-01", "2027-03-01 09:30", "2027-03-01T10:30:00+01:00", " 2027-03-01t09:30:00.000z"]
+  expect(times.map(parse)).toEqual([Date.UTC(2027, 2, 1), ...Array(3).fill(Date.UTC(2027, 2, 1, 9, 30))])
+  for (const text of ["2027-02-30", "2027-03-01T25:00", "1/3/2027", "2027", ""])
+    expect(() => parse(text)).toThrow("Give a time")
+})
