@@ -13,6 +13,10 @@ export const bugs = {
     request.records[0]?.includes('"childRunId"') && request.expect._tag === "Open"
       ? { ...request, patch: {} }
       : request,
+  "a misfiled label": (request) =>
+    request.expect.header?.kind === "label"
+      ? { ...request, expect: { _tag: "New", header: { ...request.expect.header, name: "other" } } }
+      : request,
   "a skipped cascade": (request, header, judge) => {
     const parent = header?.parent && judge.state(header.parent.slice("run/".length))
     const cascades = parent?.cancel && request.expect._tag === "Open" && request.records[0].includes("CancelRequested")

@@ -3,6 +3,7 @@ import { MemoryStore } from "@runfold/adapter-memory"
 import { EventStore, Host, InProcessWorkflowEngine, Replay, RunControl, Worker, WorkflowEngine } from "@runfold/core"
 import { Cause, Effect, Exit, FiberId, Layer, Logger, LogLevel, Runtime } from "effect"
 import { faultyStore } from "./FaultyStore.ts"
+import { Fleet } from "./Fleet.ts"
 import { Judge } from "./Judge.ts"
 import { Go, makeWorkflow, poisonedPlan, randomPlan } from "./Plans.ts"
 import { makeDice, Process, World } from "./World.ts"
@@ -22,6 +23,9 @@ class Simulation {
   store = Effect.runSync(MemoryStore.make)
   faults = { on: true, downUntil: 0, slowUntil: 0 }
   all = []
+  fleet = new Fleet(this, MAX_SKEW_MS)
+  /** The runs that an operator has asked for a turn of. */
+  resumed = new Set()
   counts = { crashes: 0, stalls: 0, floods: 0, poisonings: 0 }
 
   constructor(seed, bug) {
@@ -110,8 +114,9 @@ class Simulation {
   submit(plan = randomPlan(this.dice)) {
     const { dice, world, judge } = this
     const [runId, detach] = [`run-${++world.ids}`, dice.chance(0.5)]
+    const options = this.fleet.startOptions()
     const fiber = this.call(
-      ({ engine, workflow }) => engine.submit(workflow, plan, { runId, detach }),
+      ({ engine, workflow }) => engine.submit(workflow, plan, { ...options, runId, detach }),
       (result) => {
         const tag = "output" in result ? "RunCompleted" : "RunCreated"
         judge.promises.push({ runId, what: tag, holds: (events) => events.some(({ _tag }) => _tag === tag) })
@@ -147,6 +152,8 @@ class Simulation {
       "cancel",
       "resume",
       "resume",
+      "fleet",
+      "fleet",
       "rare"
     ])
     if (state === undefined || action === "submit") return this.submit()
@@ -155,6 +162,8 @@ class Simulation {
     if (action === "signal" && dice.chance(0.05)) return this.largeSignals(runId)
     if (action === "signal") return this.signal(runId)
     if (action === "cancel") return this.cancel(runId)
+    if (action === "fleet") return this.fleet.operate(runId)
+    this.resumed.add(runId)
     if (action === "resume") return this.call(({ engine }) => engine.resume(runId))
     const stepId = dice.pick([...state.steps.keys()]) ?? "none"
     const rare = dice.int(3)
@@ -188,9 +197,10 @@ class Simulation {
     const { judge, world } = this
     let done = false
     const check = ({ replay }) =>
-      Effect.gen(function* () {
+      Effect.gen(this, function* () {
         for (const { streamId, message } of (yield* replay.verify()).problems)
           judge.require(false, "the index follows the log", `${streamId}: ${message}`)
+        yield* Effect.zipRight(this.fleet.auditLabels, this.fleet.auditSchedule)
         for (const { created, ending, turn } of judge.states) {
           const { divergence } = turn > 0 && ending ? yield* replay.replay(created.runId) : {}
           judge.require(!divergence, "replay gives the same run", `${created.runId}: ${JSON.stringify(divergence)}`)
@@ -212,11 +222,13 @@ class Simulation {
       else this.operate()
     }
     this.faults.on = false
+    world.at(world.now + 7000, () => this.fleet.pauseSchedule())
     world.run(15_000, isBroken)
     // A poison step goes on killing until its run has failed, and leases grow meanwhile.
     const isOrphaned = ({ owner }) => owner && this.all[owner.pid].state === "crashed"
     for (let round = 0; round < 40 && !isBroken() && judge.states.some(isOrphaned); round++) world.run(15_000, isBroken)
     if (!isBroken()) judge.checkCascades()
+    if (!isBroken()) this.fleet.checkTimes()
     for (let round = 0; round < 120 && !isBroken() && judge.states.some(({ ending }) => !ending); round++) {
       this.feed()
       world.run(1000)

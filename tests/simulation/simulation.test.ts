@@ -22,6 +22,7 @@ it("gives the same logs for the same seed", () => {
 it.each([
   ["no fencing", /^(one owner|a cancel wins)/],
   ["a lost wake-up", /^(every run ends|a stopped run ends)/],
+  ["a misfiled label", /^a label finds its runs/],
   ["a skipped cascade", /^(stopping reaches every descendant|a stopped run ends)/]
 ])("finds a planted bug: %s", (bug, rule) => {
   expect(seeds.find((seed) => simulate(seed, bug).violations.some((violation) => rule.test(violation)))).toBeDefined()
