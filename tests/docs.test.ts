@@ -54,6 +54,11 @@ it("has a README example that prints what it says", () => {
   })
 })
 
+it("has a bulk repair that prints what it says", () => {
+  const [code] = blocksOf("docs/fleet.md", "ts")
+  expect(fromSource(write("fleet.ts", code)).stdout).toContain(`${/\/\/ Prints: (.*)/.exec(code)[1]}\n`)
+})
+
 it("has a stepper that walks an export and its child", () => {
   const [code] = blocksOf("docs/replay-library.md", "ts")
   const { status, stdout } = fromSource(write("stepper.ts", code), join(root, "tests/formats/fixtures/1/coded.jsonl"))

@@ -7,6 +7,7 @@ import { streamIdOf } from "../kernel/log/Index.ts"
 import { readHeader } from "../store/Paging.ts"
 import { retryBlip } from "../store/Retries.ts"
 import { RunLog } from "../store/RunLog.ts"
+import type { AnyDeclaration } from "./Catalog.ts"
 import type { Engine } from "./Engine.ts"
 import { creation } from "./NewRun.ts"
 import type { SignalStart } from "./ports/RunControl.ts"
@@ -20,12 +21,13 @@ export const startWithSignal = Effect.fnUntraced(function* (
   signal: Draft
 ) {
   const { env } = engine
-  const name = yield* checkWorkflowName(engine, start.workflow)
+  const workflow = start.workflow as string | AnyDeclaration
+  const name = yield* checkWorkflowName(engine, workflow)
   yield* checkName("The run's id", runId, env.limits)
   const fields = yield* checkStart(start, env.now())
   let header = yield* retryBlip(readHeader(env.store, streamIdOf(runId)))
   if (header === undefined) {
-    const planned = yield* planRun(engine, start.workflow, start.input, start.version)
+    const planned = yield* planRun(engine, workflow, start.input, start.version)
     const created = { ...creation(env, runId, planned), ...fields }
     ;({ header } = yield* afterCompanions(
       env,

@@ -20,7 +20,12 @@ export type ResumeError = Errors.RunNotFound | Errors.RunRefused | CodeError | S
 export type SubmitError = Errors.RunIdConflict | Errors.InvalidInput | Errors.ValueError | ResumeError
 
 /** A definition or a declaration, for a call that needs only the type of its input. */
-export type Startable<I> = Pick<Declaration<I, unknown, unknown>, "name" | "version" | "input">
+export interface Startable<I> {
+  readonly name: string
+  readonly version: string
+  readonly input?: { readonly Type: I } | undefined
+  readonly "~types"?: { readonly input: I } | undefined
+}
 
 /** The field `input`, which may be left out where the workflow takes none. */
 export type InputOf<I, Given> = undefined extends I ? { readonly input?: Given | undefined } : { readonly input: Given }

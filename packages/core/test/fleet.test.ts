@@ -1,0 +1,137 @@
+import { MemoryStore } from "@runfold/adapter-memory"
+import { expect, it } from "@effect/vitest"
+import {
+  EventStore,
+  InProcessWorkflowEngine,
+  Replay,
+  RunQueue,
+  Schedules,
+  Signal,
+  Step,
+  Worker,
+  Workflow
+} from "@runfold/core"
+import { Effect, Layer, Stream, TestClock } from "effect"
+import { engineLayer, eventually, ports } from "./support.ts"
+
+const Go = Signal.make("go")
+const Waiting = Workflow.make({ name: "waiting", version: "1", run: () => Step.signal("wait", Go) })
+const HOUR = 3_600_000
+const labels = { customer: "acme" }
+const fresh = () => Layer.fresh(engineLayer({ workflows: [Waiting] }))
+const test = (name, body) => it.scoped(name, () => Effect.provide(Effect.gen(body), fresh()))
+
+const all = (kind) => Effect.flatMap(EventStore, (store) => store.list({ kind, limit: 100 }))
+const labelled = Effect.flatMap(ports, ({ query }) => query.list({ labels })).pipe(
+  Effect.map(({ runs }) => runs.map(({ runId }) => runId))
+)
+const verify = (options) =>
+  Effect.flatMap(Replay, (replay) => replay.verify(options)).pipe(
+    Effect.map(({ problems }) => problems.map(({ message }) => message))
+  )
+const fireTimers = Effect.flatMap(RunQueue, (queue) => queue.fireTimers)
+
+test("an import has its labels and its timeout, which waits while it is held", function* () {
+  yield* (yield* ports).engine.submit(Waiting, undefined, { runId: "r", labels, timeout: HOUR })
+  const text = yield* Stream.mkString((yield* Replay).export("r"))
+  yield* Effect.gen(function* () {
+    const { query } = yield* ports
+    yield* (yield* Replay).import(text)
+    expect([yield* labelled, yield* verify()]).toEqual([["r"], []])
+    yield* Effect.zipRight(TestClock.adjust(2 * HOUR), fireTimers)
+    expect(yield* query.get("r")).toMatchObject({ held: true, status: "paused" })
+  }).pipe(Effect.provide(fresh()))
+})
+
+test("verify finds a lost label, timeout and schedule, rebuilds them, and sweeps up what a crash left", function* () {
+  const [store, { engine }] = [yield* EventStore, yield* ports]
+  yield* engine.submit(Waiting, undefined, { runId: "r", labels, timeout: HOUR })
+  yield* (yield* Schedules).set({ name: "s", cron: "@daily", workflow: Waiting })
+  for (const kind of ["label", "deadline"]) yield* Effect.forEach(yield* all(kind), store.remove)
+  const [schedule] = yield* all("cron")
+  yield* store.append({ ...schedule, expect: { _tag: "Open" }, records: [], patch: { dueAt: null }, now: 0 })
+  yield* engine.submit(Waiting, undefined, { runId: "lost", labels })
+  yield* store.remove((yield* all("run")).find(({ streamId }) => streamId === "run/lost"))
+  yield* TestClock.adjust("11 minutes")
+
+  expect(yield* verify({ rebuild: true })).toEqual([
+    'the index lacks its label "customer" and its timeout',
+    "the index has dueAt null, and the log 86400000"
+  ])
+  expect([yield* verify(), yield* labelled, (yield* all("label")).length]).toEqual([[], ["r"], 1])
+  expect([(yield* all("deadline"))[0].dueAt, (yield* all("cron"))[0].dueAt]).toEqual([HOUR, 24 * HOUR])
+})
+
+test("a worker's own schedule skips and labels as a stored one does, also after a restart", function* () {
+  const [{ control, query }, schedules] = [yield* ports, yield* Schedules]
+  const schedule = { name: "s", cron: "@hourly", workflow: Waiting, overlap: "skip", labels }
+  const outcomes = Effect.map(
+    Effect.orElseSucceed(schedules.ticks("s"), () => undefined),
+    (ticks) => ticks?.map(({ outcome }) => outcome).reverse()
+  )
+  const visit = (ticks) =>
+    Effect.provide(
+      eventually(Effect.map(outcomes, (seen) => seen?.length === ticks)),
+      Worker.layer({ pollInterval: 5, schedules: [schedule] })
+    ).pipe(Effect.zipRight(TestClock.adjust(HOUR)))
+  for (const ticks of [0, 1, 2]) yield* visit(ticks)
+  yield* control.terminate((yield* query.list()).runs[0].runId)
+  yield* visit(3)
+  expect(yield* outcomes).toEqual(["started", "skipped", "started"])
+  expect(yield* labelled).toEqual(["s@1970-01-01T03:00:00.000Z", "s@1970-01-01T01:00:00.000Z"])
+})
+
+test("a stored schedule deals with downtime as `missed` says, and a purge repeats no tick", function* () {
+  const [{ control, query }, schedules] = [yield* ports, yield* Schedules]
+  for (const missed of ["all", "latest", "none"]) {
+    yield* schedules.set({ name: missed, cron: "@hourly", workflow: Waiting, missed })
+  }
+  yield* TestClock.adjust(120.5 * HOUR)
+  yield* Effect.repeatN(fireTimers, 2)
+  const counts = Effect.forEach(["all", "latest", "none"], (name) =>
+    Effect.map(query.list({ idPrefix: `${name}@`, limit: 1000 }), ({ runs }) => runs.length)
+  )
+  expect(yield* counts).toEqual([120, 1, 0])
+  expect((yield* schedules.ticks("all", { limit: 110 })).map(({ at }) => at / HOUR)).toEqual(
+    Array.from({ length: 110 }, (_, index) => 120 - index)
+  )
+  yield* control.bulk({ status: "pending" }, "terminate")
+  yield* Effect.all([TestClock.adjust("1 minute"), control.purge({ endedBefore: Infinity }), fireTimers])
+  expect(yield* counts).toEqual([0, 0, 0])
+  expect((yield* schedules.list()).schedules.map(({ nextTickAt }) => nextTickAt / HOUR)).toEqual([121, 121, 121])
+})
+
+it.effect("one tick costs the same among 10,000 schedules as among 10, and the time between ticks one claim", () => {
+  const costAmong = (count) =>
+    Effect.gen(function* () {
+      const store = yield* MemoryStore.make
+      const calls = []
+      const counting = Object.fromEntries(
+        ["append", "read", "list", "claim", "remove"].map((name) => [
+          name,
+          (...args) => Effect.tap(store[name](...args), () => calls.push(name))
+        ])
+      )
+      return yield* Effect.gen(function* () {
+        const { set } = yield* Schedules
+        yield* set({ name: "due", cron: "@hourly", workflow: Waiting })
+        yield* set({ name: "s", cron: "@daily", workflow: Waiting })
+        // Copies, since parsing so many expressions takes seconds.
+        const { header, records } = yield* Effect.flatten(store.read("cron/s", { after: 0, limit: 2 }))
+        for (let index = 2; index < count; index++) {
+          const streamId = `cron/s${index}`
+          const expect = { _tag: "New", header: { ...header, root: streamId } }
+          yield* store.append({ streamId, incarnation: "1", expect, records, now: 0 })
+        }
+        const cost = Effect.suspend(() => ((calls.length = 0), Effect.map(fireTimers, () => calls.join())))
+        return { idle: yield* cost, tick: yield* Effect.zipRight(TestClock.adjust(HOUR), cost) }
+      }).pipe(
+        Effect.provide(InProcessWorkflowEngine.layer({ workflows: [Waiting] })),
+        Effect.provideService(EventStore, counting)
+      )
+    })
+  return Effect.map(Effect.all([costAmong(10), costAmong(10_000)]), ([few, many]) => {
+    expect(few).toEqual({ idle: "claim", tick: "claim,read,read,read,append,append" })
+    expect(many).toEqual(few)
+  })
+})
