@@ -14,8 +14,9 @@ if (!existsSync("packages/cli/node_modules/@runfold")) {
   }
 }
 
-execSync("tsc -b packages/async packages/cli packages/contract-tests", { stdio: ["ignore", 2, 2] })
+execSync(`tsc -b ${names.map((name) => `packages/${name}`).join(" ")}`, { stdio: ["ignore", 2, 2] })
 await import("../packages/cli/ui/build.js")
+await import("./sandbox.js")
 
 rmSync("dist", { recursive: true, force: true })
 for (const name of names) cpSync(join("packages", name, "dist"), join("dist", name), { recursive: true })

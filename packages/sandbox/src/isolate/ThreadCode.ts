@@ -3,10 +3,10 @@ import { RunnerUnavailable } from "@runfold/core"
 import * as Effect from "effect/Effect"
 import { readFile } from "node:fs/promises"
 import { createRequire } from "node:module"
-import { fileURLToPath } from "node:url"
-import { build, LOWERED, showProblems } from "../code/Build.ts"
+import { showProblems } from "../code/Build.ts"
 import { fixedLimits } from "../Limits.ts"
 import type { ThreadData } from "./Messages.ts"
+import { scripts } from "./Scripts.ts"
 
 /** Node has it, and Node's types do not. */
 declare const WebAssembly: { readonly compile: (bytes: Uint8Array) => Promise<object> }
@@ -16,30 +16,20 @@ export interface ThreadCode {
   readonly data: ThreadData
 }
 
-/** With no extension, so that it is found both as a source and as built. */
-const entry = (path: string): Array<string> => [fileURLToPath(new URL(path, import.meta.url))]
-
-/** The shared `step` is bundled from its source when this package runs from its own. */
-const conditions = import.meta.url.endsWith(".ts") ? ["runfold-source"] : []
-
 const compileWasm = async () =>
   WebAssembly.compile(await readFile(createRequire(import.meta.url).resolve("quickjs-wasi/quickjs.wasm")))
 
 const cannotBuild = (why: string) => new RunnerUnavailable({ message: `Cannot build the sandbox's runtime: ${why}` })
 
 const makeThreadCode: Effect.Effect<ThreadCode, RunnerUnavailable> = Effect.all(
-  {
-    main: build({ entryPoints: entry("./ThreadMain"), platform: "node", format: "cjs", target: "node20" }),
-    runtime: build({ ...LOWERED, entryPoints: entry("../guest/Runtime"), globalName: "runtime", conditions }),
-    wasm: Effect.tryPromise({ try: compileWasm, catch: (error) => cannotBuild(String(error)) })
-  },
+  [scripts, Effect.tryPromise({ try: compileWasm, catch: (error) => cannotBuild(String(error)) })],
   { concurrency: "unbounded" }
 ).pipe(
-  Effect.map(({ main, runtime, wasm }) => ({
-    main: main.code,
+  Effect.map(([{ main, runtime }, wasm]) => ({
+    main,
     data: {
       wasm,
-      runtime: `(() => { "use strict"; ${runtime.code}; return runtime.boot })()`,
+      runtime: `(() => { "use strict"; ${runtime}; return runtime.boot })()`,
       stackBytes: fixedLimits.stackKb * 1024
     }
   })),
