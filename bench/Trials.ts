@@ -74,6 +74,17 @@ export const groups = (lab: Lab, present: { readonly peers: boolean; readonly po
     return [sample(`live, ${size}`, "µs a step", live), sample(`replayed, ${size}`, "µs a step", replayed)]
   }
 
+  const signals = (entrant: Entrant, waits: number) =>
+    [entrant].filter(canRun).map(() => async () => {
+      const { seconds, early, late } = await lab.measure(entrant[0], await lab.store(entrant[1]), "signals", { waits })
+      const [name, count] = [label(entrant), waits.toLocaleString("en")]
+      return [
+        sample(`${name}, wait 10`, "ms", early),
+        sample(`${name}, wait ${count}`, "ms", late),
+        sample(`${name}, all ${count}`, "s", seconds)
+      ]
+    })
+
   const paused = (runs: number) => {
     let store: Store | undefined
     return async () => {
@@ -122,6 +133,17 @@ export const groups = (lab: Lab, present: { readonly peers: boolean; readonly po
       id: "cancel",
       title: "Cancel from another process, until the step is interrupted",
       trials: cancellers.filter(canRun).map(cancel)
+    },
+    {
+      id: "signals",
+      title: "A loop of signal waits: from a signal to the next step",
+      trials: [
+        ...signals(["Runfold", "sqlite"], 5000),
+        ...signals(["Runfold", "postgres"], 5000),
+        ...signals(["DBOS", "postgres"], 5000),
+        // A wait and its step count as two of the 1,000 steps that it allows a run.
+        ...signals(["openworkflow", "postgres"], 499)
+      ]
     },
     { id: "long", title: "A long run, on SQLite", trials: [10_000, 100_000].map(long) },
     { id: "paused", title: "A worker over paused runs, on SQLite", trials: [1000, 1_000_000].map(paused) },

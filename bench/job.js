@@ -3,6 +3,7 @@
  * and perhaps `hold(id, steps)`, `recover(id)` and `cancel(id)`. A held run's final step calls `last(abortSignal)`.
  */
 import { once } from "node:events"
+import { setTimeout as sleep } from "node:timers/promises"
 
 const { subject, store, job, ...size } = JSON.parse(process.argv[2])
 const module = await import(subject)
@@ -52,10 +53,35 @@ const jobs = {
     })
   },
 
+  /**
+   * A subject's `listen(store, onStep)` yields `start(id, waits)`, whose run takes a step after each wait, and `signal(id)`.
+   * Each signal follows a gap that is not counted, so that the run really waits. The gap is longer where times are reported.
+   */
+  async signals({ waits }) {
+    let onStep
+    const engine = await module.listen(store, () => onStep())
+    const timesOf = async (id, count) => {
+      const times = []
+      await engine.start(id, count)
+      for (let wait = 1; wait <= count; wait++) {
+        await sleep(wait <= 20 || wait > count - 20 ? 50 : 3)
+        const stepped = new Promise((resolve) => (onStep = resolve)).then(() => performance.now())
+        const from = performance.now()
+        times.push((await Promise.all([stepped, engine.signal(id)]))[0] - from)
+      }
+      return times
+    }
+    await timesOf("warm", Math.min(waits, 300))
+    const times = await timesOf("measured", waits)
+    const median = (some) => some.sort((a, b) => a - b)[some.length >> 1]
+    const seconds = times.reduce((sum, ms) => sum + ms) / 1000
+    return { seconds, early: median(times.slice(0, 19)), late: median(times.slice(-19)) }
+  },
+
   async cancel() {
     const client = await module.client(store)
     // A peer that polls is met at a random point of its interval.
-    await new Promise((resolve) => setTimeout(resolve, 200 + Math.random() * 1000))
+    await sleep(200 + Math.random() * 1000)
     const at = wallClock()
     await client.cancel("held")
     return { at }

@@ -1,6 +1,11 @@
 import { DBOS, DBOSClient } from "@dbos-inc/dbos-sdk"
 
 /** Launching recovers what a dead process left. */
+const launch = (url) => {
+  DBOS.setConfig({ name: "bench", systemDatabaseUrl: url, systemDatabasePoolSize: 20, logLevel: "error" })
+  return DBOS.launch()
+}
+
 export const open = async ({ url }, last) => {
   const workflow = DBOS.registerWorkflow(
     async (steps, hold) => {
@@ -9,11 +14,27 @@ export const open = async ({ url }, last) => {
     },
     { name: "steps" }
   )
-  DBOS.setConfig({ name: "bench", systemDatabaseUrl: url, systemDatabasePoolSize: 20, logLevel: "error" })
-  await DBOS.launch()
+  await launch(url)
   const run = async (workflowID, steps, hold) =>
     (await DBOS.startWorkflow(workflow, { workflowID })(steps, hold)).getResult()
   return { run, hold: (id, steps) => run(id, steps, true).catch(() => {}) }
+}
+
+export const listen = async ({ url }, onStep) => {
+  const workflow = DBOS.registerWorkflow(
+    async (waits) => {
+      for (let n = 0; n < waits; n++) {
+        await DBOS.recv("go", 3600)
+        await DBOS.runStep(async () => onStep(), { name: `step-${n}` })
+      }
+    },
+    { name: "signals" }
+  )
+  await launch(url)
+  return {
+    start: (workflowID, waits) => DBOS.startWorkflow(workflow, { workflowID })(waits),
+    signal: (id) => DBOS.send(id, true, "go")
+  }
 }
 
 export const client = async ({ url }) => {

@@ -32,7 +32,26 @@ export const open = async (store, last) => {
   }
 }
 
-/** Nor is the dead worker's lease of 30 seconds. */
+export const listen = async (store, onStep) => {
+  const engine = new OpenWorkflow({ backend: await connect(store) })
+  const workflow = engine.defineWorkflow({ name: "signals" }, async ({ input, step }) => {
+    for (let n = 0; n < input.waits; n++) {
+      await step.waitForSignal({ name: `wait-${n}`, signal: input.id })
+      await step.run({ name: `step-${n}` }, () => onStep())
+    }
+  })
+  const worker = engine.newWorker({ concurrency: 2 })
+  return {
+    start: (id, waits) => workflow.run({ id, waits }).then(() => worker.tick()),
+    // It drops a signal that nothing waits for yet. The worker is asked at once, so that its polling is not counted.
+    signal: async (signal) => {
+      while ((await engine.sendSignal({ signal })).workflowRunIds.length === 0);
+      while ((await worker.tick()) === 0);
+    }
+  }
+}
+
+/** The dead worker's lease of 30 seconds is not counted. */
 export const beforeRecovery = async ({ url }) => {
   const sql = postgres(url)
   await sql`UPDATE openworkflow.workflow_runs SET available_at = now()`

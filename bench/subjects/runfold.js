@@ -1,6 +1,7 @@
 import {
   EventStore,
   InProcessWorkflowEngine,
+  RunControl,
   RunQuery,
   RunQueue,
   Signal,
@@ -25,6 +26,11 @@ const stores = {
 const { store: given } = JSON.parse(process.argv[2])
 const storeLayer = await stores[given.kind](given)
 
+const runnerOf = (workflow, extra) => {
+  const layer = Layer.provideMerge(InProcessWorkflowEngine.layer({ workflows: [workflow] }), storeLayer)
+  return ManagedRuntime.make(Layer.provideMerge(extra, layer)).runPromise
+}
+
 const start = async (last, extra = Layer.empty) => {
   const workflow = Workflow.make({
     name: "steps",
@@ -44,8 +50,7 @@ const start = async (last, extra = Layer.empty) => {
         if (end === "pause") yield* Step.signal("go", Signal.make("go"), { timeout: "365 days" })
       })
   })
-  const layer = Layer.provideMerge(InProcessWorkflowEngine.layer({ workflows: [workflow] }), storeLayer)
-  const { runPromise } = ManagedRuntime.make(Layer.provideMerge(extra, layer))
+  const runPromise = runnerOf(workflow, extra)
   const engine = await runPromise(WorkflowEngine)
   const submit = async (runId, steps, end) => {
     const result = await runPromise(engine.submit(workflow, { steps, end }, { runId }))
@@ -66,6 +71,27 @@ export const open = async (_store, last) => {
 
 export const client = open
 
+export const listen = async (_store, onStep) => {
+  const Go = Signal.make("go")
+  const workflow = Workflow.make({
+    name: "signals",
+    version: "1",
+    run: (waits) =>
+      Effect.gen(function* () {
+        for (let n = 0; n < waits; n++) {
+          yield* Step.signal(`wait-${n}`, Go)
+          yield* Step.run(`step-${n}`, Effect.sync(onStep))
+        }
+      })
+  })
+  const runPromise = runnerOf(workflow, Worker.layer())
+  const [engine, control] = await runPromise(Effect.all([WorkflowEngine, RunControl]))
+  return {
+    start: (runId, waits) => runPromise(engine.submit(workflow, waits, { runId })),
+    signal: (runId) => runPromise(control.signal(runId, Go, null))
+  }
+}
+
 const timed = async (task) => {
   const from = performance.now()
   await task()
@@ -74,11 +100,13 @@ const timed = async (task) => {
 
 /** Microseconds a step, live and then replayed. */
 export const long = async ({ steps }) => {
-  const { runPromise, engine, submit } = await start()
+  const [{ submit }, other] = [await start(), await start()]
+  // The engine that has taken the steps has the run in memory, and would replay nothing.
+  const replay = (runId) => other.runPromise(other.engine.resume(runId))
   await submit("warm", 3000, "pause")
-  await runPromise(engine.resume("warm"))
+  await replay("warm")
   const live = await timed(() => submit("long", steps, "pause"))
-  const replayed = await timed(() => runPromise(engine.resume("long")))
+  const replayed = await timed(() => replay("long"))
   return { live: (live * 1000) / steps, replayed: (replayed * 1000) / steps }
 }
 
