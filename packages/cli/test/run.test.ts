@@ -151,6 +151,16 @@ describe("run", () => {
     expect((await here.json("run", "a.yaml", "this", ...flags)).output).toBe("SHOUT THIS ON MAIN: URGENT")
   })
 
+  it("says where a graph's worktree is, and makes none under --no-worktree", async () => {
+    const here = project({ ".archon/workflows/a.yaml": graph("a", [{ id: "ask", prompt: "hello" }]) })
+    const commit = "git init -q; git -c user.name=Test -c user.email=test@example.com commit -qm first --allow-empty"
+    const agent = ["--agent", "git branch --show-current"]
+    const { output } = await here.json("run", "a", "--agent", `${commit}; pwd`)
+    const { stdout, stderr } = await here.runfold("run", "a", "--id", "r", ...agent)
+    expect(stdout + stderr).toContain(`Worktree: ${output.trim()}/.runfold/worktrees/r-`)
+    expect((await here.json("run", "a", "--no-worktree", ...agent)).output).not.toContain("runfold/")
+  })
+
   it("forgets no reply on a restart that has no agent to ask again", async () => {
     const here = project({ "a.yaml": graph("a", [{ id: "ask", prompt: "hello" }]) })
     expect((await here.runfold("run", "a.yaml", "--id", "r", "--agent", "cat")).code).toBe(0)

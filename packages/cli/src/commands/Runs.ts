@@ -118,6 +118,7 @@ interface RunOptions extends StartFlags {
   readonly detach?: boolean
   readonly baseBranch?: string
   readonly context?: string
+  readonly worktree?: boolean
 }
 
 export const run = (workflow: string, text: string | undefined, options: RunOptions): Command =>

@@ -1,5 +1,6 @@
 /** What a command prints once it has followed a run: the result, or the commands that would continue the run. */
 import { endingError, type RunState, runViewOf, Value } from "@runfold/core"
+import type { Worktree } from "@runfold/graph"
 import * as Effect from "effect/Effect"
 import { exitCodeOfStatus } from "../Failure.ts"
 import { Output } from "../terminal/Output.ts"
@@ -71,6 +72,14 @@ const summary = (tree: RunTree, state: RunState) => {
   return { runId, workflow, version, status, output, error: endingError(state), pending, transcriptPath }
 }
 
+/** A graph's edits are not where the user would look for them, if it made a worktree. */
+const worktreeLines = ({ created, steps }: RunState): Array<string> => {
+  const result = created.runner === "graph" ? steps.get("#worktree")?.result : undefined
+  if (result?._tag !== "Completed" || result.skipped !== undefined) return []
+  const { path, branch } = result.output as Worktree
+  return ["", `Worktree: ${Text.inline(path)} (branch ${Text.inline(branch)})`]
+}
+
 /** What a person is told once the progress has been shown. Yields the same as data, for `--json`. */
 export const printEnding = (tree: RunTree, state: RunState) =>
   Effect.gen(function* () {
@@ -79,6 +88,7 @@ export const printEnding = (tree: RunTree, state: RunState) =>
     const { error, output } = result
     const { command, store } = yield* Settings
     const lasts = store !== "memory"
+    yield* printer.progress.lines(worktreeLines(state))
     if (state.ending === undefined && state.owner === undefined) {
       if (lasts) yield* printer.progress.lines(yield* hints(tree))
       else printer.warn('The run is paused, and the store "memory" ends with this command')

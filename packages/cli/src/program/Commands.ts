@@ -32,7 +32,7 @@ export const addCommands = (program: Command): void => {
     "run",
     "start a run and follow it",
     "run release.yaml",
-    'run review.yaml "Fix the flaky test" --agent ./ask-model',
+    'run review.yaml "Fix the flaky test" --agent ask-model',
     `run order --module app.js --input '{"sku":"A1"}' --id order-17`
   )
     .argument("<workflow>", "a YAML, JavaScript or TypeScript file, or a workflow's name", word)
@@ -44,8 +44,9 @@ export const addCommands = (program: Command): void => {
     )
     .option("--version <version>", "with a name, a version other than the active one", word)
     .option("--detach", "only queue the run, for a worker")
-    .option("--base-branch <branch>", "a graph's $BASE_BRANCH (default: the git remote's default branch)", word)
+    .option("--base-branch <branch>", "a graph's $BASE_BRANCH (default: from config.yaml, or the git remote)", word)
     .option("--context <text>", "a graph's $CONTEXT")
+    .option("--no-worktree", "run a graph in this folder, and not in a new git worktree")
   withStartFlags(run).addOption(startAtFlag()).action(action(runs, "run"))
   const resume = command(
     "resume",

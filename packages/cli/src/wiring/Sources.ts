@@ -84,17 +84,26 @@ export interface Given {
   readonly input: string | undefined
   readonly baseBranch?: string | undefined
   readonly context?: string | undefined
+  /** `false` under `--no-worktree`. */
+  readonly worktree?: boolean | undefined
 }
 
 /** What `submit` takes. `definition` is absent for an Effect workflow. */
-export const inputFor = (definition: Definition | undefined, { baseBranch, context, input, text }: Given) =>
+export const inputFor = (definition: Definition | undefined, { baseBranch, context, input, text, worktree }: Given) =>
   Effect.gen(function* () {
     if (definition?.runner === "graph") {
       const inputs = input === undefined ? undefined : yield* checkJson("--input", input)
-      return { arguments: text, inputs, context, baseBranch, cwd: process.cwd() }
+      return {
+        arguments: text,
+        inputs,
+        context,
+        baseBranch,
+        cwd: process.cwd(),
+        ...(worktree === false && { worktree })
+      }
     }
-    if (baseBranch !== undefined || context !== undefined)
-      return yield* usage("--base-branch and --context are for YAML graphs only")
+    if (baseBranch !== undefined || context !== undefined || worktree === false)
+      return yield* usage("--base-branch, --context and --no-worktree are for YAML graphs only")
     if (text !== undefined && input !== undefined)
       return yield* usage("Give this workflow its input as TEXT or with --input, not both")
     return input === undefined ? text : yield* parseJson("--input", input)
