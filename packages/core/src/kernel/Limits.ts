@@ -48,6 +48,14 @@ export const checkName = (
     : Either.right(name)
 }
 
+const MAX_INDEXED_BYTES = 4096
+
+/** Whether a store must take this text or number in a header or a query. Anything else passes. */
+export const isIndexable = (value: unknown): boolean =>
+  typeof value === "string"
+    ? Buffer.byteLength(value) <= MAX_INDEXED_BYTES && !/[\0\p{Surrogate}]/u.test(value)
+    : typeof value !== "number" || Number.isSafeInteger(value)
+
 export const checkPositive = (option: string, value: number): Either.Either<number, InvalidInput> =>
   Number.isSafeInteger(value) && value > 0
     ? Either.right(value)

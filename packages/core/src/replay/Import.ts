@@ -15,6 +15,7 @@ import { readHeader } from "../store/Paging.ts"
 import { retryBlip } from "../store/Retries.ts"
 import type { Env } from "../Env.ts"
 import { type ExportEntry, type ExportError, readExport, writeExport } from "./ExportFile.ts"
+import { makeImportCheck } from "./ImportCheck.ts"
 import { InvalidExport } from "./Replay.ts"
 import { RunCopy } from "../store/RunCopy.ts"
 import { spool } from "./Spool.ts"
@@ -64,9 +65,13 @@ export const importTree = <E>(env: Env, deployments: Deployments["Type"], text: 
   Effect.gen(function* () {
     const definitions: Array<Definition> = []
     const imported = { runId: "", runs: 0 }
+    const checkEvent = makeImportCheck()
+    let events = 0
     const check = (entry: ExportEntry) =>
       Effect.gen(function* () {
         if (entry._tag === "Definition") definitions.push(entry.definition)
+        if (entry._tag === "Run") events = entry.events
+        if (entry._tag === "Event") yield* checkEvent(entry.event, entry.event.position === events)
         if (entry._tag !== "Event" || entry.event._tag !== "RunCreated") return
         const { runId } = entry.event
         yield* Effect.mapError(

@@ -24,7 +24,7 @@ const BATCH_LENGTH = 4 * 1024 * 1024
 const BATCH_RECORDS = 2000
 
 /** Folds an event, and drops what the header does not depend on: signals, outputs, and steps with nothing to undo. */
-const evolveForHeader = (state: Accumulator, event: RunEvent): void => {
+export const evolveForHeader = (state: Accumulator, event: RunEvent): void => {
   evolve(state, event)
   if (event._tag === "SignalReceived") for (const kept of [state.inbox, state.signalIds, state.signalKeys]) kept.clear()
   state.stepOrder.length = 0

@@ -19,7 +19,8 @@ export interface Quoted {
 
 /** While the script is parsed, a token is its index between two noncharacters, which bash takes for plain text. */
 const MARK = /\uFDD0(\d+)\uFDD1/g
-const MARK_WITH_PREFIX = /([\\$]*)\uFDD0(\d+)\uFDD1/g
+/** It starts only where a prefix does, so a long row of backslashes is read once. */
+const MARK_WITH_PREFIX = /(?<![\\$])([\\$]*)\uFDD0(\d+)\uFDD1/g
 
 const BARE: Context = { quote: "none", numeric: false }
 const ARITHMETIC: Context = { quote: "none", numeric: true }
@@ -63,7 +64,7 @@ class QuoteScanner {
     if (delimiter === undefined || body.text.search(MARK) < 0) return
     if (this.decoded) return void this.errors.push("a here-document with references needs $(…) in place of backticks")
     let word = "END_OF_TEXT"
-    while (body.text.includes(word)) word += "_"
+    for (const [found] of body.text.matchAll(/END_OF_TEXT_*/g)) if (found.length >= word.length) word = `${found}_`
     this.mark(body.text, { quote: "double", numeric: false })
     this.edits.push({ pos: delimiter.pos, end: delimiter.end, text: word })
     this.edits.push({ pos: body.pos, end: body.end, text: body.text.replace(/[\\$`]/g, "\\$&") })
@@ -141,14 +142,29 @@ class QuoteScanner {
   }
 }
 
-export const quoteTokens = (pieces: ReadonlyArray<string | Token>): Quoted => {
-  const marked = pieces.map((piece, index) => (typeof piece === "string" ? piece : `\uFDD0${index}\uFDD1`)).join("")
+const MARK_START = "\uFDD0"
+
+export const quoteTokens = (given: ReadonlyArray<string | Token>): Quoted => {
+  // The script's own noncharacter gets a mark too, so that it cannot be taken for the start of one.
+  const pieces = given.flatMap((piece): Array<string | Token> =>
+    typeof piece === "string" ? piece.split(/(\uFDD0)/) : [piece]
+  )
+  const marked = pieces
+    .map((piece, index) => (typeof piece === "string" && piece !== MARK_START ? piece : `\uFDD0${index}\uFDD1`))
+    .join("")
   const scanner = new QuoteScanner(marked)
-  scanner.visit(parse(marked), BARE)
+  try {
+    scanner.visit(parse(marked), BARE)
+  } catch (error) {
+    if (!(error instanceof RangeError)) throw error
+    // With no references, the script can still run as it is.
+    const source = given.every((piece) => typeof piece === "string") ? given.join("") : ""
+    return { source, slots: [], errors: ["it nests too deeply to be read"] }
+  }
   const slots: Array<Quoted["slots"][number]> = []
-  const source = scanner.edited().replace(MARK_WITH_PREFIX, (whole, prefix: string, index: string) => {
+  const source = scanner.edited().replace(MARK_WITH_PREFIX, (_whole, prefix: string, index: string) => {
     const token = pieces[Number(index)]
-    if (typeof token !== "object") return whole
+    if (typeof token !== "object") return prefix + MARK_START
     const context = scanner.contexts.get(Number(index))
     // What is left of the prefix once its escapes and `$$` are paired off would join with the expansion.
     const loose = context?.quote === "single" ? "" : prefix.replace(/\\.|\$\$/g, " ").at(-1)

@@ -30,6 +30,10 @@ export const parseJson = (text: string): Data | undefined =>
     Either.try(() => parse(text, null, { parseNumber: numberOf, onDuplicateKey: ({ newValue }) => newValue }) as Data)
   )
 
+export const isDeeperThan = (depth: number, value: Data): boolean =>
+  (isList(value) || isObject(value)) &&
+  (depth === 0 || Object.values(value).some((item) => isDeeperThan(depth - 1, item)))
+
 export const toJson = (value: unknown): string => stringify(value) ?? "null"
 
 /** What a node gets of a value. */

@@ -99,7 +99,7 @@ class DocumentCheck {
   }
 }
 
-export const parseYaml = (text: string): Parsed => {
+const parse = (text: string): Parsed => {
   const lineCounter = new YAML.LineCounter()
   // The library's own checks of keys and aliases are quadratic, and refuse an anchor that a hundred nodes share.
   const document = YAML.parseDocument(text, {
@@ -146,5 +146,16 @@ export const parseYaml = (text: string): Parsed => {
     return { data: dataOf(document), errors, locate }
   } catch (error) {
     return { errors: [{ ...locate([]), message: (error as Error).message }], locate }
+  }
+}
+
+export const parseYaml = (text: string): Parsed => {
+  try {
+    return parse(text)
+  } catch (error) {
+    // The library reports most nesting that is too deep for the stack, but not all.
+    if (!(error instanceof RangeError)) throw error
+    const start = { line: 1, column: 1 }
+    return { errors: [{ ...start, message: `The file nests more than ${MAX_DEPTH} deep` }], locate: () => start }
   }
 }

@@ -1,7 +1,7 @@
 /** The values of references, and the decisions that follow from them. All is pure. */
 import * as Either from "effect/Either"
 import type { Bindings, Condition, Expr, Node, NodeKey, OutputExpr } from "../compile/Model.ts"
-import { asText, type Data, isObject, parseJson, rounded } from "../format/Data.ts"
+import { asText, type Data, isDeeperThan, isObject, parseJson, rounded } from "../format/Data.ts"
 import type { TriggerRule } from "../format/Shape.ts"
 import { didYouMean, quote } from "../format/Suggest.ts"
 import { compare } from "./Compare.ts"
@@ -11,11 +11,15 @@ export type Evaluated<A> = Either.Either<A, NodeError>
 
 export const refuse = (message: string): Evaluated<never> => Either.left(new NodeError({ message }))
 
+/** The parser has the stack for deeper JSON than what writes or compares it afterwards. */
+const MAX_DEPTH = 1000
+
 /** The JSON that a text is, or else that its first fenced code block is. */
 export const readJson = (text: string, { rules }: Scope): Data | undefined => {
   const parse = (json: string) => {
     const value = parseJson(json)
-    return rules === 1 && value !== undefined ? rounded(value) : value
+    if (value === undefined || isDeeperThan(MAX_DEPTH, value)) return undefined
+    return rules === 1 ? rounded(value) : value
   }
   const whole = parse(text)
   const [open, close] = [text.indexOf("```"), text.lastIndexOf("```")]

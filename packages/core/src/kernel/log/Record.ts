@@ -4,6 +4,7 @@ import * as ParseResult from "effect/ParseResult"
 import * as Predicate from "effect/Predicate"
 import * as Schema from "effect/Schema"
 import { StoreCorrupt, UnsupportedFormat } from "./Stream.ts"
+import { damageIn, isTooDeep } from "./Damage.ts"
 import { type EventBody, eventSchemas, type RunEvent } from "./Event.ts"
 import { formatOf, LATEST_FORMAT } from "./Format.ts"
 
@@ -29,6 +30,25 @@ type TaggedStruct = Schema.Schema.AnyNoContext & {
   readonly fields: { readonly _tag: { readonly literals: ReadonlyArray<string> } }
 }
 
+/** A reason quotes the value that is wrong, which may be huge. */
+const MAX_REASON_LENGTH = 1000
+const TOO_DEEP = "it nests too deeply to be read"
+
+const whatIsWrong = (
+  event: Stored,
+  validate: (event: unknown) => Either.Either<unknown, ParseResult.ParseIssue>
+): string | undefined => {
+  if (isTooDeep(event)) return TOO_DEEP
+  try {
+    const valid = validate(event)
+    return Either.isLeft(valid) ? ParseResult.TreeFormatter.formatIssueSync(valid.left) : damageIn(event)
+  } catch (error) {
+    // Checking and describing take more stack than reading does.
+    if (error instanceof RangeError) return TOO_DEEP
+    throw error
+  }
+}
+
 export const recordDecoder = <A extends Stored>(schemas: ReadonlyArray<TaggedStruct>) => {
   const validators = new Map(
     schemas.map((schema) => [schema.fields._tag.literals[0], ParseResult.validateEither(schema)])
@@ -48,8 +68,8 @@ export const recordDecoder = <A extends Stored>(schemas: ReadonlyArray<TaggedStr
       const found = validate ? v : `${v} with the unknown event ${JSON.stringify(event["_tag"])}`
       return Either.left(new UnsupportedFormat({ subject: place(), found, supported: LATEST_FORMAT }))
     }
-    const valid = validate(event)
-    if (Either.isLeft(valid)) return corrupt(ParseResult.TreeFormatter.formatIssueSync(valid.left))
+    const damage = whatIsWrong(event as unknown as Stored, validate)
+    if (damage !== undefined) return corrupt(damage.slice(0, MAX_REASON_LENGTH))
     event["position"] = position
     return Either.right(event as unknown as A)
   }

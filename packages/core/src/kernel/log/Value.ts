@@ -6,7 +6,7 @@ import * as Either from "effect/Either"
 import * as Redacted from "effect/Redacted"
 import { LimitExceeded, noSecretKey, SecretKeyMissing, UnstorableValue, type ValueError } from "../Errors.ts"
 import { defaultLimits, type Limits } from "../Limits.ts"
-import { UnsupportedFormat } from "./Stream.ts"
+import { StoreCorrupt, UnsupportedFormat } from "./Stream.ts"
 
 export type Json = null | boolean | number | string | ReadonlyArray<Json> | { readonly [key: string]: Json }
 
@@ -205,11 +205,49 @@ type Fields = Readonly<Record<string, Json>>
 export const unknownType = (type: Json): UnsupportedFormat =>
   new UnsupportedFormat({ subject: "A stored value", found: `with the type ${JSON.stringify(type)}`, supported: 2 })
 
-const decoder = (secret: (sealed: string) => unknown) =>
-  function decode(json: Json): unknown {
+/** Whether `v` has the form that its type stores. A type of a newer format may have any. */
+const isWellFormed = (type: Json | undefined, v: Json | undefined): boolean => {
+  switch (type) {
+    case "number":
+    case "Uint8Array":
+    case "Redacted":
+      return typeof v === "string"
+    case "bigint":
+      return typeof v === "string" && /^-?\d+$/.test(v)
+    case "Date":
+      return typeof v === "string" || v === null
+    case "Map":
+      return Array.isArray(v) && v.every(Array.isArray)
+    case "Set":
+      return Array.isArray(v)
+    case "object":
+      return typeof v === "object" && v !== null && !Array.isArray(v)
+    default:
+      return true
+  }
+}
+
+/** The type of the first part of a value that `decode` would refuse as damaged. */
+export const malformedTypeIn = (json: Json | undefined): string | undefined => {
+  if (typeof json !== "object" || json === null) return undefined
+  const { $: type, v } = json as Fields
+  if (!isWellFormed(type, v)) return type as string
+  const parts = type === undefined ? json : type === "object" || type === "Map" || type === "Set" ? v : []
+  for (const part of Array.isArray(parts) ? parts : Object.values(parts as Fields)) {
+    const found = malformedTypeIn(part)
+    if (found !== undefined) return found
+  }
+  return undefined
+}
+
+const damaged = (why: string): StoreCorrupt => new StoreCorrupt({ message: `A stored value is damaged: ${why}` })
+
+const decoder = (secret: (sealed: string) => unknown) => {
+  const decode = (json: Json): unknown => {
     if (typeof json !== "object" || json === null) return json
     if (Array.isArray(json)) return json.map(decode)
     const { $: type, v } = json as Fields
+    if (!isWellFormed(type, v)) throw damaged(`it holds a malformed ${type as string}`)
     switch (type) {
       case undefined:
         return mapFields(json as Fields, decode)
@@ -235,6 +273,14 @@ const decoder = (secret: (sealed: string) => unknown) =>
         throw unknownType(type)
     }
   }
+  return (json: Json): unknown => {
+    try {
+      return decode(json)
+    } catch (error) {
+      throw error instanceof RangeError ? damaged("it is too deep or too large to be read") : error
+    }
+  }
+}
 
 const PLAIN_TYPES = new Set<Json>(["undefined", "number", "bigint", "Date", "Uint8Array"])
 
@@ -257,7 +303,7 @@ const keepSealed = (sealed: string): Redacted.Redacted<unknown> => {
 
 /**
  * A fresh copy of the value that `encode` was given. Its secrets are `Redacted`s that cannot be opened. It throws
- * `UnsupportedFormat` for a type that only a newer Runfold knows.
+ * `UnsupportedFormat` for a type that only a newer Runfold knows, and `StoreCorrupt` for what no Runfold stores.
  */
 export const decode: (json: Json) => unknown = decoder(keepSealed)
 

@@ -2,9 +2,16 @@
 import * as Either from "effect/Either"
 import * as Schema from "effect/Schema"
 import { InvalidInput } from "../../kernel/Errors.ts"
+import { isIndexable } from "../../kernel/Limits.ts"
+
+/** A cursor comes back from outside, and its parts go into a store's queries. */
+const reviver = (_key: string, value: unknown): unknown => {
+  if (isIndexable(value)) return value
+  throw new RangeError("No store takes this")
+}
 
 export const tokenCodec = <A, I>(subject: string, schema: Schema.Schema<A, I>) => {
-  const text = Schema.compose(Schema.StringFromBase64Url, Schema.parseJson(schema))
+  const text = Schema.compose(Schema.StringFromBase64Url, Schema.parseJson(schema, { reviver }))
   return {
     encode: Schema.encodeSync(text),
     decode: (token: string): Either.Either<A, InvalidInput> =>

@@ -1,0 +1,4 @@
+import { graphTargets } from "./Graphs.ts"
+import { storedTargets } from "./Stored.ts"
+
+export const targets = { ...storedTargets, ...graphTargets }
