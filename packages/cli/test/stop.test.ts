@@ -1,3 +1,5 @@
+import { renameSync } from "node:fs"
+import { createRequire } from "node:module"
 import { describe, expect, it, onTestFinished } from "vitest"
 import { hasPostgres, startPostgres } from "../../../tests/support/postgres.ts"
 import { app } from "./support/binary.ts"
@@ -39,6 +41,32 @@ describe("a signal to the command that owns the run", () => {
       error: { message: `Interrupted by ${signal}` }
     })
     expect(await watch.done).toMatchObject({ code: 4, stdout: ran.stdout })
+  })
+
+  it("ends the command and its processes while the store is gone or locked, and leaves the run to resume", async () => {
+    const Database = createRequire(new URL("../../adapter-sqlite/", import.meta.url))("better-sqlite3")
+    const outages = {
+      "fs:runs": (path) => (renameSync(path, `${path}-gone`), () => renameSync(`${path}-gone`, path)),
+      "sqlite:runs": (path) => {
+        const database = new Database(path).exec("BEGIN IMMEDIATE")
+        return () => database.close()
+      }
+    }
+    const stopDuring = async ([store, beginOutage]) => {
+      const files = { "a.yaml": graph("a", [{ id: "work", bash: holdAt("work") }]) }
+      const here = project(files, { env: { RUNFOLD_STORE: store } })
+      const run = here.start("run", "a.yaml", "--id", "r")
+      const pid = await here.reached("work")
+      await run.says("started   work")
+      const endOutage = beginOutage(here.path("runs"))
+      run.kill("SIGTERM")
+      expect(await run.done).toMatchObject({ code: 143, stderr: expect.stringContaining("The store does not answer") })
+      await eventually(() => expect(isAlive(pid)).toBe(false))
+      endOutage()
+      here.release("work")
+      expect(await here.json("resume", "r")).toMatchObject({ status: "completed" })
+    }
+    await Promise.all(Object.entries(outages).map(stopDuring))
   })
 
   it("cancels it when a service manager signals the node's processes too", async () => {

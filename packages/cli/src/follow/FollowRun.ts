@@ -6,11 +6,13 @@ import * as Option from "effect/Option"
 import * as Schedule from "effect/Schedule"
 import * as Stream from "effect/Stream"
 import type { CommandError } from "../Failure.ts"
+import { ExitCode } from "../program/ExitCode.ts"
 import { Signals } from "../Signals.ts"
 import { Output } from "../terminal/Output.ts"
 import * as Text from "../terminal/Text.ts"
 import { loadGraph } from "../wiring/Engine.ts"
 import { allowCommits, blockCommits } from "../wiring/CommitBarrier.ts"
+import { silentFor } from "../wiring/StoreSilence.ts"
 import { type Display, display, type Positions } from "./Display.ts"
 import { type LocalWorker, makeLocalWorker } from "./LocalWorker.ts"
 import { type Subscription, subscribe, retryingOutages } from "./Subscription.ts"
@@ -130,10 +132,27 @@ const noteOtherOwner = (tree: RunTree) =>
     ;(yield* Output).note(`${ownerLabel(owner)} is executing this run. Following it.`)
   })
 
+/** Well within the time for which service managers wait before they kill. */
+const STORE_PATIENCE_MS = 5000
+
+/** Exits as a second signal would, since cancelling, releasing and closing would each wait for the store. */
+const exitIfStoreIsSilent = ({ topRunId }: RunAction, signal: Effect.Effect<"SIGINT" | "SIGTERM" | "SIGHUP">) =>
+  Effect.gen(function* () {
+    const printer = yield* Output
+    const received = yield* signal
+    yield* silentFor(STORE_PATIENCE_MS)
+    printer.warn(
+      `The store does not answer, so run ${Text.quote(topRunId)} may still be open. Cancel or resume it later.`
+    )
+    yield* printer.err.lines([])
+    return process.exit(ExitCode[received])
+  })
+
 /** Performs the action and follows its run as far as it goes. Yields the exit code. */
 export const followRun = (action: RunAction) =>
   Effect.gen(function* () {
     const signal = yield* (yield* Signals).claim
+    yield* Effect.forkDaemon(exitIfStoreIsSilent(action, signal))
     const tree = new RunTree(action.topRunId)
     yield* Effect.gen(function* () {
       const started = yield* Effect.forkScoped(action.start)

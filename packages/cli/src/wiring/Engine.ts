@@ -7,6 +7,7 @@ import { withCommitBarrier } from "./CommitBarrier.ts"
 import { type AppModule, appModule } from "./Module.ts"
 import { Settings } from "./Settings.ts"
 import { storeLayer } from "./Store.ts"
+import { withSilenceWatch } from "./StoreSilence.ts"
 
 export const loadGraph = Effect.promise(() => import("@runfold/graph"))
 export const loadSandbox = Effect.promise(() => import("@runfold/sandbox"))
@@ -37,6 +38,7 @@ export const engineLayer = (app: AppModule, create: boolean) =>
     Layer.provide([graphRunner, sandboxRunner(app)]),
     Layer.merge(definitions),
     Layer.provide(withCommitBarrier),
+    Layer.provide(withSilenceWatch),
     Layer.provide(storeLayer(create)),
     Layer.provideMerge(servicesOf(app))
   )
