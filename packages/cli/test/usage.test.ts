@@ -159,7 +159,7 @@ describe("reading", () => {
       steps: [{ stepId: "a", status: "completed", output: "A" }]
     })
     expect((await here.runfold("show", "abc1")).stdout).toMatch(/Run +abc1\n[^]*✘ a +failed/)
-    expect((await here.runfold("show", "ab", "--step", "a")).stdout).toContain("Output\n  A\n")
+    expect((await here.runfold("show", "ab", "--step", "a")).stdout).toContain("Output (text)\n  A\n")
     expect(await here.runfold("show", "x")).toMatchObject({ code: 2, stderr: 'error: There is no run "x"\n' })
     expect(await ids("--limit", "2")).toEqual(["abd", "abc1"])
     expect(await ids("--status", "failed", "completed", "--workflow", "ok")).toEqual(["ab"])

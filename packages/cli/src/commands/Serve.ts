@@ -1,5 +1,5 @@
 /** The commands that run until a signal. The signal interrupts them, and closing their scope drains the worker. */
-import { Worker } from "@runfold/core"
+import { type Definitions, Worker } from "@runfold/core"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import type { Command } from "../Main.ts"
@@ -7,6 +7,7 @@ import { Output } from "../terminal/Output.ts"
 import * as Text from "../terminal/Text.ts"
 import { acting, engineLayer } from "../wiring/Engine.ts"
 import { appModule } from "../wiring/Module.ts"
+import { whatIsLacking } from "../wiring/Requirements.ts"
 import { Settings, withoutPassword } from "../wiring/Settings.ts"
 
 interface WorkerOptions {
@@ -31,7 +32,9 @@ export const worker = ({ concurrency, drainTimeout, pollInterval }: WorkerOption
 export const ui = ({ port }: { readonly port: number }): Command =>
   Effect.gen(function* () {
     const { serveInspector } = yield* Effect.promise(() => import("../inspector/index.ts"))
-    const url = yield* serveInspector({ port })
+    const app = yield* appModule
+    const services = yield* Effect.context<Definitions | Settings>()
+    const url = yield* serveInspector({ port, lacks: (pin) => Effect.provide(whatIsLacking(app, pin), services) })
     yield* (yield* Output).result({ url }, () => [`The inspector is at ${url}`])
     return yield* Effect.never
   }).pipe(Effect.scoped, Effect.provide(acting))

@@ -2,26 +2,34 @@
 import * as HttpRouter from "@effect/platform/HttpRouter"
 import * as HttpServerRequest from "@effect/platform/HttpServerRequest"
 import * as HttpServerResponse from "@effect/platform/HttpServerResponse"
-import { defaultLimits, InvalidInput, RunQuery, UnsupportedFormat } from "@runfold/core"
+import { defaultLimits, InvalidInput, RunControl, RunQuery, UnsupportedFormat } from "@runfold/core"
+import { NodeOutput } from "@runfold/graph"
 import * as Arr from "effect/Array"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as ParseResult from "effect/ParseResult"
 import * as Schema from "effect/Schema"
+import { explain } from "../Failure.ts"
+import { ownerTrouble } from "../OwnerHealth.ts"
+import { readPrinted } from "../Printed.ts"
+import { itemOf } from "../views/FanOut.ts"
 import { withoutSecrets } from "../views/Secrets.ts"
 import { ActionSchema, makeActions } from "./Actions.ts"
 import { makeGraphs } from "./Graphs.ts"
 import { refusal } from "./Guard.ts"
 import { makeLogCache } from "./LogCache.ts"
-import type { Answers, Slice } from "./Protocol.ts"
+import type { Answers } from "./Protocol.ts"
+import type { Lacks } from "./Requirements.ts"
+import { searchRuns } from "./Search.ts"
 import { eventDetail, eventLine } from "./views/Events.ts"
 import { graphView } from "./views/Graph.ts"
 import { runView, timeOf } from "./views/Run.ts"
-import { stepDetail, stepRow } from "./views/Steps.ts"
+import { slice } from "./views/Slice.ts"
+import { stepDetail } from "./views/StepDetail.ts"
+import { stepRow } from "./views/Steps.ts"
 import { descendantAt, type WaterfallRow, waterfall } from "./Waterfall.ts"
 
-const RUNS_PER_PAGE = 50
 const MAX_ROWS = 200
 const MAX_UNFOLDED = 20
 /** A payload at the engine's limit, quoted once more as JSON. */
@@ -38,6 +46,7 @@ const range = { from: whole(0), count: whole(0, MAX_ROWS) }
 const STATUS_CODES: Readonly<Record<string, number>> = {
   InvalidInput: 400,
   RunNotFound: 404,
+  PayloadRejected: 422,
   StoreCorrupt: 500,
   UnsupportedFormat: 500,
   StoreUnavailable: 503
@@ -60,7 +69,7 @@ const newerFormat = (defect: unknown) =>
 const respond = <R>(answer: Effect.Effect<unknown, Failure, R>) =>
   Effect.match(Effect.catchSomeDefect(Effect.interruptible(answer), newerFormat), {
     onSuccess: (body) => HttpServerResponse.unsafeJson(body),
-    onFailure: (error) => refusal(STATUS_CODES[error._tag] ?? 409, error.message)
+    onFailure: (error) => refusal(STATUS_CODES[error._tag] ?? 409, explain(error))
   })
 
 const get = <Name extends keyof Answers, A, I extends Record<string, string | ReadonlyArray<string> | undefined>>(
@@ -74,15 +83,12 @@ const get = <Name extends keyof Answers, A, I extends Record<string, string | Re
     HttpServerRequest.schemaSearchParams(parameters).pipe(Effect.mapError(malformed), Effect.flatMap(answer), respond)
   )
 
-const slice = <A, B>(all: ReadonlyArray<A>, wanted: number, count: number, view: (item: A) => B): Slice<B> => {
-  const from = Math.max(0, Math.min(wanted, all.length - count))
-  return { total: all.length, from, items: all.slice(from, from + count).map(view) }
-}
-
 const matching = (text: string) => {
   const wanted = text.trim().toLowerCase()
   return ({ step: { ref, status } }: WaterfallRow) =>
-    status === wanted || ref.stepId.toLowerCase().includes(wanted) || ref.nodeName.toLowerCase().includes(wanted)
+    status === wanted ||
+    ref.stepId.toLowerCase().includes(wanted) ||
+    `${ref.nodeName} ${itemOf(ref) ?? ""}`.toLowerCase().includes(wanted)
 }
 
 const readAction = HttpServerRequest.schemaBodyJson(ActionSchema).pipe(
@@ -94,11 +100,12 @@ const readAction = HttpServerRequest.schemaBodyJson(ActionSchema).pipe(
   )
 )
 
-export const apiRoutes = Effect.gen(function* () {
+export const apiRoutes = Effect.fnUntraced(function* (lacks: Lacks) {
   const query = yield* RunQuery
+  const control = yield* RunControl
   const logs = yield* makeLogCache
   const graphs = yield* makeGraphs
-  const perform = yield* makeActions(logs)
+  const perform = yield* makeActions(logs, lacks)
 
   const snapshotAt = ({ run, at }: { readonly run: string; readonly at?: number | undefined }) =>
     Effect.zipWith(logs.read(run), Clock.currentTimeMillis, (log, now) => {
@@ -106,16 +113,28 @@ export const apiRoutes = Effect.gen(function* () {
       return { log, snapshot, now, time: timeOf(snapshot, now) }
     })
 
+  const token = get("token", Struct({}), () => Effect.succeed(null))
+
   const filter = { status: optional(Status), workflow: optional(Text), id: optional(Text), top: optional(Text) }
-  const runs = get("runs", Struct({ ...filter, after: optional(Text) }), ({ id, top, ...rest }) =>
-    query.list({ ...rest, idPrefix: id, parentRunId: top === undefined ? undefined : null, limit: RUNS_PER_PAGE })
+  const runs = get(
+    "runs",
+    Struct({ ...filter, part: optional(Text), after: optional(Text) }),
+    ({ id, top, part, ...rest }) =>
+      searchRuns(query, { ...rest, idPrefix: id, parentRunId: top === undefined ? undefined : null }, part)
   )
 
   const run = get("run", Struct(place), (place) =>
     Effect.gen(function* () {
-      const { snapshot, now } = yield* snapshotAt(place)
-      return runView(snapshot, yield* logs.notUndone(snapshot), now)
-    })
+      const { log, snapshot, now } = yield* snapshotAt(place)
+      const { created, owner } = snapshot.state
+      const isPresent = snapshot.event === log.event()
+      return runView(snapshot, {
+        now,
+        notUndone: yield* logs.notUndone(snapshot),
+        lacks: isPresent ? yield* lacks(created) : undefined,
+        ownerTrouble: isPresent && owner ? yield* ownerTrouble({ ...created, owner }) : undefined
+      })
+    }).pipe(Effect.provideService(RunQuery, query))
   )
 
   const open = optional(Schema.ArrayEnsure(Text).pipe(Schema.maxItems(MAX_UNFOLDED)))
@@ -135,12 +154,13 @@ export const apiRoutes = Effect.gen(function* () {
     })
   )
 
-  const step = get("step", Struct({ ...place, step: Text, in: optional(Text) }), (asked) =>
+  const pages = { history: optional(whole(0)), items: optional(whole(0)) }
+  const step = get("step", Struct({ ...place, ...pages, step: Text, in: optional(Text) }), (asked) =>
     Effect.gen(function* () {
       const { snapshot: top, time } = yield* snapshotAt(asked)
       const snapshot = asked.in === undefined ? top : yield* descendantAt(logs, top, asked.in)
       const step = snapshot?.state.steps.get(asked.step)
-      return snapshot && step ? stepDetail(snapshot, step, time) : null
+      return snapshot && step ? stepDetail(snapshot, step, time, asked) : null
     })
   )
 
@@ -163,7 +183,23 @@ export const apiRoutes = Effect.gen(function* () {
     })
   )
 
+  const printed = get("printed", Struct({ ...place, before: optional(whole(0)) }), ({ run, at, before }) =>
+    Effect.gen(function* () {
+      const log = yield* logs.read(run)
+      const [created, started] = [log.event(1), log.event(at)]
+      if (created._tag !== "RunCreated" || !created.transcriptPath || started._tag !== "StepStarted") return null
+      return (yield* readPrinted(NodeOutput.fileOf(created.transcriptPath, started), before)) ?? null
+    })
+  )
+
+  const evict = get("evict", Struct({ run: Text, step: Text }), ({ run, step }) =>
+    Effect.zipWith(control.previewEvict(run, step), logs.read(run), ({ stepIds }, log) => ({
+      forgets: stepIds.length,
+      steps: log.at().state.steps.size
+    }))
+  )
+
   const action = HttpRouter.makeRoute("POST", "/api/action", respond(Effect.flatMap(readAction, perform)))
 
-  return HttpRouter.fromIterable([runs, run, steps, step, events, event, record, graph, action])
+  return HttpRouter.fromIterable([token, runs, run, steps, step, events, event, record, graph, printed, evict, action])
 })

@@ -20,10 +20,13 @@ export interface Snapshot {
 export class Log {
   readonly events: Array<RunEvent> = []
   readonly stepEvents = new Map<string, Array<RunEvent>>()
+  /** The first event of each generation. */
+  readonly generations: Array<RunEvent> = []
   private lastSnapshot: Snapshot | undefined
 
   append(event: RunEvent): void {
     this.events.push(event)
+    if (event._tag === "RunCreated" || event._tag === "RunContinued") this.generations.push(event)
     if (!("stepId" in event)) return
     const earlier = this.stepEvents.get(event.stepId)
     if (earlier) earlier.push(event)
@@ -35,10 +38,18 @@ export class Log {
     return this.events[Math.min(position, this.events.length) - 1] as RunEvent
   }
 
+  /** A generation needs nothing of those before it but the run's creation and the signals that they left unread. */
+  private neededFor(position: number): Array<RunEvent> {
+    const start = this.generations.findLast((event) => event.position <= position)
+    if (start?._tag !== "RunContinued") return this.events.slice(0, position)
+    const unread = start.unread.flatMap(([first, last]) => this.events.slice(first - 1, last))
+    return [this.event(1), ...unread, ...this.events.slice(start.position - 1, position)]
+  }
+
   at(position?: number): Snapshot {
     const event = this.event(position)
     if (this.lastSnapshot?.event !== event) {
-      this.lastSnapshot = { log: this, event, state: fold(this.events.slice(0, event.position)) }
+      this.lastSnapshot = { log: this, event, state: fold(this.neededFor(event.position)) }
     }
     return this.lastSnapshot
   }

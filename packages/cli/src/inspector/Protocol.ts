@@ -3,13 +3,15 @@
  * however large the store, the run or its values are.
  */
 import type { RunEvent, RunStatus, RunSummary, StepKind, StepStatus } from "@runfold/core"
+import type { PrintedPage } from "../Printed.ts"
+import type { FanOutProgress } from "../views/FanOut.ts"
 
-export type { RunStatus, RunSummary, StepKind, StepStatus }
+export type { FanOutProgress, PrintedPage, RunStatus, RunSummary, StepKind, StepStatus }
 
 /** A value as text. */
 export interface ValueText {
   readonly text: string
-  /** The value is a string, given as it is; otherwise `text` is JavaScript notation. */
+  /** The value is a long string, given as it is; otherwise `text` is JavaScript notation. */
   readonly plain: boolean
   readonly cut: boolean
   /** The event that holds the whole value. */
@@ -40,6 +42,8 @@ export interface Gate {
   /** Names this asking of the question, so that an old dialog cannot answer the next. */
   readonly key: string
   readonly message: string
+  /** What the agent said before the gate, which the message may refer to. */
+  readonly replies: ReadonlyArray<{ readonly stepId: string; readonly text: string }>
   readonly decisions: ReadonlyArray<{ readonly id: string; readonly label: string }>
 }
 
@@ -49,6 +53,10 @@ export interface Waiting {
   readonly note: string
   /** Why the latest signal was turned down. */
   readonly rejected?: string | undefined
+  /** The id for a signal to this wait. Sent twice, or from two tabs, it counts once. */
+  readonly signalId?: string | undefined
+  /** A signal for this wait is in the log, and the run's next turn will take it. */
+  readonly answered?: { readonly position: number; readonly decision?: string | undefined } | undefined
   readonly dueAt?: number | undefined
   readonly signal?: string | undefined
   readonly key?: string | undefined
@@ -61,7 +69,7 @@ export interface Interval {
   readonly to: number
 }
 
-/** The time that the whole log covers. Each of the `idle` intervals is drawn as if it had lasted `idleMs`. */
+/** The time that a generation covers. Each of the `idle` intervals is drawn as if it had lasted `idleMs`. */
 export interface Axis extends Interval {
   readonly idle: ReadonlyArray<Interval>
   readonly idleMs: number
@@ -78,9 +86,33 @@ export interface Run {
   readonly held: boolean
   readonly cancelling: boolean
   readonly compensated: boolean
+  /** How far its compensation got. */
+  readonly undoing?: string | undefined
+  /** Why this process cannot execute the run, and what to start it with. */
+  readonly lacks?: string | undefined
+  readonly blocked?: ErrorText | undefined
+  /** `previous` and `next` are the last positions of the generations beside this one. */
+  readonly generation: {
+    readonly number: number
+    readonly total: number
+    readonly previous?: number | undefined
+    readonly next?: number | undefined
+  }
+  /** The latest, oldest first. */
+  readonly upgrades: ReadonlyArray<{ readonly position: number; readonly version: string }>
+  readonly patches: ReadonlyArray<string>
+  readonly labels: Readonly<Record<string, string>>
+  /** The first of the published states. */
+  readonly states: ReadonlyArray<{ readonly name: string; readonly value: ValueText }>
+  readonly statesTotal: number
+  readonly startAt?: number | undefined
+  readonly timeoutAt?: number | undefined
+  readonly priority?: number | undefined
   readonly epoch: number
   readonly turn: number
   readonly owner?: string | undefined
+  /** The end of a sentence about an owner that is no longer at work. */
+  readonly ownerTrouble?: string | undefined
   readonly parentRunId?: string | undefined
   readonly forkedFrom?: { readonly runId: string; readonly position: number } | undefined
   readonly transcriptPath?: string | undefined
@@ -94,10 +126,17 @@ export interface Run {
   /** The step whose failure ended the run. */
   readonly blame?: string | undefined
   /** The first of the steps that a failed or cancelled run has left in effect. */
-  readonly notUndone: ReadonlyArray<{ readonly stepId: string; readonly why: string }>
+  readonly notUndone: ReadonlyArray<{
+    readonly runId?: string | undefined
+    readonly stepId: string
+    readonly why: string
+  }>
   readonly notUndoneTotal: number
   readonly waiting: ReadonlyArray<Waiting>
   readonly waitingTotal: number
+  /** The oldest of the signals that nothing waits for. */
+  readonly unread: ReadonlyArray<EventLine>
+  readonly unreadTotal: number
   readonly event: EventLine
   /** The position of the latest event. */
   readonly latest: number
@@ -125,7 +164,10 @@ export interface StepRow {
   readonly depth: number
   readonly childRunId?: string | undefined
   readonly time: Interval
-  /** The latest ones, if there are very many. */
+  /** The item of a fan-out that the step stands for. */
+  readonly item?: string | undefined
+  readonly fanOut?: FanOutProgress | undefined
+  /** If there are very many, the first stands for all before the latest ones. */
   readonly spans: ReadonlyArray<Span>
 }
 
@@ -135,6 +177,19 @@ export interface StepDetail extends StepRow {
   readonly skipped?: string | undefined
   readonly waiting?: Waiting | undefined
   readonly payload?: ValueText | undefined
+  readonly history: Slice<Span>
+  /** Of a fan-out, those that failed first. */
+  readonly items?: Slice<FanOutItem> | undefined
+  /** The `StepStarted` of a graph node's latest attempt. `expected` says that such a node runs a program. */
+  readonly printed?: { readonly position: number; readonly attempt: number; readonly expected: boolean } | undefined
+}
+
+export interface FanOutItem {
+  readonly stepId: string
+  readonly item: string
+  readonly status: StepStatus
+  readonly childRunId?: string | undefined
+  readonly error?: string | undefined
 }
 
 /** Part of a long list. */
@@ -154,6 +209,7 @@ export interface GraphNode {
   readonly iteration?: number | undefined
   readonly status?: StepStatus | undefined
   readonly durationMs?: number | undefined
+  readonly fanOut?: FanOutProgress | undefined
 }
 
 export interface Graph {
@@ -166,7 +222,14 @@ export interface Graph {
 
 /** The answer of each `GET /api/NAME`. */
 export interface Answers {
-  readonly runs: { readonly runs: ReadonlyArray<RunSummary>; readonly next?: string }
+  /** Answers only if the token is right. */
+  readonly token: null
+  /** `searched` is set when a search by part of a name gave up before it had filled the page. */
+  readonly runs: {
+    readonly runs: ReadonlyArray<RunSummary>
+    readonly next?: string | undefined
+    readonly searched?: number | undefined
+  }
   readonly run: Run
   /** `index` is the row to keep in view: that of the chosen step, else of the step that the slider has reached. */
   readonly steps: Slice<StepRow> & { readonly index?: number | undefined }
@@ -176,6 +239,9 @@ export interface Answers {
   /** The event whole, but for its secrets, for download. */
   readonly record: RunEvent
   readonly graph: Graph
+  readonly printed: PrintedPage | null
+  /** How many steps an evict would forget, and how many the run has. */
+  readonly evict: { readonly forgets: number; readonly steps: number }
 }
 
 export type Action = { readonly runId: string } & (
@@ -190,12 +256,20 @@ export type Action = { readonly runId: string } & (
       readonly version: string
       readonly takeOver?: boolean | undefined
     }
-  | { readonly _tag: "Signal"; readonly signal: string; readonly key: string; readonly payload: string }
+  | {
+      readonly _tag: "Signal"
+      readonly id?: string | undefined
+      readonly signal: string
+      readonly key: string
+      readonly payload: string
+    }
   | { readonly _tag: "Decide"; readonly key: string; readonly decision: string; readonly text: string }
 )
 
 export interface ActionResult {
   readonly message: string
+  /** The request is recorded, or had been, but the run has not acted on it. */
+  readonly pending?: boolean
   /** A run that the action made. */
   readonly runId?: string
 }

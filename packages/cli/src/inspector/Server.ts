@@ -11,10 +11,12 @@ import { createServer } from "node:http"
 import { apiRoutes } from "./Api.ts"
 import { ownOriginOnly, refusal, tokenOnly } from "./Guard.ts"
 import { pageRoutes } from "./Page.ts"
+import { type Lacks, remembering } from "./Requirements.ts"
 
 export interface InspectorOptions {
   /** 0 takes any free port. */
   readonly port: number
+  readonly lacks?: Lacks
 }
 
 /** The port cannot be listened on. */
@@ -28,7 +30,8 @@ const unavailable = (port: number, cause: unknown): InspectorUnavailable => {
 
 /** Serves the inspector until the scope closes. Yields its address, which holds the token. */
 export const serveInspector = ({
-  port
+  port,
+  lacks = () => Effect.succeed(undefined)
 }: InspectorOptions): Effect.Effect<
   string,
   InspectorUnavailable,
@@ -36,7 +39,10 @@ export const serveInspector = ({
 > =>
   Effect.gen(function* () {
     const token = randomBytes(24).toString("base64url")
-    const app = HttpRouter.concat(yield* pageRoutes, HttpRouter.use(yield* apiRoutes, tokenOnly(token))).pipe(
+    const app = HttpRouter.concat(
+      yield* pageRoutes,
+      HttpRouter.use(yield* apiRoutes(yield* remembering(lacks)), tokenOnly(token))
+    ).pipe(
       Effect.catchTag("RouteNotFound", () => Effect.succeed(refusal(404, "There is nothing at this address"))),
       ownOriginOnly
     )

@@ -1,6 +1,5 @@
 /** How far a graph's fan-out has come. It may complete although children failed, so its own status does not tell. */
 import type { StepView } from "@runfold/core"
-import * as Predicate from "effect/Predicate"
 
 export interface FanOutProgress {
   /** Of items, also those that have not started. */
@@ -12,7 +11,7 @@ export interface FanOutProgress {
 type Step = Pick<StepView, "stepId" | "status"> & { readonly meta?: unknown }
 
 export const metaField = ({ meta }: Pick<Step, "meta">, name: string): unknown =>
-  Predicate.hasProperty(meta, name) ? meta[name] : undefined
+  (meta as Readonly<Record<string, unknown>> | null | undefined)?.[name]
 
 /** The item that a step of a fan-out stands for, as short JSON. */
 export const itemOf = (step: Pick<Step, "meta">): string | undefined => {

@@ -42,14 +42,26 @@ describeInBrowser("acting on runs", () => {
     expect((await inspector.state("o")).steps.find(({ stepId }) => stepId === "review").output).toEqual({ ok: true })
   })
 
-  it("shows why a wait turned a signal down", async () => {
-    const { page, button, dialog, panel } = await withPausedOrder()
+  it("shows the field and the reason for which a wait turned a signal down, and keeps the text", async () => {
+    const { page, button, dialog, panel, toast, status } = await withPausedOrder()
     await button("Send signal").click()
     await dialog.getByLabel("Payload").fill('{ "ok": "yes" }')
     await button("Send").click()
-    await textOf(page.getByLabel("Notices")).toContain("The last signal was rejected")
+    await textOf(dialog.getByRole("alert")).toMatch(/^ok: Expected boolean, actual "yes" The run rejected/)
+    expect([await dialog.getByLabel("Payload").inputValue(), await toast.innerText()]).toEqual(['{ "ok": "yes" }', ""])
+    await dialog.getByLabel("Payload").fill("{}")
+    await button("Send").click()
+    await textOf(dialog.getByRole("alert")).toMatch(/^ok: is missing/)
+    await button("Go back").click()
+    await textOf(page.getByLabel("Notices")).toContain("ok: is missing. The last signal was rejected")
     await button("review").click()
-    await textOf(panel).toMatch(/^review waiting.*Latest error.*Expected boolean/)
+    await textOf(panel).toMatch(/^review waiting.*Latest error.*is missing/)
+
+    await button("Send signal").click()
+    expect(await dialog.getByLabel("Payload").inputValue()).toBe("{}")
+    await dialog.getByLabel("Payload").fill('{ "ok": true }')
+    await button("Send").click()
+    await textOf(status).toBe("completed")
   })
 
   it("cancels only once that is confirmed", async () => {
@@ -73,7 +85,7 @@ describeInBrowser("acting on runs", () => {
     const { inspector, page, button, dialog } = await withPausedOrder()
     await button("charge").click()
     await button("Evict").click()
-    await dialog.waitFor()
+    await textOf(dialog).toContain("forgets 2 of its 4 steps")
     // Enter must not be enough.
     await page.keyboard.press("Enter")
     await dialog.waitFor({ state: "detached" })

@@ -1,6 +1,6 @@
 import { expect, it } from "vitest"
 import { fromSources } from "../support/binary.ts"
-import { project } from "../support/project.ts"
+import { graph, project } from "../support/project.ts"
 import { blankPage, describeInBrowser, eventually, textOf } from "./support/Browser.ts"
 
 const GREET = `
@@ -27,6 +27,12 @@ describeInBrowser("runfold ui", () => {
     await here.runfold("resume", "g")
     await eventually(stepStates).toEqual(["name completed", "greet completed"])
     await textOf(panel).toContain("Hello, ADA")
+
+    here.write("ask.yaml", graph("ask", [{ id: "a", prompt: "Hello" }]))
+    await here.runfold("run", "ask.yaml", "--id", "a", "--detach")
+    await page.goto(`${url.origin}/?run=a`)
+    await textOf(page.getByLabel("Notices")).toMatch(/cannot execute the run.*--agent/)
+    expect(await page.getByRole("button", { name: "Resume" }).isDisabled()).toBe(true)
 
     ui.kill("SIGINT")
     expect((await ui.done).code).toBe(130)

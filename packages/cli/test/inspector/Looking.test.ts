@@ -25,13 +25,16 @@ describeInBrowser("looking at runs", () => {
 
     await button("failed").click()
     await listed().toEqual(["report-1"])
-    await page.getByLabel("Workflow name").fill("order ")
+    await page.getByLabel("Workflow name").fill("RDE ")
     await page.getByText("No run matches").waitFor()
     await button("all").click()
     await listed().toEqual(["order-1"])
+    await page.getByLabel("Whole name").check()
+    await page.getByText("No run matches").waitFor()
     await page.getByLabel("Workflow name").fill("")
     await page.getByLabel("Run id starts with").fill("rep")
     await listed().toEqual(["report-1"])
+    await textOf(page.locator("tbody .run-started")).toMatch(/\d{4}.* \d\d:\d\d:\d\d$/)
 
     await page.getByRole("link", { name: "report-1" }).click()
     await textOf(page.getByRole("heading", { level: 1 })).toBe("report failed")
@@ -59,7 +62,7 @@ describeInBrowser("looking at runs", () => {
     expect(await bars(2)).toEqual(["span attempt failed", "span wait completed", "span attempt completed"])
     expect(await bars(3)).toEqual(["span wait completed"])
     expect(await bars(4)).toEqual(["span child completed"])
-    await textOf(panel).toMatch(/Input \{ sku: 'A1' \} Output LBL-7/)
+    await textOf(panel).toMatch(/Input \{ sku: 'A1' \} Output 'LBL-7'/)
 
     await button("lookup").click()
     await textOf(panel).toMatch(
@@ -72,7 +75,7 @@ describeInBrowser("looking at runs", () => {
 
     await button("Steps of ship").click()
     await button("label").click()
-    await textOf(panel).toMatch(/label completed.*Output LBL-7/)
+    await textOf(panel).toMatch(/label completed.*Output 'LBL-7'/)
     await panel.getByRole("link").click()
     await eventually(stepStates).toEqual(["pack completed", "label completed"])
     await page.getByRole("navigation", { name: "Breadcrumb" }).getByRole("link", { name: "order-1" }).click()
@@ -143,6 +146,10 @@ describeInBrowser("looking at runs", () => {
     const inspector = await withCompletedOrder()
     const mine = await openPage(inspector, { run: "order-1" }, { permissions: ["clipboard-read", "clipboard-write"] })
     await mine.button("charge").click()
+    await mine.button("Copy link").click()
+    await eventually(() => mine.page.evaluate(() => navigator.clipboard.readText())).toMatch(
+      `&at=${(await inspector.state("order-1")).position}`
+    )
     await mine.page.getByRole("slider").fill("8")
     await mine.button("Copy link").click()
     await textOf(mine.toast).toContain("Copied")
@@ -170,7 +177,7 @@ describeInBrowser("looking at runs", () => {
     await inspector.submit(
       Steps,
       [
-        [markup, `${markup}\u001b[31m\u202e`],
+        [markup, `${markup}\n\u001b[31m\u202e`],
         ["__proto__", { [markup]: markup }]
       ],
       runId
@@ -179,7 +186,7 @@ describeInBrowser("looking at runs", () => {
     await textOf(runs).toBe(runId)
     await runs.getByRole("link").click()
     await button(markup).click()
-    await textOf(panel.locator("pre")).toBe(`${markup}\\u001b[31m\\u202e`)
+    await textOf(panel.locator("pre")).toBe(`${markup} \\u001b[31m\\u202e`)
     await button("__proto__").click()
     await textOf(panel.locator("pre")).toContain(markup)
     await button("Evict").click()

@@ -29,7 +29,19 @@ describe("the guards", () => {
     const inspector = await startInspector()
     await inspector.submit(Order, { sku: "A1" }, "o")
     for (const headers of [{}, { authorization: "Bearer wrong" }, { authorization: `Bearer ${inspector.token}x` }]) {
-      for (const name of ["runs", "run", "steps", "step", "events", "event", "record", "graph"]) {
+      for (const name of [
+        "token",
+        "printed",
+        "evict",
+        "runs",
+        "run",
+        "steps",
+        "step",
+        "events",
+        "event",
+        "record",
+        "graph"
+      ]) {
         expect(await statusOf(inspector, `/api/${name}?run=o`, headers)).toBe(401)
       }
       expect(await statusOf(inspector, "/api/action", headers, { _tag: "Cancel", runId: "o", reason: "" })).toBe(401)
@@ -112,7 +124,7 @@ describe("the server", () => {
     const { status, body } = await post({ _tag: "Signal", runId: "e", signal: "go", key: "", payload: "1" })
     expect([status, body.message]).toEqual([
       200,
-      expect.stringMatching(/^Sent the signal go to run \S+ A worker must continue/)
+      expect.stringMatching(/^Sent the signal go to run \S+ It awaits a worker.*--module/)
     ])
     expect(await state("e")).toMatchObject({ status: "pending", position: 2 })
     expect(await post({ _tag: "Resume", runId: "e" })).toMatchObject({ status: 409 })

@@ -100,6 +100,7 @@ describe("a value", () => {
   it("is shown as what it decodes to", () => {
     expect(show({ n: { $: "bigint", v: "3" }, u: { $: "undefined" } }, 1).text).toBe("{ n: 3n, u: undefined }")
     expect(show("two\nlines", 1)).toMatchObject({ text: "two\nlines", plain: true, cut: false })
+    expect([show("42", 1).text, show(42, 1).text]).toEqual(["'42'", "42"])
     expect(show("", 1).text).toBe("''")
   })
 

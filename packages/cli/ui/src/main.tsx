@@ -1,7 +1,8 @@
 import { render } from "preact"
-import { keepToken } from "./lib/api.ts"
+import { offerToken } from "./lib/api.ts"
 import { adjust, hrefOf, merge, useRoute } from "./lib/route.ts"
 import { RunList } from "./list/RunList.tsx"
+import { noteRefusedToken } from "./parts/PageShell.tsx"
 import { Toasts } from "./parts/Toasts.tsx"
 import { RunPage } from "./run/RunPage.tsx"
 import "./styles/index.css"
@@ -21,9 +22,9 @@ const App = () => {
 const address = new URLSearchParams(location.search)
 const token = address.get("token")
 if (token !== null) {
-  keepToken(token)
   adjust({ token: undefined })
   history.replaceState(null, "", hrefOf(merge({ token: undefined }, address)))
+  noteRefusedToken(await offerToken(token))
 }
 
 render(<App />, document.getElementById("app")!)

@@ -9,7 +9,16 @@ const ALL_SHARE = 0.9
 const MIN_IDLE_MS = 10
 
 const ENDINGS: ReadonlyArray<RunEvent["_tag"]> = ["RunCompleted", "RunFailed", "RunCancelled", "RunTerminated"]
-const LEAVES_NO_OWNER = new Set([...ENDINGS, "RunCreated", "TurnReleased", "RunPaused", "RunForked", "RunImported"])
+const LEAVES_NO_OWNER = new Set([
+  ...ENDINGS,
+  "RunCreated",
+  "TurnReleased",
+  "RunPaused",
+  "RunBlocked",
+  "RunContinued",
+  "RunForked",
+  "RunImported"
+])
 
 const length = ({ from, to }: Interval): number => to - from
 

@@ -6,6 +6,8 @@ import type { ValueText, ErrorText } from "../Protocol.ts"
 
 const MAX_TEXT = 16_000
 const MAX_LINE = 200
+/** A shorter string keeps its quotes, which tell `"42"` from `42`. */
+const MAX_QUOTED = 80
 const NOTATION = { depth: null, maxArrayLength: null, maxStringLength: MAX_TEXT, breakLength: 34, compact: 2 }
 
 const cut = (text: string, max: number): string => (text.length > max ? `${text.slice(0, max)}…` : text)
@@ -13,7 +15,8 @@ const cut = (text: string, max: number): string => (text.length > max ? `${text.
 /** For a row of a list. */
 export const line = (text: string): string => cut(text, MAX_LINE).replace(/\s+/g, " ").trim()
 
-export const paragraph = (text: string): string => cut(text, MAX_TEXT)
+export const paragraph = (text: string): string =>
+  text.length > MAX_TEXT ? `${text.slice(0, MAX_TEXT)}… [${text.length - MAX_TEXT} more characters are cut]` : text
 
 /** Drops what cannot fit in `MAX_TEXT`, so that a huge value is never decoded or laid out whole. */
 const prune = (json: Json, budget: { left: number }): Json => {
@@ -27,9 +30,9 @@ const prune = (json: Json, budget: { left: number }): Json => {
 }
 
 export const show = (json: Json, position: number): ValueText => {
-  const plain = typeof json === "string" && json !== ""
+  const plain = typeof json === "string" && (json.length > MAX_QUOTED || json.includes("\n"))
   const text = plain ? json : inspect(Value.decode(prune(json, { left: MAX_TEXT })), NOTATION)
-  return { text: paragraph(text), plain, cut: text.length > MAX_TEXT, position }
+  return { text: cut(text, MAX_TEXT), plain, cut: text.length > MAX_TEXT, position }
 }
 
 export const showError = (error: SerializedError, position: number): ErrorText => ({

@@ -1,6 +1,14 @@
 /** Events in a line each. */
-import type { RunEvent, SerializedError, Wait } from "@runfold/core"
-import { messageWithCauses, nameAndMessage } from "../../views/Errors.ts"
+import {
+  describeError,
+  describeEvent,
+  describeWait,
+  type RunEvent,
+  type SerializedError,
+  type Wait
+} from "@runfold/core"
+import * as Text from "../../terminal/Text.ts"
+import { fieldFirst } from "../../views/Errors.ts"
 import type { Answers, EventLine, Run, Tone } from "../Protocol.ts"
 import { line, show } from "./BoundedText.ts"
 
@@ -14,6 +22,7 @@ const TONES: Partial<Record<RunEvent["_tag"], Tone>> = {
   StepFailed: "bad",
   SignalRejected: "bad",
   RunFailed: "bad",
+  RunBlocked: "bad",
   RunTerminated: "bad",
   StepWaiting: "wait",
   RunPaused: "wait",
@@ -23,60 +32,18 @@ const TONES: Partial<Record<RunEvent["_tag"], Tone>> = {
   ChildStarted: "busy",
   SignalReceived: "busy",
   RunReopened: "busy",
+  RunContinued: "busy",
+  RunUpgraded: "busy",
   RunForked: "busy"
 }
 
-export const errorNote = (error: SerializedError): string =>
-  line(nameAndMessage({ ...error, message: messageWithCauses(error) }))
+export const errorNote = (error: SerializedError): string => line(Text.gist(describeError(error)))
 
-const signalNote = ({ signal, key }: { readonly signal: string; readonly key?: string | undefined }): string =>
-  key === undefined ? signal : `${signal} (key ${key})`
-
-export const waitNote = (wait: Wait): string => {
-  switch (wait.kind) {
-    case "sleep":
-      return "Sleeps"
-    case "retry":
-      return "Waits to retry"
-    case "signal":
-      return line(`Waits for signal ${signalNote(wait)}`)
-    case "child":
-      return "Waits for a child run"
-    case "external":
-      return line(`Waits for ${wait.operation}`)
-    default:
-      return "Waits for a nested step"
-  }
-}
+export const waitNote = (wait: Wait): string => line(describeWait(wait))
 
 const noteOf = (event: RunEvent): string => {
-  switch (event._tag) {
-    case "RunCreated":
-      return `${event.workflow}, version ${event.version}`
-    case "RunForked":
-      return `From ${event.fromRunId} at event ${event.fromPosition}`
-    case "TurnStarted":
-      return `Turn ${event.turn}, ${event.takeover ? "taken over " : ""}by process ${event.owner.pid} on ${event.owner.host}`
-    case "SignalReceived":
-      return signalNote(event)
-    case "StepStarted":
-      return event.attempt > 1 ? `Attempt ${event.attempt}` : ""
-    case "StepWaiting":
-      return waitNote(event.wait)
-    case "StepCompleted":
-      return event.skipped === undefined ? "" : `Skipped: ${event.skipped}`
-    case "StepsForgotten":
-    case "StepsRetried":
-      return event.stepIds.join(", ")
-    case "ChildStarted":
-      return `${event.child.workflow}, run ${event.childRunId}`
-    case "ChildEnded":
-      return `Run ${event.childRunId} ${event.status}`
-    case "RunReopened":
-      return `By ${event.cause}`
-    default:
-      return "error" in event ? errorNote(event.error) : "reason" in event ? (event.reason ?? "") : ""
-  }
+  if (event._tag === "SignalRejected") return fieldFirst(event.error.message)
+  return "error" in event ? errorNote(event.error) : describeEvent(event)
 }
 
 export const eventLine = (event: RunEvent): EventLine => ({
@@ -89,7 +56,7 @@ export const eventLine = (event: RunEvent): EventLine => ({
 })
 
 export const eventDetail = (event: RunEvent): Answers["event"] => {
-  const { _tag, position, at: _at, turn, ...fields } = event
+  const { _tag, position, at: _at, turn, bookmark: _bookmark, offset: _offset, ...fields } = event
   return { ...eventLine(event), turn, fields: show(fields as never, position) }
 }
 

@@ -1,9 +1,10 @@
 /** A YAML workflow's nodes and edges, with the state of a run laid over them. */
 import type { RunState } from "@runfold/core"
 import type { Graph as Definition } from "@runfold/graph"
+import { progressOf } from "../../views/FanOut.ts"
 import type { Graph, GraphNode } from "../Protocol.ts"
 import { line } from "./BoundedText.ts"
-import { iterationOf } from "./Steps.ts"
+import { itemsOf, iterationOf, statusIn } from "./Steps.ts"
 
 /** More than this is slow to lay out, and no help to read. */
 const MAX_NODES = 120
@@ -46,7 +47,8 @@ const flatten = (outline: Definition.Outline, state: RunState, time: number): Fl
         stepId,
         group: group?.id,
         iteration: kind.startsWith("loop") ? iterations.get(stepId) : undefined,
-        status: step?.status,
+        status: step && statusIn(state, step),
+        fanOut: step && progressOf(itemsOf(state, step)),
         durationMs: step && (isOpen ? time : step.updatedAt) - step.startedAt
       }
       flat.nodes.push(node)

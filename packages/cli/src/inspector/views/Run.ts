@@ -1,16 +1,20 @@
 /** What the head of a run's page says. */
 import type { RunState } from "@runfold/core"
 import { GraphRunner } from "@runfold/graph"
-import type { NotUndone } from "../../views/Undoing.ts"
+import { type NotUndone, undoingOf } from "../../views/Undoing.ts"
+import { unreadSignalFor } from "../../views/Unread.ts"
 import type { Snapshot } from "../LogCache.ts"
 import type { Run, ErrorText } from "../Protocol.ts"
 import { axisOf } from "./Axis.ts"
 import { eventLine, marksOf } from "./Events.ts"
 import { line, paragraph, show, showError } from "./BoundedText.ts"
-import { waitingOf } from "./Steps.ts"
+import { waitingOf } from "./Waits.ts"
 
 const MAX_WAITING = 3
 const MAX_NOT_UNDONE = 10
+const MAX_UNREAD = 3
+const MAX_STATES = 10
+const MAX_NAMES = 20
 
 const errorOf = ({ ending }: RunState): ErrorText | undefined => {
   if (ending === undefined || ending._tag === "RunCompleted") return undefined
@@ -30,11 +34,64 @@ const waitingSteps = (state: RunState) =>
 export const timeOf = ({ log, event, state }: Snapshot, now: number): number =>
   event === log.event() && !state.ending ? Math.max(now, event.at) : event.at
 
-export const runView = (snapshot: Snapshot, notUndone: ReadonlyArray<NotUndone>, now: number): Run => {
+/** The innermost step on the way from the run's failure to its cause. */
+const blameOf = (state: RunState, blame: ReadonlyArray<string> | undefined): string | undefined => {
+  const [stepId] = blame ?? []
+  const result = stepId === undefined ? undefined : state.steps.get(stepId)?.result
+  return (result?._tag === "Failed" ? blameOf(state, result.blame) : undefined) ?? stepId
+}
+
+/** Those that a wait is about to take are told with that wait. */
+const unclaimedSignals = (state: RunState) => {
+  const waits = waitingSteps(state).flatMap(({ wait }) => (wait?.kind === "signal" ? [wait] : []))
+  const claimed = new Set(waits.map((wait) => unreadSignalFor(state, wait)))
+  const unread = [...state.inbox.values()].flatMap((signals) => [...signals.values()])
+  return unread.filter((signal) => !claimed.has(signal)).sort((a, b) => a.position - b.position)
+}
+
+const generationOf = ({ log, state: { generation: number, generationStart } }: Snapshot): Run["generation"] => {
+  const total = log.generations.length
+  const next = (log.generations[number + 1]?.position ?? log.events.length + 1) - 1
+  return {
+    number,
+    total,
+    previous: number > 1 ? generationStart - 1 : undefined,
+    next: number < total ? next : undefined
+  }
+}
+
+/** The steps in view are one generation's, so the axis is too. */
+const axisOfGeneration = ({ log, state }: Snapshot, now: number): Run["axis"] => {
+  const next = log.generations[state.generation]
+  return axisOf(log.events.slice(state.generationStart - 1, next && next.position - 1), next?.at ?? now)
+}
+
+const statesOf = ({ log, state }: Snapshot): Run["states"] =>
+  [...state.published].slice(0, MAX_STATES).flatMap(([name, position]) => {
+    const event = log.event(position)
+    return event._tag === "StatePublished" ? [{ name: line(name), value: show(event.value, position) }] : []
+  })
+
+const upgradesOf = ({ log, event }: Snapshot): Run["upgrades"] =>
+  log.events
+    .filter((each) => each._tag === "RunUpgraded")
+    .filter(({ position }) => position <= event.position)
+    .slice(-MAX_NAMES)
+    .map(({ position, version }) => ({ position, version }))
+
+/** What the run's own log does not say. */
+export interface Circumstances extends Pick<Run, "lacks" | "ownerTrouble"> {
+  readonly notUndone: ReadonlyArray<NotUndone>
+  readonly now: number
+}
+
+export const runView = (snapshot: Snapshot, { notUndone, now, lacks, ownerTrouble }: Circumstances): Run => {
   const { log, event, state } = snapshot
   const { created, ending, owner } = state
   const fork = log.events.findLast((event) => event._tag === "RunForked")
   const waiting = waitingSteps(state)
+  const unread = unclaimedSignals(state)
+  const compensated = state.compensation !== undefined
   return {
     runId: created.runId,
     workflow: created.workflow,
@@ -44,7 +101,20 @@ export const runView = (snapshot: Snapshot, notUndone: ReadonlyArray<NotUndone>,
     status: state.status,
     held: state.held,
     cancelling: state.cancel !== undefined && !ending,
-    compensated: state.compensation !== undefined,
+    compensated,
+    undoing: undoingOf({ compensated, status: state.status }, notUndone),
+    lacks,
+    ownerTrouble,
+    blocked: state.blocked && showError(state.blocked.error, state.blocked.position),
+    generation: generationOf(snapshot),
+    upgrades: upgradesOf(snapshot),
+    patches: [...state.patches.keys()].slice(-MAX_NAMES).map(line),
+    labels: state.labels,
+    states: statesOf(snapshot),
+    statesTotal: state.published.size,
+    startAt: created.startAt,
+    timeoutAt: created.timeoutAt,
+    priority: created.priority,
     epoch: state.epoch,
     turn: state.turn,
     owner: owner && line(`Process ${owner.pid} on ${owner.host}`),
@@ -54,17 +124,19 @@ export const runView = (snapshot: Snapshot, notUndone: ReadonlyArray<NotUndone>,
     createdAt: created.at,
     time: timeOf(snapshot, now),
     steps: state.steps.size,
-    input: show(created.input, 1),
+    input: show(created.input, state.generationStart),
     output: ending?._tag === "RunCompleted" ? show(ending.output, ending.position) : undefined,
     error: errorOf(state),
-    blame: ending?._tag === "RunFailed" ? ending.blame[0] : undefined,
-    notUndone: notUndone.slice(0, MAX_NOT_UNDONE).map(({ stepId, why }) => ({ stepId, why: line(why) })),
+    blame: ending?._tag === "RunFailed" ? blameOf(state, ending.blame) : undefined,
+    notUndone: notUndone.slice(0, MAX_NOT_UNDONE).map((each) => ({ ...each, why: line(each.why) })),
     notUndoneTotal: notUndone.length,
     waiting: waiting.slice(0, MAX_WAITING).flatMap((step) => waitingOf(snapshot, step) ?? []),
     waitingTotal: waiting.length,
+    unread: unread.slice(0, MAX_UNREAD).map(eventLine),
+    unreadTotal: unread.length,
     event: eventLine(event),
     latest: log.events.length,
     marks: marksOf(log.events),
-    axis: axisOf(log.events, now)
+    axis: axisOfGeneration(snapshot, now)
   }
 }

@@ -1,11 +1,11 @@
 /** A run's steps as the rows of a waterfall. */
-import { type RunEvent, type RunState, type StepRef, type StepState, Value, type Wait } from "@runfold/core"
-import { Gates } from "@runfold/graph"
+import type { RunEvent, RunState, StepRef, StepState, StepStatus } from "@runfold/core"
 import * as Predicate from "effect/Predicate"
+import { itemOf, itemStepsOf, progressOf } from "../../views/FanOut.ts"
 import type { Snapshot } from "../LogCache.ts"
-import type { Gate, Span, StepDetail, StepRow, Waiting } from "../Protocol.ts"
+import type { Span, StepRow } from "../Protocol.ts"
 import { errorNote, waitNote } from "./Events.ts"
-import { line, paragraph, show, showError } from "./BoundedText.ts"
+import { line } from "./BoundedText.ts"
 
 const MAX_SPANS = 24
 
@@ -43,7 +43,7 @@ export const outline = (state: RunState, depth: number): Array<PlacedStep> => {
 }
 
 /** The step's events up to the snapshot, since it was last forgotten. */
-const eventsOf = ({ log, event }: Snapshot, step: StepState): Array<RunEvent> =>
+export const eventsOf = ({ log, event }: Snapshot, step: StepState): Array<RunEvent> =>
   (log.stepEvents.get(step.ref.stepId) ?? []).filter(
     ({ position }) => position >= step.firstPosition && position <= event.position
   )
@@ -101,6 +101,28 @@ export const spansOf = (snapshot: Snapshot, step: StepState, time: number): Arra
 export const iterationOf = ({ meta }: StepRef): number | undefined =>
   Predicate.hasProperty(meta, "iteration") && typeof meta.iteration === "number" ? meta.iteration : undefined
 
+/** A step that an ended run left open is no longer running or waiting. */
+export const statusIn = ({ ending, openSteps }: RunState, { ref, status }: StepState): StepStatus =>
+  ending && openSteps.has(ref.stepId) ? "abandoned" : status
+
+/** The steps of a fan-out's items. */
+export const itemsOf = (state: RunState, fanOut: StepState) => {
+  const flat = (step: StepState) => ({ ...step, ...step.ref, status: statusIn(state, step) })
+  return itemStepsOf(flat(fanOut), (stepId) => {
+    const step = state.steps.get(stepId)
+    return step && flat(step)
+  })
+}
+
+const bounded = (spans: ReadonlyArray<Span>): ReadonlyArray<Span> => {
+  const earlier = spans.slice(0, 1 - MAX_SPANS)
+  const [first, last] = [earlier[0], earlier.at(-1)]
+  if (spans.length <= MAX_SPANS || !first || !last) return spans
+  const outcome = earlier.some((span) => span.outcome === "failed") ? "failed" : "completed"
+  const note = `${earlier.length} earlier attempts and waits`
+  return [{ ...last, kind: first.kind, from: first.from, outcome, note }, ...spans.slice(earlier.length)]
+}
+
 export const stepRow = (snapshot: Snapshot, { step, depth }: PlacedStep, time: number): StepRow => {
   const { stepId, nodeName, kind, attempt } = step.ref
   const spans = spansOf(snapshot, step, time)
@@ -109,56 +131,14 @@ export const stepRow = (snapshot: Snapshot, { step, depth }: PlacedStep, time: n
     stepId,
     name: line(nodeName),
     kind,
-    status: step.status,
+    status: statusIn(snapshot.state, step),
     attempt,
     iteration: iterationOf(step.ref),
+    item: itemOf(step.ref),
+    fanOut: progressOf(itemsOf(snapshot.state, step)),
     depth,
     childRunId: step.childRunId,
     time: { from: step.startedAt, to: spans.at(-1)?.to ?? step.updatedAt },
-    spans: spans.slice(-MAX_SPANS)
-  }
-}
-
-const gateOf = (runId: string, stepId: string, wait: Extract<Wait, { kind: "signal" }>): Gate | undefined => {
-  const { kind, signal, key = "", payload = null } = wait
-  const gate = Gates.fromPending(runId, { stepId, kind, signal, key, payload: Value.decode(payload) })
-  return gate && { key: gate.key, message: paragraph(gate.message), decisions: gate.decisions }
-}
-
-export const waitingOf = (snapshot: Snapshot, step: StepState): Waiting | undefined => {
-  const { ref, wait } = step
-  const last = eventsOf(snapshot, step).at(-1)
-  return (
-    wait && {
-      stepId: ref.stepId,
-      name: line(ref.nodeName),
-      note: waitNote(wait),
-      rejected: last?._tag === "SignalRejected" ? errorNote(last.error) : undefined,
-      dueAt: "dueAt" in wait ? wait.dueAt : undefined,
-      childRunId: wait.kind === "child" ? wait.childRunId : undefined,
-      ...(wait.kind === "signal" && {
-        signal: wait.signal,
-        key: wait.key,
-        gate: gateOf(snapshot.state.created.runId, ref.stepId, wait)
-      })
-    }
-  )
-}
-
-export const stepDetail = (snapshot: Snapshot, step: StepState, time: number): StepDetail => {
-  const { result, wait, lastPosition, ref } = step
-  const failure =
-    result?._tag === "Completed" ? undefined : eventsOf(snapshot, step).findLast((event) => "error" in event)
-  const waiting = snapshot.state.ending ? undefined : waitingOf(snapshot, step)
-  const payload = wait && "payload" in wait && !waiting?.gate ? wait.payload : undefined
-  const skipped = result?._tag === "Completed" ? result.skipped : undefined
-  const hasOutput = result?._tag === "Completed" && skipped === undefined && ref.kind !== "sleep"
-  return {
-    ...stepRow(snapshot, { step, depth: 0 }, time),
-    output: hasOutput ? show(result.output, lastPosition) : undefined,
-    error: failure && showError(failure.error, failure.position),
-    skipped: skipped && paragraph(skipped),
-    waiting,
-    payload: payload === undefined ? undefined : show(payload, lastPosition)
+    spans: bounded(spans)
   }
 }

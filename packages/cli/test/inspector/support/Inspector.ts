@@ -1,6 +1,6 @@
 import { MemoryStore } from "@runfold/adapter-memory"
 import { InProcessWorkflowEngine, RunControl, RunQuery, WorkflowEngine } from "@runfold/core"
-import { Graph, GraphRunner } from "@runfold/graph"
+import { AgentExecutor, Graph, GraphRunner } from "@runfold/graph"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
@@ -16,16 +16,21 @@ import { workflows, world } from "./Workflows.ts"
 const Address = Context.GenericTag<string>("Address")
 
 /** An engine on a store of its own, with the inspector on top, until the test ends. */
-export const startInspector = async () => {
+export const startInspector = async ({ store = MemoryStore.layer(), agent, lacking, more = [] } = {}) => {
   Object.assign(world, { broken: true, bodies: [], latch: Effect.unsafeMakeLatch(false) })
   const cwd = mkdtempSync(join(tmpdir(), "runfold-inspector-"))
   const runtime = ManagedRuntime.make(
-    Layer.scoped(Address, serveInspector({ port: 0 })).pipe(
+    Layer.scoped(Address, serveInspector({ port: 0, lacks: () => Effect.succeed(lacking) })).pipe(
       Layer.provideMerge(
-        InProcessWorkflowEngine.layer({ workflows, secretKeys: [randomBytes(32).toString("base64")] })
+        InProcessWorkflowEngine.layer({
+          workflows: [...workflows, ...more],
+          secretKeys: [randomBytes(32).toString("base64")]
+        })
       ),
-      Layer.provide(GraphRunner.layer({ cwd })),
-      Layer.provideMerge(MemoryStore.layer())
+      Layer.provide(
+        GraphRunner.layer({ cwd }).pipe(Layer.provide(agent ? AgentExecutor.layerCommand(agent) : Layer.empty))
+      ),
+      Layer.provideMerge(store)
     )
   )
   onTestFinished(async () => {
@@ -42,6 +47,8 @@ export const startInspector = async () => {
   const submit = (workflow, input, runId: string) => run(engine.submit(workflow, input, { runId }))
   return {
     url,
+    cwd,
+    query,
     origin,
     token,
     run,

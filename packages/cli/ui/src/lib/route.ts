@@ -16,7 +16,20 @@ const show = (route: URLSearchParams): void => {
   listeners.forEach((listener) => listener())
 }
 
-addEventListener("popstate", () => show(new URLSearchParams(location.search)))
+// The browser would restore the place before the rows have come, when the page is still too short for it.
+history.scrollRestoration = "manual"
+let placeToRestore: number | undefined = history.state?.scrollY
+
+addEventListener("popstate", () => {
+  placeToRestore = history.state?.scrollY
+  show(new URLSearchParams(location.search))
+})
+
+/** Scrolls to where the reader left this view. Call it once the view has its content. */
+export const restorePlace = (): void => {
+  if (placeToRestore !== undefined) scrollTo(0, placeToRestore)
+  placeToRestore = undefined
+}
 
 /** `undefined` and the empty string remove a parameter. */
 export const merge = (changes: Query, base?: URLSearchParams): URLSearchParams => {
@@ -30,14 +43,15 @@ export const merge = (changes: Query, base?: URLSearchParams): URLSearchParams =
 
 export const hrefOf = (route: URLSearchParams): string => (route.size > 0 ? `/?${route}` : "/")
 
-export const currentLink = (): string => location.origin + hrefOf(current)
+export const currentLink = (changes: Query): string => location.origin + hrefOf(merge(changes, current))
 
-const writeAddress = (): void => history.replaceState(null, "", hrefOf(current))
+const writeAddress = (): void => history.replaceState({ scrollY }, "", hrefOf(current))
 
 /** Goes to another view, which the Back button leaves again. */
 export const go = (route: URLSearchParams): void => {
   writeAddress()
   history.pushState(null, "", hrefOf(route))
+  placeToRestore = undefined
   show(route)
   scrollTo(0, 0)
 }

@@ -1,8 +1,8 @@
-import { useState } from "preact/hooks"
+import { useLayoutEffect, useState } from "preact/hooks"
 import type { RunStatus, RunSummary } from "../../../src/inspector/Protocol.ts"
-import { useLive } from "../lib/api.ts"
+import { useLive } from "../lib/live.ts"
 import { ago, dateTime, duration, number } from "../lib/format.ts"
-import { adjust, go, merge, type Query } from "../lib/route.ts"
+import { adjust, go, merge, type Query, restorePlace } from "../lib/route.ts"
 import { PageShell } from "../parts/PageShell.tsx"
 import { Icon } from "../parts/Icon.tsx"
 import { StatusBadge } from "../parts/Status.tsx"
@@ -26,6 +26,16 @@ const Filters = ({
     value: route.get(name) ?? "",
     onInput: (event: Event) => filterBy({ [name]: (event.target as HTMLInputElement).value })
   })
+  const check = (name: string, label: string) => (
+    <label class="check">
+      <input
+        type="checkbox"
+        checked={route.has(name)}
+        onChange={(event) => filterBy({ [name]: event.currentTarget.checked ? "1" : undefined })}
+      />
+      {label}
+    </label>
+  )
   return (
     <search class="filters">
       <div class="segments" role="group" aria-label="Status">
@@ -46,14 +56,8 @@ const Filters = ({
           <option key={name} value={name} />
         ))}
       </datalist>
-      <label class="check">
-        <input
-          type="checkbox"
-          checked={route.has("children")}
-          onChange={(event) => filterBy({ children: event.currentTarget.checked ? "1" : undefined })}
-        />
-        Child runs
-      </label>
+      {route.has("workflow") && check("whole", "Whole name")}
+      {check("children", "Child runs")}
     </search>
   )
 }
@@ -66,6 +70,7 @@ const Row = ({ run }: { readonly run: RunSummary }) => (
     <td class="run-workflow">
       <Name text={run.workflow} />
       {run.parentRunId !== undefined && <span class="tag">child</span>}
+      {(run.leaseUntil ?? Infinity) < Date.now() && <span class="tag bad">no owner</span>}
       {run.held && <span class="tag">held</span>}
     </td>
     <td class="run-id">
@@ -75,22 +80,24 @@ const Row = ({ run }: { readonly run: RunSummary }) => (
     </td>
     <td class="figure wide-only">{number(run.position)}</td>
     <td class="figure wide-only">{OPEN.includes(run.status) ? "" : duration(run.updatedAt - run.createdAt)}</td>
-    <td class="figure run-started" title={dateTime(run.createdAt)}>
-      {ago(run.createdAt)}
+    <td class="figure run-started" title={ago(run.createdAt)}>
+      {dateTime(run.createdAt)}
     </td>
   </tr>
 )
 
+/** The store pages in one direction, so the way back is remembered, also while the reader looks at a run. */
+const newer = new Map<string | undefined, string | undefined>()
+
 export const RunList = ({ route }: { readonly route: URLSearchParams }) => {
   const typed = (name: string) => route.get(name)?.trim() || undefined
-  const filter = { status: typed("status"), workflow: typed("workflow"), id: typed("id") }
+  const name = { [route.has("whole") ? "workflow" : "part"]: typed("workflow") }
+  const filter = { status: typed("status"), id: typed("id"), ...name }
   const after = typed("after")
   // Whoever types an id wants that run, wherever it is in its tree.
   const top = route.has("children") || filter.id !== undefined ? undefined : "1"
   const { value: page, fresh, error } = useLive("runs", { ...filter, top, after })
-
-  // The store pages in one direction, so the way back is remembered.
-  const [newer] = useState(new Map<string | undefined, string | undefined>())
+  useLayoutEffect(() => void (fresh && restorePlace()))
   if (fresh && page?.next) newer.set(page.next, after)
   const [workflows] = useState(new Set<string>())
   for (const run of page?.runs ?? []) workflows.add(run.workflow)
@@ -112,7 +119,7 @@ export const RunList = ({ route }: { readonly route: URLSearchParams }) => {
                     <th class="run-id">Run</th>
                     <th class="figure">Events</th>
                     <th class="figure">Duration</th>
-                    <th class="figure">Started</th>
+                    <th class="figure run-started">Started</th>
                   </tr>
                 </thead>
                 <tbody>
@@ -133,6 +140,11 @@ export const RunList = ({ route }: { readonly route: URLSearchParams }) => {
               </Empty>
             )}
           </div>
+        )}
+        {page?.searched && (
+          <p class="hint">
+            {number(page.searched)} runs were searched. Older goes on, and Whole name finds a workflow's runs at once.
+          </p>
         )}
         {(after ?? page?.next) && (
           <nav class="pager" aria-label="Pages">

@@ -1,21 +1,28 @@
 import type { ComponentChildren } from "preact"
-import { useEffect } from "preact/hooks"
-import { type ApiError, keepToken } from "../lib/api.ts"
+import { useEffect, useState } from "preact/hooks"
+import { type ApiError, offerToken } from "../lib/api.ts"
 import { visible } from "../lib/format.ts"
-import { currentLink } from "../lib/route.ts"
+import { useTrouble } from "../lib/live.ts"
+import { currentLink, type Query } from "../lib/route.ts"
 import { Icon } from "./Icon.tsx"
 import { Empty, Link } from "./Text.tsx"
 import { toastError, toast } from "./Toasts.tsx"
 
-const copyLink = () =>
-  navigator.clipboard.writeText(currentLink()).then(() => toast("Copied a link to this view"), toastError)
+let refusalOfAddress: string | undefined
+
+/** Why the token in the page's address was not taken. It is said only if the browser has no better one. */
+export const noteRefusedToken = (why: string | undefined): void => void (refusalOfAddress = why)
+
+const copyLink = (pinned: Query) =>
+  navigator.clipboard.writeText(currentLink(pinned)).then(() => toast("Copied a link to this view"), toastError)
 
 /** Takes the printed address or the token alone, and stays on the view that was linked to. */
 const TokenForm = () => {
-  const submit = (event: SubmitEvent) => {
+  const [refusal, setRefusal] = useState(refusalOfAddress)
+  const submit = async (event: SubmitEvent) => {
     event.preventDefault()
     const typed = new FormData(event.target as HTMLFormElement).get("token") as string
-    keepToken(typed.trim().replace(/^.*token=/, ""))
+    setRefusal(await offerToken(typed.trim().replace(/^.*token=|&.*/g, "")))
   }
   return (
     <Empty title="This page needs its token">
@@ -26,6 +33,11 @@ const TokenForm = () => {
         <input name="token" aria-label="Address or token" placeholder="Address or token" autocomplete="off" required />
         <button class="primary">Continue</button>
       </form>
+      {refusal && (
+        <p class="failure bad" role="alert">
+          {refusal}
+        </p>
+      )}
     </Empty>
   )
 }
@@ -34,11 +46,14 @@ interface Props {
   readonly title: string
   readonly trail?: ComponentChildren
   readonly error: ApiError | undefined
+  /** What a link must add to the address, so that it shows the same later. */
+  readonly pinned?: Query
   readonly children: ComponentChildren
 }
 
 /** What every page has around it. When the server cannot answer, the last answer stays in view under a warning. */
-export const PageShell = ({ title, trail, error, children }: Props) => {
+export const PageShell = ({ title, trail, error, pinned = {}, children }: Props) => {
+  const trouble = useTrouble() ?? error
   useEffect(() => void (document.title = `${visible(title)} · Runfold`), [title])
   return (
     <>
@@ -51,7 +66,7 @@ export const PageShell = ({ title, trail, error, children }: Props) => {
           <Link to={{}}>Runs</Link>
           {trail}
         </nav>
-        <button class="quiet" aria-label="Copy link" onClick={copyLink}>
+        <button class="quiet" aria-label="Copy link" onClick={() => copyLink(pinned)}>
           <Icon name="link" />
           <span class="wide-only">Copy link</span>
         </button>
@@ -62,10 +77,10 @@ export const PageShell = ({ title, trail, error, children }: Props) => {
         <Empty title="Not found">{visible(error.message)}</Empty>
       ) : (
         <>
-          {error && (
+          {trouble && (
             <p class="outage bad" role="alert">
               <Icon name="alert" />
-              {visible(error.message)}
+              {visible(trouble.message)}
             </p>
           )}
           {children}

@@ -24,14 +24,16 @@ export const rangeOf = ({ first, rows }: Viewport) => ({
 interface Props<A> {
   readonly label: string
   readonly slice: Slice<A> | undefined
-  /** A row to bring into view whenever it changes. */
+  /** A row to keep in view, until the reader scrolls away from it. */
   readonly reveal: number | undefined
+  /** Changes when the reader chooses another row, which is then brought into view wherever the list stands. */
+  readonly choice: string
   readonly onViewport: (viewport: Viewport) => void
   readonly row: (item: A) => ComponentChildren
 }
 
 /** A list of any length of which only a slice is in the document. */
-export const Rows = <A,>({ label, slice, reveal, onViewport, row }: Props<A>) => {
+export const Rows = <A,>({ label, slice, reveal, choice, onViewport, row }: Props<A>) => {
   const scroller = useRef<HTMLDivElement>(null)
   const { height } = useSize(scroller)
   const report = () =>
@@ -39,13 +41,17 @@ export const Rows = <A,>({ label, slice, reveal, onViewport, row }: Props<A>) =>
   useLayoutEffect(report, [height])
 
   const exists = reveal !== undefined && reveal < (slice?.total ?? 0) && height > 0
+  const last = useRef<{ readonly row: number; readonly choice: string } | undefined>(undefined)
   useLayoutEffect(() => {
     if (!exists) return
     const element = scroller.current!
-    const top = reveal * ROW_PX
-    if (top < element.scrollTop || top + ROW_PX > element.scrollTop + height) element.scrollTop = top - height / 2
+    const isInView = (row: number) =>
+      row * ROW_PX >= element.scrollTop && (row + 1) * ROW_PX <= element.scrollTop + height + 1
+    const follows = last.current?.choice !== choice || isInView(last.current.row)
+    if (follows && !isInView(reveal)) element.scrollTop = reveal * ROW_PX - height / 2
+    last.current = { row: reveal, choice }
     report()
-  }, [reveal, exists])
+  }, [reveal, exists, choice])
 
   return (
     <div class="rows" ref={scroller} onScroll={report}>

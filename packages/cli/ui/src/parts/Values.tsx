@@ -23,12 +23,14 @@ const highlight = (text: string) =>
 
 export const Section = (props: {
   readonly title: string
+  readonly tag?: string | undefined
   readonly tool?: ComponentChildren
   readonly children: ComponentChildren
 }) => (
   <section aria-label={props.title}>
     <h3>
-      {props.title}
+      <bdi>{visible(props.title)}</bdi>
+      {props.tag && <span class="tag">{props.tag}</span>}
       {props.tool}
     </h3>
     {props.children}
@@ -56,7 +58,7 @@ export const Value = ({
     </button>
   )
   return (
-    <Section title={title} tool={download}>
+    <Section title={title} tag={shown.plain ? "text" : undefined} tool={download}>
       <pre class={shown.plain ? undefined : "notation"}>
         {shown.plain ? visible(shown.text) : highlight(visible(shown.text))}
       </pre>

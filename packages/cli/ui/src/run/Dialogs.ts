@@ -1,37 +1,40 @@
 /** What the page asks before it acts. */
-import type { Action, Gate, Run, Waiting } from "../../../src/inspector/Protocol.ts"
+import type { Answers, Gate, Run, Waiting } from "../../../src/inspector/Protocol.ts"
+import { number } from "../lib/format.ts"
+import type { DialogSpec } from "../parts/Dialog.tsx"
 
-export interface Field {
-  readonly name: string
-  readonly label: string
-  readonly value?: string | undefined
-  readonly placeholder?: string
-  readonly required?: boolean
-  readonly long?: boolean
-  /** Its value is `on` if it is ticked. */
-  readonly checkbox?: boolean
+const REJECTED = 422
+
+/** What was last sent to each wait, since a worker may reject it after the dialog has closed. */
+const lastPayloads = new Map<string, string>()
+
+export const signal = (runId: string, wait?: Waiting): DialogSpec => {
+  const place = JSON.stringify([runId, wait?.stepId])
+  const readOnly = wait !== undefined
+  // Kept when an answer is lost, so that sending again cannot answer a second wait.
+  let id = wait?.signalId ?? crypto.randomUUID()
+  return {
+    title: "Send a signal",
+    text: "It stays in the log until a wait with the same name and key takes it.",
+    confirm: "Send",
+    fields: [
+      { name: "signal", label: "Name", value: wait?.signal, required: true, readOnly },
+      { name: "key", label: "Key", value: wait?.key, placeholder: "None", readOnly },
+      {
+        name: "payload",
+        label: "Payload, as JSON",
+        value: wait?.rejected && lastPayloads.get(place),
+        placeholder: "None",
+        long: true
+      }
+    ],
+    action: (typed) => {
+      lastPayloads.set(place, typed("payload"))
+      return { _tag: "Signal", runId, id, signal: typed("signal"), key: typed("key"), payload: typed("payload") }
+    },
+    onRefused: ({ status }) => void (status === REJECTED && (id = crypto.randomUUID()))
+  }
 }
-
-export interface DialogSpec {
-  readonly title: string
-  readonly text: string
-  readonly confirm: string
-  readonly destructive?: boolean
-  readonly fields: ReadonlyArray<Field>
-  readonly action: (typed: (name: string) => string) => Action
-}
-
-export const signal = (runId: string, wait?: Waiting): DialogSpec => ({
-  title: "Send a signal",
-  text: "It stays in the log until a wait with the same name and key takes it.",
-  confirm: "Send",
-  fields: [
-    { name: "signal", label: "Name", value: wait?.signal, required: true },
-    { name: "key", label: "Key", value: wait?.key, placeholder: "None" },
-    { name: "payload", label: "Payload, as JSON", placeholder: "None", long: true }
-  ],
-  action: (typed) => ({ _tag: "Signal", runId, signal: typed("signal"), key: typed("key"), payload: typed("payload") })
-})
 
 export const decide = (
   runId: string,
@@ -40,7 +43,7 @@ export const decide = (
   { id, label }: Gate["decisions"][number]
 ): DialogSpec => ({
   title: `${label} ${name}?`,
-  text: gate.message,
+  text: [...gate.replies.map(({ text }) => text), gate.message].join("\n\n"),
   confirm: label,
   destructive: id === "reject",
   fields: [{ name: "text", label: "Comment", placeholder: "None", long: true }],
@@ -65,9 +68,9 @@ export const terminate = (runId: string): DialogSpec => ({
   action: (typed) => ({ _tag: "Terminate", runId, reason: typed("reason") })
 })
 
-export const evict = (runId: string, stepId: string): DialogSpec => ({
+export const evict = (runId: string, stepId: string, { forgets, steps }: Answers["evict"]): DialogSpec => ({
   title: `Evict ${stepId}?`,
-  text: "The run forgets this step, the steps inside it and all recorded after it. They run again at once, side effects included, with new idempotency keys.",
+  text: `The run forgets ${number(forgets)} of its ${number(steps)} steps: this one, those inside and around it, and all recorded after it. They run again at once, side effects included, with new idempotency keys.`,
   confirm: "Evict and run",
   destructive: true,
   fields: [],

@@ -1,22 +1,24 @@
 import { useState } from "preact/hooks"
 import type { EventLine } from "../../../src/inspector/Protocol.ts"
-import { useLive } from "../lib/api.ts"
+import { useLive } from "../lib/live.ts"
 import { clock } from "../lib/format.ts"
+import { adjust } from "../lib/route.ts"
 import { AT_TOP, rangeOf, Rows } from "../parts/Rows.tsx"
 import { Name } from "../parts/Text.tsx"
-import { moveTo, positionOf, type View } from "./View.ts"
+import { positionOf, type View } from "./View.ts"
 
 export const EventList = (view: View) => {
   const [viewport, setViewport] = useState(AT_TOP)
   const { value: slice } = useLive("events", { run: view.run.runId, ...rangeOf(viewport) })
   const position = positionOf(view)
+  const choose = (position: number) => adjust({ at: position, details: 1 })
   const row = (event: EventLine) => (
     <div class={`row event ${event.position > position ? "future" : ""}`}>
       <span class="figure">{event.position}</span>
       <button
         class={`cover event-tag ${event.tone}`}
         aria-pressed={event.position === position}
-        onClick={() => moveTo(view.run, event.position)}
+        onClick={() => choose(event.position)}
       >
         {event.tag}
       </button>
@@ -33,7 +35,14 @@ export const EventList = (view: View) => {
   )
   return (
     <div class="pane">
-      <Rows label="Events" slice={slice} reveal={position - 1} onViewport={setViewport} row={row} />
+      <Rows
+        label="Events"
+        slice={slice}
+        reveal={position - 1}
+        choice={String(view.at)}
+        onViewport={setViewport}
+        row={row}
+      />
     </div>
   )
 }

@@ -1,11 +1,17 @@
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks"
 import type { Graph, GraphNode } from "../../../src/inspector/Protocol.ts"
-import { useLive } from "../lib/api.ts"
+import { progressText } from "../../../src/views/FanOut.ts"
+import { useLive } from "../lib/live.ts"
 import { duration, number, visible } from "../lib/format.ts"
 import { arrange, NODE, type Point } from "../lib/layout.ts"
 import { StatusIcon, toneOf } from "../parts/Status.tsx"
 import { Empty, Name } from "../parts/Text.tsx"
 import { selectStep, type View } from "./View.ts"
+
+const captionOf = ({ kind, iteration, status, durationMs }: GraphNode): string => {
+  const took = durationMs === undefined ? "" : ` · ${duration(durationMs)}`
+  return `${kind}${iteration === undefined ? "" : ` ×${iteration}`}${status === "skipped" ? " · skipped" : took}`
+}
 
 const Node = ({
   node,
@@ -17,7 +23,7 @@ const Node = ({
   readonly selected: boolean
 }) => (
   <button
-    class={`node ${node.status ? toneOf(node.status) : "unreached"}`}
+    class={`node ${node.fanOut?.failed ? "bad" : node.status ? toneOf(node.status) : "unreached"}`}
     aria-pressed={selected}
     style={{
       left: `${centre.x - NODE.width / 2}px`,
@@ -29,11 +35,7 @@ const Node = ({
   >
     <StatusIcon status={node.status ?? "pending"} />
     <Name text={node.name} />
-    <small>
-      {node.kind}
-      {node.iteration !== undefined && ` ×${node.iteration}`}
-      {node.status === "skipped" ? " · skipped" : node.durationMs !== undefined && ` · ${duration(node.durationMs)}`}
-    </small>
+    <small>{node.fanOut ? <Name text={progressText(node.fanOut)} /> : captionOf(node)}</small>
   </button>
 )
 

@@ -1,26 +1,52 @@
 import { useState } from "preact/hooks"
 import { act } from "../lib/api.ts"
-import { dateTime, duration } from "../lib/format.ts"
+import { dateTime, duration, number } from "../lib/format.ts"
 import { Icon } from "../parts/Icon.tsx"
+import { Labels } from "../parts/Labels.tsx"
 import { StatusBadge } from "../parts/Status.tsx"
 import { Name } from "../parts/Text.tsx"
-import { toastError, toast } from "../parts/Toasts.tsx"
+import { toastError, toastResult } from "../parts/Toasts.tsx"
 import * as Dialogs from "./Dialogs.ts"
-import { isOpen, isPresent, type View } from "./View.ts"
+import { canResume, isOpen, isPresent, moveTo, type View } from "./View.ts"
 
 const Resume = ({ run }: View) => {
   const [busy, setBusy] = useState(false)
   const resume = () => {
     setBusy(true)
     act({ _tag: "Resume", runId: run.runId })
-      .then(({ message }) => toast(message), toastError)
+      .then(toastResult, toastError)
       .finally(() => setBusy(false))
   }
   return (
-    <button class={run.status === "failed" || run.held ? "primary" : undefined} disabled={busy} onClick={resume}>
+    <button
+      class={run.status === "failed" || run.held || run.ownerTrouble ? "primary" : undefined}
+      disabled={busy || run.lacks !== undefined}
+      onClick={resume}
+    >
       <Icon name="play" />
       Resume
     </button>
+  )
+}
+
+/** Each button goes to a generation's last event, where all its steps are to be seen. */
+const Generations = ({ run }: View) => {
+  const { number: current, total, previous, next } = run.generation
+  return (
+    <span class="tag turner">
+      <button
+        class="quiet"
+        aria-label="Previous generation"
+        disabled={!previous}
+        onClick={() => moveTo(run, previous!)}
+      >
+        <Icon name="left" />
+      </button>
+      generation {number(current)} of {number(total)}
+      <button class="quiet" aria-label="Next generation" disabled={!next} onClick={() => moveTo(run, next!)}>
+        <Icon name="right" />
+      </button>
+    </span>
   )
 }
 
@@ -33,20 +59,20 @@ export const Heading = (view: View) => {
       <div class="identity">
         <h1>
           <Name text={run.workflow} />
-          <StatusBadge status={run.status} />
+          <StatusBadge status={run.blocked ? "blocked" : run.status} />
           {run.cancelling && <span class="tag">cancelling</span>}
           {run.held && <span class="tag">held until resumed</span>}
-          {run.compensated && run.notUndoneTotal === 0 && (
-            <span class="tag">{isOpen(run) ? "compensating" : "compensated"}</span>
-          )}
+          {run.undoing && <span class={run.notUndoneTotal > 0 ? "tag bad" : "tag"}>{run.undoing}</span>}
+          {run.generation.total > 1 && <Generations {...view} />}
         </h1>
         <p>
           Started {dateTime(run.createdAt)} · {duration(run.time - run.createdAt)}
           {isOpen(run) && " so far"}
         </p>
+        <Labels labels={run.labels} />
       </div>
       <div class="actions" role="group" aria-label="Actions">
-        {(open || (present && run.status === "failed" && !run.compensated)) && <Resume {...view} />}
+        {present && canResume(run) && <Resume {...view} />}
         {open && (
           <button onClick={() => openDialog(Dialogs.signal(run.runId))}>
             <Icon name="signal" />

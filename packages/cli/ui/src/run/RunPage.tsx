@@ -1,17 +1,17 @@
 import { useState } from "preact/hooks"
-import { useLive } from "../lib/api.ts"
+import { useLive } from "../lib/live.ts"
 import { number } from "../lib/format.ts"
 import { adjust } from "../lib/route.ts"
+import { Dialog, type DialogSpec } from "../parts/Dialog.tsx"
 import { PageShell } from "../parts/PageShell.tsx"
 import { Name, RunLink } from "../parts/Text.tsx"
-import { Dialog } from "./Dialog.tsx"
 import { EventList } from "./EventList.tsx"
 import { GraphTab } from "./GraphTab.tsx"
 import { Heading } from "./Heading.tsx"
 import { Notices } from "./Notices.tsx"
-import { EventPanel, RunPanel, StepPanel } from "./Panels.tsx"
-import type { DialogSpec } from "./Dialogs.ts"
+import { EventPanel, RunPanel } from "./Panels.tsx"
 import { Slider } from "./Slider.tsx"
+import { StepPanel } from "./StepPanel.tsx"
 import type { View } from "./View.ts"
 import { Waterfall } from "./Waterfall.tsx"
 
@@ -43,7 +43,7 @@ const Body = (view: View) => {
             <tab.Content {...view} />
           </div>
         </div>
-        <Panel {...view} />
+        <Panel key={JSON.stringify([view.inRun, step])} {...view} />
       </div>
     </main>
   )
@@ -63,7 +63,12 @@ export const RunPage = ({ runId, route }: { readonly runId: string; readonly rou
     </>
   )
   return (
-    <PageShell title={run ? `${run.workflow} ${runId}` : runId} trail={trail} error={error}>
+    <PageShell
+      title={run ? `${run.workflow} ${runId}` : runId}
+      trail={trail}
+      error={error}
+      pinned={{ at: at ?? run?.event.position }}
+    >
       {run && (
         <Body
           run={run}

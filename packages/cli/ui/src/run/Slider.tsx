@@ -1,11 +1,18 @@
 import { useLayoutEffect } from "preact/hooks"
 import { clock, number, percent } from "../lib/format.ts"
+import { useTrouble } from "../lib/live.ts"
 import { Icon } from "../parts/Icon.tsx"
 import { Name } from "../parts/Text.tsx"
 import { isOpen, moveTo, positionOf, type View } from "./View.ts"
 
 const ARROWS: Readonly<Record<string, number>> = { ArrowLeft: -1, ArrowRight: 1 }
 const SHIFT_STRIDE = 10
+
+const Following = ({ run }: Pick<View, "run">) => {
+  if (useTrouble()) return <span class="following bad">Not live</span>
+  if (run.ownerTrouble) return <span class="following bad">No owner</span>
+  return <span class={`following ${isOpen(run) ? "good" : "plain"}`}>{isOpen(run) ? "Live" : "Latest"}</span>
+}
 
 /** Moves through the log. The arrow keys do too, wherever they have no use of their own. */
 export const Slider = (view: View) => {
@@ -55,7 +62,7 @@ export const Slider = (view: View) => {
         <time class="wide-only">{clock(event.at)}</time>
       </p>
       {view.at === undefined ? (
-        <span class={`following ${isOpen(run) ? "good" : "plain"}`}>{isOpen(run) ? "Live" : "Latest"}</span>
+        <Following run={run} />
       ) : (
         <button class="catch-up" onClick={() => moveTo(run, latest)}>
           Go to latest

@@ -1,6 +1,6 @@
 import type { Run } from "../../../src/inspector/Protocol.ts"
 import { adjust } from "../lib/route.ts"
-import type { DialogSpec } from "./Dialogs.ts"
+import type { DialogSpec } from "../parts/Dialog.tsx"
 
 /** What the parts of a run's page share. */
 export interface View {
@@ -26,3 +26,9 @@ export const positionOf = ({ at, run }: View): number => Math.min(at ?? Infinity
 export const isPresent = ({ run }: View): boolean => run.event.position === run.latest
 
 export const isOpen = ({ status }: Run): boolean => status === "pending" || status === "running" || status === "paused"
+
+/** A run that a live process is executing needs no resume. */
+export const canResume = (run: Run): boolean =>
+  run.status === "running"
+    ? run.ownerTrouble !== undefined
+    : isOpen(run) || (run.status === "failed" && !run.compensated)

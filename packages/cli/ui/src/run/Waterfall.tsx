@@ -1,13 +1,13 @@
 import { useRef, useState } from "preact/hooks"
 import type { Interval, StepRow } from "../../../src/inspector/Protocol.ts"
-import { useLive } from "../lib/api.ts"
+import { useLive } from "../lib/live.ts"
 import { duration, percent, visible } from "../lib/format.ts"
 import { adjust } from "../lib/route.ts"
 import { makeScale, type Scale } from "../lib/scale.ts"
 import { useSize } from "../lib/size.ts"
 import { Icon } from "../parts/Icon.tsx"
 import { AT_TOP, rangeOf, Rows } from "../parts/Rows.tsx"
-import { StatusIcon } from "../parts/Status.tsx"
+import { FanOutTag, StatusIcon } from "../parts/Status.tsx"
 import { Empty, Name } from "../parts/Text.tsx"
 import { isPresent, selectStep, type View } from "./View.ts"
 
@@ -35,9 +35,10 @@ const Row = ({ view, row, scale }: { readonly view: View; readonly row: StepRow;
           aria-pressed={selected}
           onClick={() => (selected ? selectStep(undefined) : selectStep(stepId, inRun))}
         >
-          <Name text={row.name} />
+          <Name text={row.item ?? row.name} />
         </button>
         {row.iteration !== undefined && <span class="figure iteration">#{row.iteration}</span>}
+        {row.fanOut && <FanOutTag progress={row.fanOut} />}
         {row.kind === "compensation" && <span class="tag">undo</span>}
         {row.attempt > 1 && (
           <span class="tag" title={`${row.attempt} attempts`}>
@@ -83,7 +84,7 @@ export const Waterfall = (view: View) => {
   const match = route.get("match") ?? ""
   const seen = useRef<number | undefined>(undefined)
   const sought = { step: view.step, in: view.inRun, seen: seen.current }
-  const { value: slice } = useLive("steps", {
+  const { value: slice, asked } = useLive("steps", {
     run: run.runId,
     at,
     open: route.getAll("open"),
@@ -142,6 +143,7 @@ export const Waterfall = (view: View) => {
           label="Steps"
           slice={slice}
           reveal={slice?.index}
+          choice={JSON.stringify(["step", "in", "at", "match"].map((name) => asked.get(name)))}
           onViewport={setViewport}
           row={(row) => <Row view={view} row={row} scale={scale} />}
         />

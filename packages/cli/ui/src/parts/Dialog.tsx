@@ -1,9 +1,31 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks"
-import { act } from "../lib/api.ts"
+import type { Action } from "../../../src/inspector/Protocol.ts"
+import { act, type ApiError } from "../lib/api.ts"
 import { visible } from "../lib/format.ts"
 import { go, merge } from "../lib/route.ts"
-import { toastError, toast } from "../parts/Toasts.tsx"
-import type { DialogSpec } from "./Dialogs.ts"
+import { toastError, toastResult } from "./Toasts.tsx"
+
+export interface Field {
+  readonly name: string
+  readonly label: string
+  readonly value?: string | undefined
+  readonly placeholder?: string
+  readonly required?: boolean
+  readonly readOnly?: boolean
+  readonly long?: boolean
+  /** Its value is `on` if it is ticked. */
+  readonly checkbox?: boolean
+}
+
+export interface DialogSpec {
+  readonly title: string
+  readonly text: string
+  readonly confirm: string
+  readonly destructive?: boolean
+  readonly fields: ReadonlyArray<Field>
+  readonly action: (typed: (name: string) => string) => Action
+  readonly onRefused?: (error: ApiError) => void
+}
 
 /** A refusal is shown in the dialog, which keeps what was typed. */
 export const Dialog = ({ spec, onClose }: { readonly spec: DialogSpec; readonly onClose: () => void }) => {
@@ -17,25 +39,26 @@ export const Dialog = ({ spec, onClose }: { readonly spec: DialogSpec; readonly 
     const form = new FormData(event.target as HTMLFormElement)
     setBusy(true)
     try {
-      const { message, runId } = await act(spec.action((name) => form.get(name) as string))
+      const result = await act(spec.action((name) => form.get(name) as string))
       dialog.current?.close()
-      toast(message)
-      if (runId !== undefined) go(merge({ run: runId }))
+      toastResult(result)
+      if (result.runId !== undefined) go(merge({ run: result.runId }))
     } catch (error) {
+      spec.onRefused?.(error as ApiError)
       if (dialog.current === null) return toastError(error as Error)
       setRefusal((error as Error).message)
       setBusy(false)
     }
   }
 
-  const firstBlank = spec.fields.find(({ value, name }) => value === undefined && name !== "key")
+  const firstBlank = spec.fields.find(({ value, name, long }) => long || (value === undefined && name !== "key"))
   return (
     <dialog ref={dialog} onClose={onClose} aria-labelledby="question">
       <form onSubmit={submit}>
         <h2 id="question">{visible(spec.title)}</h2>
         <p>{visible(spec.text)}</p>
         {spec.fields.map((field) => {
-          const { name, label, value, placeholder, required, long, checkbox } = field
+          const { name, label, value, placeholder, required, readOnly, long, checkbox } = field
           if (checkbox) {
             return (
               <label key={name} class="check">
@@ -48,6 +71,7 @@ export const Dialog = ({ spec, onClose }: { readonly spec: DialogSpec; readonly 
             name,
             placeholder,
             required,
+            readOnly,
             defaultValue: value,
             autofocus: field === firstBlank,
             spellcheck: false
