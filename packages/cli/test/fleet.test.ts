@@ -64,6 +64,7 @@ it("keeps a schedule, which a worker starts", async () => {
   const [listed, shown] = await Promise.all([here.runfold("schedules"), here.runfold("schedules", "show", "s")])
   expect(listed.stdout).toMatch(/^s +job +\* \* \* \* \* \* +paused/m)
   expect(shown.stdout).toMatch(/Latest ticks[^]*started +s@/)
+  expect((await here.runfold("schedules", "rmove", "s")).stderr).toMatch("unknown command 'schedules rmove'")
   expect((await here.runfold("schedules", "remove", "s")).code).toBe(0)
   expect(await here.runfold("schedules", "trigger", "s")).toMatchObject({
     code: 2,

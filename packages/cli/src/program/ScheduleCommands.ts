@@ -10,7 +10,12 @@ export const addScheduleCommands = (parent: Command): void => {
   const named = (name: string, summary: string) =>
     parent.command(name).description(summary).argument("<name>", "the schedule's name", word)
 
-  parent.enablePositionalOptions()
+  // The default would take a mistyped subcommand for an argument of its own.
+  parent.enablePositionalOptions().hook("preSubcommand", ({ args: [first] }, chosen) => {
+    if (first === undefined || first.startsWith("-") || first === chosen.name()) return
+    const known = parent.commands.map((command) => command.name()).join(", ")
+    parent.error(`error: unknown command 'schedules ${first}'. These are known: ${known}`)
+  })
   parent
     .command("list", { isDefault: true })
     .description("list the schedules, newest first")

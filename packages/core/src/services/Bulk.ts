@@ -4,6 +4,7 @@
  */
 import * as Effect from "effect/Effect"
 import { inspect } from "node:util"
+import { checkFields } from "../Fields.ts"
 import { InvalidInput, RunRefused } from "../kernel/Errors.ts"
 import { isBeingPurged, needsCode } from "../kernel/log/Derived.ts"
 import { BLOCKED, runIdOf } from "../kernel/log/Index.ts"
@@ -64,8 +65,9 @@ const select = (engine: Engine, selection: Selection) =>
     }
   })
 
-const check = (filter: RunCriteria, action: BulkAction) =>
+const check = (filter: RunCriteria, action: BulkAction, options: BulkOptions) =>
   Effect.gen(function* () {
+    yield* checkFields("`options`", options, ["dryRun", "reason", "only", "onProgress"])
     if (!ACTIONS.includes(action)) {
       return yield* new InvalidInput({ message: `The action is one of ${ACTIONS.join(", ")}, not ${inspect(action)}` })
     }
@@ -114,7 +116,7 @@ export const makeBulk = (engine: Engine, terminate: Terminate): RunControlServic
 
   return (filter, action, options = {}) =>
     Effect.gen(function* () {
-      const selection = yield* check(filter, action)
+      const selection = yield* check(filter, action, options)
       const only = options.only && new Set(options.only)
       const runs = (yield* isolated(env, select(engine, selection))).filter(({ runId }) => only?.has(runId) ?? true)
       let finished = 0

@@ -30,6 +30,7 @@ export const bulkTouchesNothingElse = rule(
     for (const everything of [{}, { labels: {} }, { workflow: undefined, idPrefix: "", parentRunId: null }]) {
       yield* refuses(web.control.bulk(everything, "terminate"), "InvalidInput", /every run/)
     }
+    yield* refuses(web.control.bulk(filter, "terminate", { dryrun: true } as object), "InvalidInput", /"dryrun"/)
     assert.deepEqual(yield* positions(web), before)
 
     assert.deepEqual(yield* web.control.bulk(filter, "resume"), planned)

@@ -83,6 +83,7 @@ export const schedulesAreManaged = rule(
     yield* refuses(schedules.pause("s"), "ScheduleNotFound", /"s"/)
     yield* refuses(schedules.set({ ...schedule, cron: "61 * * * *" }), "InvalidInput", /"s".*61/)
     yield* refuses(schedules.set({ ...schedule, labels: { customer: "" } }), "InvalidInput", /"s".*"customer"/)
+    yield* refuses(schedules.set(Object.assign({ timezone: "UTC" }, schedule)), "InvalidInput", /"s".*"timezone"/)
     yield* refuses(schedules.set({ ...HOURLY, workflow: "unknown" }), "WorkflowNotFound", /"unknown"/)
     yield* Effect.zipRight(cluster.skip(HOUR), cluster.settled)
     assert.deepEqual(yield* schedules.list(), { schedules: [] })

@@ -1,6 +1,7 @@
 /** A `RunFilter`, checked, and put in the terms of headers. */
 import * as Either from "effect/Either"
 import { inspect } from "node:util"
+import { checkFields } from "../../Fields.ts"
 import { InvalidInput } from "../../kernel/Errors.ts"
 import { checkName, defaultLimits, MAX_NAME_BYTES } from "../../kernel/Limits.ts"
 import { BLOCKED, RUN_KIND, streamIdOf } from "../../kernel/log/Index.ts"
@@ -47,10 +48,7 @@ const headerStatuses = (status: ReadonlyArray<string> | undefined, blocked: bool
 export const checkFilter = (filter: RunCriteria): Either.Either<Selection, InvalidInput> =>
   Either.gen(function* () {
     const { workflow, parentRunId, rootRunId, idPrefix, createdAfter, createdBefore } = filter
-    for (const [field, value] of Object.entries(filter)) {
-      if (value === undefined || Object.hasOwn(FIELDS, field)) continue
-      yield* refuse(`A filter has no field ${JSON.stringify(field)}. It takes ${Object.keys(FIELDS).join(", ")}`)
-    }
+    yield* checkFields("A filter", filter, Object.keys(FIELDS))
     const status = filter.status === undefined ? undefined : [filter.status].flat()
     for (const one of status ?? []) {
       if (!STATUSES.includes(one)) yield* refuse(`\`status\` is one of ${STATUSES.join(", ")}, not ${inspect(one)}`)

@@ -4,6 +4,7 @@ import * as Either from "effect/Either"
 import { isDeepStrictEqual } from "node:util"
 import { revealInput } from "../../authoring/StoredInput.ts"
 import type { Env } from "../../Env.ts"
+import { checkFields } from "../../Fields.ts"
 import { sha256 } from "../../Hashes.ts"
 import { checkName, MAX_NAME_BYTES } from "../../kernel/Limits.ts"
 import { pinOf } from "../../kernel/log/Derived.ts"
@@ -99,9 +100,12 @@ const isSameDefinition = ({ values }: Env, a: Definition, b: Definition): boolea
   return isDeepStrictEqual(parts(a), parts(b))
 }
 
+const FIELDS = "name cron timeZone missed overlap workflow input version labels timeout priority quota".split(" ")
+
 const set = Effect.fnUntraced(function* (engine: Engine, schedule: StoredSchedule) {
   const { env } = engine
   const timetable = yield* checkSchedule(schedule ?? {}, env.limits)
+  yield* checkFields(`Schedule ${JSON.stringify(schedule.name)}`, schedule, FIELDS)
   const { name, missed = "latest", overlap = "allow", version } = schedule
   const workflow = schedule.workflow as string | AnyDeclaration
   yield* checkWorkflowName(engine, workflow)
