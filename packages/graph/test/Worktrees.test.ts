@@ -206,6 +206,13 @@ describe("a resume", () => {
     expect((await control((each) => each.evict("run", "b"))).error).toContain("are gone")
   })
 
+  it("makes the worktree that could not be made, once the cause is mended", async () => {
+    const { start, resume, sh } = repository([{ id: "a", prompt: "cat file" }])
+    expect((await start({ baseBranch: "next" })).status).toBe("failed")
+    sh("git branch next dev")
+    expect((await resume()).output).toBe("dev\n")
+  })
+
   it("neither uses nor deletes a folder that is no longer a worktree", async () => {
     const { start, answer, purge } = repository(nodes)
     const { worktree } = await start()
@@ -272,6 +279,7 @@ describe("a purge", () => {
     ["echo x > file", true, true],
     ["git config status.showUntrackedFiles no; echo x > draft", true, true],
     ["echo x >> plans/x", true, true],
+    ["git worktree add -q --detach build/inner", true, true],
     ["git update-index --assume-unchanged file; echo x > file", true, true],
     [`git checkout -q --detach; ${COMMIT}`, true, true]
   ])("after `%s` keeps the worktree: %j, and the branch: %j", async (script, keepsWorktree, keepsBranch) => {

@@ -1,6 +1,6 @@
 /** Removes the worktree of a purged run and its branch, each only if nothing would be lost with it. */
 import * as Effect from "effect/Effect"
-import { existsSync } from "node:fs"
+import { existsSync, realpathSync } from "node:fs"
 import { join } from "node:path"
 import { digestOfEntries } from "./Files.ts"
 import { commitOf, plainGit as git, WorktreeError } from "./Git.ts"
@@ -37,6 +37,8 @@ const unsavedWork = ({ path }: Worktree, { copied }: Note) =>
     const changes = yield* git(path, "status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=none")
     if (changes !== "") return "it has changes that are not committed"
     if (yield* hasHiddenFiles(path)) return "it has files whose changes git was told to overlook"
+    const others = yield* git(path, "worktree", "list", "--porcelain")
+    if (others.includes(`worktree ${realpathSync(path)}/`)) return "it holds another worktree"
     const isDetached = (yield* git(path, "branch", "--show-current")) === ""
     if (isDetached && (yield* hasOwnCommits(path, "HEAD"))) return "it has commits that are on no branch"
     const isChanged = copied && copied.digest !== (yield* onDisk(() => digestOfEntries(path, copied.entries)))
