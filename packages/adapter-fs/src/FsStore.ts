@@ -14,6 +14,7 @@ import { pinFolder } from "./disk/Identity.ts"
 import { kernelLock, type TryLock } from "./disk/Locks.ts"
 import { withStoreModes } from "./disk/Modes.ts"
 import { fillReserve } from "./disk/Reserve.ts"
+import { SharedCalls } from "./disk/SharedCalls.ts"
 import { makeHints } from "./Hints.ts"
 import { layoutOf } from "./Layout.ts"
 import { list } from "./List.ts"
@@ -48,7 +49,10 @@ const make = ({ directory: given, create = true, lockTimeout = "1 minute", tryLo
     const directory = resolve(given)
     const fs = yield* withStoreModes(yield* FileSystem.FileSystem, directory)
     const storeWith = (checkInPlace: Effect.Effect<void, PlatformError>) =>
-      makeStore({ fs, tryLock, directory, checkInPlace }, Duration.toMillis(timeout.value))
+      makeStore(
+        { fs, tryLock, folderSyncs: new SharedCalls(), directory, checkInPlace },
+        Duration.toMillis(timeout.value)
+      )
 
     const explain = <A, E, R>(effect: Effect.Effect<A, E | PlatformError, R>) =>
       Effect.catchIf(effect, isPlatformError, (cause) => {

@@ -63,7 +63,7 @@ const syncAncestors = (disk: Disk, folder: string): Effect.Effect<void, Platform
     const { fs } = disk
     const parent = dirname(folder)
     if (parent === folder || (yield* fs.stat(parent)).dev !== (yield* fs.stat(folder)).dev) return
-    yield* syncFolder(fs, parent)
+    yield* syncFolder(disk, parent)
     yield* syncAncestors(disk, parent)
   }).pipe(Effect.catchIf(hasReason("PermissionDenied"), () => Effect.void))
 
@@ -90,7 +90,7 @@ export const setUp = (store: Store, create: boolean): Effect.Effect<void, Platfo
       yield* fs.makeDirectory(folder, { recursive: true })
     }
     if (!exists) yield* Effect.zipRight(ignoreInGit(disk), writeManifest(disk))
-    for (const folder of [paths.all, paths.index, directory]) yield* syncFolder(fs, folder)
+    for (const folder of [paths.all, paths.index, directory]) yield* syncFolder(disk, folder)
     yield* syncAncestors(disk, directory)
 
     const stems = (yield* fs.readDirectory(paths.streams)).flatMap((fileName) => stemOfFile(fileName) ?? [])

@@ -173,4 +173,16 @@ describe("among many streams", () => {
     expect(used.mostOpen).toBeLessThanOrEqual(160)
     expect(used.stillOpen).toBe(0)
   })
+
+  it("streams that are created together share the syncs of their folders", async () => {
+    const { store, measure } = await openMetered(temporaryFolder())
+    const create = (label, count) => () =>
+      appendAll(
+        store,
+        times(count, (n) => creation(`${label}-${n}`, ["1"], { dueAt: 0 }))
+      )
+    await create("first", 1)()
+    expect((await measure(create("alone", 1))).syncs).toBe(5)
+    expect((await measure(create("together", 100))).syncs).toBeLessThan(350)
+  })
 })

@@ -2,7 +2,8 @@
 import * as Effect from "effect/Effect"
 import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
-import { expect, it } from "vitest"
+import { expect, it, vi } from "vitest"
+import { SharedCalls } from "../src/disk/SharedCalls.ts"
 import { kernelLock } from "../src/disk/Locks.ts"
 import {
   build,
@@ -77,4 +78,19 @@ it("leftover entries neither repeat a stream nor wake it early", async () => {
   expect([await listed(store, { dueBy: 4 }), await claimed(store, 4)]).toEqual([[], []])
   expect(readFileSync(fileOf(directory, "a"))).toEqual(before)
   expect(readdirSync(join(directory, "index/due"))).toHaveLength(1)
+})
+
+it("a caller shares only a call that began after it asked, and gets that call's failure", async () => {
+  const shared = new SharedCalls()
+  const calls = []
+  const call = Effect.async((resume) => void calls.push(resume))
+  const ask = () => run(Effect.merge(shared.run("folder", call)))
+  const answers = [ask(), ask(), ask()]
+  calls[0](Effect.void)
+  await vi.waitFor(() => expect(calls).toHaveLength(2))
+  answers.push(ask())
+  calls[1](Effect.fail("second"))
+  await vi.waitFor(() => expect(calls).toHaveLength(3))
+  calls[2](Effect.fail("third"))
+  expect(await Promise.all(answers)).toEqual([undefined, "second", "second", "third"])
 })

@@ -3,10 +3,13 @@ import type { PlatformError } from "@effect/platform/Error"
 import type * as FileSystem from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import type { TryLock } from "./Locks.ts"
+import type { SharedCalls } from "./SharedCalls.ts"
 
 export interface Disk {
   readonly fs: FileSystem.FileSystem
   readonly tryLock: TryLock
+  /** By the folder's path. */
+  readonly folderSyncs: SharedCalls<PlatformError>
   /** The store's folder, as an absolute path. */
   readonly directory: string
   /** Fails once the store has been deleted or replaced. */
@@ -27,8 +30,8 @@ export const orMissing = <A, R>(
   Effect.catchIf(effect, hasReason("NotFound"), () => Effect.succeed(undefined))
 
 /** Makes the names in a folder durable. Syncing a file does not do that for its name. */
-export const syncFolder = (fs: FileSystem.FileSystem, folder: string): Effect.Effect<void, PlatformError> =>
-  Effect.scoped(Effect.flatMap(fs.open(folder), (file) => file.sync))
+export const syncFolder = ({ fs, folderSyncs }: Disk, folder: string): Effect.Effect<void, PlatformError> =>
+  folderSyncs.run(folder, Effect.scoped(Effect.flatMap(fs.open(folder), (file) => file.sync)))
 
 export const createEmpty = (fs: FileSystem.FileSystem, path: string): Effect.Effect<void, PlatformError> =>
   Effect.scoped(Effect.asVoid(fs.open(path, { flag: "a" })))

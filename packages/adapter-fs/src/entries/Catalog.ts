@@ -23,7 +23,7 @@ export class Catalog {
   add(header: StreamHeader): Effect.Effect<void, PlatformError> {
     const { fs } = this.disk
     const shard = this.shardOf(header.root)
-    return Effect.zipRight(createEmpty(fs, join(shard, listEntryName(header))), syncFolder(fs, shard))
+    return Effect.zipRight(createEmpty(fs, join(shard, listEntryName(header))), syncFolder(this.disk, shard))
   }
 
   drop(header: StreamHeader): Effect.Effect<void, PlatformError> {

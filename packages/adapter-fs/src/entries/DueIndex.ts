@@ -39,7 +39,7 @@ export class DueIndex {
 
   private addTo(folder: string, fileName: string): Effect.Effect<void, PlatformError> {
     const { fs } = this.disk
-    return Effect.zipRight(createEmpty(fs, join(folder, fileName)), syncFolder(fs, folder))
+    return Effect.zipRight(createEmpty(fs, join(folder, fileName)), syncFolder(this.disk, folder))
   }
 
   add(fileName: string, now: number): Effect.Effect<void, PlatformError> {
@@ -50,7 +50,7 @@ export class DueIndex {
     const addToHour = fs.makeDirectory(hour, { recursive: true }).pipe(
       Effect.zipRight(this.addTo(hour, fileName)),
       // Even if the hour was there: whoever made it may have been killed before this point.
-      Effect.zipRight(syncFolder(fs, this.paths.later))
+      Effect.zipRight(syncFolder(this.disk, this.paths.later))
     )
     return Effect.flatMap(this.withHours("shared", addToHour), (added) => (added ? Effect.void : addToDue))
   }

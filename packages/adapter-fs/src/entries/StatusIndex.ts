@@ -30,7 +30,7 @@ export class StatusIndex {
     if (this.known.has(folder)) return Effect.void
     const { fs } = this.disk
     return fs.makeDirectory(folder, { recursive: true }).pipe(
-      Effect.zipRight(syncFolder(fs, this.folder)),
+      Effect.zipRight(syncFolder(this.disk, this.folder)),
       Effect.map(() => {
         if (this.known.size < MAX_KNOWN) this.known.add(folder)
       })
@@ -42,7 +42,7 @@ export class StatusIndex {
     const path = join(this.folder, entry)
     return this.ensure(dirname(path)).pipe(
       Effect.zipRight(createEmpty(fs, path)),
-      Effect.zipRight(syncFolder(fs, dirname(path))),
+      Effect.zipRight(syncFolder(this.disk, dirname(path))),
       // The index may have been rebuilt without this folder.
       Effect.tapError(() => Effect.sync(() => this.known.clear()))
     )

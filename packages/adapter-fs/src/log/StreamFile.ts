@@ -5,7 +5,7 @@ import { type ReadOptions, StoreCorrupt, type StreamHeader, UnsupportedFormat } 
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import { dirname } from "node:path"
-import { readAt, syncFolder } from "../disk/Disk.ts"
+import { type Disk, readAt, syncFolder } from "../disk/Disk.ts"
 import { encodeAppend, type Fault, FORMAT } from "./Line.ts"
 import { type Cursor, readPage } from "./Page.ts"
 import { type Commit, readTail } from "./Tail.ts"
@@ -19,7 +19,7 @@ export interface Memo {
 }
 
 export interface OpenFile {
-  readonly fs: FileSystem.FileSystem
+  readonly disk: Disk
   readonly path: string
   readonly file: FileSystem.File
   readonly size: number
@@ -96,10 +96,10 @@ export class StreamFile {
   /** This object is stale afterwards. `header` is the stream's header after the append. */
   append(header: StreamHeader, records: ReadonlyArray<string>): Effect.Effect<void, PlatformError> {
     return Effect.gen(this, function* () {
-      const { fs, path, file, size, memo } = this.open
+      const { disk, path, file, size, memo } = this.open
       const { whole, commit } = encodeAppend(header, records)
       // The name comes before the first commit, so that whoever finds a commit need not sync the folder.
-      if (this.commit === undefined) yield* syncFolder(fs, dirname(path))
+      if (this.commit === undefined) yield* syncFolder(disk, dirname(path))
       if (size > this.end + 1) {
         yield* this.cutAt(this.end)
         yield* file.sync
@@ -120,7 +120,7 @@ export class StreamFile {
 
   /** Needs no sync: the file holds no stream by now, so it does not matter if a power cut brings its name back. */
   unlink(): Effect.Effect<void, PlatformError> {
-    const { fs, path, memo } = this.open
-    return Effect.map(fs.remove(path), () => void (memo.durable = undefined))
+    const { disk, path, memo } = this.open
+    return Effect.map(disk.fs.remove(path), () => void (memo.durable = undefined))
   }
 }

@@ -95,7 +95,7 @@ export class Streams {
   ): Effect.Effect<Option.Option<A>, E | FileError> {
     const path = this.pathOf(stem)
     const load = (file: FileSystem.File, size: number) =>
-      StreamFile.load({ fs: this.disk.fs, path, file, size, memo: this.memoOf(stem), streamId })
+      StreamFile.load({ disk: this.disk, path, file, size, memo: this.memoOf(stem), streamId })
     const attempt = Effect.gen(this, function* () {
       yield* this.disk.checkInPlace
       const file = yield* this.open(path, mode)
