@@ -3,6 +3,8 @@ import { MemoryStore } from "@runfold/adapter-memory"
 import { PostgresStore } from "@runfold/adapter-postgres"
 import { SqliteStore } from "@runfold/adapter-sqlite"
 import { runWorkflowEngineContractTests } from "@runfold/contract-tests"
+import { InProcessWorkflowEngine, Worker } from "@runfold/core"
+import * as Layer from "effect/Layer"
 import { mkdtempSync, readdirSync, rmSync } from "node:fs"
 import { tmpdir } from "node:os"
 import { join } from "node:path"
@@ -10,6 +12,14 @@ import { afterEach, beforeAll, beforeEach, describe, expect } from "vitest"
 import { hasPostgres, startPostgres, type TestPostgres, uniqueName } from "./support/postgres.ts"
 
 runWorkflowEngineContractTests(MemoryStore.layer(), { name: "the engine on memory" })
+
+runWorkflowEngineContractTests(MemoryStore.layer(), {
+  name: "the engine on memory, with no warm runs",
+  engine: (settings) => {
+    const engine = InProcessWorkflowEngine.layer({ warmRuns: 0, ...settings })
+    return settings.worker ? Layer.provideMerge(Worker.layer({ pollInterval: settings.pollInterval }), engine) : engine
+  }
+})
 
 describe("on disk", () => {
   let folder: string

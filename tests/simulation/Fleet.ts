@@ -88,7 +88,9 @@ export class Fleet {
     for (const customer of CUSTOMERS) {
       const { runs } = yield* (yield* RunQuery).list({ labels: { customer }, limit: 1000 })
       const listed = runs.map(({ runId }) => runId).sort()
-      const labelled = judge.states.filter(({ labels }) => hasCustomer(labels, customer)).map(({ created }) => created.runId)
+      const labelled = judge.states
+        .filter(({ labels }) => hasCustomer(labels, customer))
+        .map(({ created }) => created.runId)
       judge.require(listed.join() === labelled.sort().join(), "a label finds its runs", `${listed} for ${labelled}`)
     }
   })
@@ -104,7 +106,8 @@ export class Fleet {
       judge.require(!last || last.at === at - 1000 || takesBackSkip, "each tick is recorded once", `${at}`)
       judge.require(judge.state(runId), "a tick has its run", runId)
       if (outcome !== "started" || !judge.state(runId)) continue
-      const ended = before && judge.logs.get(before).find(({ _tag }) => /^Run(Completed|Failed|Cancelled|Terminated)/.test(_tag))
+      const ended =
+        before && judge.logs.get(before).find(({ _tag }) => /^Run(Completed|Failed|Cancelled|Terminated)/.test(_tag))
       const isApart = !before || ended?.at <= judge.state(runId).created.at + 2 * this.maxSkewMs
       judge.require(isApart, "a schedule's runs do not overlap", runId)
       before = runId

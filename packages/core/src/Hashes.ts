@@ -8,8 +8,15 @@ export const sha256 = (text: string): string => createHash("sha256").update(text
  * The key that each attempt of this step is given. It is shaped as a UUID of version 8, since some services take nothing
  * else as a key.
  */
-export const idempotencyKey = (state: RunState, stepId: string, nonce = state.created.nonce): string => {
+export const idempotencyKey = (state: RunState, stepId: string, nonce?: string): string =>
+  keyFrom(keySource(state, stepId, nonce))
+
+export const keySource = (state: RunState, stepId: string, nonce = state.created.nonce): Array<string | number> => {
   const parts = [nonce, state.timesForgotten.get(stepId) ?? 0, stepId]
-  const hex = sha256(JSON.stringify(state.generation === 1 ? parts : [...parts, state.generation]))
+  return state.generation === 1 ? parts : [...parts, state.generation]
+}
+
+export const keyFrom = (source: ReadonlyArray<string | number>): string => {
+  const hex = sha256(JSON.stringify(source))
   return `${hex.slice(0, 8)}-${hex.slice(8, 12)}-8${hex.slice(13, 16)}-a${hex.slice(17, 20)}-${hex.slice(20, 32)}`
 }

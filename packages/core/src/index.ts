@@ -50,7 +50,6 @@ export { fromPromiseStore, type PromiseStore } from "./store/PromiseStore.ts"
 
 export * from "./services/definitions/Definitions.ts"
 export { storedDefinitions } from "./services/definitions/StoredDefinitions.ts"
-export type { Outcome } from "./kernel/log/Outcome.ts"
 export type {
   AttemptResult,
   Delivery,
@@ -76,6 +75,7 @@ export * from "./services/ports/Schedules.ts"
 export * from "./services/ports/WorkflowEngine.ts"
 
 export * as Signal from "./authoring/Signal.ts"
+export * as State from "./authoring/State.ts"
 export * as Step from "./authoring/Step.ts"
 export * from "./authoring/StepErrors.ts"
 export * as Workflow from "./authoring/Workflow.ts"

@@ -431,13 +431,13 @@ it("renews its lease for as long as the code and the bodies take to stop", () =>
   `)
 })
 
-it("fails a run whose code parts from its log, and in a dry replay only says so", () => {
+it("blocks a run whose code parts from its log, and in a dry replay only says so", () => {
   const history = [recorded("StepCompleted", "a", { output: 1 })]
   const script = [[request("renamed"), WAITS], STOPPED]
   expect(play({ history }, ...script) + play({ history, turnId: undefined }, ...script)).toMatchInlineSnapshot(`
     Tick -> RunCode
     Requested renamed + CodeWaits -> StopCode
-    CodeEnded -> Append RunFailed
+    CodeEnded -> SetTimer giveUp 2000; Append RunBlocked
 
     Tick -> RunCode
     Requested renamed + CodeWaits -> StopCode

@@ -25,6 +25,8 @@ export interface EngineSettings {
   readonly limits: Partial<Limits>
   /** In bytes. Absent for the engine's default. */
   readonly memoryBudget?: number | undefined
+  /** Absent for the engine's default. */
+  readonly warmRuns?: number | undefined
   readonly secretKeys: ReadonlyArray<string>
   readonly leaseDuration: Duration.DurationInput
   readonly pollInterval: Duration.DurationInput

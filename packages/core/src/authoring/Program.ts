@@ -1,14 +1,15 @@
 /** The runner of Effect workflows: one turn of a workflow's code over a journal. */
+import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Exit from "effect/Exit"
 import * as Fiber from "effect/Fiber"
 import * as FiberId from "effect/FiberId"
 import type * as Value from "../kernel/log/Value.ts"
-import type { Journal, TurnOver } from "../runtime/Journal.ts"
+import type { Journal, Outcome, TurnOver } from "../runtime/Journal.ts"
 import { startFiber } from "../runtime/Refs.ts"
 import type { Program } from "../runtime/Runner.ts"
-import { defect, type Outcome } from "../kernel/log/Outcome.ts"
+import { defect } from "../kernel/log/Outcome.ts"
 import * as Codec from "./Codec.ts"
 import { failureOf } from "./Failures.ts"
 import { NonDurableWait } from "./StepErrors.ts"
@@ -26,6 +27,8 @@ const outcomeOf = (
   exit: Exit.Exit<unknown, unknown>,
   values: Value.Codec
 ): Outcome => {
+  const { continuation } = scope.turn
+  if (continuation && (Exit.isSuccess(exit) || Cause.isInterruptedOnly(exit.cause))) return continuation
   if (Exit.isSuccess(exit)) {
     return Either.match(Codec.encode("The workflow's output", workflow.output, exit.value, values), {
       onRight: (output) => ({ _tag: "Completed", output }),
@@ -126,7 +129,9 @@ export const programOf = (given: Any): Program => {
         Codec.encodeUntyped(inputOf(workflow), workflow.input, input, values)
       ),
     comparableInput: comparableInputOf(workflow),
-    execute: (journal) => execute(workflow, journal)
+    parks: workflow.keepWarm !== false,
+    execute: (journal) => execute(workflow, journal),
+    ...("~program" in given && given["~program"])
   }
 }
 

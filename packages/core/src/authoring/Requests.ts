@@ -11,6 +11,7 @@ import type * as FiberRefs from "effect/FiberRefs"
 import * as Option from "effect/Option"
 import * as Random from "effect/Random"
 import * as Supervisor from "effect/Supervisor"
+import * as Tracer from "effect/Tracer"
 import { InvalidInput } from "../kernel/Errors.ts"
 import { checkName } from "../kernel/Limits.ts"
 import { serializeError } from "../kernel/log/SerializedError.ts"
@@ -18,12 +19,13 @@ import * as StepId from "../kernel/log/StepId.ts"
 import type { Json } from "../kernel/log/Value.ts"
 import type { Compensation, StepInfo, StepRequest } from "../runtime/Journal.ts"
 import type { AttemptResult, RequestBase } from "../kernel/turn/Requests.ts"
-import { forkedRefs, refValue, sameRefs } from "../runtime/Refs.ts"
+import { forkedRefs, refValue, sameRefs, spanIn } from "../runtime/Refs.ts"
 import { BodyWatcher } from "./BodyWatcher.ts"
 import * as Codec from "./Codec.ts"
 import { exitOf } from "./Failures.ts"
 import { currentStepScope, StepScope, type ResultDecoder, type TurnContext } from "./StepScope.ts"
 import { type CompensateOptions, policyOf } from "./StepOptions.ts"
+import { realSpan } from "./TurnSpans.ts"
 
 /** Where a step was called, and its caller's refs, which hold its services and its span. */
 export interface CallSite {
@@ -67,11 +69,13 @@ export const decoderFor =
       ? exitOf(result, schemas.error, values)
       : Either.map(Codec.decode(schemas.output, result.output, values), Exit.succeed)
 
-/** A body runs with the services of its step's caller, but with the engine's real clock and random. */
+/** A body runs with the services of its step's caller, but with the engine's real clock, random and tracer. */
 const bodyRefs = (turn: TurnContext, caller: FiberRefs.FiberRefs): FiberRefs.FiberRefs => {
   if (turn.lastRefs && sameRefs(turn.lastRefs.caller, caller)) return turn.lastRefs.body
-  const real = Context.pick(Clock.Clock, Random.Random)(refValue(turn.engineRefs, currentServices))
-  const body = forkedRefs(caller, [[currentServices, Context.merge(refValue(caller, currentServices), real)]])
+  const own = refValue(caller, currentServices)
+  const tracer = Context.get(own, Tracer.Tracer) === turn.tracer ? [Tracer.Tracer] : []
+  const real = Context.pick(Clock.Clock, Random.Random, ...tracer)(refValue(turn.engineRefs, currentServices))
+  const body = forkedRefs(caller, [[currentServices, Context.merge(own, real)]])
   turn.lastRefs = { caller, body }
   return body
 }
@@ -86,7 +90,7 @@ export const prepareAttempt = ({ scope: { turn }, refs }: CallSite, step: StepIn
     [FiberRef.currentScheduler, watcher],
     [FiberRef.currentSupervisor, supervisor === Supervisor.none ? watcher : supervisor.zip(watcher)]
   ] as const
-  return { watcher, refs: bodyRefs(turn, refs), values }
+  return { watcher, refs: bodyRefs(turn, refs), values, span: realSpan(spanIn(refs)) }
 }
 
 export const compensationOf = (

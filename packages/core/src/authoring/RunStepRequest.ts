@@ -7,7 +7,6 @@ import { serializeError } from "../kernel/log/SerializedError.ts"
 import type * as Value from "../kernel/log/Value.ts"
 import type { BodyRequest, StepInfo } from "../runtime/Journal.ts"
 import type { AttemptResult, RetryPolicy } from "../kernel/turn/Requests.ts"
-import { spanIn } from "../runtime/Refs.ts"
 import * as Codec from "./Codec.ts"
 import { failureOf } from "./Failures.ts"
 import type { StepScope } from "./StepScope.ts"
@@ -70,7 +69,6 @@ export const runStepRequest = (site: CallSite, body: AnyBody, options: AnyRunOpt
     stepId,
     nodeId,
     parent,
-    span: spanIn(site.refs),
     timeoutMs: millisIfGiven("timeout", options.timeout),
     atMostOnce: options.atMostOnce,
     compensate: compensationOf(site, options.output, options),

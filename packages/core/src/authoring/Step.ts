@@ -1,4 +1,5 @@
 /** The units of a workflow whose results are recorded. A name is used once in a scope, and steps nest. */
+import type * as DateTime from "effect/DateTime"
 import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
@@ -18,9 +19,17 @@ import { encodeInputOf, programIfImplemented } from "./Program.ts"
 import { call, compensationOf, decoderFor, orThrow } from "./Requests.ts"
 import type { Signal } from "./Signal.ts"
 import type { ChildStopped, OutcomeUnknown, StepError, StepTimedOut } from "./StepErrors.ts"
-import { type CompensateOptions, millis, millisIfGiven, type RunOptions, type SignalOptions } from "./StepOptions.ts"
+import {
+  type CompensateOptions,
+  epochMillis,
+  millis,
+  millisIfGiven,
+  type RunOptions,
+  type SignalOptions
+} from "./StepOptions.ts"
 import type { Declaration, Workflow } from "./Workflow.ts"
 
+export { label, patched, publish } from "./Marks.ts"
 export type { Backoff, CompensateOptions, Retry, RunOptions, SignalOptions } from "./StepOptions.ts"
 
 export type Body<A, E, R> = Effect.Effect<A, E, R> | ((step: StepInfo) => Effect.Effect<A, E, R>)
@@ -77,6 +86,14 @@ export const sleep = (name: string, duration: Duration.DurationInput): Effect.Ef
   call(
     name,
     ({ base }) => ({ kind: "sleep", ...base, durationMs: millis("duration", duration) }),
+    () => Either.right(Exit.void)
+  ) as Effect.Effect<void>
+
+/** The same, up to a time. One in the past wakes at once. */
+export const sleepUntil = (name: string, time: Date | DateTime.DateTime | number): Effect.Effect<void> =>
+  call(
+    name,
+    ({ base }) => ({ kind: "sleep", ...base, durationMs: 0, untilMs: epochMillis(time) }),
     () => Either.right(Exit.void)
   ) as Effect.Effect<void>
 

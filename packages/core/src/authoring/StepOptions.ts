@@ -1,4 +1,5 @@
 /** The options of steps, and what they become in a request to the journal. */
+import * as DateTime from "effect/DateTime"
 import type * as Duration from "effect/Duration"
 import type * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
@@ -53,6 +54,12 @@ export const millis = (option: string, input: Duration.DurationInput): number =>
 
 export const millisIfGiven = (option: string, input: Duration.DurationInput | undefined): number | undefined =>
   input === undefined ? undefined : millis(option, input)
+
+export const epochMillis = (time: Date | DateTime.DateTime | number): number => {
+  const ms = DateTime.isDateTime(time) ? time.epochMillis : time instanceof Date ? time.getTime() : time
+  if (typeof ms === "number" && !Number.isNaN(ms)) return ms
+  throw new InvalidInput({ message: `A time must be a Date, a DateTime or epoch milliseconds, and is ${String(time)}` })
+}
 
 export const policyOf = ({ attempts, delay = 1000, factor = 2, maxDelay }: Backoff): RetryPolicy => {
   if (!(attempts >= 1 && factor > 0)) {

@@ -6,9 +6,10 @@ import type * as Fiber from "effect/Fiber"
 import * as FiberId from "effect/FiberId"
 import * as FiberRef from "effect/FiberRef"
 import type * as FiberRefs from "effect/FiberRefs"
+import type * as Tracer from "effect/Tracer"
 import type { StepResult } from "../kernel/log/RunState.ts"
 import type { Codec } from "../kernel/log/Value.ts"
-import type { Journal, StepInfo, StepRequest } from "../runtime/Journal.ts"
+import type { Continuation, Journal, StepInfo, StepRequest } from "../runtime/Journal.ts"
 import { Blame } from "./Failures.ts"
 
 type Caller = Fiber.RuntimeFiber<unknown, unknown>
@@ -25,12 +26,17 @@ export interface PendingCall {
   readonly answer: (exit: Exit.Exit<unknown, unknown>) => void
 }
 
-/** What all scopes of one turn share. */
+/** What all scopes of one execution of the code share. */
 export interface TurnContext {
   readonly journal: Journal
   readonly pending: Map<string, PendingCall>
   /** The refs that the engine started the turn with, and so the real clock, random and scheduler. */
   readonly engineRefs: FiberRefs.FiberRefs
+  /** The fiber of the top-level code, and the tracer that it was given in place of the engine's. */
+  root?: Caller
+  tracer?: Tracer.Tracer
+  /** What the code has asked to go on as, once it has unwound. */
+  continuation?: Continuation
   /** Forking refs for a body is slow, and steps that follow each other are called with the same, so the last are kept. */
   lastRefs?: { readonly caller: FiberRefs.FiberRefs; readonly body: FiberRefs.FiberRefs }
 }
@@ -51,6 +57,10 @@ export class StepScope {
 
   get blame(): Blame {
     return (this.blamed ??= new Blame())
+  }
+
+  get isClosed(): boolean {
+    return this.closed
   }
 
   get hasPendingCalls(): boolean {

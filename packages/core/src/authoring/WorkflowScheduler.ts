@@ -14,10 +14,12 @@ import * as Logger from "effect/Logger"
 import * as Random from "effect/Random"
 import * as Scheduler from "effect/Scheduler"
 import * as Supervisor from "effect/Supervisor"
-import { startFiber, refValue } from "../runtime/Refs.ts"
+import * as Tracer from "effect/Tracer"
+import { inSpan, refValue, startFiber } from "../runtime/Refs.ts"
 import { seededRandom } from "./SeededRandom.ts"
 import { currentStepScope, type StepScope } from "./StepScope.ts"
 import { NonDurableWait } from "./StepErrors.ts"
+import { turnSpans } from "./TurnSpans.ts"
 
 export const FOREIGN_WAIT =
   "Workflow code waited for something that is not a step, such as a promise or a callback, which the log cannot replay. Put that work inside Step.run"
@@ -113,11 +115,21 @@ export class WorkflowScheduler extends Supervisor.AbstractSupervisor<void> imple
     const unlessReplaying = Logger.make((entry) => {
       if (!this.replaying) for (const logger of loggers) logger.log(entry)
     })
-    const services = refValue(engineRefs, DefaultServices.currentServices).pipe(
+    const real = refValue(engineRefs, DefaultServices.currentServices)
+    const clock = Context.get(real, Clock.Clock)
+    const { tracer, parent } = turnSpans(journal, Context.get(real, Tracer.Tracer), () =>
+      clock.unsafeCurrentTimeNanos()
+    )
+    this.scope.turn.tracer = tracer
+    const services = real.pipe(
+      Context.add(Tracer.Tracer, tracer),
       Context.add(Clock.Clock, this.clock()),
       Context.add(Random.Random, seededRandom(journal.run.created))
     )
-    return startFiber(engineRefs, code, [
+    // The code may ask to continue before it first waits, and so before its fiber could be named from outside.
+    const named = Effect.withFiberRuntime<A, E>((fiber) => ((this.scope.turn.root = fiber), code))
+    return startFiber(engineRefs, named, [
+      ...(parent ? [inSpan(engineRefs, parent)] : []),
       [currentStepScope, this.scope],
       [FiberRef.currentScheduler, this],
       [FiberRef.currentSupervisor, this],

@@ -21,6 +21,7 @@ const show = (value: unknown): string => {
 
 const describeOutcome = (outcome: Outcome): string => {
   if (outcome._tag === "Completed") return `completed with ${show(outcome.output)}`
+  if (outcome._tag === "Continued") return "continued as new"
   return outcome._tag === "Cancelled"
     ? "cancelled the run"
     : `failed with ${outcome.error.name}: ${outcome.error.message}`

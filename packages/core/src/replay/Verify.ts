@@ -9,6 +9,7 @@ import { identityOf, indexOf, isRouteOf, RUN_KIND, runIdOf, streamIdOf } from ".
 import type { RunState } from "../kernel/log/RunState.ts"
 import type { StoreError, StreamHeader } from "../store/EventStore.ts"
 import { listAll, readHeader } from "../store/Paging.ts"
+import { allChildren } from "../store/PastChildren.ts"
 import { type LogError, RunLog, WITHOUT_VALUES } from "../store/RunLog.ts"
 import type { Env } from "../Env.ts"
 import { SCHEDULE_KIND, scheduleLog } from "../services/schedules/ScheduleMark.ts"
@@ -61,7 +62,7 @@ const checkRun = (env: Env, { streamId }: StreamHeader, rebuild: boolean): Effec
         return root ? root.state.sealed : !(yield* exists(runId))
       })
     )
-    for (const [childRunId, { ended }] of state.children) {
+    for (const [childRunId, { ended }] of yield* allChildren(env.store, state)) {
       if (!ended || (yield* exists(childRunId)) || (yield* isBeingPurged)) continue
       damage.push(`its child ${JSON.stringify(childRunId)} is missing`)
     }

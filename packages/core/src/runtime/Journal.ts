@@ -14,6 +14,8 @@ import type * as Option from "effect/Option"
 import type * as Tracer from "effect/Tracer"
 import type { InvalidInput, ValueError } from "../kernel/Errors.ts"
 import type { Limits } from "../kernel/Limits.ts"
+import type { Labels } from "../kernel/log/Event.ts"
+import type { Outcome as PlannedOutcome } from "../kernel/log/Outcome.ts"
 import type { RunState } from "../kernel/log/RunState.ts"
 import type { Codec, Json } from "../kernel/log/Value.ts"
 import type {
@@ -41,6 +43,8 @@ export interface StepInfo {
 export type FiberSetup = (step: StepInfo) => {
   readonly refs: FiberRefs.FiberRefs
   readonly values: ReadonlyArray<readonly [FiberRef.FiberRef<any>, unknown]>
+  /** The parent of the step's span. Defaults to the turn's. */
+  readonly span?: Tracer.AnySpan | undefined
 }
 
 export interface Compensation {
@@ -59,8 +63,6 @@ export interface BodyRequest extends BodyStep {
   /** Whether the running body only waits for other requests, so that the turn may pause and enter it again later. */
   readonly idle?: (() => boolean) | undefined
   readonly compensate?: Compensation | undefined
-  /** The parent of the step's span. Defaults to the turn's. */
-  readonly span?: Tracer.AnySpan | undefined
 }
 
 /** The result is the child's output or typed failure. A child that cannot be started fails the step as a defect. */
@@ -73,6 +75,14 @@ export interface ChildRequest extends ChildStep {
   readonly input: { readonly value: unknown } | { readonly encode: Effect.Effect<Json, InvalidInput | ValueError> }
   readonly compensate?: Compensation | undefined
 }
+
+/** How code ends its generation. By default the next one has the run's own version. */
+export interface Continuation extends Pick<ChildRequest, "version" | "program" | "input"> {
+  readonly _tag: "Continued"
+}
+
+/** How a program's code has ended. */
+export type Outcome = Exclude<PlannedOutcome, { readonly _tag: "Continued" }> | Continuation
 
 export type StepRequest = BodyRequest | SleepRequest | SignalRequest | ChildRequest
 
@@ -100,6 +110,16 @@ export interface Journal {
   readonly forget: (stepIds: ReadonlyArray<string>) => Effect.Effect<void, TurnOver>
   /** Like `forget` for failed steps, but they keep their key, their child and the nested steps that they do not blame. */
   readonly retry: (stepIds: ReadonlyArray<string>) => Effect.Effect<void, TurnOver>
+  /** Whether a patch applies where the top-level code is now. Call it while that code runs, never from a body. */
+  readonly patched: (name: string) => boolean
+  /** Records a state's value, unless this is top-level code and an earlier turn has. Throws past the limit on states. */
+  readonly publish: (name: string, value: Json, isInBody: boolean) => void
+  /** The same for labels. Throws for bad ones. */
+  readonly label: (labels: Labels, isInBody: boolean) => void
+  /** The current turn's. */
+  readonly span: Tracer.AnySpan | undefined
+  /** For a program that `parks`: calls `hook` at each pause, and the function that it answers with at the wake. */
+  readonly onPause: (hook: () => () => void) => void
   /** Makes the journal look again at whether bodies are `idle`. */
   readonly wake: () => void
 }

@@ -58,3 +58,7 @@ export const countAttempt = (end: AttemptResult | "timeout", workflow: string, m
   attempts.unsafeUpdate(1, labels)
   attemptDuration.unsafeUpdate(ms, labels)
 }
+
+const blockings = counter("runfold_blockings", "Turns that have left their run blocked")
+
+export const countBlocking = (workflow: string): void => count(blockings, workflow)

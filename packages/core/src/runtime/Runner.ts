@@ -6,8 +6,7 @@ import type * as Scope from "effect/Scope"
 import type { Definition } from "../services/definitions/Definitions.ts"
 import { InvalidDefinition, type InvalidInput, type RunnerUnavailable, type ValueError } from "../kernel/Errors.ts"
 import type { Codec, Json } from "../kernel/log/Value.ts"
-import type { Outcome } from "../kernel/log/Outcome.ts"
-import type { Journal, TurnOver } from "./Journal.ts"
+import type { Journal, Outcome, TurnOver } from "./Journal.ts"
 
 export interface Program {
   /** Checks a new run's input and gives its stored form. Defaults to `values.encode`. */
@@ -21,6 +20,11 @@ export interface Program {
   readonly decodeFailure?: (failure: Json, values: Codec) => unknown
   /** Where a new run's transcript will be. */
   readonly transcriptPath?: (runId: string) => string
+  /**
+   * At a pause the code may be left waiting in `journal.next`, and be given the results of later turns. Its bodies are
+   * interrupted all the same. Its scope then closes when it leaves memory.
+   */
+  readonly parks?: boolean
   /**
    * One turn, from the top of the code. The scope closes after the turn's last commit, so compensations can use what it
    * holds. A defect here fails the run like the outcome `Defect`. `RunnerUnavailable` leaves it open, to be tried again.

@@ -13,11 +13,11 @@ import type { Input } from "../kernel/turn/Protocol.ts"
 import type { AttemptResult, BodyStep, CompensationStep } from "../kernel/turn/Requests.ts"
 import type { BodyRequest, Compensation, StepInfo } from "./Journal.ts"
 import { countAttempt } from "./Metrics.ts"
-import { annotated, startFiber } from "./Refs.ts"
+import { annotated, spanIn, startFiber } from "./Refs.ts"
 import { stepInfo } from "./StepInfo.ts"
 import { inStepSpan } from "./Telemetry.ts"
 
-type Body = Pick<BodyRequest, "run" | "fiber" | "span" | "idle" | "onInterrupt" | "atMostOnce">
+type Body = Pick<BodyRequest, "run" | "fiber" | "idle" | "onInterrupt" | "atMostOnce">
 
 interface Running {
   readonly body: Body
@@ -47,10 +47,10 @@ export class StepBodies {
 
   start(request: BodyStep, { stepId, nodeName, attempt }: StepRef): void {
     const [body, step] = this.bodyOf(request, attempt)
-    const { refs = this.refs, values = [] } = body.fiber?.(step) ?? {}
+    const { refs = this.refs, values = [], span } = body.fiber?.(step) ?? {}
     const attributes = { runId: step.runId, workflow: this.state.created.workflow, stepId, attempt }
     const startedAt = this.env.now()
-    const effect = inStepSpan(() => body.run(step), nodeName, attributes, body.span)
+    const effect = inStepSpan(() => body.run(step), nodeName, attributes, span ?? spanIn(this.refs))
     const running: Running = {
       body,
       fiber: startFiber(refs, effect, [...values, annotated(refs, { stepId, attempt })])

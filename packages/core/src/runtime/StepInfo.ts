@@ -1,5 +1,5 @@
 /** What a body can know of its step. */
-import { idempotencyKey } from "../Hashes.ts"
+import { keyFrom, keySource } from "../Hashes.ts"
 import type { RunState } from "../kernel/log/RunState.ts"
 import type { StepInfo } from "./Journal.ts"
 
@@ -8,12 +8,12 @@ class Info implements StepInfo {
   static readonly #lazyKey = {
     enumerable: true,
     get(this: Info) {
-      return (this.#key ??= idempotencyKey(this.#state, this.stepId, this.#nonce))
+      return (this.#key ??= keyFrom(this.#source))
     }
   }
 
-  readonly #state: RunState
-  readonly #nonce: string | undefined
+  /** Taken at once, since the fold may be in its next generation by the time that a stray body asks. */
+  readonly #source: ReadonlyArray<string | number>
   #key: string | undefined
   readonly runId: string
   declare readonly idempotencyKey: string
@@ -24,8 +24,7 @@ class Info implements StepInfo {
     readonly attempt: number,
     nonce: string | undefined
   ) {
-    this.#nonce = nonce
-    this.#state = state
+    this.#source = keySource(state, stepId, nonce)
     this.runId = state.created.runId
     Object.defineProperty(this, "idempotencyKey", Info.#lazyKey)
   }

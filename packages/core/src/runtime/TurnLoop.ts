@@ -11,12 +11,13 @@ import type * as FiberRefs from "effect/FiberRefs"
 import type * as Scope from "effect/Scope"
 import type { Env } from "../Env.ts"
 import { realSleep } from "../Host.ts"
-import type { ChildInput, Command, Input, TimerName, TurnEnd } from "../kernel/turn/Protocol.ts"
+import type { RunnerUnavailable } from "../kernel/Errors.ts"
+import type { ChildInput, Command, Input, NewChild, Parked, TimerName, TurnEnd } from "../kernel/turn/Protocol.ts"
 import { Turn, type TurnSettings } from "../kernel/turn/Turn.ts"
 import type { ResumeError } from "../services/ports/WorkflowEngine.ts"
 import type { RunLog } from "../store/RunLog.ts"
 import { outsideCallers } from "./CallerContext.ts"
-import type { ChildRequest } from "./Journal.ts"
+import type { ChildRequest, Continuation } from "./Journal.ts"
 import { forkedRefs, startFiber } from "./Refs.ts"
 import type { Program } from "./Runner.ts"
 import { StepBodies } from "./StepBodies.ts"
@@ -32,6 +33,12 @@ export interface ChildRuns {
   /** Starts the work. It answers once, also when it is interrupted. */
   readonly start: (command: ChildCommand, answer: (input: ChildInput) => void) => Fiber.RuntimeFiber<unknown, unknown>
   readonly acknowledge: (childRunId: string) => void
+  /** Pins the version and checks the input of the run's own next generation, as of a child. */
+  readonly planContinuation: (next: Continuation) => Effect.Effect<NewChild, unknown>
+}
+
+export interface ParkedCode extends Parked {
+  readonly code: WorkflowCode
 }
 
 /** Set once the process is shutting down. */
@@ -48,6 +55,10 @@ export interface TurnParts {
   /** A dry replay has none. */
   readonly children?: ChildRuns
   readonly drain?: Drain | undefined
+  /** Gives the code that an earlier turn has parked, if there is any. The turn must then close it, or park it again. */
+  readonly takeParked?: () => ParkedCode | undefined
+  /** Takes the code at a pause. Without it the code is stopped. */
+  readonly park?: ((parked: ParkedCode) => void) | undefined
 }
 
 /** A store that answers synchronously would otherwise let one run starve the process's timers and sockets. */
@@ -74,8 +85,16 @@ class TurnLoop {
     private readonly parts: TurnParts,
     private readonly refs: FiberRefs.FiberRefs
   ) {
-    this.turn = new Turn(parts.log, parts.settings)
-    this.code = new WorkflowCode(parts, refs, this.feed, (error) => this.leave(Exit.fail(error), true))
+    const { log, settings, program, park } = parts
+    const parked = parts.takeParked?.()
+    this.turn = new Turn(log, { ...settings, parked, parks: park !== undefined && program?.parks === true })
+    const link = {
+      parts,
+      refs,
+      feed: this.feed,
+      leave: (error: RunnerUnavailable) => this.leave(Exit.fail(error), true)
+    }
+    this.code = parked?.code.linkTo(link) ?? new WorkflowCode(link)
     this.bodies = new StepBodies(parts.env, parts.log.state, refs, this.feed)
     this.memory = parts.env.memory.share()
   }
@@ -119,10 +138,12 @@ class TurnLoop {
     switch (command._tag) {
       case "RunCode":
         return this.code.run()
+      case "WakeCode":
+        return this.code.wake()
       case "Deliver":
-        return this.code.answer(Effect.succeed(command.delivery))
+        return this.code.deliver(command.delivery)
       case "Confirm":
-        return this.code.answer(Effect.succeed(undefined))
+        return this.code.confirm()
       case "StopCode":
         return this.code.stop()
       case "StartBody":
@@ -195,8 +216,18 @@ class TurnLoop {
     if (version === undefined || version > this.parts.log.reach) this.feed({ _tag: "LogChanged", version })
   }
 
+  /** After the turn's last commit. */
+  private putCodeAway(): Effect.Effect<void> {
+    const parked = this.end?._tag === "Success" ? this.end.value.parked : undefined
+    if (parked === undefined) return this.code.close
+    this.code.park()
+    return Effect.succeed(this.parts.park?.({ ...parked, code: this.code }))
+  }
+
   /** An interruption makes the turn let go of its run, and waits until it has. */
-  run(): Effect.Effect<TurnEnd, ResumeError, Scope.Scope> {
+  run(
+    restore: <A, R>(effect: Effect.Effect<A, never, R>) => Effect.Effect<A, never, R>
+  ): Effect.Effect<TurnEnd, ResumeError, Scope.Scope> {
     const { env, log, settings } = this.parts
     const isLive = settings.turnId !== undefined
     const begin = Effect.suspend(() => {
@@ -207,15 +238,20 @@ class TurnLoop {
     const letGo = Effect.suspend(() => {
       this.feed({ _tag: "Leave", canAppend: true })
       const call = () => (this.storeFiber?.unsafePoll() === null ? Fiber.interrupt(this.storeFiber) : Effect.void)
-      return this.end ? call() : Effect.flatMap(this.finished.await, call)
+      return Effect.flatMap(this.end ? call() : Effect.flatMap(this.finished.await, call), () => this.putCodeAway())
     })
-    return Effect.zipRight(isLive ? env.store.watch(log.header.streamId, this.onChange) : Effect.void, begin).pipe(
+    return restore(
+      Effect.zipRight(isLive ? env.store.watch(log.header.streamId, this.onChange) : Effect.void, begin)
+    ).pipe(
       Effect.ensuring(letGo),
       Effect.flatMap(() => this.end as Exit.Exit<TurnEnd, ResumeError>)
     )
   }
 }
 
-/** The program's scope closes after the turn's last commit. */
 export const runTurn = (parts: TurnParts): Effect.Effect<TurnEnd, ResumeError> =>
-  Effect.scoped(Effect.flatMap(Effect.getFiberRefs, (refs) => new TurnLoop(parts, forkedRefs(refs)).run()))
+  Effect.scoped(
+    Effect.uninterruptibleMask((restore) =>
+      Effect.flatMap(Effect.getFiberRefs, (refs) => new TurnLoop(parts, forkedRefs(refs)).run(restore))
+    )
+  )

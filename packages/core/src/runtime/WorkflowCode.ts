@@ -1,32 +1,54 @@
-/** Runs a program on a fiber, and is its `Journal`: what the code asks becomes facts for the turn. */
+/**
+ * Runs a program on a fiber, and is its `Journal`: what the code asks becomes facts for the turn. Parked code outlives its
+ * turn, and is linked to the next.
+ */
 import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
-import type * as Fiber from "effect/Fiber"
+import * as Fiber from "effect/Fiber"
 import * as FiberId from "effect/FiberId"
 import type * as FiberRefs from "effect/FiberRefs"
+import * as Scope from "effect/Scope"
 import { RunnerUnavailable } from "../kernel/Errors.ts"
+import { pinOf } from "../kernel/log/Derived.ts"
+import { defect, type Outcome } from "../kernel/log/Outcome.ts"
+import { Marks } from "../kernel/turn/Marks.ts"
 import type { Input } from "../kernel/turn/Protocol.ts"
 import type { Delivery } from "../kernel/turn/Requests.ts"
-import { defect, type Outcome } from "../kernel/log/Outcome.ts"
-import { type Journal, TurnOver } from "./Journal.ts"
-import { startFiber } from "./Refs.ts"
+import { type Journal, type Outcome as CodeEnd, TurnOver } from "./Journal.ts"
+import { spanIn, startFiber } from "./Refs.ts"
+import type { Program } from "./Runner.ts"
 import type { TurnParts } from "./TurnLoop.ts"
 
 const turnOver = Effect.fail(new TurnOver())
 
+export interface TurnLink {
+  readonly parts: TurnParts
+  readonly refs: FiberRefs.FiberRefs
+  readonly feed: (input: Input) => void
+  readonly leave: (why: RunnerUnavailable) => void
+}
+
 export class WorkflowCode {
   private fiber: Fiber.RuntimeFiber<unknown> | undefined
+  private scope: Scope.CloseableScope | undefined
   /** The code's call that waits for the turn's answer. */
   private resume: ((answer: Effect.Effect<Delivery | undefined, TurnOver>) => void) | undefined
   private isStopped = false
+  private readonly marks: Marks
+  private readonly pauseHooks: Array<() => () => void> = []
+  /** Set while the code is parked. */
+  private wakeHooks: Array<() => void> | undefined
+  private hasMovedWhileParked = false
 
-  constructor(
-    private readonly parts: TurnParts,
-    private readonly refs: FiberRefs.FiberRefs,
-    private readonly feed: (input: Input) => void,
-    private readonly onUnavailable: (error: RunnerUnavailable) => void
-  ) {}
+  constructor(private turn: TurnLink) {
+    this.marks = new Marks(turn.parts.log.state, (mark) => this.feed({ _tag: "Marked", mark }))
+  }
+
+  private feed(input: Input): void {
+    if (this.wakeHooks === undefined) this.turn.feed(input)
+    else if (input._tag !== "Tick") this.hasMovedWhileParked = true
+  }
 
   private ask<A extends Delivery | void>(input: Input): Effect.Effect<A, TurnOver> {
     const asked = Effect.async<Delivery | undefined, TurnOver>((resume) => {
@@ -44,17 +66,25 @@ export class WorkflowCode {
   }
 
   private journal(): Journal {
-    const { env, log, settings, children, drain } = this.parts
+    const { env, log, settings } = this.turn.parts
+    const turn = () => this.turn
     return {
       run: log.state,
       limits: env.limits,
       values: env.values,
       dry: settings.turnId === undefined,
       get draining() {
-        return drain?.draining === true
+        return turn().parts.drain?.draining === true
       },
+      get span() {
+        return spanIn(turn().refs)
+      },
+      onPause: (hook) => void this.pauseHooks.push(hook),
+      patched: (name) => this.marks.patched(name),
+      publish: (name, value, isInBody) => this.marks.publish(name, value, isInBody),
+      label: (labels, isInBody) => this.marks.label(labels, isInBody),
       request: (request) => {
-        if (request.kind === "child") children?.adopt(request)
+        if (request.kind === "child") this.turn.parts.children?.adopt(request)
         this.feed({ _tag: "Requested", request })
       },
       abandon: (stepId) => this.feed({ _tag: "Abandoned", stepId }),
@@ -69,24 +99,44 @@ export class WorkflowCode {
   private outcomeOf(exit: Exit.Exit<Outcome | undefined, unknown>): Outcome | undefined {
     if (Exit.isSuccess(exit)) return exit.value
     const error = Cause.squash(exit.cause)
-    if (error instanceof RunnerUnavailable) return void this.onUnavailable(error)
+    if (error instanceof RunnerUnavailable) return void this.turn.leave(error)
     return error instanceof TurnOver || (this.isStopped && Cause.isInterrupted(exit.cause)) ? undefined : defect(error)
   }
 
+  private plan(end: CodeEnd): Effect.Effect<Outcome, unknown> {
+    const { children, log } = this.turn.parts
+    if (end._tag !== "Continued") return Effect.succeed(end)
+    // A dry replay asks only how the code ended.
+    const planned = children?.planContinuation(end) ?? Effect.succeed({ pin: pinOf(log.state.created), input: null })
+    return Effect.map(planned, ({ pin, input }) => ({ _tag: "Continued", pin, input }))
+  }
+
   run(): void {
-    const { program } = this.parts
+    const program = this.turn.parts.program as Program
+    this.marks.beginTurn()
     // Yielding first unwinds the stack, which runs that are submitted from steps would otherwise pile up.
-    const code = Effect.flatMap(Effect.yieldNow(), () => program?.execute(this.journal()) ?? Effect.succeed(undefined))
-    // The refs hold the turn's scope.
-    const fiber = startFiber(this.refs, Effect.exit(code as Effect.Effect<Outcome | undefined, unknown>))
+    const code = Effect.zipRight(Effect.yieldNow(), Scope.make()).pipe(
+      Effect.flatMap((scope) => Scope.extend(program.execute(this.journal()), (this.scope = scope))),
+      Effect.flatMap((end) => this.plan(end))
+    )
+    const fiber = startFiber(this.turn.refs, Effect.exit(code))
     this.fiber = fiber
     fiber.addObserver((exit) => this.feed({ _tag: "CodeEnded", outcome: this.outcomeOf(Exit.flatten(exit)) }))
   }
 
-  answer(answer: Effect.Effect<Delivery | undefined, TurnOver>): void {
+  private answer(answer: Effect.Effect<Delivery | undefined, TurnOver>): void {
     const { resume } = this
     this.resume = undefined
     resume?.(answer)
+  }
+
+  deliver(delivery: Delivery): void {
+    this.marks.delivered(delivery)
+    this.answer(Effect.succeed(delivery))
+  }
+
+  confirm(): void {
+    this.answer(Effect.succeed(undefined))
   }
 
   stop(): void {
@@ -94,4 +144,37 @@ export class WorkflowCode {
     if (this.resume) this.answer(turnOver)
     else this.fiber?.unsafeInterruptAsFork(FiberId.none)
   }
+
+  park(): void {
+    this.wakeHooks = this.pauseHooks.map((hook) => hook())
+  }
+
+  /** Whether this is the parked code of that program, and still waits as it did at its pause. */
+  waitsIn(program: Program | undefined): boolean {
+    return program === this.turn.parts.program && !this.hasMovedWhileParked
+  }
+
+  linkTo(turn: TurnLink): this {
+    this.turn = turn
+    return this
+  }
+
+  wake(): void {
+    const hooks = this.wakeHooks ?? []
+    this.wakeHooks = undefined
+    this.marks.beginTurn()
+    for (const hook of hooks) hook()
+    if (!this.hasMovedWhileParked) return
+    // Since this turn began. It lets go, and the next replays from the top.
+    this.turn.leave(new RunnerUnavailable({ message: "The workflow's code went on by itself during a pause" }))
+    if (this.fiber?.unsafePoll() !== null) this.feed({ _tag: "CodeEnded", outcome: undefined })
+  }
+
+  /** Stops the code if it still waits, and closes its scope. */
+  readonly close: Effect.Effect<void> = Effect.suspend(() => {
+    const closeScope = () => (this.scope ? Scope.close(this.scope, Exit.void) : Effect.void)
+    if (this.fiber?.unsafePoll() !== null) return closeScope()
+    this.stop()
+    return Effect.flatMap(Fiber.await(this.fiber), closeScope)
+  })
 }

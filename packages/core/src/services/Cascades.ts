@@ -10,6 +10,7 @@ import { placeEvents } from "../kernel/log/Change.ts"
 import type { StoreError, StreamHeader } from "../store/EventStore.ts"
 import { type Address, addressIn, addressOf, post } from "../store/Notices.ts"
 import { readHeader } from "../store/Paging.ts"
+import { allChildren } from "../store/PastChildren.ts"
 import { type LogError, RunLog, WITHOUT_VALUES } from "../store/RunLog.ts"
 import { retryBlip } from "../store/Retries.ts"
 import type { ChildLink } from "../kernel/turn/Protocol.ts"
@@ -86,20 +87,22 @@ const TREE_CONCURRENCY = 16
 
 /** Through ended children too: one that failed of a defect has left its own running. */
 export const terminateBelow = (env: Env, parent: RunState, reason: string | undefined): Effect.Effect<void, LogError> =>
-  Effect.forEach(
-    [...parent.children.values()],
-    ({ started }) =>
-      Effect.gen(function* () {
-        const ending = { _tag: "RunTerminated", id: env.host.uuid(), reason, at: env.now() } as const
-        const child = yield* loadOrBury(env, parent, started, [ending])
-        if (!child.state.ending) {
-          yield* postTerminate(env, addressIn(child), reason)
-          yield* child.refresh()
-        }
-        yield* terminateBelow(env, child.state, reason)
-        yield* markTidy(child)
-      }),
-    { concurrency: TREE_CONCURRENCY, discard: true }
+  Effect.flatMap(allChildren(env.store, parent), (children) =>
+    Effect.forEach(
+      children.values(),
+      ({ started }) =>
+        Effect.gen(function* () {
+          const ending = { _tag: "RunTerminated", id: env.host.uuid(), reason, at: env.now() } as const
+          const child = yield* loadOrBury(env, parent, started, [ending])
+          if (!child.state.ending) {
+            yield* postTerminate(env, addressIn(child), reason)
+            yield* child.refresh()
+          }
+          yield* terminateBelow(env, child.state, reason)
+          yield* markTidy(child)
+        }),
+      { concurrency: TREE_CONCURRENCY, discard: true }
+    )
   )
 
 /** Does what an ended run has left to do. Yields the id of the parent, if that was woken. */
@@ -191,7 +194,8 @@ export const refuseIfSettled = (
       return yield* new RunRefused({ runId, reason: "terminated", message })
     }
     const log = yield* orMissing(RunLog.load(env, parent.runId, WITHOUT_VALUES))
-    if (log?.state.children.get(runId)?.ended === undefined) return
+    const children = log && (yield* orMissing(allChildren(env.store, log.state)))
+    if (log === undefined || children?.get(runId)?.ended === undefined) return
     if (cause === "resume" && isLeftBehind(state, log.state)) return
     const advice =
       state.status === "failed" && log.state.status === "failed"

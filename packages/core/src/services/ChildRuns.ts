@@ -13,7 +13,7 @@ import type { ChildInput } from "../kernel/turn/Protocol.ts"
 import type { ChildRequest } from "../runtime/Journal.ts"
 import type { ChildCommand, ChildRuns, Drain } from "../runtime/TurnLoop.ts"
 import { outlastOutage } from "../store/Retries.ts"
-import { RunLog } from "../store/RunLog.ts"
+import type { RunLog } from "../store/RunLog.ts"
 import { cancelChild, markTidy, orMissing, terminateBelow, unhold } from "./Cascades.ts"
 import { isForAnother } from "./Catalog.ts"
 import type { Engine } from "./Engine.ts"
@@ -21,13 +21,11 @@ import { creation, depthOf, encodeInput, type PlannedRun } from "./NewRun.ts"
 
 type Advance = Extract<ChildCommand, { readonly _tag: "AdvanceChild" }>
 
+type Target = Pick<ChildRequest, "workflow" | "version" | "input" | "program">
+
 /** Pins the version, unless `pin` is given, and checks the input. */
-const plan = ({ env, catalog }: Engine, parent: RunState, request: ChildRequest, pin?: Pin) =>
+const planRun = ({ env, catalog }: Engine, { workflow, version: asked, input, program }: Target, pin?: Pin) =>
   Effect.gen(function* () {
-    const { workflow, version: asked, input, program } = request
-    const max = env.limits.maxTreeDepth
-    if (depthOf(parent) + 1 >= max)
-      return yield* new LimitExceeded({ limit: "maxTreeDepth", max, subject: "The run tree" })
     const version = pin?.version ?? asked
     if (program && asked !== undefined) yield* catalog.adopt(workflow, asked, program)
     // A child that is already pinned can be queued for a worker that has its code.
@@ -40,12 +38,19 @@ const plan = ({ env, catalog }: Engine, parent: RunState, request: ChildRequest,
     return { pin: pin ?? code.pin, program: code.program, input: encoded }
   })
 
+const plan = (engine: Engine, parent: RunState, request: ChildRequest, pin?: Pin) => {
+  const max = engine.env.limits.maxTreeDepth
+  return depthOf(parent) + 1 < max
+    ? planRun(engine, request, pin)
+    : Effect.fail(new LimitExceeded({ limit: "maxTreeDepth", max, subject: "The run tree" }))
+}
+
 /** Creates the child if it is missing, takes it as far as this process can, and yields its log if it has ended. */
 const advance = (engine: Engine, parent: RunState, { link, request, child, deep }: Advance, drain: Drain | undefined) =>
   Effect.gen(function* () {
-    const { env, ownership } = engine
+    const { env, ownership, warm } = engine
     const options = { force: deep, unhold: true, drain }
-    let log = child ? undefined : yield* orMissing(RunLog.load(env, link.childRunId))
+    let log = child ? undefined : yield* orMissing(warm.load(link.childRunId))
     if (log === undefined) {
       if (request === undefined) return undefined
       const planned: PlannedRun =
@@ -53,7 +58,7 @@ const advance = (engine: Engine, parent: RunState, { link, request, child, deep 
       const created = creation(env, link.childRunId, planned, { state: parent, stepId: link.stepId })
       const [made, isNew] = yield* ownership.create(created, drain?.draining ? undefined : planned.program, options)
       log = made
-      if (isNew && !log.state.ending) return undefined
+      if (isNew && !log.state.ending && log.state.generation === 1) return undefined
     }
     const { state } = log
     // The parent is being resumed, and this ending is the failure that it had recorded.
@@ -91,7 +96,8 @@ export const childRunsOf = (
     if (command._tag === "CancelChild") {
       return Effect.as(outlastOutage(env, cancelChild(env, parent, link)), { _tag: "ChildAskedToStop", link })
     }
-    return Effect.map(outlastOutage(env, advance(engine, parent, command, drain)), (log) => {
+    const advanced = engine.warm.visiting(link.childRunId, advance(engine, parent, command, drain))
+    return Effect.map(outlastOutage(env, advanced), (log) => {
       if (log === undefined) return { _tag: "ChildStillOpen", link }
       log.dropValues()
       ended.set(link.childRunId, log)
@@ -119,6 +125,8 @@ export const childRunsOf = (
       fiber.addObserver((exit) => answer(Exit.isSuccess(exit) ? exit.value : failed(command, exit.cause)))
       return fiber
     },
+    planContinuation: ({ version = parent.created.version, input, program }) =>
+      planRun(engine, { workflow: parent.created.workflow, version, input, program }),
     acknowledge: (childRunId) => {
       const child = ended.get(childRunId) as RunLog
       ended.delete(childRunId)

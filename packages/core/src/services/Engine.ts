@@ -17,11 +17,13 @@ import type { Env } from "../Env.ts"
 import { type Catalog, isForAnother } from "./Catalog.ts"
 import type { Ownership } from "./Ownership.ts"
 import { tidy } from "./Cascades.ts"
+import type { WarmRuns } from "./WarmRuns.ts"
 
 export interface Engine {
   readonly env: Env
   readonly catalog: Catalog
   readonly ownership: Ownership
+  readonly warm: WarmRuns
 }
 
 /** Runs on the layer's runtime, with the caller's span and nothing else of its context. Interruption reaches it. */
@@ -88,9 +90,10 @@ export const bestEffort = <E extends Error & { readonly _tag: string }>(
 /** Takes a run that is due as far as it goes here, and then its ancestors. */
 export const carryOn = (engine: Engine, runId: string): Effect.Effect<void> =>
   bestEffort(
-    RunLog.load(engine.env, runId).pipe(
-      Effect.tap((log) => engine.ownership.drive(log, {})),
-      Effect.flatMap((log) => followUp(engine, log))
+    engine.warm.visitUnlessRunning(
+      runId,
+      (log) => Effect.flatMap(engine.ownership.drive(log, {}), () => followUp(engine, log)),
+      () => Effect.void
     )
   )
 

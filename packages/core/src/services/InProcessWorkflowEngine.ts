@@ -40,6 +40,9 @@ import { type Engine, isolated } from "./Engine.ts"
 import { makeWorkflowEngine } from "./WorkflowEngineLive.ts"
 import { childRunsOf } from "./ChildRuns.ts"
 import { makeRunQuery } from "./RunQueryLive.ts"
+import { checkWarmRuns, WarmRuns, type WarmRunsOptions } from "./WarmRuns.ts"
+
+export type { WarmRunsOptions }
 import { makeSchedules } from "./schedules/SchedulesLive.ts"
 
 export interface Options<W extends Workflow.Any = Workflow.Any, P extends Workflow.Any = Workflow.Any> {
@@ -50,6 +53,8 @@ export interface Options<W extends Workflow.Any = Workflow.Any, P extends Workfl
   readonly limits?: Partial<Limits> | undefined
   /** How many bytes of step results the runs in this process may hold together. Default a quarter of the heap's limit. */
   readonly memoryBudget?: number | undefined
+  /** How many paused runs stay in memory, so that a wake replays only what is new. Default 1,000; 0 keeps none. */
+  readonly warmRuns?: number | WarmRunsOptions | undefined
   /** The first seals `Redacted` values, and all open them. Defaults to the list in `RUNFOLD_SECRET_KEYS`. */
   readonly secretKeys?: ReadonlyArray<SecretKey> | undefined
   /** How long an owner that has gone silent keeps its runs. It renews at a third of this. Default 30 s. */
@@ -133,10 +138,13 @@ const make = (options: Options) =>
     const definitions = Option.getOrElse(yield* Effect.serviceOption(Definitions), () => stored.definitions)
     const catalog = new Catalog(env, definitions, runnersIn(built.context))
     yield* register(catalog, options, limits)
+    const warm = new WarmRuns(env, yield* checkWarmRuns(options.warmRuns, env.memory.max))
+    yield* Effect.addFinalizer(() => warm.close)
     const engine: Engine = {
       env,
       catalog,
-      ownership: new Ownership(env, catalog, (parent, span, drain) => childRunsOf(engine, parent, span, drain))
+      warm,
+      ownership: new Ownership(env, catalog, warm, (parent, span, drain) => childRunsOf(engine, parent, span, drain))
     }
     const deployments: Deployments["Type"] = {
       deploy: (definition, how) =>

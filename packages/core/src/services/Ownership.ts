@@ -10,10 +10,12 @@ import { dueAt, needsCode } from "../kernel/log/Derived.ts"
 import type { Owner } from "../kernel/log/Event.ts"
 import { currentRoute } from "../kernel/log/Index.ts"
 import type { RunState } from "../kernel/log/RunState.ts"
+import { stayBlocked } from "../kernel/run/Blocking.ts"
 import { isDue, isSuspect, leaseFor, ownsTurn, release, startTurn, type Succession } from "../kernel/run/Ownership.ts"
 import { reopen, type Reopening } from "../kernel/run/Reopening.ts"
 import type { TurnEnd } from "../kernel/turn/Protocol.ts"
 import { RELEASE_TIMEOUT_MS } from "../kernel/turn/Turn.ts"
+import { countBlocking } from "../runtime/Metrics.ts"
 import type { Program } from "../runtime/Runner.ts"
 import { asTurn, countEnding } from "../runtime/Telemetry.ts"
 import { type ChildRuns, type Drain, runTurn } from "../runtime/TurnLoop.ts"
@@ -25,6 +27,7 @@ import { type Catalog, isForAnother } from "./Catalog.ts"
 import type { Creation } from "./NewRun.ts"
 import type { ReadError } from "./ports/RunQuery.ts"
 import type { CodeError, ResumeError } from "./ports/WorkflowEngine.ts"
+import type { WarmRuns } from "./WarmRuns.ts"
 
 export interface DriveOptions {
   /** Wants a turn that looks at the run after this call, whether or not the run is due. */
@@ -34,7 +37,11 @@ export interface DriveOptions {
   /** Waits for a live owner's turn, rather than leaving the run to it. */
   readonly wait?: boolean
   readonly drain?: Drain | undefined
+  /** It comes after a turn of the caller's own. */
+  readonly follows?: boolean
 }
+
+const isNewGeneration = (state: RunState): boolean => state.generation > 1 && state.firstTurn === undefined
 
 export class Ownership {
   /** How many fibers here are starting or running a turn, by its id and by its stream's incarnation. */
@@ -45,6 +52,7 @@ export class Ownership {
   constructor(
     private readonly env: Env,
     private readonly catalog: Catalog,
+    private readonly warm: WarmRuns,
     private readonly childRunsOf: (
       parent: RunState,
       span: Tracer.AnySpan | undefined,
@@ -93,22 +101,34 @@ export class Ownership {
     how: Succession | "new",
     options: DriveOptions
   ) {
-    const { env } = this
+    const { env, warm } = this
     const { state } = log
     const { drain, force: deep = false } = options
     const afterTakeover = how === "death" || how === "expiry"
     const leaseMs = leaseFor(state.expiries, env.leaseMs)
     const settings = { turnId, limits: env.limits, leaseMs, keyIds: env.values.keyIds, afterTakeover, deep }
-    const turn = Effect.withFiberRuntime<TurnEnd, ResumeError>(({ currentSpan }) =>
-      runTurn({ env, log, program, settings, drain, children: this.childRunsOf(state, currentSpan, drain) })
-    )
-    const whole = Effect.flatMap(asTurn(turn, state, afterTakeover), ({ endedRun, unreadable }) => {
-      if (endedRun) countEnding(state.status)
+    const turn = Effect.withFiberRuntime<TurnEnd, ResumeError>(({ currentSpan }) => {
+      const children = this.childRunsOf(state, currentSpan, drain)
+      return runTurn({
+        env,
+        log,
+        program,
+        settings,
+        drain,
+        children,
+        takeParked: () => warm.unpark(log, program),
+        park: warm.parking(log)
+      })
+    })
+    const whole = Effect.flatMap(asTurn(turn, state, afterTakeover), ({ endedRun, unreadable, blockage }) => {
+      if (blockage && state.blocked) countBlocking(state.created.workflow)
+      if (endedRun) countEnding(state.status, state.created.workflow)
       return unreadable ? Effect.fail(unreadable) : Effect.void
     })
     if (state.created.parent === undefined) return whole
+    const isUnstarted = state.steps.size === 0 && state.generation === 1
     const checks = Effect.all([
-      state.steps.size === 0 ? removeIfOrphan(env, log) : Effect.void,
+      isUnstarted ? removeIfOrphan(env, log) : Effect.void,
       // One that its parent creates and starts was never in the queue.
       state.steps.size === 0 && how !== "new" ? cancelIfOvertaken(env, log) : Effect.void,
       state.epoch > 1 ? terminateIfPassedOver(env, log) : Effect.void
@@ -217,6 +237,23 @@ export class Ownership {
     )
   }
 
+  /** A blocked run is first tried by a dry replay, so that code which does not fit adds nothing to its log. */
+  private staysBlocked(log: RunLog, program: Program): Effect.Effect<boolean, ResumeError> {
+    return Effect.gen(this, function* () {
+      const { position, created } = log.state
+      const { blockage } = yield* this.replay(log, program)
+      if (blockage === undefined) return false
+      yield* Effect.annotateLogs(Effect.logWarning(`The run is still blocked. ${blockage.message}`), {
+        runId: created.runId,
+        workflow: created.workflow
+      })
+      yield* log.transact((state) =>
+        state.position === position ? stayBlocked(state, blockage, this.env.now()) : undefined
+      )
+      return true
+    })
+  }
+
   /** Until the run has no live owner. */
   waitForChange(log: RunLog): Effect.Effect<void, LogError> {
     return Effect.scoped(
@@ -245,6 +282,7 @@ export class Ownership {
       const { state } = log
       /** A pause after this position satisfies the caller. */
       let askedAt = options.force ? undefined : 0
+      let hasContinued = isNewGeneration(state) && options.follows === true
       while (state.ending === undefined) {
         if (this.hasLiveOwner(log)) {
           if (askedAt === undefined) {
@@ -253,32 +291,38 @@ export class Ownership {
           }
           if (!options.wait) return
           yield* this.waitForChange(log)
-          if (state.status === "paused" && state.pausedPosition > askedAt) return
+          if (state.status === "paused" && (state.blocked?.position ?? state.pausedPosition) > askedAt) return
           continue
         }
         if (askedAt !== undefined && state.held && !options.unhold) return
-        if (askedAt !== undefined && !state.held && !isDue(state, env.now())) {
+        if (askedAt !== undefined && !state.held && !state.blocked && !isDue(state, env.now())) {
           // A claim may have moved the time, and would come round again for nothing.
           const due = dueAt(state) ?? null
           if (log.header.dueAt === due || (yield* this.patch(log, { dueAt: due }))) return
           continue
         }
         if (options.drain?.draining) return
-        const { position, turn } = state
-        const program = yield* this.programFor(log)
+        const { position, turn, generation } = state
+        const found = yield* Effect.either(this.programFor(log))
+        // The version that the run has continued on may be another worker's.
+        if (found._tag === "Left" && hasContinued && isForAnother(found.left)) return
+        const program = yield* found
         if (state.position !== position) continue
+        if (state.blocked && program && (yield* this.staysBlocked(log, program))) return
         const hasStarted = yield* this.alone(log, options, this.take(log, program, { events: [] }, options))
         if (hasStarted === undefined) return
         if (!hasStarted) continue
-        if (state.turn === turn + 1 && state.status !== "running") return
+        hasContinued = state.generation > generation
+        if (state.turn === turn + 1 && state.status !== "running" && !hasContinued) return
         askedAt = 0
       }
     })
   }
 
-  /** Follows a turn of ours that another owner has replaced, so that both report the log's outcome. */
+  /** Follows a turn of ours into the next generation, or into the hands of another owner, so that both report the log's outcome. */
   follow(log: RunLog, options: DriveOptions): Effect.Effect<void, ResumeError> {
-    return log.state.status === "running" ? this.drive(log, { ...options, force: false }) : Effect.void
+    const goesOn = log.state.status === "running" || isNewGeneration(log.state)
+    return goesOn ? this.drive(log, { ...options, force: false, follows: true }) : Effect.void
   }
 
   /** Starts an epoch and its first turn in one append. Yields `false` if the log has moved on. */

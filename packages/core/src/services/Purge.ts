@@ -17,6 +17,7 @@ import { type Companions, companionsOf } from "../store/Companions.ts"
 import { removeDeadline } from "../store/Deadlines.ts"
 import { removeEntriesOfTree } from "../store/LabelIndex.ts"
 import { listAll, readHeader } from "../store/Paging.ts"
+import { allChildren } from "../store/PastChildren.ts"
 import { type LogError, RunLog, WITHOUT_VALUES } from "../store/RunLog.ts"
 import { retryBlip } from "../store/Retries.ts"
 import type { Env } from "../Env.ts"
@@ -47,7 +48,7 @@ const headerOf = ({ header, state }: RunLog): StreamHeader => ({ ...header, vers
 const descendants = (env: Env, parent: RunState): Effect.Effect<Array<EndedRun>, LogError | RunRefused> =>
   Effect.gen(function* () {
     const runs: Array<EndedRun> = []
-    for (const [childRunId, { ended }] of parent.children) {
+    for (const [childRunId, { ended }] of yield* allChildren(env.store, parent)) {
       const child = yield* orMissing(RunLog.load(env, childRunId, WITHOUT_VALUES))
       if (child === undefined) continue
       const { state } = child

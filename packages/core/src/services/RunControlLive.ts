@@ -49,13 +49,24 @@ const signal = (
     const schema = typeof target === "string" ? undefined : target.schema
     const given = options.secret && schema === undefined ? sealWhole(value) : value
     const payload = yield* Codec.encode(`The payload of signal ${JSON.stringify(name)}`, schema, given, env.values)
-    const event = { _tag: "SignalReceived", id, signal: name, key: options.key, payload, at: env.now() } as const
+    const event = {
+      _tag: "SignalReceived",
+      id,
+      signal: name,
+      key: options.key,
+      payload,
+      anonymous: options.id === undefined || undefined,
+      at: env.now()
+    } as const
     if (options.start && (yield* startWithSignal(engine, runId, options.start, event))) return
     yield* knownId(env, runId)
     const address = yield* addressOf(env, runId)
     const bytes = JSON.stringify(payload).length
     // Only the log tells a repeat, and how much of its size is repeats. It is read when that matters.
-    if (address.header.version >= limits.maxEvents || address.bytes + bytes >= limits.maxRunBytes) {
+    if (
+      address.header.version - address.bookmark.start + 1 >= limits.maxEvents ||
+      address.bytes + bytes >= limits.maxRunBytes
+    ) {
       const log = yield* RunLog.load(env, runId, WITHOUT_VALUES)
       if (log.state.signalIds.has(id)) return
       const breach = !log.state.ending && breachOf(log.state, log.bytes + bytes, limits)

@@ -4,16 +4,19 @@ import * as Effect from "effect/Effect"
 import * as Mailbox from "effect/Mailbox"
 import * as Option from "effect/Option"
 import * as Stream from "effect/Stream"
+import type { State } from "../authoring/State.ts"
 import type { RunEvent } from "../kernel/log/Event.ts"
 import { streamIdOf } from "../kernel/log/Index.ts"
 import type { TreeEvent } from "./ports/Results.ts"
 import type { ReadError, RunQueryService } from "./ports/RunQuery.ts"
 import { listRuns } from "./query/Listing.ts"
 import { makeRunEnds } from "./query/RunEnds.ts"
+import { readState } from "./query/States.ts"
 import { startOf, TreeWalk } from "./query/TreeWalk.ts"
 import { type ResultTarget, runIdIn, typedEnd } from "./query/TypedEnd.ts"
 import { summaryOf } from "./query/Views.ts"
 import { READ_PAGE, readHeader } from "../store/Paging.ts"
+import { allChildren } from "../store/PastChildren.ts"
 import { readPage, WITHOUT_VALUES } from "../store/RunLog.ts"
 import { retryBlip } from "../store/Retries.ts"
 import type { Env } from "../Env.ts"
@@ -41,12 +44,18 @@ export const makeRunQuery = (engine: Engine): RunQueryService => {
   })
   return {
     get: (runId, { at } = {}) => isolated(env, loadView(env, runId, at === undefined ? at : wholePosition(at) || 1)),
+    state: (runId: string, state: string | State<any>, { at }: { readonly at?: number | undefined } = {}) =>
+      isolated(
+        env,
+        Effect.zipRight(knownId(env, runId), readState(env, runId, state, at === undefined ? at : wholePosition(at)))
+      ),
     list: (filter = {}) => isolated(env, listRuns(env, filter)),
     history: (runId, { after = 0 } = {}) => history(env, runId, wholePosition(after)),
     children: (runId) =>
       loadRun(env, runId, WITHOUT_VALUES).pipe(
-        Effect.flatMap(({ state }) =>
-          Effect.forEach([...state.children.keys()], (id) => retryBlip(readHeader(env.store, streamIdOf(id))), {
+        Effect.flatMap(({ state }) => allChildren(env.store, state)),
+        Effect.flatMap((children) =>
+          Effect.forEach(children.keys(), (id) => retryBlip(readHeader(env.store, streamIdOf(id))), {
             concurrency: 16
           })
         ),

@@ -40,14 +40,14 @@ import { handOver } from "./HandOver.ts"
 import { creation, encodeInput } from "./NewRun.ts"
 import { afterCompanions, checkStart, checkWorkflowName, planRun } from "./Submission.ts"
 
-/** By the run's own version, since the active one may store the same input otherwise. */
+/** By the version that the run began on, since the active one may store the same input otherwise. */
 const checkSameInput = Effect.fnUntraced(function* (
   { env: { values }, catalog }: Engine,
   state: RunState,
   workflow: string | AnyDeclaration,
   input: unknown
 ) {
-  const { created } = state
+  const { original: created } = state
   const program = Option.getOrUndefined(yield* Effect.option(catalog.programOf(created)))
   const isTyped = typeof workflow !== "string" && (workflow.version === created.version || program === undefined)
   const comparable = (isTyped ? comparableInputOf(workflow) : program?.comparableInput) ?? revealInput
@@ -65,11 +65,12 @@ const submit = Effect.fnUntraced(function* (
   engine: Engine,
   workflow: string | AnyDeclaration,
   input: unknown,
-  options: SubmitOptions = {}
+  runId: string,
+  options: SubmitOptions
 ) {
   const { env, ownership } = engine
   const name = yield* checkWorkflowName(engine, workflow)
-  const runId = yield* checkName("The run's id", options.runId ?? env.host.uuid(), env.limits)
+  yield* checkName("The run's id", runId, env.limits)
   const start = yield* checkStart(options, env.now())
   const planned = yield* Effect.either(planRun(engine, workflow, input, options.version))
   let log: RunLog
@@ -96,16 +97,19 @@ const submit = Effect.fnUntraced(function* (
     yield* followUp(engine, log)
   }
   if (typeof workflow === "string") {
-    return yield* answer(engine, log.state, isNew ? Either.getOrUndefined(planned)?.program : undefined)
+    return yield* answer(
+      engine,
+      log.state,
+      isNew && log.state.created === log.state.original ? Either.getOrUndefined(planned)?.program : undefined
+    )
   }
   engine.catalog.declare(workflow)
   return yield* typedAnswer(engine, log.state, workflow)
 })
 
-const resume = (engine: Engine, runId: string, ifDue: boolean, drain: Drain | undefined) =>
+const resumeLoaded = (engine: Engine, log: RunLog, ifDue: boolean, drain: Drain | undefined) =>
   Effect.gen(function* () {
     const { env, ownership } = engine
-    const log = yield* loadRun(env, runId)
     const options = { force: !ifDue, wait: !ifDue, drain }
     const failure = !ifDue && canRetry(log.state) ? log.state.ending : undefined
     let reopened = false
@@ -118,6 +122,14 @@ const resume = (engine: Engine, runId: string, ifDue: boolean, drain: Drain | un
     // A worker takes the parent as it does any run, within its bounds.
     yield* drain ? tidy(env, log) : followUp(engine, log)
     return yield* answer(engine, log.state)
+  })
+
+const resume = (engine: Engine, runId: string, ifDue: boolean, drain: Drain | undefined) =>
+  Effect.flatMap(knownId(engine.env, runId), () => {
+    const use = (log: RunLog) => resumeLoaded(engine, log, ifDue, drain)
+    return ifDue
+      ? engine.warm.visitUnlessRunning(runId, use, (state) => answer(engine, state))
+      : engine.warm.visit(runId, use)
   })
 
 const resumeDetached = Effect.fnUntraced(function* (engine: Engine, runId: string, ifDue: boolean) {
@@ -173,8 +185,11 @@ const callListener = (listener: (event: TreeEvent) => unknown, event: TreeEvent)
 export const makeWorkflowEngine = (engine: Engine): WorkflowEngineService => {
   const { env } = engine
   return {
-    submit: ((workflow: string | AnyDeclaration, input: unknown, options?: SubmitOptions) =>
-      isolated(env, submit(engine, workflow, input, options))) as WorkflowEngineService["submit"],
+    submit: ((workflow: string | AnyDeclaration, input: unknown, options: SubmitOptions = {}) =>
+      Effect.suspend(() => {
+        const runId = options.runId ?? env.host.uuid()
+        return isolated(env, engine.warm.visiting(runId, submit(engine, workflow, input, runId, options)))
+      })) as WorkflowEngineService["submit"],
     resume: (runId, { ifDue = false, detach, drain: signal } = {}) =>
       isolated(
         env,

@@ -2,9 +2,12 @@
 import * as Effect from "effect/Effect"
 import { realSleep } from "../Host.ts"
 import { RunNotFound } from "../kernel/Errors.ts"
+import { bookmarkOf } from "../kernel/log/Bookmarks.ts"
 import type { Draft } from "../kernel/log/Change.ts"
+import type { Bookmark } from "../kernel/log/Event.ts"
 import { hasEnded, streamIdOf } from "../kernel/log/Index.ts"
 import { encodeRecord } from "../kernel/log/Record.ts"
+import { bookmarkOn, readBookmark } from "./Bookmarks.ts"
 import type { Expectation, HeaderPatch, StreamHeader } from "./EventStore.ts"
 import { readHeader } from "./Paging.ts"
 import { type LogEnv, type LogError, readEvents, readPage, type RunLog } from "./RunLog.ts"
@@ -14,9 +17,14 @@ export interface Address {
   readonly runId: string
   readonly header: StreamHeader
   readonly turn: number
-  /** About the size of the log. Senders at the same moment do not see each other's records. */
+  /** It may be a little behind. */
+  readonly bookmark: Bookmark
+  /** About the size of the generation. Senders at the same moment do not see each other's records. */
   readonly bytes: number
 }
+
+/** Senders at the same moment each copy a bookmark that lacks the others' records. One of them catches up now and then. */
+const MAX_BOOKMARK_LAG = 64
 
 /** Finds a run without loading its log. */
 export const addressOf = (env: LogEnv, runId: string): Effect.Effect<Address, LogError> =>
@@ -25,9 +33,12 @@ export const addressOf = (env: LogEnv, runId: string): Effect.Effect<Address, Lo
       const header = yield* readHeader(env.store, streamIdOf(runId))
       if (header === undefined) return yield* new RunNotFound({ runId })
       const [last] = (yield* readPage(env.store, runId, { after: header.version - 1, upTo: header.version })).entries
+      const known = last && bookmarkOn(last.event)
+      const isRecent = known && header.version - known.upTo < MAX_BOOKMARK_LAG
       return {
         runId,
         header,
+        bookmark: isRecent ? known : yield* readBookmark(env.store, header, header.version, known),
         turn: last?.event.turn ?? 0,
         bytes: (last?.event.offset ?? 0) + (last?.record.length ?? 0)
       }
@@ -37,6 +48,7 @@ export const addressOf = (env: LogEnv, runId: string): Effect.Effect<Address, Lo
 export const addressIn = ({ state, header, bytes }: RunLog): Address => ({
   runId: state.created.runId,
   header,
+  bookmark: bookmarkOf(state),
   turn: state.turn,
   bytes
 })
@@ -47,12 +59,12 @@ const WAITS_WHILE_CLOSED_MS = [1, 2, 4, 8, 16, 32, 64, 128]
 /** Yields the event's position, or nothing if the run has ended. The event's `id` makes its record unique. */
 export const post = (
   env: LogEnv,
-  { runId, header, turn, bytes }: Address,
+  { runId, header, turn, bytes, bookmark }: Address,
   event: Draft & { readonly id: string },
   patch: HeaderPatch | undefined
 ): Effect.Effect<number | undefined, LogError> => {
   const { streamId, incarnation, version } = header
-  const record = encodeRecord(Object.assign({ ...event, position: 0 }, { turn, offset: bytes }))
+  const record = encodeRecord(Object.assign({ ...event, position: 0 }, { turn, offset: bytes, bookmark }))
   const append = (expect: Expectation, patch: HeaderPatch | undefined) =>
     env.store.append({ streamId, incarnation, expect, records: [record], ...(patch && { patch }), now: event.at })
   const deliver = Effect.gen(function* () {

@@ -3,7 +3,6 @@
  * and on a conflict reads the tail, folds it and decides again. It serves one caller at a time.
  */
 import * as Effect from "effect/Effect"
-import * as Either from "effect/Either"
 import type { HostService } from "../Host.ts"
 import { RunNotFound, RunTooLarge } from "../kernel/Errors.ts"
 import type { Change } from "../kernel/log/Change.ts"
@@ -13,23 +12,19 @@ import { fold, initial } from "../kernel/log/Fold.ts"
 import { FoldedLog, type TailPage, type TailRequest } from "../kernel/log/FoldedLog.ts"
 import { valueIn } from "../kernel/log/Format.ts"
 import { afterAppend } from "../kernel/log/Headers.ts"
-import { identityOf, IMPORTING, indexOf, streamIdOf } from "../kernel/log/Index.ts"
+import { identityOf, indexOf, streamIdOf } from "../kernel/log/Index.ts"
 import { whyUnreadable } from "../kernel/log/Readable.ts"
-import { decodeEvent, encodeRecord, type RecordError } from "../kernel/log/Record.ts"
+import { encodeRecord } from "../kernel/log/Record.ts"
 import type { RunState } from "../kernel/log/RunState.ts"
 import type { Json } from "../kernel/log/Value.ts"
-import {
-  type AppendRequest,
-  type EventStoreService,
-  StoreCorrupt,
-  type StoreError,
-  type StreamHeader
-} from "./EventStore.ts"
+import { type AppendRequest, type EventStoreService, type StreamHeader } from "./EventStore.ts"
+import { type LogError, readEvents, readPage } from "./Events.ts"
+import { readGeneration } from "./Generation.ts"
 import type { MemoryBudget } from "./MemoryBudget.ts"
-import { readRange, type ReadRange } from "./Paging.ts"
+import { READ_PAGE } from "./Paging.ts"
 import { retryBlip } from "./Retries.ts"
 
-export type LogError = RunNotFound | StoreError
+export { type LogError, readEvents, readPage }
 
 export interface LogEnv {
   readonly store: EventStoreService
@@ -38,45 +33,6 @@ export interface LogEnv {
   /** The time by the layer's `Clock`. */
   readonly now: () => number
 }
-
-/** Gives a range of a run's events to `onEvent`, and yields the header. */
-export const readEvents = (
-  store: EventStoreService,
-  runId: string,
-  range: ReadRange,
-  onEvent: (event: RunEvent, record: string, header: StreamHeader) => void
-): Effect.Effect<StreamHeader, LogError> => {
-  const streamId = streamIdOf(runId)
-  const read = readRange(store, streamId, range, (record, position, header): RecordError | undefined => {
-    const event = decodeEvent(streamId, position, record)
-    if (Either.isLeft(event)) return event.left
-    if ((position === 1) !== (event.right._tag === "RunCreated")) {
-      const message = `Record ${position} of stream ${JSON.stringify(streamId)} is out of place: ${event.right._tag}`
-      return new StoreCorrupt({ streamId, position, message })
-    }
-    onEvent(event.right, record, header)
-    return undefined
-  })
-  return Effect.flatMap(read, (header): Effect.Effect<StreamHeader, LogError> => {
-    if (header?.status !== IMPORTING) return header ? Effect.succeed(header) : new RunNotFound({ runId })
-    const message = `Run ${JSON.stringify(runId)} is only partly copied. If its import or fork was cut off, import it again or purge it`
-    return new StoreCorrupt({ streamId, message })
-  })
-}
-
-/** One page of a range, which the store bounds by its size in bytes. */
-export const readPage = (
-  store: EventStoreService,
-  runId: string,
-  range: ReadRange
-): Effect.Effect<TailPage, LogError> =>
-  Effect.suspend(() => {
-    const entries: Array<TailPage["entries"][number]> = []
-    const read = readEvents(store, runId, { ...range, onePage: true }, (event, record) =>
-      entries.push({ event, record })
-    )
-    return Effect.map(read, (header) => ({ header, entries }))
-  })
 
 export interface LoadOptions {
   /** The position of the last event to fold. */
@@ -100,7 +56,7 @@ export class RunLog extends FoldedLog {
     const load = Effect.suspend(() => {
       const memory = env.memory.share()
       let log: RunLog | undefined
-      const read = readEvents(env.store, runId, { after: 0, upTo }, (event, record, header) => {
+      const read = readGeneration(env.store, runId, upTo, (event, record, header) => {
         log ??= new RunLog(env, initial(event as RunState["created"]), header)
         if (withoutValues) log.dropValues()
         log.add(event, record.length)
@@ -184,6 +140,23 @@ export class RunLog extends FoldedLog {
   /** Folds what others have appended. */
   refresh(): Effect.Effect<void, LogError> {
     return Effect.suspend(() => this.catchUp({ after: this.state.position, close: undefined }))
+  }
+
+  /**
+   * The same for a fold that has lain unused. Yields `false` if it is no longer a beginning of the stored log, as after a
+   * purge or a restored backup, or if it is so far behind that a load costs less.
+   */
+  rejoin(): Effect.Effect<boolean, LogError> {
+    const { position, generationStart, updatedAt } = this.state
+    return retryBlip(this.readTail({ after: position - 1, close: undefined })).pipe(
+      Effect.flatMap(({ header, entries: [last, ...entries] }) => {
+        const isFarBehind = header.version - position > position - generationStart + READ_PAGE
+        if (last?.event.at !== updatedAt || isFarBehind) return Effect.succeed(false)
+        this.caughtUp({ header, entries })
+        return Effect.map(this.state.position < header.version ? this.refresh() : Effect.void, () => !this.isPartial)
+      }),
+      Effect.catchTag("RunNotFound", () => Effect.succeed(false))
+    )
   }
 
   /** Yields whether the batch is in the log. */

@@ -4,13 +4,15 @@ import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import type * as Scope from "effect/Scope"
+import * as Stream from "effect/Stream"
 import type { Engine } from "../services/Engine.ts"
 import type { ScheduleTick } from "../services/ports/Schedules.ts"
 import { type Mark, type NewMark, scheduleLog } from "../services/schedules/ScheduleMark.ts"
 import { setDueAt, takeTick, type TickRequest } from "../services/schedules/Ticks.ts"
 import { makeFileSweep } from "../services/PurgedFiles.ts"
-import { RUN_KIND } from "../kernel/log/Index.ts"
+import { BLOCKED, RUN_KIND } from "../kernel/log/Index.ts"
 import type { ClaimRequest, StoreError, StreamHeader } from "../store/EventStore.ts"
+import { listAll } from "../store/Paging.ts"
 import { makeAbandonedSearch } from "./DeadOwners.ts"
 import { fireTimers } from "./Timers.ts"
 
@@ -25,6 +27,8 @@ export interface RunQueueService {
   readonly abandoned: Effect.Effect<ReadonlyArray<StreamHeader>, StoreError>
   /** Some of the due runs whose code this engine lacks. */
   readonly foreign: Effect.Effect<ReadonlyArray<StreamHeader>, StoreError>
+  /** Makes the blocked runs that this engine can execute due, since its code may be what they wait for. */
+  readonly retryBlocked: Effect.Effect<void, StoreError>
   /** Puts a claimed run off, unless something has happened to it since. */
   readonly postpone: (run: StreamHeader, ms: number) => Effect.Effect<void>
   /** `at` is when a run comes due, if that is known. */
@@ -68,6 +72,9 @@ export const makeRunQueue = (engine: Engine): RunQueueService => {
     abandoned: makeAbandonedSearch(engine),
     foreign: Effect.suspend(() => store.list({ kind: RUN_KIND, dueBy: now(), limit: FOREIGN_SAMPLE })).pipe(
       Effect.map((headers) => headers.filter(({ route }) => !catalog.routes.includes(route)))
+    ),
+    retryBlocked: Stream.runForEach(listAll(store, { kind: RUN_KIND, status: [BLOCKED] }), (run) =>
+      catalog.routes.includes(run.route) ? setDueAt(env, run, now()) : Effect.void
     ),
     postpone: (run, ms) => Effect.ignore(Effect.suspend(() => setDueAt(env, run, now() + ms))),
     watchDue: store.watchDue,

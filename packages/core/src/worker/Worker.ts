@@ -167,6 +167,8 @@ const make = (options: Options) =>
     yield* forever(Effect.zipRight(Effect.ignore(warnOfForeign), realSleep(host, pollMs * POLLS_PER_FOREIGN_CHECK)))
     const sweep = surviving("delete the files of purged runs", queue.sweepFiles)
     yield* forever(Effect.zipRight(sweep, realSleep(host, pollMs * POLLS_PER_FILE_SWEEP)))
+    const retryBlocked = surviving("look for blocked runs", outlastOutage({ host }, queue.retryBlocked))
+    yield* Effect.forkScoped(Effect.interruptible(retryBlocked))
     const timers = surviving("look for timeouts and schedules", queue.fireTimers)
     yield* forever(Effect.zipRight(timers, realSleep(host, pollMs * POLLS_PER_TIMER_CHECK)))
     for (const { schedule, timetable } of schedules) {

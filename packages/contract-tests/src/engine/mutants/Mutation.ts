@@ -60,7 +60,8 @@ const mutate =
       const store = { ...sound, ...mutation.store?.(sound, settings) }
       const clock = yield* Effect.clock
       const sleep: Clock["sleep"] = (time) => Effect.zipRight(clock.sleep(time), mutation.afterSleep ?? Effect.void)
-      const context = yield* Layer.build(InProcessWorkflowEngine.layer(settings)).pipe(
+      // Parked code would hide what a mutant does to replay.
+      const context = yield* Layer.build(InProcessWorkflowEngine.layer({ warmRuns: 0, ...settings })).pipe(
         Effect.withClock<Clock>({ ...clock, sleep }),
         Effect.provideService(EventStore, store),
         Effect.provideService(Host, { ...(yield* Host), ...mutation.host })

@@ -166,7 +166,7 @@ export const nonDurableWait = rule(
 )
 
 export const badDeploy = rule(
-  "a defect or a divergence fails the run without compensating, and it can be resumed",
+  "a divergence blocks the run and a later defect fails it, neither compensates, and it can be resumed",
   function* (cluster) {
     const calls = new Calls()
     const deploy = (before: Effect.Effect<unknown>, after: Effect.Effect<unknown>) =>
@@ -177,8 +177,8 @@ export const badDeploy = rule(
       })
     const good = yield* deploy(Effect.void, Effect.void)
     yield* good.engine.submit("w", null, { runId: "r" })
-    const diverged = stopOf(yield* goOn(yield* deploy(calls.step("new"), Effect.void)), "failed")
-    assert.match(diverged.error, /"pay".*"new"/)
+    const diverged = yield* goOn(yield* deploy(calls.step("new"), Effect.void))
+    assert.match(("paused" in diverged && diverged.blocked?.message) || "not blocked", /"pay".*"new"/)
     const buggy = yield* deploy(Effect.void, Effect.die(new Error("a bug")))
     assert.match(stopOf(yield* buggy.engine.resume("r"), "failed").error, /a bug/)
     assert.equal(outputOf(yield* good.engine.resume("r")), 1)

@@ -24,6 +24,7 @@ export interface Accumulator extends Writable<RunState> {
 
 export const empty = (created: EventOf<"RunCreated">): Accumulator => ({
   created,
+  original: created,
   generation: 1,
   generationStart: 1,
   position: created.position,

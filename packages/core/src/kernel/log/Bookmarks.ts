@@ -7,8 +7,6 @@ export const MAX_STATES = 32
 
 export const blankBookmark = (upTo: number): Bookmark => ({ upTo, start: 1, published: [] })
 
-export const isBlank = ({ start, published }: Bookmark): boolean => start === 1 && published.length === 0
-
 /** The bookmark after the events that follow it. */
 export const advanceBookmark = (bookmark: Bookmark, events: Iterable<EventBody>): Bookmark => {
   let { upTo, start } = bookmark

@@ -227,7 +227,7 @@ export interface EventPlace {
   readonly turn: number
   /** On some events, about how many bytes of its generation come before it. */
   readonly offset?: number
-  /** On the last event of each commit, once the run has continued or published a state. */
+  /** On the last event of each commit once the run has continued or published a state, and on each that an outsider appends. */
   readonly bookmark?: Bookmark
 }
 

@@ -62,10 +62,14 @@ const forgetMarks = (state: Accumulator, { cause, forget }: EventOf<"RunReopened
 
 /** Of the fold so far it keeps only the unread signals, so the result is the same for a fold that has skipped the rest. */
 const beginGeneration = (state: Accumulator, event: EventOf<"RunContinued">): void => {
-  const { created, inbox, signalKeys } = state
+  const { created, original, inbox, signalKeys } = state
   const { version, runner, hash, input, generation, position } = event
-  const seed = `${created.seed.split("/")[0]}/${generation}`
+  const seed = `${original.seed}/${generation}`
+  const ids = new Map<string, boolean>()
+  for (const signals of inbox.values()) for (const { id, anonymous } of signals.values()) ids.set(id, !anonymous)
+  for (const id of event.signalIds) ids.set(id, true)
   Object.assign(state, empty({ ...created, version, runner, hash, input, seed }), {
+    original,
     generation,
     generationStart: position,
     rewrittenAt: position,
@@ -75,7 +79,7 @@ const beginGeneration = (state: Accumulator, event: EventOf<"RunContinued">): vo
     turn: event.turn,
     labels: event.labels,
     published: new Map(event.published),
-    signalIds: new Map(event.signalIds.map((id) => [id, true])),
+    signalIds: ids,
     keyIds: new Set(event.keyIds),
     unknownType: inbox.size > 0 ? state.unknownType : undefined,
     inbox,

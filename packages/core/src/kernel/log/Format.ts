@@ -1,5 +1,6 @@
 /** What a reader needs in order to understand an event. Format 1 accepts unknown fields and types, and would misread these. */
 import type { EventBody } from "./Event.ts"
+import type { RunState } from "./RunState.ts"
 import * as Value from "./Value.ts"
 
 export const LATEST_FORMAT = 2
@@ -48,6 +49,13 @@ export const hasNewFields = (event: EventBody): boolean => {
     default:
       return false
   }
+}
+
+/** Whether fewer processes can read the run once it has this event. */
+export const changesNeeds = (state: Pick<RunState, "format">, event: EventBody): boolean => {
+  let changes = state.format < formatOf(event)
+  Value.eachNeed(valueIn(event), () => (changes = true))
+  return changes
 }
 
 /** The earliest format that says all of the event. */

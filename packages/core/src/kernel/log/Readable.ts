@@ -7,15 +7,29 @@ import * as Value from "./Value.ts"
 export const newerFormat = ({ unknownType }: RunState): UnsupportedFormat | undefined =>
   unknownType === undefined ? undefined : Value.unknownType(unknownType)
 
+const keyMissing = (runId: string, keyId: string) =>
+  new SecretKeyMissing({
+    message: `Run ${JSON.stringify(runId)} holds secrets that were sealed with a key (${keyId}) that this process lacks. Add it to RUNFOLD_SECRET_KEYS or the engine's \`secretKeys\``
+  })
+
+/** For a value that is read without its run. */
+export const whyValueIsUnreadable = (
+  runId: string,
+  value: Value.Json,
+  keyIds: ReadonlyArray<string>
+): SecretKeyMissing | UnsupportedFormat | undefined => {
+  let why: SecretKeyMissing | UnsupportedFormat | undefined
+  Value.eachNeed(value, ({ keyId, type }) => {
+    if (type !== undefined) why ??= Value.unknownType(type)
+    else if (keyId !== undefined && !keyIds.includes(keyId)) why ??= keyMissing(runId, keyId)
+  })
+  return why
+}
+
 export const whyUnreadable = (
   state: RunState,
   keyIds: ReadonlyArray<string>
 ): SecretKeyMissing | UnsupportedFormat | undefined => {
-  for (const keyId of state.keyIds) {
-    if (keyIds.includes(keyId)) continue
-    return new SecretKeyMissing({
-      message: `Run ${JSON.stringify(state.created.runId)} holds secrets that were sealed with a key (${keyId}) that this process lacks. Add it to RUNFOLD_SECRET_KEYS or the engine's \`secretKeys\``
-    })
-  }
+  for (const keyId of state.keyIds) if (!keyIds.includes(keyId)) return keyMissing(state.created.runId, keyId)
   return newerFormat(state)
 }

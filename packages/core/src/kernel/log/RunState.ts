@@ -56,6 +56,8 @@ export type Ending = EventOf<"RunCompleted" | "RunFailed" | "RunCancelled" | "Ru
 export interface RunState {
   /** The run's first event, with the version, input and seed that upgrades and continuations have given it since. */
   readonly created: EventOf<"RunCreated">
+  /** The same as it is stored. */
+  readonly original: EventOf<"RunCreated">
   /** From 1. */
   readonly generation: number
   /** The position of the event that began the generation. */

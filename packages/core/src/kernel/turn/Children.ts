@@ -63,6 +63,11 @@ export class Children {
     this.outbox.send({ _tag: "ChildStarted", ...refOf(entry.request), childRunId, child, after })
   }
 
+  /** A child's end wakes its parent by name, so a wake costs the same however many other children wait. */
+  private hasNews(childRunId: string): boolean {
+    return this.deep || this.state.childrenWithNews.has(childRunId)
+  }
+
   start(request: ChildStep): void {
     const entry: Wanted = { request }
     this.wanted.set(request.stepId, entry)
@@ -70,7 +75,7 @@ export class Children {
     const known = step?.childRunId === undefined ? undefined : this.state.children.get(step.childRunId)
     if (known && step?.status === "waiting" && !known.ended) {
       entry.childRunId = known.started.childRunId
-      this.toLook.add(entry.childRunId)
+      if (this.hasNews(entry.childRunId)) this.toLook.add(entry.childRunId)
     } else if (known?.ended?.status === "failed" && step?.status === "pending") {
       // The step is being retried, which resumes the child that failed.
       this.record(entry, known.started.childRunId, known.started.child, known.ended.childPosition)
@@ -95,8 +100,9 @@ export class Children {
 
   /** Marks for cancelling the open children that no request wants: those of forgotten and abandoned steps. */
   findStrays(): void {
-    for (const childRunId of this.state.openChildren) {
-      const link = this.state.children.get(childRunId)?.started
+    const { openChildren, childrenWithNews, children } = this.state
+    for (const childRunId of this.deep ? openChildren : childrenWithNews) {
+      const link = openChildren.has(childRunId) && children.get(childRunId)?.started
       if (link && !this.entryOf(link) && !this.cancelled.has(childRunId)) this.toLook.add(childRunId)
     }
   }

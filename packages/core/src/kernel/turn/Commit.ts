@@ -72,6 +72,11 @@ export class Commit {
     else this.append(concat({ events }, last(events)), now, events.length)
   }
 
+  /** Drops the events that no commit has been ordered for. */
+  discardUnsent(): void {
+    this.outbox.truncate(this.owed)
+  }
+
   /** Another process may have taken over, so nothing may start before a renewal has said otherwise. */
   hasLeaseExpired(now: number): boolean {
     return now >= this.leaseUntil

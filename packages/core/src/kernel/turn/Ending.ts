@@ -7,7 +7,7 @@ import * as StepId from "../log/StepId.ts"
 import type { EndingBody } from "../run/Ownership.ts"
 import type { Outbox } from "./Outbox.ts"
 import type { Order } from "./Protocol.ts"
-import { type BodyStep, type ChildStep, type CompensationStep, refOf } from "./Requests.ts"
+import { type CompensationStep, refOf } from "./Requests.ts"
 import type { Outcome } from "../log/Outcome.ts"
 import type { Steps } from "./Steps.ts"
 
@@ -24,6 +24,9 @@ export const takeoverLimit = (state: RunState, max: number): SerializedError => 
 
 const NO_CODE = { name: "CompensationMissing", message: "The workflow's code did not reach this step's compensation" }
 
+/** What ends the run, or this generation of it. */
+export type LastWord = EndingBody | Extract<Outcome, { readonly _tag: "Continued" }>
+
 export class Ending {
   /** The run is cancelled, or has failed with something to undo. */
   isUndoing = false
@@ -39,9 +42,7 @@ export class Ending {
     private readonly outbox: Outbox,
     private readonly steps: Steps,
     private readonly order: Order,
-    private readonly outcome: Outcome | undefined,
-    /** The requests that say how to undo their step. */
-    private readonly compensable: ReadonlyMap<string, BodyStep | ChildStep>
+    private readonly outcome: Outcome | undefined
   ) {}
 
   private get failure(): RunFailure | undefined {
@@ -54,7 +55,7 @@ export class Ending {
    * Takes the next move, with an empty outbox. Gives the run's ending once nothing else is left to do. A cancel that gets
    * into the log before that ending wins, since the turn then decides anew.
    */
-  next(cancelId: string): EndingBody | undefined {
+  next(cancelId: string): LastWord | undefined {
     const { state, outcome, steps } = this
     if (outcome?._tag === "Cancelled" && !state.cancel) {
       return void this.outbox.send({ _tag: "CancelRequested", id: cancelId, reason: outcome.reason })
@@ -73,11 +74,12 @@ export class Ending {
     return this.ending()
   }
 
-  private ending(): EndingBody {
+  private ending(): LastWord {
     const { state, outcome, failure } = this
     if (state.cancel) return { _tag: "RunCancelled", reason: state.cancel.reason }
     if (failure) return { _tag: "RunFailed", ...failure }
     if (outcome?._tag === "Completed") return { _tag: "RunCompleted", output: outcome.output }
+    if (outcome?._tag === "Continued") return outcome
     throw new Error("A runner gave up its turn for no reason that the log knows")
   }
 
@@ -105,7 +107,7 @@ export class Ending {
 
   private requestCompensation({ ref: { stepId, nodeId, nodeName } }: StepState): void {
     this.current = stepId
-    const undoes = this.compensable.get(stepId)
+    const undoes = this.steps.playback.compensable.get(stepId)
     const step = { kind: "step", stepId: StepId.compensationOf(stepId), nodeId, nodeName } as const
     if (undoes) return this.steps.want({ ...step, retry: undoes.compensate?.retry, undoes } as CompensationStep)
     this.outbox.send({ _tag: "StepFailed", ...refOf(step), kind: "compensation", reason: "defect", error: NO_CODE })

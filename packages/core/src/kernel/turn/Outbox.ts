@@ -50,10 +50,10 @@ export class Outbox {
     this.add(body, false, false)
   }
 
-  /** Puts a step's result, with its earlier events, ahead of every other result. No batch may be in flight. */
+  /** Puts a step's result, with its earlier events and the code's marks, ahead of every other result. No batch may be in flight. */
   sendFirst(body: EventBody & StepRef): void {
     this.send(body)
-    const isOwn = ({ event }: Entry) => "stepId" in event && event.stepId === body.stepId
+    const isOwn = ({ event }: Entry) => ("stepId" in event ? event.stepId === body.stepId : "after" in event)
     this.entries = [...this.entries.filter(isOwn), ...this.entries.filter((entry) => !isOwn(entry))]
   }
 
@@ -75,6 +75,12 @@ export class Outbox {
       if (bytes >= BATCH_BYTES && !isTied) break
     }
     return { events, records }
+  }
+
+  /** Drops all but so many of the first events. */
+  truncate(count: number): void {
+    for (const { isUrgent } of this.entries.splice(count)) if (isUrgent) this.urgentCount--
+    this.latest = undefined
   }
 
   /** So many of the first events are in the log. */

@@ -2,9 +2,9 @@
 import type { Divergence } from "../log/Divergence.ts"
 import type { RunState, StepState } from "../log/RunState.ts"
 import { MinHeap } from "./MinHeap.ts"
-import type { Delivery, Request } from "./Requests.ts"
+import type { BodyStep, ChildStep, Delivery, Request } from "./Requests.ts"
 
-const KEEP = "Give the changed code a new version and keep the old one for open runs, or evict the step."
+const KEEP = "Roll back, guard the change with `patched`, or give it a new version and keep the old one for open runs."
 
 const describe = ({ kind, stepId }: { readonly kind: string; readonly stepId: string }): string =>
   `${kind} ${JSON.stringify(stepId)}`
@@ -12,17 +12,26 @@ const describe = ({ kind, stepId }: { readonly kind: string; readonly stepId: st
 export class Playback {
   /** Requested, and neither answered nor abandoned. */
   readonly active = new Map<string, Request>()
+  /** The requests that say how to undo their step. */
+  readonly compensable = new Map<string, BodyStep | ChildStep>()
   private readonly seen = new Set<string>()
   private readonly ready = new MinHeap<{ readonly stepId: string; readonly rank: number }>()
-  /** The steps that were in the log when the turn began, and how many of them the code has been checked to reach. */
-  private readonly recorded: ReadonlyArray<StepState>
+  /** How many steps were in the log when the turn began, and how many of them the code has been checked to reach. */
+  private recorded = 0
   private checked = 0
-  private readonly startPosition: number
+  private startPosition = 0
   divergence: Divergence | undefined
 
-  constructor(private readonly state: RunState) {
-    this.recorded = [...state.steps.values()]
-    this.startPosition = state.position
+  /** It lasts for as long as its code does, which may be parked over many turns. */
+  constructor(private readonly state: RunState) {}
+
+  beginTurn(): void {
+    this.recorded = this.state.stepOrder.length
+    this.startPosition = this.state.position
+  }
+
+  hasRequested(stepId: string): boolean {
+    return this.seen.has(stepId)
   }
 
   /** Answers whether the step has a result in the log. */
@@ -30,6 +39,7 @@ export class Playback {
     const { stepId } = request
     this.active.set(stepId, request)
     this.seen.add(stepId)
+    if ("compensate" in request && request.compensate) this.compensable.set(stepId, request)
     const step = this.state.steps.get(stepId)
     if (step === undefined) return false
     const child = step.childRunId === undefined ? undefined : this.state.children.get(step.childRunId)?.started.child
@@ -72,7 +82,7 @@ export class Playback {
   /** Whether the code has requested every step that the log first mentions before this position, as it did then. */
   private reaches(position: number): boolean {
     for (; !this.divergence; this.checked++) {
-      const step = this.recorded[this.checked]
+      const step = this.checked < this.recorded ? this.state.stepOrder[this.checked] : undefined
       if (step === undefined || step.firstPosition >= position) return true
       if (!this.seen.has(step.ref.stepId) && this.isOwed(step)) this.missed(step)
     }

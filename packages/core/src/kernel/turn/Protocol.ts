@@ -7,6 +7,8 @@ import type { RunState } from "../log/RunState.ts"
 import type { SerializedError } from "../log/SerializedError.ts"
 import type { AppendRequest, UnsupportedFormat } from "../log/Stream.ts"
 import type { Json } from "../log/Value.ts"
+import type { Mark } from "./Marks.ts"
+import type { Playback } from "./Playback.ts"
 import type { AttemptResult, BodyStep, ChildStep, Delivery, Request } from "./Requests.ts"
 import type { Outcome } from "../log/Outcome.ts"
 
@@ -31,6 +33,7 @@ export type TimerName = "due" | "ride" | "yield" | "giveUp"
 export type CodeInput =
   | Message<"Requested", { request: Request }>
   | Message<"Abandoned", { stepId: string }>
+  | Message<"Marked", { mark: Mark }>
   /** Every branch of the code waits for a result, or, with `false`, it no longer does. */
   | Message<"CodeWaits", { waits: boolean }>
   | Message<"ResultRejected", { stepId: string; why: string }>
@@ -74,6 +77,8 @@ export type Input =
 export type Command =
   /** Answered by the `CodeInput`s, of which `CodeEnded` is the last. */
   | Message<"RunCode">
+  /** The same for code that an earlier turn has parked. It waits already. */
+  | Message<"WakeCode">
   /** Answers `CodeWaits`. */
   | Message<"Deliver", { delivery: Delivery }>
   /** Answers `Reconsidered`, once that is in the log. */
@@ -110,7 +115,20 @@ export type Command =
   | Message<"Report", { level: "warning" | "error"; message: string }>
   | Message<"Finish", { end: TurnEnd }>
 
+/** What a later turn needs in order to go on with code that waits in memory. */
+export interface Parked {
+  /** The log's end at the pause. */
+  readonly position: number
+  readonly playback: Playback
+  /** What the top-level code waits for. */
+  readonly requests: ReadonlyArray<Request>
+}
+
 export interface TurnEnd {
+  /** Set if the run has paused, and its code has been left waiting rather than stopped. */
+  readonly parked: Parked | undefined
+  /** Why the code is not fit for the run. */
+  readonly blockage: SerializedError | undefined
   /** This turn appended the run's ending. */
   readonly endedRun: boolean
   /** Why this process could not read the run. */

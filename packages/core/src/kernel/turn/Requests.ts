@@ -38,7 +38,10 @@ export interface BodyStep extends RequestBase {
 
 export interface SleepRequest extends RequestBase {
   readonly kind: "sleep"
+  /** From the turn's time when the sleep is first recorded. Not used with `untilMs`. */
   readonly durationMs: number
+  /** In epoch milliseconds. A time in the past wakes at once. */
+  readonly untilMs?: number | undefined
 }
 
 export interface SignalRequest extends RequestBase {

@@ -6,14 +6,13 @@ import type { Json } from "../log/Value.ts"
 import { Attempts } from "./Attempts.ts"
 import { Children } from "./Children.ts"
 import type { Commit } from "./Commit.ts"
-import { Playback } from "./Playback.ts"
+import type { Playback } from "./Playback.ts"
 import type { Order } from "./Protocol.ts"
 import { type AttemptResult, refOf, type Request } from "./Requests.ts"
 import { Timers } from "./Timers.ts"
 import { Waits } from "./Waits.ts"
 
 export class Steps {
-  readonly playback: Playback
   readonly attempts: Attempts
   readonly children: Children
   private readonly waits: Waits
@@ -37,12 +36,12 @@ export class Steps {
 
   constructor(
     private readonly state: RunState,
+    readonly playback: Playback,
     private readonly commit: Commit,
     private readonly order: Order,
     options: { readonly afterTakeover: boolean; readonly deep: boolean }
   ) {
     const { outbox } = commit
-    this.playback = new Playback(state)
     this.attempts = new Attempts(state, outbox, this.timers, order, options.afterTakeover)
     this.children = new Children(state, outbox, order, options.deep)
     this.waits = new Waits(state, outbox, this.timers)

@@ -12,24 +12,33 @@
  * | ending    | has stopped the code. It settles children, and appends the run's ending                    |
  * | undoing   | does the same, and first runs the compensations                                            |
  * | over      | stops whatever is still going on, and lets go of the run if that is still its own          |
+ *
+ * At a pause the code may be parked rather than stopped. The next turn then takes over its requests, and replays only
+ * what the log has gained since.
  */
 import type { SecretKeyMissing } from "../Errors.ts"
 import type { Limits } from "../Limits.ts"
+import type { Change } from "../log/Change.ts"
 import { breachOf, isStopping, needsCode, unreadSignals } from "../log/Derived.ts"
-import { describeDivergence } from "../log/Divergence.ts"
+import type { Divergence } from "../log/Divergence.ts"
 import type { RunEvent } from "../log/Event.ts"
 import type { FoldedLog } from "../log/FoldedLog.ts"
+import { changesNeeds } from "../log/Format.ts"
 import { headerOf } from "../log/Index.ts"
 import { whyUnreadable } from "../log/Readable.ts"
 import type { RunState } from "../log/RunState.ts"
+import type { SerializedError } from "../log/SerializedError.ts"
 import type { UnsupportedFormat } from "../log/Stream.ts"
 import { BLIP_RETRIES } from "../run/Backoff.ts"
-import { end, type EndingBody, ownsTurn, pause, release } from "../run/Ownership.ts"
+import { block } from "../run/Blocking.ts"
+import { continuation } from "../run/Continuation.ts"
+import { end, ownsTurn, pause, release } from "../run/Ownership.ts"
 import { withNested } from "../run/Reopening.ts"
+import { blockageOf } from "./Blockage.ts"
 import { Commit } from "./Commit.ts"
-import { Ending, suspectsOf, takeoverLimit } from "./Ending.ts"
-import type { CodeInput, Command, Input } from "./Protocol.ts"
-import type { BodyStep, ChildStep } from "./Requests.ts"
+import { Ending, type LastWord, suspectsOf, takeoverLimit } from "./Ending.ts"
+import { Playback } from "./Playback.ts"
+import type { CodeInput, Command, Input, Parked } from "./Protocol.ts"
 import { defect, type Outcome } from "../log/Outcome.ts"
 import { Steps } from "./Steps.ts"
 
@@ -44,6 +53,10 @@ export interface TurnSettings {
   readonly afterTakeover: boolean
   /** Children get a turn even if they are not due. */
   readonly deep: boolean
+  /** The code is to be left waiting if the run pauses. */
+  readonly parks?: boolean
+  /** What the turn before has left of it. */
+  readonly parked?: Parked | undefined
 }
 
 type Phase = "replaying" | "live" | "ending" | "undoing" | "over"
@@ -63,11 +76,15 @@ export class Turn {
 
   /** `waiting` is for a result, and `reconsidering` for a commit. From `stopped` on, the code's requests are ignored. */
   private code: "unstarted" | "busy" | "waiting" | "reconsidering" | "stopped" | "ended" = "unstarted"
+  private parked: Parked | undefined
+  /** Why the run is to be blocked. A cancel that comes after `position` calls for another look. */
+  private blockage: { readonly error: SerializedError; readonly position: number } | undefined
   private outcome: Outcome | undefined
   /** What overrules the code's own outcome: a limit that the log has reached. */
   private breach: Outcome | undefined
   private delivered = 0
-  private readonly compensable = new Map<string, BodyStep | ChildStep>()
+  /** As it was when the code ended, before the steps that it never reached were counted against it. */
+  private divergence: Divergence | undefined
 
   /** A body has had news and may be about to make more requests, so the turn lets it run before deciding anything. */
   private bodies: "settled" | "stirred" | "settling" = "settled"
@@ -81,7 +98,7 @@ export class Turn {
   private lettingGo: "wanted" | "sent" | "impossible" | "finished" = "wanted"
   /** A release does not wait for the end of an outage. */
   private failuresAllowed = Infinity
-  private sentEnding: EndingBody | undefined
+  private sentEnding: LastWord | undefined
 
   constructor(
     private readonly log: FoldedLog,
@@ -89,7 +106,9 @@ export class Turn {
   ) {
     this.state = log.state
     this.commit = new Commit(log, settings.leaseMs, this.order, (event) => this.observe(event))
-    this.steps = new Steps(log.state, this.commit, this.order, settings)
+    const playback = settings.parked?.playback ?? new Playback(log.state)
+    playback.beginTurn()
+    this.steps = new Steps(log.state, playback, this.commit, this.order, settings)
   }
 
   private readonly order = (command: Command): void => void this.commands.push(command)
@@ -118,12 +137,15 @@ export class Turn {
     switch (input._tag) {
       case "Requested":
       case "Abandoned":
+      case "Marked":
       case "CodeWaits":
       case "ResultRejected":
       case "Reconsidered":
+        if (this.parked) return this.hearWhileParked(input)
         return this.code === "stopped" || this.code === "ended" ? undefined : this.hear(input)
       case "CodeEnded":
         this.code = "ended"
+        this.parked = undefined
         this.outcome = input.outcome
         return
       case "BodyEnded":
@@ -159,13 +181,18 @@ export class Turn {
     switch (input._tag) {
       case "Requested": {
         const { request } = input
-        if ("compensate" in request && request.compensate) this.compensable.set(request.stepId, request)
         if (request.parent !== undefined) this.bodies = "stirred"
         return this.steps.want(request)
       }
       case "Abandoned":
         if (this.steps.unwant(input.stepId)?.parent !== undefined) this.bodies = "stirred"
         return
+      case "Marked": {
+        const { outbox } = this.commit
+        if (isStopping(this.state)) return
+        // The route that goes with a pause is worked out from what the log holds before its batch.
+        return void (changesNeeds(this.state, input.mark) ? outbox.send(input.mark) : outbox.ride(input.mark))
+      }
       case "CodeWaits":
         return void (this.code = input.waits ? "waiting" : "busy")
       case "ResultRejected":
@@ -181,6 +208,16 @@ export class Turn {
     }
   }
 
+  /** Bodies may still speak as they are interrupted. Top-level code that moves by itself is no longer what a replay would give. */
+  private hearWhileParked(input: CodeInput): void {
+    const { requests = [] } = this.parked ?? {}
+    const isFromBody =
+      (input._tag === "Requested" && input.request.parent !== undefined) ||
+      (input._tag === "Abandoned" && !requests.some(({ stepId }) => stepId === input.stepId)) ||
+      (input._tag === "Marked" && input.mark.after === undefined)
+    if (!isFromBody) this.stopCode()
+  }
+
   private observe(event: RunEvent): void {
     // What follows a takeover is another turn's.
     if (!this.ownsRun) return
@@ -193,6 +230,7 @@ export class Turn {
   }
 
   private stopCode(): void {
+    this.parked = undefined
     if (this.code === "unstarted") this.code = "ended"
     if (this.code === "stopped" || this.code === "ended") return
     this.code = "stopped"
@@ -204,6 +242,7 @@ export class Turn {
     if (this.phase !== "over" && !this.isDry) {
       const unreadable = whyUnreadable(state, this.settings.keyIds)
       this.unreadable = unreadable && needsCode(state) ? unreadable : undefined
+      if (!this.ownsRun) this.parkIfPaused()
       if (!this.ownsRun || this.unreadable) this.phase = "over"
     }
     if (this.phase !== "over" && this.code === "unstarted") this.startCode(now)
@@ -224,6 +263,15 @@ export class Turn {
     if (mayPause && this.bodiesOnlyWait === undefined) this.order({ _tag: "CheckBodies" })
   }
 
+  private parkIfPaused(): void {
+    const { state, settings } = this
+    const { playback } = this.steps
+    if (!settings.parks || this.code !== "waiting" || state.status !== "paused" || state.turnId !== settings.turnId)
+      return
+    const requests = [...playback.active.values()].filter(({ parent }) => parent === undefined)
+    this.parked = { position: state.pausedPosition, playback, requests }
+  }
+
   /** Runs the code, unless the run can end without it or keeps killing its owners. */
   private startCode(now: number): void {
     const { state, commit, settings } = this
@@ -240,22 +288,22 @@ export class Turn {
       if (commit.outbox.size === 0) commit.outbox.send({ _tag: "StepFailed", ...killer.ref, reason: "defect", error })
       return commit.flush(now)
     }
-    this.code = "busy"
-    this.order({ _tag: "RunCode" })
+    for (const request of settings.parked?.requests ?? []) this.steps.want(request)
+    this.code = settings.parked ? "waiting" : "busy"
+    this.order({ _tag: settings.parked ? "WakeCode" : "RunCode" })
   }
 
   private beginEnding(): void {
     const { state, steps, outcome } = this
-    if (this.isDry) return void (this.phase = "over")
-    // A defect says more than the steps that it kept the code from.
-    if (outcome !== undefined && outcome._tag !== "Defect") steps.playback.checkAllRequested()
-    const { divergence } = steps.playback
-    const verdict = divergence
-      ? defect({ name: "Divergence", message: describeDivergence(state.created.runId, divergence), ...divergence })
-      : (this.breach ?? outcome)
+    this.divergence = steps.playback.divergence
+    const error = blockageOf(state, steps.playback, outcome)
+    this.blockage = error && { error, position: state.position }
+    // Code that does not fit must leave nothing in the log, or a rollback could not go on from there.
+    if (error && this.phase === "replaying") this.commit.discardUnsent()
+    if (error || this.isDry) return void (this.phase = "over")
     steps.halt()
     this.phase = "ending"
-    this.ending = new Ending(state, this.commit.outbox, steps, this.order, verdict, this.compensable)
+    this.ending = new Ending(state, this.commit.outbox, steps, this.order, this.breach ?? outcome)
   }
 
   /** Does all that can be done now. Answers whether the turn is then left waiting for its steps. */
@@ -310,14 +358,21 @@ export class Turn {
 
   /** Answers whether it has ordered an append. */
   private conclude(ending: Ending, now: number): boolean {
-    const { state, commit } = this
+    const { commit } = this
     // What the log lacks cannot be seen to be open, or to need undoing.
     const isRecorded = this.phase === "undoing" ? !commit.outbox.isUrgent : commit.outbox.size === 0
     const last = isRecorded ? ending.next(`${this.settings.turnId}-cancel`) : undefined
     if (ending.isUndoing) this.phase = "undoing"
-    if (last) commit.finishWith(() => end(headerOf(state), (this.sentEnding = last), now), now)
+    if (last) commit.finishWith(() => this.lastChange(last, now), now)
     else if (!isRecorded) this.flush(now)
     return commit.isBusy
+  }
+
+  private lastChange(last: LastWord, now: number): Change {
+    this.sentEnding = last
+    return last._tag === "Continued"
+      ? continuation(this.state, last.pin, last.input, now)
+      : end(headerOf(this.state), last, now)
   }
 
   private flush(now: number): void {
@@ -346,7 +401,7 @@ export class Turn {
     if (commit.isBusy) return "busy"
     if (hasSettled || hadNews) return "again"
     if (steps.children.isBusy || !(steps.attempts.isEmpty || this.bodiesOnlyWait)) {
-      if (outbox.size > 0 && this.ride === "none" && this.bodiesOnlyWait !== undefined) {
+      if (outbox.size > 0 && this.ride === "none" && (steps.attempts.isEmpty || this.bodiesOnlyWait !== undefined)) {
         this.ride = "waiting"
         this.order({ _tag: "SetTimer", timer: "ride", ms: RIDE_MS })
       }
@@ -367,9 +422,10 @@ export class Turn {
   /** The code stops first, then the bodies, then the children. Results that are in by then go with the release. */
   private windDown(now: number): void {
     const { commit, steps } = this
-    this.stopCode()
-    if (this.code === "ended") steps.halt()
-    const haveBodiesStopped = this.code === "ended" && steps.attempts.isEmpty
+    if (!this.parked) this.stopCode()
+    const isCodeStill = this.code === "ended" || this.parked !== undefined
+    if (isCodeStill) steps.halt()
+    const haveBodiesStopped = isCodeStill && steps.attempts.isEmpty
     if (haveBodiesStopped) steps.children.release()
     if (!haveBodiesStopped || steps.children.isBusy) {
       // Each may take its time to stop, and the run stays this turn's until it has.
@@ -382,11 +438,14 @@ export class Turn {
       this.failuresAllowed = commit.failedCalls + BLIP_RETRIES
       this.order({ _tag: "SetTimer", timer: "giveUp", ms: RELEASE_TIMEOUT_MS })
     }
-    if (!commit.isBusy) commit.finishWith(() => release(this.state, now), now)
+    const { state, blockage } = this
+    const isBlocked = blockage && (state.cancel?.position ?? 0) <= blockage.position
+    if (!commit.isBusy)
+      commit.finishWith(() => (isBlocked ? block(state, blockage.error, now) : release(state, now)), now)
   }
 
   private finish(): void {
-    const { state, outcome, delivered, unreadable } = this
+    const { state, outcome, delivered, unreadable, parked } = this
     const { playback } = this.steps
     const endedRun = this.sentEnding !== undefined && state.ending?._tag === this.sentEnding._tag
     const unread = endedRun && state.status !== "cancelled" ? unreadSignals(state) : []
@@ -398,10 +457,15 @@ export class Turn {
         message: `The run has ended with unread signals (${unread.length}): ${names}`
       })
     }
-    const before = playback.divergence
+    const blockage = this.blockage?.error
+    if (blockage && state.blocked && !this.isDry)
+      this.order({ _tag: "Report", level: "error", message: `The run is blocked. ${blockage.message}` })
     const endedEarly = this.isDry && !playback.checkAllRequested()
-    const divergence = outcome?._tag === "Defect" ? before : playback.divergence
+    const divergence = outcome?._tag === "Defect" ? this.divergence : playback.divergence
     this.lettingGo = "finished"
-    this.order({ _tag: "Finish", end: { endedRun, unreadable, outcome, delivered, divergence, endedEarly } })
+    this.order({
+      _tag: "Finish",
+      end: { endedRun, unreadable, outcome, delivered, divergence, endedEarly, parked, blockage }
+    })
   }
 }

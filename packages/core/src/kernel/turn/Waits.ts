@@ -16,7 +16,10 @@ export interface Match {
 const first = <A>(values: Iterable<A> | undefined): A | undefined => values?.[Symbol.iterator]().next().value
 
 const waitOf = (request: SleepRequest | SignalRequest, now: number): Wait => {
-  if (request.kind === "sleep") return { kind: "sleep", dueAt: deadline(now, request.durationMs) }
+  if (request.kind === "sleep") {
+    const { untilMs, durationMs } = request
+    return { kind: "sleep", dueAt: deadline(now, untilMs === undefined ? durationMs : Math.max(0, untilMs - now)) }
+  }
   const { signal, key, timeoutMs, payload, secret } = request
   return {
     kind: "signal",

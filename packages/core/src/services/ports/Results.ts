@@ -33,6 +33,8 @@ export type WorkflowExecutionResult<A = unknown, E = unknown> = {
       readonly paused: true
       readonly workflowRunId: string
       readonly pending: ReadonlyArray<PendingOperation>
+      /** Why the code does not fit the run, which waits for code that does. */
+      readonly blocked?: SerializedError
     }
   | {
       readonly success: false
@@ -58,6 +60,8 @@ export interface RunSummary {
   readonly position: number
   /** Forked or imported: no worker takes it until it is resumed. */
   readonly held: boolean
+  /** It is paused because its code does not fit its history. */
+  readonly isBlocked?: true
   /** In a list, for a running run: when its owner's lease ends. A time in the past means that the owner is gone or stuck. */
   readonly leaseUntil?: number
 }
@@ -98,6 +102,14 @@ export interface RunView extends RunSummary {
   readonly startAt?: number
   readonly timeoutAt?: number
   readonly epoch: number
+  /** From 1. The input, steps and children are this generation's. */
+  readonly generation: number
+  /** Why the code does not fit the run, which waits for code that does. */
+  readonly blocked?: SerializedError
+  /** The names of the states that it has published. */
+  readonly states: ReadonlyArray<string>
+  /** The names of the patches that apply to it. */
+  readonly patches: ReadonlyArray<string>
   /** How many turns have started. */
   readonly turn: number
   readonly input: unknown

@@ -1,13 +1,17 @@
 import * as Context from "effect/Context"
 import type * as Effect from "effect/Effect"
+import type * as Option from "effect/Option"
 import type * as Stream from "effect/Stream"
+import type { State } from "../../authoring/State.ts"
 import type { Declaration } from "../../authoring/Workflow.ts"
-import type { InvalidInput, RunNotFound, RunStopped, SecretKeyMissing } from "../../kernel/Errors.ts"
+import type { InvalidInput, LimitExceeded, RunNotFound, RunStopped, SecretKeyMissing } from "../../kernel/Errors.ts"
 import type { RunEvent } from "../../kernel/log/Event.ts"
 import type { StoreError } from "../../store/EventStore.ts"
 import type { RunFilter, RunPage, RunSummary, RunView, TreeEvent, WorkflowExecutionResult } from "./Results.ts"
 
 export type ReadError = RunNotFound | StoreError
+
+export type StateError = InvalidInput | LimitExceeded | SecretKeyMissing | ReadError
 
 export interface EventsOptions {
   /** A cursor of an earlier event of the same tree. */
@@ -19,6 +23,19 @@ export interface EventsOptions {
 export interface RunQueryService {
   /** The run now, or as it was after the event at position `at`. */
   readonly get: (runId: string, options?: { readonly at?: number | undefined }) => Effect.Effect<RunView, ReadError>
+  /** The latest value that the run has published, or had by the event at position `at`. It needs no code and no worker. */
+  readonly state: {
+    <A>(
+      runId: string,
+      state: State<A>,
+      options?: { readonly at?: number | undefined }
+    ): Effect.Effect<Option.Option<A>, StateError>
+    (
+      runId: string,
+      state: string,
+      options?: { readonly at?: number | undefined }
+    ): Effect.Effect<Option.Option<unknown>, StateError>
+  }
   /** Reads the store's index, which may lag behind other processes. */
   readonly list: (filter?: RunFilter) => Effect.Effect<RunPage, InvalidInput | StoreError>
   /** The run's own events, up to its latest. `after` is a position. */
@@ -26,7 +43,7 @@ export interface RunQueryService {
     runId: string,
     options?: { readonly after?: number | undefined }
   ) => Stream.Stream<RunEvent, ReadError>
-  /** In the order in which they were started. */
+  /** Those of every generation, in the order in which they were started. */
   readonly children: (runId: string) => Effect.Effect<ReadonlyArray<RunSummary>, ReadError>
   /** The events of the run and all its descendants. A child's fall between its start and its end in the parent. */
   readonly events: (runId: string, options?: EventsOptions) => Stream.Stream<TreeEvent, InvalidInput | ReadError>

@@ -1,6 +1,6 @@
 /** A run's state as the ports tell it. */
 import { dueAt, endingError, openSteps, rootOf, stepsNotUndone, unreadSignals } from "../../kernel/log/Derived.ts"
-import { runIdOf } from "../../kernel/log/Index.ts"
+import { BLOCKED, runIdOf } from "../../kernel/log/Index.ts"
 import { OMITTED, type RunState, type RunStatus, type StepState } from "../../kernel/log/RunState.ts"
 import * as StepId from "../../kernel/log/StepId.ts"
 import type * as Value from "../../kernel/log/Value.ts"
@@ -49,7 +49,7 @@ const pendingOf = (state: RunState, values: Value.Codec): Array<PendingOperation
 export const summaryOf = (header: StreamHeader): RunSummary => ({
   runId: runIdOf(header.streamId),
   workflow: header.name,
-  status: header.status as RunStatus,
+  ...(header.status === BLOCKED ? { status: "paused", isBlocked: true } : { status: header.status as RunStatus }),
   ...(header.parent !== null && { parentRunId: runIdOf(header.parent) }),
   rootRunId: runIdOf(header.root),
   createdAt: header.createdAt,
@@ -99,7 +99,12 @@ export const viewOf = (state: RunState, values: Value.Codec): RunView => {
     labels: state.labels,
     startAt: created.startAt,
     timeoutAt: created.timeoutAt,
+    isBlocked: state.blocked && true,
+    blocked: state.blocked?.error,
     epoch: state.epoch,
+    generation: state.generation,
+    states: [...state.published.keys()],
+    patches: [...state.patches.keys()],
     turn: state.turn,
     input: values.decode(created.input),
     output: ending?._tag === "RunCompleted" ? values.decode(ending.output) : undefined,
@@ -136,7 +141,9 @@ export const resultOf = (
     return { success: true, workflowRunId, output: (decoders?.decodeOutput ?? values.decode)(ending.output, values) }
   }
   const cause = endingError(state)
-  if (cause === undefined) return { success: true, paused: true, workflowRunId, pending: pendingOf(state, values) }
+  const blocked = state.blocked && { blocked: state.blocked.error }
+  if (cause === undefined)
+    return { success: true, paused: true, workflowRunId, pending: pendingOf(state, values), ...blocked }
   const notUndone = stepsNotUndone(state)
   const failure = ending?._tag === "RunFailed" ? ending.failure : undefined
   return {
