@@ -5,15 +5,16 @@ import * as Schema from "effect/Schema"
 import { usage } from "../Failure.ts"
 import { makeAnswering } from "./Answering.ts"
 import type { LogCache } from "./LogCache.ts"
-import type { Action, ActionResult } from "./Protocol.ts"
+import type { ActionResult, RunAction } from "./Protocol.ts"
 import type { Lacks } from "./Requirements.ts"
 import { turnStarter } from "./Turns.ts"
 
 const action = <Tag extends string, Fields extends Schema.Struct.Fields>(tag: Tag, fields: Fields) =>
   Schema.Struct({ _tag: Schema.Literal(tag), runId: Schema.String, ...fields })
 
-export const ActionSchema: Schema.Schema<Action> = Schema.Union(
+export const ActionSchema: Schema.Schema<RunAction> = Schema.Union(
   action("Resume", {}),
+  action("HandOver", {}),
   action("Cancel", { reason: Schema.Trim }),
   action("Terminate", { reason: Schema.Trim }),
   action("Evict", { stepId: Schema.String }),
@@ -53,11 +54,16 @@ export const makeActions = (logs: LogCache, lacks: Lacks) =>
           : { message }
       })
 
-    return (request: Action): Effect.Effect<ActionResult, Error & { readonly _tag: string }> => {
+    return (request: RunAction): Effect.Effect<ActionResult, Error & { readonly _tag: string }> => {
       const { runId } = request
       switch (request._tag) {
         case "Resume":
           return execute(runId, engine.resume(runId), `Resumed run ${runId}`)
+        case "HandOver":
+          return Effect.as(engine.resume(runId, { detach: true }), {
+            message: `Run ${runId} awaits a worker`,
+            pending: true
+          })
         case "Evict":
           return execute(runId, control.evict(runId, request.stepId), `Evicted ${request.stepId} from run ${runId}`)
         case "Cancel":

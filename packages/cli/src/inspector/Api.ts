@@ -1,27 +1,23 @@
-/** The routes under /api. Ids travel in the query, where `..` and `/` are only text. */
+/** The routes under /api. */
 import * as HttpRouter from "@effect/platform/HttpRouter"
-import * as HttpServerRequest from "@effect/platform/HttpServerRequest"
-import * as HttpServerResponse from "@effect/platform/HttpServerResponse"
-import { defaultLimits, InvalidInput, RunControl, RunQuery, UnsupportedFormat } from "@runfold/core"
+import { RunControl, RunQuery } from "@runfold/core"
 import { NodeOutput } from "@runfold/graph"
 import * as Arr from "effect/Array"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
-import * as ParseResult from "effect/ParseResult"
 import * as Schema from "effect/Schema"
-import { explain } from "../Failure.ts"
 import { ownerTrouble } from "../OwnerHealth.ts"
 import { readPrinted } from "../Printed.ts"
 import { itemOf } from "../views/FanOut.ts"
 import { withoutSecrets } from "../views/Secrets.ts"
 import { ActionSchema, makeActions } from "./Actions.ts"
 import { makeGraphs } from "./Graphs.ts"
-import { refusal } from "./Guard.ts"
 import { makeLogCache } from "./LogCache.ts"
-import type { Answers } from "./Protocol.ts"
 import type { Lacks } from "./Requirements.ts"
-import { searchRuns } from "./Search.ts"
+import { get, postAction, whole } from "./Routes.ts"
+import { makeRunList, BulkSchema } from "./RunList.ts"
+import { makeScheduleList, ScheduleActionSchema } from "./ScheduleList.ts"
 import { eventDetail, eventLine } from "./views/Events.ts"
 import { graphView } from "./views/Graph.ts"
 import { runView, timeOf } from "./views/Run.ts"
@@ -32,56 +28,11 @@ import { descendantAt, type WaterfallRow, waterfall } from "./Waterfall.ts"
 
 const MAX_ROWS = 200
 const MAX_UNFOLDED = 20
-/** A payload at the engine's limit, quoted once more as JSON. */
-const MAX_BODY_BYTES = 2 * defaultLimits.maxValueBytes
 
 const { optional, String: Text, Struct } = Schema
-const whole = (min: number, max = Number.MAX_SAFE_INTEGER) =>
-  Schema.NumberFromString.pipe(Schema.int(), Schema.between(min, max))
 
-const Status = Schema.Literal("pending", "running", "paused", "completed", "failed", "cancelled", "terminated")
 const place = { run: Text, at: optional(whole(1)) }
 const range = { from: whole(0), count: whole(0, MAX_ROWS) }
-
-const STATUS_CODES: Readonly<Record<string, number>> = {
-  InvalidInput: 400,
-  RunNotFound: 404,
-  PayloadRejected: 422,
-  StoreCorrupt: 500,
-  UnsupportedFormat: 500,
-  StoreUnavailable: 503
-}
-
-interface Failure {
-  readonly _tag: string
-  readonly message: string
-}
-
-const malformed = (error: ParseResult.ParseError): InvalidInput => {
-  const [issue] = ParseResult.ArrayFormatter.formatErrorSync(error)
-  return new InvalidInput({ message: `Bad ${issue?.path.join(".") || "request"}: ${issue?.message}` })
-}
-
-/** Decoding throws on a value that a newer Runfold stored. */
-const newerFormat = (defect: unknown) =>
-  defect instanceof UnsupportedFormat ? Option.some(Effect.fail(defect)) : Option.none()
-
-const respond = <R>(answer: Effect.Effect<unknown, Failure, R>) =>
-  Effect.match(Effect.catchSomeDefect(Effect.interruptible(answer), newerFormat), {
-    onSuccess: (body) => HttpServerResponse.unsafeJson(body),
-    onFailure: (error) => refusal(STATUS_CODES[error._tag] ?? 409, explain(error))
-  })
-
-const get = <Name extends keyof Answers, A, I extends Record<string, string | ReadonlyArray<string> | undefined>>(
-  name: Name,
-  parameters: Schema.Schema<A, I>,
-  answer: (parameters: A) => Effect.Effect<Answers[Name], Failure>
-) =>
-  HttpRouter.makeRoute(
-    "GET",
-    `/api/${name}`,
-    HttpServerRequest.schemaSearchParams(parameters).pipe(Effect.mapError(malformed), Effect.flatMap(answer), respond)
-  )
 
 const matching = (text: string) => {
   const wanted = text.trim().toLowerCase()
@@ -91,21 +42,15 @@ const matching = (text: string) => {
     `${ref.nodeName} ${itemOf(ref) ?? ""}`.toLowerCase().includes(wanted)
 }
 
-const readAction = HttpServerRequest.schemaBodyJson(ActionSchema).pipe(
-  HttpServerRequest.withMaxBodySize(Option.some(MAX_BODY_BYTES)),
-  Effect.mapError((error) =>
-    error._tag === "ParseError"
-      ? malformed(error)
-      : new InvalidInput({ message: `The request must be JSON of at most ${MAX_BODY_BYTES} bytes` })
-  )
-)
-
 export const apiRoutes = Effect.fnUntraced(function* (lacks: Lacks) {
   const query = yield* RunQuery
   const control = yield* RunControl
   const logs = yield* makeLogCache
   const graphs = yield* makeGraphs
   const perform = yield* makeActions(logs, lacks)
+
+  const runList = yield* makeRunList
+  const schedules = yield* makeScheduleList
 
   const snapshotAt = ({ run, at }: { readonly run: string; readonly at?: number | undefined }) =>
     Effect.zipWith(logs.read(run), Clock.currentTimeMillis, (log, now) => {
@@ -114,14 +59,6 @@ export const apiRoutes = Effect.fnUntraced(function* (lacks: Lacks) {
     })
 
   const token = get("token", Struct({}), () => Effect.succeed(null))
-
-  const filter = { status: optional(Status), workflow: optional(Text), id: optional(Text), top: optional(Text) }
-  const runs = get(
-    "runs",
-    Struct({ ...filter, part: optional(Text), after: optional(Text) }),
-    ({ id, top, part, ...rest }) =>
-      searchRuns(query, { ...rest, idPrefix: id, parentRunId: top === undefined ? undefined : null }, part)
-  )
 
   const run = get("run", Struct(place), (place) =>
     Effect.gen(function* () {
@@ -199,7 +136,24 @@ export const apiRoutes = Effect.fnUntraced(function* (lacks: Lacks) {
     }))
   )
 
-  const action = HttpRouter.makeRoute("POST", "/api/action", respond(Effect.flatMap(readAction, perform)))
+  const action = postAction(Schema.Union(ActionSchema, BulkSchema, ScheduleActionSchema), (request) => {
+    if (request._tag === "Bulk") return runList.perform(request)
+    return request._tag === "Schedule" ? schedules.perform(request) : perform(request)
+  })
 
-  return HttpRouter.fromIterable([token, runs, run, steps, step, events, event, record, graph, printed, evict, action])
+  return HttpRouter.fromIterable([
+    ...runList.routes,
+    ...schedules.routes,
+    token,
+    run,
+    steps,
+    step,
+    events,
+    event,
+    record,
+    graph,
+    printed,
+    evict,
+    action
+  ])
 })

@@ -2,7 +2,7 @@
  * What the server and the page say to each other. It is private to them. Every answer but `record` has a bounded size,
  * however large the store, the run or its values are.
  */
-import type { RunEvent, RunStatus, RunSummary, StepKind, StepStatus } from "@runfold/core"
+import type { RunEvent, RunStatus, RunSummary, ScheduleTick, ScheduleView, StepKind, StepStatus } from "@runfold/core"
 import type { PrintedPage } from "../Printed.ts"
 import type { FanOutProgress } from "../views/FanOut.ts"
 
@@ -177,6 +177,8 @@ export interface StepDetail extends StepRow {
   readonly skipped?: string | undefined
   readonly waiting?: Waiting | undefined
   readonly payload?: ValueText | undefined
+  /** What a graph's agent was asked. */
+  readonly prompt?: ValueText | undefined
   readonly history: Slice<Span>
   /** Of a fan-out, those that failed first. */
   readonly items?: Slice<FanOutItem> | undefined
@@ -220,6 +222,8 @@ export interface Graph {
   readonly edges: ReadonlyArray<{ readonly from: string; readonly to: string; readonly reference: boolean }>
 }
 
+export type Schedule = Omit<ScheduleView, "input">
+
 /** The answer of each `GET /api/NAME`. */
 export interface Answers {
   /** Answers only if the token is right. */
@@ -230,6 +234,16 @@ export interface Answers {
     readonly next?: string | undefined
     readonly searched?: number | undefined
   }
+  /** What an action on all the runs of a filter would do. It names only the first of them. */
+  readonly bulk: {
+    readonly plan: string
+    readonly total: number
+    readonly runIds: ReadonlyArray<string>
+    readonly refusedTotal: number
+    readonly refused: ReadonlyArray<string>
+  }
+  readonly schedules: { readonly schedules: ReadonlyArray<Schedule>; readonly next?: string }
+  readonly schedule: Schedule & { readonly input: string; readonly ticks: ReadonlyArray<ScheduleTick> }
   readonly run: Run
   /** `index` is the row to keep in view: that of the chosen step, else of the step that the slider has reached. */
   readonly steps: Slice<StepRow> & { readonly index?: number | undefined }
@@ -244,8 +258,23 @@ export interface Answers {
   readonly evict: { readonly forgets: number; readonly steps: number }
 }
 
-export type Action = { readonly runId: string } & (
+export interface BulkRequest {
+  readonly _tag: "Bulk"
+  readonly plan: string
+  readonly reason: string
+}
+
+export interface ScheduleRequest {
+  readonly _tag: "Schedule"
+  readonly name: string
+  readonly verb: "pause" | "unpause" | "trigger" | "remove"
+}
+
+export type Action = RunAction | BulkRequest | ScheduleRequest
+
+export type RunAction = { readonly runId: string } & (
   | { readonly _tag: "Resume" }
+  | { readonly _tag: "HandOver" }
   | { readonly _tag: "Cancel"; readonly reason: string }
   | { readonly _tag: "Terminate"; readonly reason: string }
   | { readonly _tag: "Evict"; readonly stepId: string }

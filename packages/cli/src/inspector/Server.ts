@@ -2,7 +2,7 @@
 import * as NodeHttpServer from "@effect/platform-node/NodeHttpServer"
 import * as HttpRouter from "@effect/platform/HttpRouter"
 import * as HttpServer from "@effect/platform/HttpServer"
-import type { Definitions, RunControl, RunQuery, WorkflowEngine } from "@runfold/core"
+import type { Definitions, RunControl, RunQuery, Schedules, WorkflowEngine } from "@runfold/core"
 import * as Data from "effect/Data"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
@@ -35,7 +35,7 @@ export const serveInspector = ({
 }: InspectorOptions): Effect.Effect<
   string,
   InspectorUnavailable,
-  RunQuery | RunControl | WorkflowEngine | Definitions | Scope.Scope
+  RunQuery | RunControl | WorkflowEngine | Definitions | Schedules | Scope.Scope
 > =>
   Effect.gen(function* () {
     const token = randomBytes(24).toString("base64url")

@@ -2,20 +2,19 @@ import { render } from "preact"
 import { offerToken } from "./lib/api.ts"
 import { adjust, hrefOf, merge, useRoute } from "./lib/route.ts"
 import { RunList } from "./list/RunList.tsx"
+import { ScheduleList } from "./list/ScheduleList.tsx"
+import { SchedulePage } from "./list/SchedulePage.tsx"
 import { noteRefusedToken } from "./parts/PageShell.tsx"
 import { Toasts } from "./parts/Toasts.tsx"
 import { RunPage } from "./run/RunPage.tsx"
 import "./styles/index.css"
 
-const App = () => {
+const Page = () => {
   const route = useRoute()
-  const runId = route.get("run")
-  return (
-    <>
-      {runId === null ? <RunList route={route} /> : <RunPage key={runId} runId={runId} route={route} />}
-      <Toasts />
-    </>
-  )
+  const [runId, schedule, view] = [route.get("run"), route.get("schedule"), route.get("view")]
+  if (runId !== null) return <RunPage key={runId} runId={runId} route={route} />
+  if (schedule !== null) return <SchedulePage key={schedule} name={schedule} />
+  return view === "schedules" ? <ScheduleList route={route} /> : <RunList route={route} />
 }
 
 // The token leaves the address at once, so that no link or screenshot gives it away.
@@ -27,4 +26,10 @@ if (token !== null) {
   noteRefusedToken(await offerToken(token))
 }
 
-render(<App />, document.getElementById("app")!)
+render(
+  <>
+    <Page />
+    <Toasts />
+  </>,
+  document.getElementById("app")!
+)

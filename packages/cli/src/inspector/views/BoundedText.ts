@@ -29,6 +29,9 @@ const prune = (json: Json, budget: { left: number }): Json => {
   return Object.fromEntries(fields)
 }
 
+/** For a value that a port has decoded. */
+export const notation = (value: unknown): string => paragraph(inspect(value, { ...NOTATION, maxArrayLength: 1000 }))
+
 export const show = (json: Json, position: number): ValueText => {
   const plain = typeof json === "string" && (json.length > MAX_QUOTED || json.includes("\n"))
   const text = plain ? json : inspect(Value.decode(prune(json, { left: MAX_TEXT })), NOTATION)

@@ -44,6 +44,7 @@ export const stepDetail = (snapshot: Snapshot, step: StepState, time: number, pa
   const waiting = snapshot.state.ending ? undefined : waitingOf(snapshot, step)
   const payload = wait && "payload" in wait && wait.payload !== undefined ? show(wait.payload, lastPosition) : undefined
   const skipped = result?._tag === "Completed" ? result.skipped : undefined
+  const prompt = metaField(ref, "prompt")
   const hasOutput = result?._tag === "Completed" && skipped === undefined && ref.kind !== "sleep"
   return {
     ...stepRow(snapshot, { step, depth: 0 }, time),
@@ -51,6 +52,7 @@ export const stepDetail = (snapshot: Snapshot, step: StepState, time: number, pa
     error: failure && showError(failure.error, failure.position),
     skipped: skipped && paragraph(skipped),
     waiting,
+    prompt: typeof prompt === "string" ? show(prompt, lastPosition) : undefined,
     // A gate's notice has its question, but only the payload's download has the whole of a very long one.
     payload: waiting?.gate && !payload?.cut ? undefined : payload,
     history: slice(spansOf(snapshot, step, time), pages.history ?? Infinity, PAGE, (span) => span),

@@ -42,8 +42,11 @@ const TokenForm = () => {
   )
 }
 
+const SECTIONS = { Runs: {}, Schedules: { view: "schedules" } }
+
 interface Props {
   readonly title: string
+  readonly section?: keyof typeof SECTIONS
   readonly trail?: ComponentChildren
   readonly error: ApiError | undefined
   /** What a link must add to the address, so that it shows the same later. */
@@ -52,7 +55,7 @@ interface Props {
 }
 
 /** What every page has around it. When the server cannot answer, the last answer stays in view under a warning. */
-export const PageShell = ({ title, trail, error, pinned = {}, children }: Props) => {
+export const PageShell = ({ title, section = "Runs", trail, error, pinned = {}, children }: Props) => {
   const trouble = useTrouble() ?? error
   useEffect(() => void (document.title = `${visible(title)} · Runfold`), [title])
   return (
@@ -63,9 +66,19 @@ export const PageShell = ({ title, trail, error, pinned = {}, children }: Props)
             <img src="/icon.svg" alt="" />
             <span>Runfold</span>
           </Link>
-          <Link to={{}}>Runs</Link>
+          <Link to={SECTIONS[section]}>{section}</Link>
           {trail}
         </nav>
+        <div class={trail ? "sections wide-only" : "sections"}>
+          {Object.entries(SECTIONS).map(
+            ([name, to]) =>
+              name !== section && (
+                <Link key={name} to={to}>
+                  {name}
+                </Link>
+              )
+          )}
+        </div>
         <button class="quiet" aria-label="Copy link" onClick={() => copyLink(pinned)}>
           <Icon name="link" />
           <span class="wide-only">Copy link</span>

@@ -11,20 +11,22 @@ import { canResume, isOpen, isPresent, moveTo, type View } from "./View.ts"
 
 const Resume = ({ run }: View) => {
   const [busy, setBusy] = useState(false)
+  // A run that no worker would take by itself can be handed to them without its code.
+  const handsOver = run.lacks !== undefined && (run.status === "failed" || run.held)
   const resume = () => {
     setBusy(true)
-    act({ _tag: "Resume", runId: run.runId })
+    act({ _tag: handsOver ? "HandOver" : "Resume", runId: run.runId })
       .then(toastResult, toastError)
       .finally(() => setBusy(false))
   }
   return (
     <button
       class={run.status === "failed" || run.held || run.ownerTrouble ? "primary" : undefined}
-      disabled={busy || run.lacks !== undefined}
+      disabled={busy || (run.lacks !== undefined && !handsOver)}
       onClick={resume}
     >
       <Icon name="play" />
-      Resume
+      {handsOver ? "Resume on a worker" : "Resume"}
     </button>
   )
 }

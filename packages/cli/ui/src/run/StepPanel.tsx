@@ -109,6 +109,7 @@ const StepBody = (props: Props) => {
         {printed && <Printed key={printed.position} runId={runId} attempt={printed} isAhead={isAhead} />}
         <Value title="Output" runId={runId} shown={step.output} />
         <Failure title={step.status === "failed" ? "Error" : "Latest error"} runId={runId} error={step.error} />
+        <Value title="Prompt" runId={runId} shown={step.prompt} />
         <Value title="Payload" runId={runId} shown={step.payload} />
         {step.status !== "skipped" && <History {...props} />}
       </div>

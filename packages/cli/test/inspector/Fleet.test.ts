@@ -1,0 +1,66 @@
+/** Many runs at once: labels, times, bulk actions and schedules. */
+import { Schedules } from "@runfold/core"
+import * as Effect from "effect/Effect"
+import { expect, it } from "vitest"
+import { describeInBrowser, eventually, linesOf, openPage, textOf } from "./support/Browser.ts"
+import { startInspector } from "./support/Inspector.ts"
+import { Order, Report } from "./support/Workflows.ts"
+
+describeInBrowser("a fleet of runs", () => {
+  it("is filtered by label and time, and cancelled in bulk, but for a run that came after the count", async () => {
+    const inspector = await startInspector()
+    const order = (runId, customer) =>
+      inspector.run(inspector.engine.submit(Order, { sku: "A1" }, { runId, labels: { customer } }))
+    for (const [runId, customer] of Object.entries({ a: "Acme = Co", b: "Acme = Co", c: "other" }))
+      await order(runId, customer)
+    const { page, runs, button, dialog, toast } = await openPage(inspector, { run: "c" }, { timezoneId: "Asia/Tokyo" })
+    const listed = () => eventually(async () => (await linesOf(runs)).toSorted())
+    await page.getByRole("link", { name: "customer=other" }).click()
+    await listed().toEqual(["c"])
+    await page.getByLabel("Label").fill(" customer = Acme = Co")
+    await page.keyboard.press("Enter")
+    await listed().toEqual(["a", "b"])
+    await page.getByLabel("Before").fill("2020-01-01T09:00")
+    await listed().toEqual([])
+    await eventually(() => page.url()).toContain(`before=${Date.UTC(2020, 0, 1)}`)
+    await page.getByLabel("Before").fill("")
+    await listed().toEqual(["a", "b"])
+
+    await button("Cancel all").click()
+    await dialog.getByLabel("Reason").fill("Left us")
+    await order("late", "Acme = Co")
+    await button("Cancel 2 runs").click()
+    await textOf(toast).toBe("Asked 2 runs to stop")
+    const states = await Promise.all(["a", "b", "c", "late"].map(inspector.state))
+    expect(states.map(({ status }) => status)).toEqual(["cancelled", "cancelled", "paused", "paused"])
+    expect(states[0].error.message).toBe("Left us")
+  })
+
+  it("gets a failed run that the inspector cannot execute", async () => {
+    const inspector = await startInspector({ lacking: "Give --module" })
+    await inspector.submit(Report, undefined, "r")
+    const { button, status } = await openPage(inspector, { run: "r" })
+    await button("Resume on a worker").click()
+    await textOf(status).toBe("pending")
+  })
+
+  it("has schedules that can be paused, triggered and removed", async () => {
+    const inspector = await startInspector()
+    const schedule = { name: "nightly", cron: "0 2 * * *", workflow: Order, input: { sku: "A1" } }
+    await inspector.run(Effect.flatMap(Schedules, ({ set }) => set(schedule)))
+    const { page, button, status } = await openPage(inspector)
+    await page.getByRole("link", { name: "Schedules" }).click()
+    await textOf(page.locator("tbody")).toContain("nightly order 0 2 * * * (UTC)")
+    await page.getByRole("link", { name: "nightly" }).click()
+    await button("Pause").click()
+    await textOf(page.getByRole("main")).toMatch(/Next paused.*Input \{ sku: 'A1' \} No tick yet/)
+    await button("Trigger").click()
+    await button("Queue a run").click()
+    await textOf(status).toBe("pending")
+    await page.goBack()
+    await textOf(page.locator("tbody")).toMatch(/triggered nightly@/)
+    await button("Remove").click()
+    await button("Remove the schedule").click()
+    await page.getByText('There is no schedule "nightly"').waitFor()
+  })
+})
