@@ -17,6 +17,7 @@ export {
   WorkflowNotFound
 } from "./kernel/Errors.ts"
 export type { SecretKey } from "./SecretKeys.ts"
+export { checkDuration } from "./Durations.ts"
 export { Host, type HostService } from "./Host.ts"
 export { checkName, defaultLimits, type Limits } from "./kernel/Limits.ts"
 
@@ -78,6 +79,7 @@ export * as Signal from "./authoring/Signal.ts"
 export * as State from "./authoring/State.ts"
 export * as Step from "./authoring/Step.ts"
 export * from "./authoring/StepErrors.ts"
+export * as Transactional from "./authoring/Transactional.ts"
 export * as Workflow from "./authoring/Workflow.ts"
 
 export * as InProcessWorkflowEngine from "./services/InProcessWorkflowEngine.ts"

@@ -23,5 +23,8 @@ export class ChildStopped extends Data.TaggedError("ChildStopped")<{
 
 export type StepError = StepTimedOut | OutcomeUnknown | ChildStopped
 
+/** It stands beside the errors that are allowed, so that the compiler's message about any other says what to do. */
+export type MissingErrorSchema = "An error needs a schema: declare it in the `error` option"
+
 /** A defect: workflow code waited, outside a step, for something that the log cannot replay. */
 export class NonDurableWait extends Data.TaggedError("NonDurableWait")<{ readonly message: string }> {}
