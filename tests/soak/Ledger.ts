@@ -45,7 +45,7 @@ export const readLedger = (file: string): Array<Line> =>
     .filter((line) => line.endsWith("};"))
     .map((line) => JSON.parse(line.slice(0, -1)) as Line)
 
-/** Notes each acknowledgement before the engine hears of it. */
+/** Notes each acknowledgement of a run's events before the engine hears of it. */
 export const witness = (note: Note): Layer.Layer<EventStore, never, EventStore> =>
   Layer.effect(
     EventStore,
@@ -54,7 +54,7 @@ export const witness = (note: Note): Layer.Layer<EventStore, never, EventStore> 
       append: (request) =>
         Effect.tap(store.append(request), (version) => {
           const { streamId, expect, records } = request
-          if (records.length === 0) return
+          if (records.length === 0 || !streamId.startsWith("run/")) return
           note({ _tag: "Acknowledged", streamId, version, exact: expect._tag !== "Open", digests: records.map(digest) })
         })
     }))

@@ -143,7 +143,7 @@ it("an idle worker does not open the file of an ended run", async () => {
     await start(workflow, Layer.succeed(EventStore, counting)).ready()
     await eventually(() => expect(looks).toBeGreaterThan(4))
   })
-  expect(used.streamsOpened).toBe(0)
+  expect(used.opened.filter((path) => /\/run_r-\w+\.jsonl$/.test(path))).toEqual([])
 })
 
 it("a folder that goes away is an outage, not an empty store", async () => {
