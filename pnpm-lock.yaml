@@ -41,6 +41,9 @@ importers:
       commander:
         specifier: ^14.0.0
         version: 14.0.3
+      effect:
+        specifier: ^3.22.2
+        version: 3.22.6
       esbuild:
         specifier: ^0.28.2
         version: 0.28.2
@@ -60,7 +63,7 @@ importers:
         specifier: ^8.23.1
         version: 8.23.1
       quickjs-wasi:
-        specifier: ~3.7.1
+        specifier: 3.7.1
         version: 3.7.1
       string-width:
         specifier: ^8.3.0
@@ -87,9 +90,6 @@ importers:
       '@types/pg':
         specifier: ^8.23.1
         version: 8.23.1
-      effect:
-        specifier: ^3.22.2
-        version: 3.22.6
       preact:
         specifier: ^11.3.0
         version: 11.3.0
@@ -210,6 +210,9 @@ importers:
       '@effect/platform-node':
         specifier: ^0.108.2
         version: 0.108.2(@effect/cluster@0.60.2(@effect/platform@0.97.2(effect@3.22.6))(@effect/rpc@0.76.2(@effect/platform@0.97.2(effect@3.22.6))(effect@3.22.6))(@effect/sql@0.52.1(@effect/experimental@0.61.1(@effect/platform@0.97.2(effect@3.22.6))(effect@3.22.6))(@effect/platform@0.97.2(effect@3.22.6))(effect@3.22.6))(@effect/workflow@0.19.1(@effect/experimental@0.61.1(@effect/platform@0.97.2(effect@3.22.6))(effect@3.22.6))(@effect/platform@0.97.2(effect@3.22.6))(@effect/rpc@0.76.2(@effect/platform@0.97.2(effect@3.22.6))(effect@3.22.6))(effect@3.22.6))(effect@3.22.6))(@effect/platform@0.97.2(effect@3.22.6))(@effect/rpc@0.76.2(@effect/platform@0.97.2(effect@3.22.6))(effect@3.22.6))(@effect/sql@0.52.1(@effect/experimental@0.61.1(@effect/platform@0.97.2(effect@3.22.6))(effect@3.22.6))(@effect/platform@0.97.2(effect@3.22.6))(effect@3.22.6))(effect@3.22.6)
+      effect:
+        specifier: ^3.22.2
+        version: 3.22.6
       fs-native-extensions:
         specifier: 1.5.1
         version: 1.5.1
@@ -220,18 +223,16 @@ importers:
       '@runfold/core':
         specifier: workspace:^
         version: link:../core
+
+  packages/adapter-memory:
+    dependencies:
       effect:
         specifier: ^3.22.2
         version: 3.22.6
-
-  packages/adapter-memory:
     devDependencies:
       '@runfold/core':
         specifier: workspace:^
         version: link:../core
-      effect:
-        specifier: ^3.22.2
-        version: 3.22.6
 
   packages/adapter-postgres:
     dependencies:
@@ -247,6 +248,9 @@ importers:
       '@effect/sql-pg':
         specifier: ^0.53.0
         version: 0.53.0(@effect/experimental@0.61.1(@effect/platform@0.97.2(effect@3.22.6))(effect@3.22.6))(@effect/platform@0.97.2(effect@3.22.6))(@effect/sql@0.52.1(@effect/experimental@0.61.1(@effect/platform@0.97.2(effect@3.22.6))(effect@3.22.6))(@effect/platform@0.97.2(effect@3.22.6))(effect@3.22.6))(effect@3.22.6)
+      effect:
+        specifier: ^3.22.2
+        version: 3.22.6
       pg:
         specifier: ^8.23.1
         version: 8.23.1
@@ -260,9 +264,6 @@ importers:
       '@types/pg':
         specifier: ^8.23.1
         version: 8.23.1
-      effect:
-        specifier: ^3.22.2
-        version: 3.22.6
 
   packages/adapter-sqlite:
     dependencies:
@@ -281,6 +282,9 @@ importers:
       better-sqlite3:
         specifier: ^12.11.1
         version: 12.11.1
+      effect:
+        specifier: ^3.22.2
+        version: 3.22.6
       fs-native-extensions:
         specifier: 1.5.1
         version: 1.5.1
@@ -291,9 +295,6 @@ importers:
       '@runfold/core':
         specifier: workspace:^
         version: link:../core
-      effect:
-        specifier: ^3.22.2
-        version: 3.22.6
 
   packages/async:
     dependencies:
@@ -303,6 +304,9 @@ importers:
       '@runfold/stores':
         specifier: workspace:^
         version: link:../stores
+      effect:
+        specifier: ^3.22.2
+        version: 3.22.6
     devDependencies:
       '@runfold/adapter-fs':
         specifier: workspace:^
@@ -325,9 +329,6 @@ importers:
       '@runfold/sandbox':
         specifier: workspace:^
         version: link:../sandbox
-      effect:
-        specifier: ^3.22.2
-        version: 3.22.6
       effect4:
         specifier: npm:effect@^4.2.2
         version: effect@4.2.2
@@ -373,6 +374,9 @@ importers:
       commander:
         specifier: ^14.0.0
         version: 14.0.3
+      effect:
+        specifier: ^3.22.2
+        version: 3.22.6
       log-update:
         specifier: ^7.2.0
         version: 7.2.0
@@ -392,9 +396,6 @@ importers:
       '@runfold/core':
         specifier: workspace:^
         version: link:../core
-      effect:
-        specifier: ^3.22.2
-        version: 3.22.6
       esbuild:
         specifier: ^0.28.2
         version: 0.28.2
@@ -410,18 +411,22 @@ importers:
       '@runfold/adapter-memory':
         specifier: workspace:^
         version: link:../adapter-memory
+      effect:
+        specifier: ^3.22.2
+        version: 3.22.6
     devDependencies:
       '@runfold/core':
         specifier: workspace:^
         version: link:../core
-      effect:
-        specifier: ^3.22.2
-        version: 3.22.6
       vitest:
         specifier: ^3.2.4
         version: 3.2.7(@types/node@20.19.43)(tsx@4.23.16)(yaml@2.9.1)
 
   packages/core:
+    dependencies:
+      effect:
+        specifier: ^3.22.2
+        version: 3.22.6
     devDependencies:
       '@effect/vitest':
         specifier: ^0.30.0
@@ -432,15 +437,15 @@ importers:
       '@runfold/adapter-sqlite':
         specifier: workspace:^
         version: link:../adapter-sqlite
-      effect:
-        specifier: ^3.22.2
-        version: 3.22.6
 
   packages/graph:
     dependencies:
       ajv:
         specifier: ^8.20.0
         version: 8.20.0
+      effect:
+        specifier: ^3.22.2
+        version: 3.22.6
       fastest-levenshtein:
         specifier: ^1.0.16
         version: 1.0.16
@@ -463,9 +468,6 @@ importers:
       '@runfold/core':
         specifier: workspace:^
         version: link:../core
-      effect:
-        specifier: ^3.22.2
-        version: 3.22.6
 
   packages/sandbox:
     dependencies:
@@ -478,11 +480,14 @@ importers:
       acorn:
         specifier: ^8.19.2
         version: 8.19.2
+      effect:
+        specifier: ^3.22.2
+        version: 3.22.6
       esbuild:
         specifier: ^0.28.2
         version: 0.28.2
       quickjs-wasi:
-        specifier: ~3.7.1
+        specifier: 3.7.1
         version: 3.7.1
     devDependencies:
       '@runfold/adapter-sqlite':
@@ -491,20 +496,59 @@ importers:
       '@runfold/core':
         specifier: workspace:^
         version: link:../core
+
+  packages/sql:
+    dependencies:
+      '@effect/experimental':
+        specifier: ^0.61.0
+        version: 0.61.1(@effect/platform@0.97.2(effect@3.22.6))(effect@3.22.6)
+      '@effect/platform':
+        specifier: ^0.97.2
+        version: 0.97.2(effect@3.22.6)
+      '@effect/sql':
+        specifier: ^0.52.1
+        version: 0.52.1(@effect/experimental@0.61.1(@effect/platform@0.97.2(effect@3.22.6))(effect@3.22.6))(@effect/platform@0.97.2(effect@3.22.6))(effect@3.22.6)
       effect:
         specifier: ^3.22.2
         version: 3.22.6
+    devDependencies:
+      '@effect/sql-pg':
+        specifier: ^0.53.0
+        version: 0.53.0(@effect/experimental@0.61.1(@effect/platform@0.97.2(effect@3.22.6))(effect@3.22.6))(@effect/platform@0.97.2(effect@3.22.6))(@effect/sql@0.52.1(@effect/experimental@0.61.1(@effect/platform@0.97.2(effect@3.22.6))(effect@3.22.6))(@effect/platform@0.97.2(effect@3.22.6))(effect@3.22.6))(effect@3.22.6)
+      '@effect/sql-sqlite-node':
+        specifier: ^0.53.0
+        version: 0.53.0(@effect/experimental@0.61.1(@effect/platform@0.97.2(effect@3.22.6))(effect@3.22.6))(@effect/platform@0.97.2(effect@3.22.6))(@effect/sql@0.52.1(@effect/experimental@0.61.1(@effect/platform@0.97.2(effect@3.22.6))(effect@3.22.6))(@effect/platform@0.97.2(effect@3.22.6))(effect@3.22.6))(effect@3.22.6)
+      '@runfold/adapter-fs':
+        specifier: workspace:^
+        version: link:../adapter-fs
+      '@runfold/adapter-memory':
+        specifier: workspace:^
+        version: link:../adapter-memory
+      '@runfold/adapter-postgres':
+        specifier: workspace:^
+        version: link:../adapter-postgres
+      '@runfold/adapter-sqlite':
+        specifier: workspace:^
+        version: link:../adapter-sqlite
+      '@runfold/core':
+        specifier: workspace:^
+        version: link:../core
 
   packages/step:
+    dependencies:
+      effect:
+        specifier: ^3.22.2
+        version: 3.22.6
     devDependencies:
       '@runfold/core':
         specifier: workspace:^
         version: link:../core
+
+  packages/stores:
+    dependencies:
       effect:
         specifier: ^3.22.2
         version: 3.22.6
-
-  packages/stores:
     devDependencies:
       '@runfold/adapter-fs':
         specifier: workspace:^
@@ -521,9 +565,6 @@ importers:
       '@runfold/core':
         specifier: workspace:^
         version: link:../core
-      effect:
-        specifier: ^3.22.2
-        version: 3.22.6
 
   tests:
     dependencies:
@@ -596,6 +637,9 @@ importers:
       '@runfold/sandbox':
         specifier: workspace:^
         version: link:../packages/sandbox
+      '@runfold/sql':
+        specifier: workspace:^
+        version: link:../packages/sql
       axios:
         specifier: ^1.23.0
         version: 1.23.0

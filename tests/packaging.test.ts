@@ -17,3 +17,12 @@ it.each(names)("offers %s from the root package, at the same version", (name) =>
   expect(root.exports[`./${name}`]).toBe(`./dist/${name}/index.js`)
   expect(manifest(`packages/${name}`).version).toBe(root.version)
 })
+
+// A peer would refuse to install beside Effect 4.
+it.each(names)("has %s bring its own Effect 3", (name) => {
+  const { dependencies, peerDependencies = {} } = manifest(`packages/${name}`)
+  expect([dependencies.effect, peerDependencies.effect]).toEqual([root.dependencies.effect, undefined])
+})
+
+// The sandbox's build embeds this library's JavaScript, and its WebAssembly is read from the installed copy.
+it("pins QuickJS exactly", () => expect(root.dependencies["quickjs-wasi"]).toMatch(/^\d+\.\d+\.\d+$/))

@@ -1,0 +1,1 @@
+export * as SqlStep from "./SqlStep.ts"
