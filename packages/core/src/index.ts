@@ -75,6 +75,7 @@ export * from "./services/ports/RunQuery.ts"
 export * from "./services/ports/Schedules.ts"
 export * from "./services/ports/WorkflowEngine.ts"
 
+export * as Declarations from "./authoring/Declarations.ts"
 export * as Signal from "./authoring/Signal.ts"
 export * as State from "./authoring/State.ts"
 export * as Step from "./authoring/Step.ts"

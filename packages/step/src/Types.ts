@@ -81,7 +81,7 @@ export type RaceWinner<Branches extends Readonly<Record<string, () => unknown>>>
 }[keyof Branches]
 
 /** An id may be used once in a scope: the top of `run`, one step's body, or one branch of a race. */
-export interface Step<Context = StepContext> {
+export interface Step<Context = StepContext, OwnInput = unknown> {
   /** Runs the body, and records what it returns or throws. Replay skips the body. */
   readonly do: <A>(
     id: string,
@@ -89,6 +89,8 @@ export interface Step<Context = StepContext> {
     options?: StepOptions<NoInfer<A>, Context>
   ) => Promise<A>
   readonly sleep: (id: string, duration: Duration) => Promise<void>
+  /** A time in the past wakes at once. */
+  readonly sleepUntil: (id: string, time: Date | number) => Promise<void>
   /** Waits for the next such signal, which may have come already, and gives its payload. */
   readonly signal: {
     <Payload = unknown>(
@@ -109,4 +111,12 @@ export interface Step<Context = StepContext> {
     id: string,
     branches: Branches
   ) => Promise<RaceWinner<Branches>>
+  /** `true` where a run gets here for the first time, and `false` where its history has passed here without the patch. */
+  readonly patched: (name: string) => Promise<boolean>
+  /** Sets what readers get as this state of the run, from its next commit on. */
+  readonly publish: <Value = unknown>(state: string | Channel<Value, any>, value: NoInfer<Value>) => Promise<void>
+  /** Adds labels to the run, or changes their values. */
+  readonly label: (labels: Readonly<Record<string, string>>) => Promise<void>
+  /** Ends this generation of the run, and starts the next with an empty history, by default on the same version. */
+  readonly continueAsNew: (...input: ValueAnd<OwnInput, { readonly version?: string }>) => Promise<never>
 }

@@ -156,6 +156,11 @@ export const crashTest: {
     input: NoInfer<I>,
     ...options: OptionsFor<R, Services, CrashTestOptions<A, E, Services, Observed>>
   ): Promise<CrashReport<A, E, Observed>>
+  <I, A, E, Services = never, Observed = unknown>(
+    workflow: Workflow.Declaration<I, A, E> & Pick<Workflow.Prepared, "run" | "~program">,
+    input: NoInfer<I>,
+    options?: CrashTestOptions<A, E, Services, Observed>
+  ): Promise<CrashReport<A, E, Observed>>
   <Services = never, Observed = unknown>(
     workflow: Definition,
     input: unknown,

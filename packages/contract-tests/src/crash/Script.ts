@@ -13,7 +13,8 @@ import { runIdOf } from "../rig/Link.ts"
 import type { VirtualClock } from "../rig/VirtualClock.ts"
 
 export interface ScriptedSignal {
-  readonly signal: Signal.Signal<any> | string
+  /** A definition from Effect or async code, or a name. */
+  readonly signal: { readonly name: string } | string
   readonly payload?: unknown
   /** Only for a wait with this key. By default it answers the next wait for the signal, whatever its key. */
   readonly key?: string | undefined
@@ -55,7 +56,7 @@ export const makeScript = (
       let next = nextTimer
       for (const scripted of unsent) {
         const { signal: given, payload, key, sendAt, id } = scripted
-        const signal = typeof given === "string" ? Signal.make(given) : given
+        const signal = typeof given === "string" ? Signal.make(given) : (given as Signal.Signal<unknown>)
         const wait = waits.find((found) => found.signal === signal.name && (key === undefined || found.key === key))
         if (wait === undefined) continue
         next = Math.min(next, sendAt)

@@ -30,7 +30,12 @@ export interface PendingStep {
 /** `run` counts the instance's turns, from 1. */
 export type RunOutcome = { readonly instanceId: string; readonly run: number } & (
   | { readonly status: "completed"; readonly output: unknown }
-  | { readonly status: "waiting"; readonly pending: ReadonlyArray<PendingStep> }
+  | {
+      readonly status: "waiting"
+      readonly pending: ReadonlyArray<PendingStep>
+      /** Why the code does not fit the instance's history. It waits for code that does. */
+      readonly blocked?: SerializedError
+    }
   | { readonly status: "failed"; readonly error: SerializedError }
 )
 
@@ -75,7 +80,13 @@ export const runOutcome = (result: WorkflowExecutionResult, run: number): Either
       : Either.left(new RunEnded({ runId: instanceId, status: result.status }))
   }
   return "paused" in result
-    ? Either.right({ instanceId, run, status: "waiting", pending: result.pending.map(pendingStep) })
+    ? Either.right({
+        instanceId,
+        run,
+        status: "waiting",
+        pending: result.pending.map(pendingStep),
+        ...(result.blocked && { blocked: result.blocked })
+      })
     : Either.right({ instanceId, run, status: "completed", output: result.output })
 }
 

@@ -1,7 +1,6 @@
-/** Errors on their way out of the VM and into it. */
+/** Errors on their way out of the VM. */
 import type { Json, SerializedError } from "@runfold/core"
-import { define } from "./Builtins.ts"
-import { decode, encode, isRedacted } from "./Values.ts"
+import { encode, isRedacted } from "./Values.ts"
 
 const MAX_TEXT = 64 * 1024
 
@@ -62,21 +61,4 @@ export const encodeError = (thrown: unknown, above: ReadonlyArray<unknown> = [])
   } catch {
     return { name: "Error", message: show(thrown) }
   }
-}
-
-const BUILT_IN = [Error, EvalError, RangeError, ReferenceError, SyntaxError, TypeError, URIError]
-
-export const decodeError = (
-  { name, message, stack, data = {}, class: errorClass, cause }: SerializedError,
-  callSite: string
-): Error => {
-  const error = new (BUILT_IN.find((type) => type.name === name) ?? Error)(message)
-  define(error, "name", name)
-  define(error, "stack", stack ?? callSite)
-  if (errorClass) define(error, "class", errorClass)
-  if (cause) define(error, "cause", decodeError(cause, callSite))
-  for (const [key, json] of Object.entries(data)) {
-    Object.defineProperty(error, key, { value: decode(json), enumerable: true, writable: true, configurable: true })
-  }
-  return error
 }

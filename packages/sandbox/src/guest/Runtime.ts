@@ -5,11 +5,13 @@
 import {
   type Command,
   type CommandOf,
+  DirectCalls,
   type Environment,
   makeOperation,
   makeStep,
   type Message,
   PendingSteps,
+  rebuildError,
   ROOT_SCOPE,
   ScopeRunner,
   StepScope,
@@ -18,7 +20,7 @@ import {
 import type { GuestMessageOf } from "../turn/GuestMessage.ts"
 import { currentTask, installAsyncContext, setRootTask, trackRejection, within } from "./AsyncContext.ts"
 import { followThen, installCombinators, trackDemand } from "./Combinators.ts"
-import { decodeError, encodeError } from "./Errors.ts"
+import { encodeError } from "./Errors.ts"
 import { installGlobals } from "./Globals.ts"
 import { refuseLocales } from "./Locales.ts"
 import { RUNTIME_GLOBAL } from "./Names.ts"
@@ -37,18 +39,26 @@ interface WorkflowExport {
   readonly run?: (context: object) => unknown
 }
 
-/** `counted` says that the message counts towards `maxBridgeCalls`. */
-export const boot = (emit: (message: string, counted: boolean) => void, onOutOfMemory: () => void): GuestRuntime => {
+/** `counted` says that the message counts towards `maxBridgeCalls`, and `asks` that the code needs an answer before any result. */
+export const boot = (
+  emit: (message: string, counted: boolean, asks: boolean) => void,
+  onOutOfMemory: () => void
+): GuestRuntime => {
   const { parse, stringify } = JSON
   const send = (message: Message | GuestMessageOf<"Log" | "LoadFailed">) => {
     const plain =
       "site" in message ? { ...message, site: { stack: message.site.stack ?? "" }, definition: undefined } : message
-    emit(stringify(plain), message._tag === "Request" || message._tag === "Log")
+    emit(
+      stringify(plain),
+      "site" in message || message._tag === "Log",
+      message._tag === "Call" && message.kind === "patched"
+    )
   }
   installAsyncContext({ onOutOfMemory, onThen: followThen })
   installCombinators()
   installGlobals((level, message) => send({ _tag: "Log", scope: currentTask().scope.id, level, message }))
   let steps: PendingSteps
+  let calls: DirectCalls
   let scopes: ScopeRunner
 
   const begin = ({ start, limits, rules, instance, input = null }: CommandOf<"Start">, script?: () => void) => {
@@ -59,20 +69,22 @@ export const boot = (emit: (message: string, counted: boolean) => void, onOutOfM
       send,
       currentTask,
       within,
+      promiseOf: (body) => new Promise((resolve) => resolve(body())),
       race: (promises) => Promise.race(promises),
       trackDemand,
       encode: (value) => encode(value, encodeOptions),
       decode,
       encodeError,
-      decodeError: (error, site) => decodeError(error, site.stack ?? "")
+      decodeError: (error, site) => rebuildError(error, site.stack ?? "", decode)
     }
     steps = new PendingSteps(environment, rules)
+    calls = new DirectCalls(environment)
     scopes = new ScopeRunner(environment, steps, rules)
     const root = new StepScope(ROOT_SCOPE, start)
     setRootTask(new Task(root))
 
     let workflow: WorkflowExport | undefined
-    const step = makeStep(environment, steps)
+    const step = makeStep(environment, steps, calls)
     Reflect.set(globalThis, RUNTIME_GLOBAL, {
       step,
       boundary: step.do,
@@ -102,6 +114,9 @@ export const boot = (emit: (message: string, counted: boolean) => void, onOutOfM
           return scopes.compensate(command)
         case "Leave":
           scopes.leave(command.scope)
+          return true
+        case "Answer":
+          calls.answer(command)
           return true
         default:
           return steps.settle(command)

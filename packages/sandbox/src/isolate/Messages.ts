@@ -21,7 +21,7 @@ export interface Batch {
   readonly commands: ReadonlyArray<string>
   /** The workflow's compiled code, when the first command is `Start`. */
   readonly script?: string | undefined
-  /** Stop at a command for a step that the code has not asked for, and once the answer has grown large. */
+  /** Stop at a command for a step that the code has not asked for, at a question of the code's, and once the answer has grown large. */
   readonly speculative?: boolean | undefined
 }
 

@@ -39,6 +39,7 @@ export class Vm {
   private messages: Array<string> = []
   private messageBytes = 0
   private peakBytes = 0
+  private hasAsked = false
   private readonly runtime: Readonly<Record<keyof GuestRuntime, JSValueHandle>>
 
   private constructor(
@@ -56,7 +57,8 @@ export class Vm {
       this.breach ??= "memoryMb"
       return vm.undefined
     })
-    vm.registerHostCallback(EMIT, (message, counted) => {
+    vm.registerHostCallback(EMIT, (message, counted, asks) => {
+      this.hasAsked ||= asks.toNumber() === 1
       this.hear(message.toString(), counted.toNumber() === 1)
       return vm.undefined
     })
@@ -143,12 +145,14 @@ export class Vm {
     this.deadline = performance.now() + budget.cpuTimeMs
     this.bridgeCalls = budget.bridgeCalls
     this.messageBytes = 0
+    this.hasAsked = false
     try {
       for (const [index, command] of commands.entries()) {
         answers.push((this.messages = []))
         missed = !this.runCommand(command, index === 0 ? script : undefined) && speculative === true
         if (missed) answers.pop()
-        if (missed || (speculative && this.messageBytes > Math.min(SPECULATIVE_BYTES, this.memoryBytes / 8))) break
+        const isLarge = this.messageBytes > Math.min(SPECULATIVE_BYTES, this.memoryBytes / 8)
+        if (missed || (speculative && (isLarge || this.hasAsked))) break
       }
     } catch (error) {
       fault = this.faultOf(error)

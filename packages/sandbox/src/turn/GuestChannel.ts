@@ -34,11 +34,12 @@ const mayHoldSecret = (text: string): boolean => text.includes('"Redacted"')
 
 export class GuestChannel {
   private queue: Array<QueuedCommand> = []
-  /** Settles once the VM has answered all that is queued. */
   private sending: Promise<void> | undefined
   /** The sealed secrets that this VM was given. It may pass on no others, such as those of another run. */
   private readonly secrets = new Set<string>()
   private isClosed = false
+  /** Whether the message that is being heard comes from code that has run in an earlier turn. */
+  isHearingReplay = false
 
   constructor(
     private readonly isolate: Isolate,
@@ -48,6 +49,11 @@ export class GuestChannel {
 
   get isQuiet(): boolean {
     return this.sending === undefined && !this.isClosed
+  }
+
+  /** Settles once the VM has answered all that is queued. */
+  async answered(): Promise<void> {
+    await this.sending
   }
 
   send(queued: QueuedCommand): Promise<void> {
@@ -106,6 +112,7 @@ export class GuestChannel {
 
   /** Passes on the answer to one command of a batch. If a fault cut that answer short, only its console output counts. */
   hear({ answers, fault }: BatchResult, index: number, replayed: boolean): void {
+    this.isHearingReplay = replayed
     const isCutShort = fault !== undefined && index >= answers.length - 1
     for (const text of answers[index] ?? []) {
       if (this.isClosed) return

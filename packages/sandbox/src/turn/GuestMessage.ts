@@ -36,6 +36,14 @@ const GuestMessage = Schema.Union(
     afterFailure: Flag,
     definition: optional(Schema.Undefined)
   }),
+  TaggedStruct("Call", {
+    scope: Int,
+    kind: Literal("patched", "publish", "label", "continueAsNew"),
+    id: Int,
+    name: optional(Schema.Unknown),
+    value: Stored,
+    site: Struct({ stack: Text })
+  }),
   TaggedStruct("Demand", { scope: Int, stepId: Text, isWanted: Flag }),
   TaggedStruct("Returned", { scope: Int, value: Stored, unawaited: Schema.Array(Text) }),
   TaggedStruct("Threw", {

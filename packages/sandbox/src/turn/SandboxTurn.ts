@@ -5,8 +5,8 @@
  * answered to each is then played to the journal one result at a time, and the journal remains the judge of the order.
  */
 import {
-  type Journal,
   type Outcome,
+  type Journal,
   RunnerUnavailable,
   type SerializedError,
   type StepState,
@@ -17,6 +17,7 @@ import {
   Commands,
   Compensations,
   describeUnawaited,
+  directCall,
   OpenSteps,
   OperationFingerprints,
   runFailure,
@@ -71,7 +72,7 @@ class SandboxTurn {
       fingerprints: new OperationFingerprints(journal.run),
       now,
       newScopeId: () => ++lastScope,
-      send: (command) => void channel.send({ command, replayed: false }),
+      send: (command) => void channel.send({ command, replayed: command._tag === "Answer" && channel.isHearingReplay }),
       onlyWaits: () => channel.isQuiet && !this.hasEnded,
       placeError: (error, site) => placeError(error, workflow.compiled.frames(site.stack ?? "")),
       thrownError: (thrown) => thrownError(thrown, workflow),
@@ -148,6 +149,12 @@ class SandboxTurn {
       if (Either.isLeft(requested)) this.endWithBug(this.context.placeError(requested.left, message.site))
       return
     }
+    if (message._tag === "Call") {
+      return Either.match(directCall(this.context, message), {
+        onLeft: (error) => this.endWithBug(this.context.placeError(error, message.site)),
+        onRight: (continuation) => continuation && this.end(Exit.succeed(continuation))
+      })
+    }
     if (message._tag === "Returned") this.warnOfUnawaited(message)
     if (message.scope === ROOT_SCOPE) return this.workflowEnded(message)
     // Before the body's result, so that the log shows which waits lost inside it.
@@ -214,6 +221,8 @@ class SandboxTurn {
           channel.hear(result, index, replayed)
         }
         if (result.answers.length === 0) channel.hear(result, 0, true)
+        // A batch ends at a call of `step.patched`, whose answer the code needs before any other result.
+        yield* Effect.promise(() => channel.answered())
         if (result.missed) break
         done += result.answers.length
       }

@@ -27,6 +27,17 @@ export type Message =
       /** The signal or workflow, if the code gave its definition and not only its name. It cannot leave a VM. */
       readonly definition?: object | undefined
     }
+  | {
+      readonly _tag: "Call"
+      readonly scope: number
+      readonly kind: "patched" | "publish" | "label" | "continueAsNew"
+      /** What an `Answer` names it by. */
+      readonly id: number
+      /** Of the patch or state, or the version to continue on. */
+      readonly name?: unknown
+      readonly value: Json
+      readonly site: CallSite
+    }
   /** A signal wait has been awaited, or has lost every race that it was in. */
   | { readonly _tag: "Demand"; readonly scope: number; readonly stepId: string; readonly isWanted: boolean }
   | {

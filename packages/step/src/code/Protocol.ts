@@ -73,6 +73,8 @@ export type Command =
     }
   /** The attempt was stopped. Steps that its code goes on to call never answer. */
   | { readonly _tag: "Leave"; readonly scope: number }
+  /** To a call that is no step. */
+  | { readonly _tag: "Answer"; readonly id: number; readonly value?: Json; readonly error?: SerializedError }
   | (Settlement & {
       readonly _tag: "Resolve"
       readonly value: Json

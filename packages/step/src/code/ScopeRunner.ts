@@ -26,7 +26,8 @@ export class ScopeRunner {
     if (step?.body === undefined) return false
     const { run, retryWhile } = step.body
     const scope = new StepScope(id, start, info.stepId, step.scope)
-    this.run(scope, () => run(this.contextOf(info, scope)), retryWhile)
+    const context = this.contextOf(info, scope)
+    this.run(scope, () => run(context), retryWhile)
     return true
   }
 
@@ -35,9 +36,10 @@ export class ScopeRunner {
     const { compensate, codec } = this.steps.compensations.get(info.stepId) ?? {}
     if (compensate === undefined) return false
     const scope = new StepScope(id, start, path)
+    const context = this.contextOf(info, scope)
     const decode = codec?.decode ?? this.environment.decode
     this.run(scope, async () => {
-      await compensate(output === undefined ? undefined : decode(output), this.contextOf(info, scope))
+      await compensate(output === undefined ? undefined : decode(output), context)
     })
     return true
   }
@@ -55,6 +57,7 @@ export class ScopeRunner {
     const end = (ending: () => Ending) => {
       if (!scope.isOver) this.unreported.push(ending)
       this.leave(scope.id)
+      this.environment.onScopeEnd?.()
     }
     const onError = (thrown: unknown) => {
       const threw = this.failure(scope, thrown, retryWhile)
@@ -62,7 +65,8 @@ export class ScopeRunner {
     }
     const onValue = (output: unknown) => {
       try {
-        const value = this.environment.encode(output)
+        const { encode, encodeOutput = encode } = this.environment
+        const value = scope.path === undefined ? encodeOutput(output) : encode(output)
         end(() => this.success(scope, value, retryWhile))
       } catch (thrown) {
         const threw = this.threw(scope, thrown, "unstorable")
@@ -71,7 +75,7 @@ export class ScopeRunner {
     }
     this.running.set(scope.id, scope)
     this.environment.within(new Task(scope), () => {
-      void new Promise((resolve) => resolve(body())).then(onValue, onError)
+      void this.environment.promiseOf(body).then(onValue, onError)
     })
   }
 

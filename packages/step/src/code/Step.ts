@@ -1,4 +1,5 @@
 /** The functions that workflow code and shims call. `Types.ts` documents them. */
+import type { DirectCalls } from "./DirectCalls.ts"
 import type { DefinitionKind, Environment } from "./Environment.ts"
 import type { Compensate, PendingSteps, StepArguments, StepBody } from "./PendingSteps.ts"
 
@@ -107,18 +108,35 @@ const raceArguments = (environment: Environment, named: Readonly<Record<string, 
   return { body: { run } }
 }
 
-export const makeStep = (environment: Environment, steps: PendingSteps) =>
+/** A value for a state or a feed. */
+const namedValue = (environment: Environment, kind: DefinitionKind, target: unknown, value: unknown) => {
+  const { name, codec = environment } = resolve(environment, kind, target)
+  return { name, value: codec.encode(value) }
+}
+
+export const makeStep = (environment: Environment, steps: PendingSteps, calls: DirectCalls) =>
   Object.freeze({
     do: (id: unknown, body: StepBody["run"], options?: DoOptions) =>
       steps.call("step", id, () => doArguments(body, options)),
     sleep: (id: unknown, duration: unknown) =>
       steps.call("sleep", id, () => ({ options: toJson({ duration }), map: () => undefined })),
+    sleepUntil: (id: unknown, time: unknown) =>
+      steps.call("sleep", id, () => ({
+        options: toJson({ duration: 0, time: time instanceof Date ? time.getTime() : (time ?? null) }),
+        map: () => undefined
+      })),
     signal: (id: unknown, signal: unknown, options: SignalOptions = {}) =>
       steps.call("signal", id, () => signalArguments(environment, signal, options)),
     child: (id: unknown, workflow: unknown, input?: unknown, options?: CompensateOptions) =>
       steps.call("child", id, () => runArguments(environment, workflow, input, options)),
     race: (id: unknown, branches: Readonly<Record<string, () => unknown>>) =>
-      steps.call("step", id, () => raceArguments(environment, branches))
+      steps.call("step", id, () => raceArguments(environment, branches)),
+    patched: (name: unknown) => calls.call("patched", () => ({ name, value: null })),
+    publish: (state: unknown, value: unknown) =>
+      calls.call("publish", () => namedValue(environment, "state", state, value)),
+    label: (labels: unknown) => calls.call("label", () => ({ value: environment.encode(labels) })),
+    continueAsNew: (input: unknown, options?: { readonly version?: unknown }) =>
+      calls.call("continueAsNew", () => ({ name: options?.version, value: environment.encode(input) }))
   })
 
 export const makeOperation =

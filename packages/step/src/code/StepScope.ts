@@ -49,6 +49,10 @@ export class StepScope {
     for (const listener of this.endListeners.splice(0)) listener()
   }
 
+  onEnd(listener: () => void): void {
+    this.endListeners.push(listener)
+  }
+
   /** Calls `listener` when this body ends, and when one around it does. The top of the workflow is no body. */
   onBodyEnd(listener: () => void): void {
     if (this.parent === undefined) return

@@ -1,5 +1,7 @@
 export { Demand } from "./Demand.ts"
+export { DirectCalls } from "./DirectCalls.ts"
 export type * from "./Environment.ts"
+export { rebuildError } from "./Errors.ts"
 export type * from "./Messages.ts"
 export { type PendingStep, PendingSteps } from "./PendingSteps.ts"
 export * from "./Protocol.ts"

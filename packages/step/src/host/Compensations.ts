@@ -8,6 +8,7 @@ import * as Either from "effect/Either"
 import * as Option from "effect/Option"
 import * as Commands from "./Commands.ts"
 import type { MessageOf } from "../code/Messages.ts"
+import { directCall } from "./DirectCalls.ts"
 import { checkRequest } from "./Requests.ts"
 import type { TurnContext } from "./TurnContext.ts"
 import { describeUnawaited } from "./Unawaited.ts"
@@ -80,11 +81,15 @@ export class Compensations {
     if (this.attempt?.handlers.size === 0) this.attempt.finish(failed(stuck))
   }
 
-  hear(message: MessageOf<"Request" | "Returned" | "Threw">): void {
+  hear(message: MessageOf<"Request" | "Call" | "Returned" | "Threw">): void {
     const { attempt } = this
     const scope = attempt?.scopes.get(message.scope)
     if (attempt === undefined || scope === undefined) return
     if (message._tag === "Request") return this.request(attempt, scope, message)
+    if (message._tag === "Call") {
+      const done = directCall(this.context, message)
+      return Either.isLeft(done) ? attempt.finish(failed(this.context.placeError(done.left, message.site))) : undefined
+    }
     attempt.scopes.delete(message.scope)
     if (message._tag === "Threw") {
       const error = this.context.thrownError(message.error)

@@ -78,8 +78,10 @@ export const checkRequest = (
         const meta = message.afterFailure ? context.fingerprints.mark(parent, stepId, value) : undefined
         return { ...base, kind, meta, callHandler }
       }
-      case "sleep":
-        return { ...base, kind, durationMs: (yield* sleepOptions(options)).duration }
+      case "sleep": {
+        const { duration, time } = yield* sleepOptions(options)
+        return { ...base, kind, durationMs: duration, untilMs: time && Math.ceil(time) }
+      }
       case "signal": {
         const { signal, key, timeout } = yield* signalOptions(options)
         yield* checkName("A signal's name", signal, limits)

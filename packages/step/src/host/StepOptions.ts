@@ -83,5 +83,10 @@ export const childOptions = (options: unknown) =>
     compensateRetry: compensateRetryOf(parsed)
   }))
 
-export const sleepOptions = parser(Struct({ duration: Millis }))
+/** The range of a `Date`. */
+const Time = Schema.declare((time): time is number => typeof time === "number" && Math.abs(time) <= 8.64e15, {
+  description: "a Date, or epoch milliseconds"
+})
+
+export const sleepOptions = parser(Struct({ duration: Millis, time: optional(Time) }))
 export const signalOptions = parser(Struct({ signal: Text, key: optional(Text), timeout: optional(Millis) }))

@@ -1,0 +1,98 @@
+/** Each operation of the client, as a call of a port. Async definitions are the engine's too, so they pass as they are. */
+import {
+  Definitions,
+  Deployments,
+  Replay,
+  type ReplayOptions,
+  RunControl,
+  RunQuery,
+  Schedules,
+  WorkflowEngine
+} from "@runfold/core"
+import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import * as Stream from "effect/Stream"
+import { answerOf } from "./Answers.ts"
+import type { Calls } from "./Calls.ts"
+import type { Runfold } from "./Runfold.ts"
+
+export type Operations = Omit<Runfold, "close" | typeof Symbol.asyncDispose>
+
+export const operations = (calls: Calls) =>
+  Effect.gen(function* () {
+    const engine = yield* WorkflowEngine
+    const control = yield* RunControl
+    const query = yield* RunQuery
+    const replay = yield* Replay
+    const schedules = yield* Schedules
+    const deployments = yield* Deployments
+    const definitions = yield* Definitions
+
+    const promised =
+      <Args extends Array<unknown>, A>(operation: (...args: Args) => Effect.Effect<A, unknown>) =>
+      (...args: Args) =>
+        calls.run(
+          Effect.suspend(() => operation(...args)),
+          {},
+          args
+        )
+
+    return {
+      submit: promised((workflow: unknown, input?: unknown, options?: object) =>
+        Effect.map(engine.submit(workflow as string, input, options), answerOf)
+      ),
+      resume: promised((runId, options) => Effect.map(engine.resume(runId, options), answerOf)),
+      result: (run, options) => {
+        if (typeof run === "string") return calls.run(query.result(run) as Effect.Effect<never, unknown>, options)
+        const { runId, workflow } = { workflow: undefined, ...run }
+        // An answer is typed by what this engine knows of its workflow.
+        const target = workflow ? { runId, workflow } : { workflowRunId: runId }
+        return calls.run(query.result(target as never) as Effect.Effect<never, unknown>, options)
+      },
+      signal: promised((runId: string, signal: unknown, payload?: unknown, options?: object) =>
+        control.signal(runId, signal as string, payload, options)
+      ),
+      cancel: promised(engine.cancel),
+      terminate: promised(control.terminate),
+      evict: promised((runId, stepId) => Effect.map(control.evict(runId, stepId), answerOf)),
+      previewEvict: promised(control.previewEvict),
+      restart: promised((runId) => Effect.map(control.restart(runId), answerOf)),
+      fork: promised(control.fork),
+      purge: promised(control.purge),
+      bulk: promised(control.bulk),
+
+      get: promised(query.get),
+      state: promised((runId: string, state: unknown, options?: object) =>
+        Effect.map(query.state(runId, state as string, options), (value) => Option.getOrUndefined(value) as never)
+      ),
+      list: promised(query.list),
+      children: promised(query.children),
+      history: (runId, options) => calls.iterate(query.history(runId, options)),
+      events: (runId, options) => calls.iterate(query.events(runId, options), options),
+
+      replay: promised((runId, options) => replay.replay(runId, options as ReplayOptions)),
+      replayAll: (options) => calls.iterate(replay.replayAll(options as ReplayOptions)),
+      diff: promised(replay.diff),
+      export: (runId) => calls.iterate(replay.export(runId)),
+      import: (text) =>
+        calls.run(replay.import(typeof text === "string" ? text : Stream.fromAsyncIterable(text, (error) => error))),
+      verify: promised(replay.verify),
+
+      schedules: {
+        set: promised((schedule: object) => schedules.set(schedule as never)),
+        get: promised(schedules.get),
+        pause: promised(schedules.pause),
+        unpause: promised(schedules.unpause),
+        trigger: promised(schedules.trigger),
+        remove: promised(schedules.remove),
+        list: promised(schedules.list),
+        ticks: promised(schedules.ticks)
+      },
+      deployments: {
+        deploy: promised(deployments.deploy),
+        activate: promised(deployments.activate),
+        versions: promised(deployments.versions),
+        getDefinition: promised(definitions.getDefinition)
+      }
+    } satisfies Operations as Operations
+  })

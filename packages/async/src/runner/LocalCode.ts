@@ -1,0 +1,181 @@
+/**
+ * A workflow's async code in this process. It takes the commands that the sandbox sends to a VM, and gives the same
+ * messages. A VM can be run until it has no promise job left; here the code `rests` when Node has run them all.
+ */
+import { Declarations, serializeError, type ValueCodec } from "@runfold/core"
+import {
+  type Command,
+  DirectCalls,
+  type Environment,
+  type InstanceInfo,
+  makeStep,
+  type Message,
+  PendingSteps,
+  rebuildError,
+  ROOT_SCOPE,
+  ScopeRunner,
+  StepScope,
+  Task
+} from "@runfold/step/code"
+import type { WorkflowContext } from "../Types.ts"
+import { stackAt } from "./CallSites.ts"
+import { type AnyDeclaration, codecOf, stored } from "./Codecs.ts"
+import { watchRaces } from "./NativeRaces.ts"
+import { holdHooks, PromiseWatch } from "./PromiseWatch.ts"
+import { runningTask, within } from "./Tasks.ts"
+
+export interface AsyncWorkflow extends AnyDeclaration {
+  readonly run: (context: WorkflowContext<any>) => unknown
+}
+
+export interface CodeListener {
+  readonly onMessage: (message: Message) => void
+  readonly onRest: () => void
+}
+
+interface RunningScope {
+  readonly watch: PromiseWatch
+  readonly stopped?: AbortController
+}
+
+/** Async workflows came with the second rules, so none was recorded under the first. */
+const RULES = 2
+
+export class LocalCode {
+  private readonly environment: Environment
+  private readonly steps: PendingSteps
+  private readonly calls: DirectCalls
+  private readonly runner: ScopeRunner
+  private readonly scopes = new Map<number, RunningScope>()
+  /** Each scope that this code has had. */
+  private readonly own = new WeakSet<StepScope>()
+  /** Held until the code's own call has returned, since the journal may answer a message at once. */
+  private messages: Array<Message> = []
+  /** Set while a rest is awaited. */
+  private releaseHooks: (() => void) | undefined
+
+  constructor(
+    private readonly workflow: AsyncWorkflow,
+    values: ValueCodec,
+    private readonly listener: CodeListener
+  ) {
+    this.environment = {
+      send: (message) => {
+        this.messages.push(message)
+        this.stir()
+      },
+      currentTask: () => this.currentTask(),
+      within,
+      // What `new Promise` makes would count as work outside the steps.
+      promiseOf: async (body) => body(),
+      // Through async functions, so that a branch's signal wait is not taken for one in the author's own race.
+      race: (promises) => Promise.race(promises.map(async (promise) => promise)),
+      onCall: (promise, step) => {
+        if (step === undefined) return
+        this.scopes.get(step.scope.id)?.watch.noteStep(promise)
+        void watchRaces(promise, step)
+      },
+      onDirectCall: (promise, scope) => this.scopes.get(scope.id)?.watch.noteCall(promise),
+      onScopeEnd: this.stir,
+      contextOf: (_info, scope) => this.enter(scope),
+      codecOf: (kind, definition) => codecOf(values, kind, definition),
+      encode: (value) => stored(value, values.encode(value)),
+      encodeOutput: (output) =>
+        stored(output, Declarations.encode("The workflow's output", workflow.output, output, values)),
+      decode: values.decode,
+      encodeError: serializeError,
+      decodeError: (error, site) => rebuildError(error, error.stack ?? stackAt(error, site), values.decode)
+    }
+    this.steps = new PendingSteps(this.environment, RULES)
+    this.calls = new DirectCalls(this.environment)
+    this.runner = new ScopeRunner(this.environment, this.steps, RULES)
+  }
+
+  private currentTask(): Task {
+    const task = runningTask()
+    if (task && this.own.has(task.scope)) return task
+    throw new TypeError("`step` was used outside its run's own code, such as in a callback that an event emitter calls")
+  }
+
+  /** Answers with what a body's context has besides its ids. */
+  private enter(scope: StepScope): object {
+    const stopped = new AbortController()
+    this.own.add(scope)
+    this.scopes.set(scope.id, { watch: new PromiseWatch(scope, this.stir), stopped })
+    const release = holdHooks()
+    scope.onEnd(() => {
+      this.scopes.delete(scope.id)
+      release()
+    })
+    return {
+      get signal() {
+        return stopped.signal
+      }
+    }
+  }
+
+  get isAtRest(): boolean {
+    return this.releaseHooks === undefined
+  }
+
+  onlyWaits(scope: number): boolean {
+    return this.isAtRest && this.scopes.get(scope)?.watch.onlyWaits === true
+  }
+
+  /** Node runs a tick that a promise job has queued only once no such job is left. */
+  private readonly stir = (): void => {
+    if (this.releaseHooks) return
+    this.releaseHooks = holdHooks()
+    within(undefined, () => queueMicrotask(() => process.nextTick(this.rest)))
+  }
+
+  private readonly rest = (): void => {
+    this.runner.reportEndings()
+    this.releaseHooks?.()
+    this.releaseHooks = undefined
+    this.flush()
+    if (this.isAtRest) this.listener.onRest()
+  }
+
+  private flush(): void {
+    const { messages } = this
+    this.messages = []
+    for (const message of messages) this.listener.onMessage(message)
+  }
+
+  start({ instanceId: runId, workflow, version }: InstanceInfo, input: unknown): void {
+    const scope = new StepScope(ROOT_SCOPE, { now: 0, seed: "" })
+    const step = makeStep(this.environment, this.steps, this.calls) as unknown as WorkflowContext<unknown>["step"]
+    this.own.add(scope)
+    this.scopes.set(ROOT_SCOPE, { watch: new PromiseWatch(scope, this.stir) })
+    this.stir()
+    this.runner.run(scope, () => this.workflow.run({ input, step, runId, workflow, version }))
+  }
+
+  /** Throws `Misfit` for a result that the code's schema refuses. */
+  dispatch(command: Command): void {
+    this.stir()
+    within(undefined, () => {
+      switch (command._tag) {
+        case "Enter":
+          this.runner.enter(command)
+          // The journal is about to decide by what the body asks for first.
+          return this.flush()
+        case "Compensate":
+          return this.runner.compensate(command)
+        case "Leave": {
+          const stopped = this.scopes.get(command.scope)?.stopped
+          this.runner.leave(command.scope)
+          return stopped?.abort()
+        }
+        case "Resolve":
+        case "Reject":
+          return this.steps.settle(command)
+        case "Answer":
+          return this.calls.answer(command)
+        default:
+          return undefined
+      }
+    })
+  }
+}

@@ -1,0 +1,226 @@
+/**
+ * Programs that mean the same in every way of writing a workflow. `promises` is the async workflow and, as text, the
+ * sandboxed one. `call(name)` is the outside world: it is noted, and a name that starts with "flaky" fails twice.
+ * `script` is what happens between turns: a signal, or milliseconds that pass.
+ */
+import { Signal, State, Step, Workflow } from "@runfold/core"
+import { Effect, Option, Schema } from "effect"
+import { HOUR } from "./support.ts"
+
+const Go = Signal.make("go")
+const error = Schema.Struct({ message: Schema.String })
+const gen = Effect.gen
+
+export const programs = {
+  "steps in order and side by side": {
+    promises: async ({ step, call }) => {
+      const a = await step.do("a", () => call("a"))
+      await step.sleep("nap", "1 hour")
+      return [a, ...(await Promise.all([step.do("b", () => new Date(5)), step.do("c", () => new Map([[1n, 2]]))]))]
+    },
+    effect: ({ call }) =>
+      gen(function* () {
+        const a = yield* Step.run("a", call("a"), { error })
+        yield* Step.sleep("nap", "1 hour")
+        const both = [Step.run("b", Effect.succeed(new Date(5))), Step.run("c", Effect.succeed(new Map([[1n, 2]])))]
+        return [a, ...(yield* Effect.all(both, { concurrency: 2 }))]
+      }),
+    script: [HOUR],
+    output: ["a", new Date(5), new Map([[1n, 2]])],
+    calls: ["a"]
+  },
+
+  "retries that wait across turns, and keep the nested steps that completed": {
+    promises: ({ step, call }) =>
+      step.do(
+        "outer",
+        async ({ attempt }) => [
+          await step.do("once", () => call("once")),
+          await step.do("try", () => call("flaky")),
+          attempt
+        ],
+        { retry: { attempts: 3, delay: "1 hour", factor: 1 } }
+      ),
+    effect: ({ call }) =>
+      Step.run(
+        "outer",
+        ({ attempt }) =>
+          Effect.all([
+            Step.run("once", call("once"), { error }),
+            Step.run("try", call("flaky"), { error }),
+            Effect.succeed(attempt)
+          ]),
+        { error, retry: { attempts: 3, delay: "1 hour", factor: 1 } }
+      ),
+    script: [HOUR, HOUR],
+    output: ["once", "flaky", 3],
+    calls: ["once", "flaky", "flaky", "flaky"]
+  },
+
+  "a wait inside a body, which pauses the run": {
+    promises: ({ step, call }) =>
+      step.do("outer", async () => [await step.do("ask", () => call("ask")), await step.signal("wait", "go")]),
+    effect: ({ call }) =>
+      Step.run("outer", Effect.all([Step.run("ask", call("ask"), { error }), Step.signal("wait", Go)]), { error }),
+    script: [["go", "yes"]],
+    output: ["ask", "yes"],
+    calls: ["ask"]
+  },
+
+  "races, whose losing wait leaves the signal for the next": {
+    promises: async ({ step }) => {
+      const winners = []
+      for (const round of ["one", "two"]) {
+        const { value } = await step.race(round, {
+          signal: () => step.signal("wait", "go"),
+          timer: () => step.sleep("nap", "1 hour").then(() => "late")
+        })
+        winners.push(value)
+      }
+      return winners
+    },
+    effect: () =>
+      Effect.forEach(["one", "two"], (round) =>
+        Effect.race(Step.signal(`${round}-wait`, Go), Effect.as(Step.sleep(`${round}-nap`, "1 hour"), "late"))
+      ),
+    script: [HOUR, ["go", "yes"]],
+    output: ["late", "yes"]
+  },
+
+  "a native race, whose winner stays the winner on replay": {
+    promises: async ({ step }) => {
+      const nap = (id, hours) => step.sleep(id, hours * 3_600_000).then(() => id)
+      const winner = await Promise.race([nap("slow", 2), nap("quick", 1)])
+      await step.signal("wait", "go")
+      return winner
+    },
+    effect: () => {
+      const nap = (id, hours) => Effect.as(Step.sleep(id, hours * HOUR), id)
+      return Effect.zipLeft(Effect.race(nap("slow", 2), nap("quick", 1)), Step.signal("wait", Go))
+    },
+    script: [3 * HOUR, ["go"]],
+    output: "quick"
+  },
+
+  "a signal wait that times out, and one that does not": {
+    promises: async ({ step }) => {
+      const wait = (id) => step.signal(id, "go", { timeout: "1 hour" })
+      return [await wait("one"), await wait("two")].map((got) => (got.timedOut ? "none" : got.payload))
+    },
+    effect: () =>
+      Effect.forEach(["one", "two"], (id) =>
+        Effect.map(
+          Step.signal(id, Go, { timeout: "1 hour" }),
+          Option.getOrElse(() => "none")
+        )
+      ),
+    script: [HOUR, ["go", 7]],
+    output: ["none", 7]
+  },
+
+  "a failure that is caught only after a later step": {
+    promises: async ({ step, call }) => {
+      const early = (async () => await step.do("early", () => call("flaky")))()
+      await step.sleep("nap", "1 hour")
+      return early.catch(({ message }) => message)
+    },
+    effect: ({ call }) =>
+      Effect.zipLeft(
+        Effect.catchAll(Step.run("early", call("flaky"), { error }), ({ message }) => Effect.succeed(message)),
+        Step.sleep("nap", "1 hour"),
+        { concurrent: true }
+      ),
+    script: [HOUR],
+    output: "flaky failed",
+    calls: ["flaky"]
+  },
+
+  "compensation in reverse order, after a failure": {
+    promises: async ({ step, call }) => {
+      for (const id of ["a", "b"]) await step.do(id, () => call(id), { compensate: (done) => call(`undo ${done}`) })
+      await step.sleep("nap", "1 hour")
+      await step.do("c", () => call("flaky"))
+    },
+    effect: ({ call }) =>
+      gen(function* () {
+        const compensate = (done) => call(`undo ${Option.getOrThrow(done)}`)
+        for (const id of ["a", "b"]) yield* Step.run(id, call(id), { error, compensate })
+        yield* Step.sleep("nap", "1 hour")
+        yield* Step.run("c", call("flaky"), { error })
+      }),
+    script: [HOUR],
+    error: "flaky failed",
+    calls: ["a", "b", "flaky", "undo b", "undo a"]
+  },
+
+  "a child by name, and a time to wake at": {
+    promises: async ({ step }) => {
+      await step.sleepUntil("past", new Date(0))
+      const at = await step.do("when", () => Date.now() + 3_600_000)
+      await step.sleepUntil("future", at)
+      return step.child("child", "double", 21)
+    },
+    effect: () =>
+      gen(function* () {
+        yield* Step.sleepUntil("past", new Date(0))
+        yield* Step.sleepUntil(
+          "future",
+          yield* Step.run(
+            "when",
+            Effect.sync(() => Date.now() + HOUR)
+          )
+        )
+        return yield* Step.child("child", "double", 21)
+      }),
+    script: [HOUR],
+    output: 42
+  },
+
+  "generations, which carry unread signals, states and labels": {
+    promises: async ({ step, input = [] }) => {
+      const seen = [...input, await step.signal("wait", "go")]
+      await step.publish("seen", seen)
+      await step.label({ [`round${seen.length}`]: "done" })
+      return seen.length < 3 ? step.continueAsNew(seen) : seen
+    },
+    effect: ({ input = [], self }) =>
+      gen(function* () {
+        const seen = [...input, yield* Step.signal("wait", Go)]
+        yield* Step.publish(State.make("seen"), seen)
+        yield* Step.label({ [`round${seen.length}`]: "done" })
+        return seen.length < 3 ? yield* Workflow.continueAsNew(self, seen) : seen
+      }),
+    script: [
+      ["go", 1],
+      ["go", 2],
+      ["go", 3]
+    ],
+    output: [1, 2, 3],
+    view: { generation: 3, labels: { round1: "done", round2: "done", round3: "done" } },
+    events: { StatePublished: 3 }
+  },
+
+  "patches and states, which replay records once": {
+    promises: async ({ step }) => {
+      const answers = []
+      for (const round of [1, 2, 3]) {
+        answers.push(await step.patched(`patch-${round}`))
+        await step.publish("round", round)
+        await step.do(`body-${round}`, () => step.publish("inner", round))
+        await step.signal(`wait-${round}`, "go")
+      }
+      return answers
+    },
+    effect: () =>
+      Effect.forEach([1, 2, 3], (round) =>
+        Step.patched(`patch-${round}`).pipe(
+          Effect.zipLeft(Step.publish(State.make("round"), round)),
+          Effect.zipLeft(Step.run(`body-${round}`, Step.publish(State.make("inner"), round))),
+          Effect.zipLeft(Step.signal(`wait-${round}`, Go))
+        )
+      ),
+    script: [["go"], ["go"], ["go"]],
+    output: [true, true, true],
+    events: { StatePublished: 6, PatchApplied: 3 }
+  }
+}

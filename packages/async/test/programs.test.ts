@@ -1,0 +1,108 @@
+import { Step, Workflow } from "@runfold/core"
+import { SandboxRunner } from "@runfold/sandbox"
+import { Effect } from "effect"
+import { afterAll, beforeAll, describe, expect, it } from "vitest"
+import { createRunfold, defineWorkflow } from "../src/index.ts"
+import { programs } from "./Programs.ts"
+import { all, skip } from "./support.ts"
+
+let calls = []
+const call = (name) => {
+  calls.push(name)
+  if (name.startsWith("flaky") && calls.filter((one) => one === name).length < 3) throw new Error(`${name} failed`)
+  return name
+}
+
+const plugins = {
+  "test:world": {
+    id: "world",
+    shim: `import { operation } from "durable-workflows:internal"; export const call = (name) => operation("call", name)`,
+    handlers: { call: ({ payload: [name] }) => call(name) }
+  }
+}
+
+const sandboxed = (name, promises) => ({
+  name,
+  version: "1",
+  runner: "javascript",
+  code: `import { defineWorkflow, step } from "durable-workflows:workflow"; import { call } from "test:world"
+    export default defineWorkflow({ run: ({ input }) => (${promises})({ input, step, call }) })`
+})
+
+const asAsync =
+  (keepWarm) =>
+  (_runfold, name, { promises }) =>
+    defineWorkflow({ name, version: "1", keepWarm, run: (context) => promises({ ...context, call }) })
+
+const ways = {
+  Effect: (_runfold, name, { effect }) => {
+    const effectCall = (name) => Effect.try({ try: () => call(name), catch: ({ message }) => ({ message }) })
+    const self = Workflow.make({ name, version: "1", run: (input) => effect({ input, self, call: effectCall }) })
+    return self
+  },
+  "async code": asAsync(true),
+  "async code that replays at each wake": asAsync(false),
+  "the sandbox": (runfold, name, { promises }) => runfold.deployments.deploy(sandboxed(name, promises)).then(() => name)
+}
+
+const Double = Workflow.make({ name: "double", version: "1", run: (n) => Step.run("twice", Effect.succeed(2 * n)) })
+
+let runfold
+beforeAll(async () => {
+  runfold = await createRunfold({ store: "memory", workflows: [Double], layers: [SandboxRunner.layer({ plugins })] })
+})
+afterAll(() => runfold.close())
+
+describe.each(Object.entries(programs))("%s", (title, program) => {
+  it.each(Object.entries(ways))("in %s", async (way, define) => {
+    calls = []
+    let answer = await runfold.submit(await define(runfold, `${title} in ${way}`, program))
+    const { runId } = answer
+    for (const move of program.script) {
+      expect(answer).toEqual({ runId, status: "waiting", pending: expect.any(Array) })
+      if (typeof move === "number") skip(move + 1000)
+      else await runfold.signal(runId, ...move)
+      answer = await runfold.resume(runId)
+    }
+    if (program.error) expect(answer).toMatchObject({ status: "failed", error: { message: program.error } })
+    else expect(answer).toEqual({ runId, status: "completed", output: program.output })
+    expect(calls).toEqual(program.calls ?? [])
+    expect(await runfold.get(runId)).toMatchObject(program.view ?? {})
+    const history = await all(runfold.history(runId))
+    for (const [tag, count] of Object.entries(program.events ?? {})) {
+      expect(history.filter(({ _tag }) => _tag === tag)).toHaveLength(count)
+    }
+    expect((await runfold.replay(runId)).divergence).toBeUndefined()
+  })
+})
+
+describe.each(["async code", "the sandbox"])("a patch that is deployed over an open run, in %s", (way) => {
+  it("is false where the history has passed, and true from the next live round", async () => {
+    const before = async ({ step }) => {
+      for (const round of [1, 2, 3]) await step.signal(`wait-${round}`, "go")
+    }
+    const after = async ({ step }) => {
+      const answers = []
+      for (const round of [1, 2, 3]) {
+        answers.push(await step.patched("new"))
+        if (answers.at(-1)) await step.do(`added-${round}`, () => 1)
+        await step.signal(`wait-${round}`, "go")
+      }
+      return answers
+    }
+    const name = `patched in ${way}`
+    const { runId } = await runfold.submit(await ways[way](runfold, name, { promises: before }))
+    await runfold.signal(runId, "go")
+    await runfold.resume(runId)
+    if (way === "the sandbox") await runfold.deployments.deploy({ ...sandboxed(name, after), version: "2" })
+    else await runfold.submit(defineWorkflow({ name, version: "2", run: after }))
+    const { position: at } = await runfold.get(runId)
+    const fork = await runfold.fork(runId, { at, version: "2" })
+    let answer
+    for (const _round of [2, 3]) {
+      await runfold.signal(fork.runId, "go")
+      answer = await runfold.resume(fork.runId)
+    }
+    expect(answer.output).toEqual([false, false, true])
+  })
+})

@@ -1,0 +1,275 @@
+import { crashTest } from "@runfold/contract-tests"
+import { Step, Workflow } from "@runfold/core"
+import { Effect, Schema } from "effect"
+import { readFile } from "node:fs/promises"
+import { setTimeout as delay } from "node:timers/promises"
+import { describe, expect, it } from "vitest"
+import { z } from "zod"
+import { defineSignal, defineWorkflow } from "../src/index.ts"
+import { all, gate, HOUR, open, skip, start, until } from "./support.ts"
+
+const failure = async (run) => (await (await start(run)).first).error
+
+describe("waiting for what is no step", () => {
+  it.each([
+    ["a timer", () => delay(1)],
+    ["a file", () => readFile(new URL(import.meta.url))],
+    ["nothing", () => new Promise(() => {})],
+    ["a timer, after a step", ({ step }) => step.do("a", () => 1).then(() => delay(1))],
+    ["a timer that wins a race", ({ step }) => Promise.race([delay(1), step.do("a", () => new Promise(() => {}))])],
+    [
+      "a timer, beside a step",
+      ({ step }) => Promise.all([step.do("a", () => new Promise(() => {})), delay(1).then(() => step.do("b", () => 1))])
+    ]
+  ])("fails the run: %s", async (_what, run) => {
+    expect(await failure(run)).toMatchObject({
+      name: "NonDurableWait",
+      message: expect.stringContaining("inside step.do")
+    })
+  })
+})
+
+describe("a signal wait in a native race", () => {
+  it.each([
+    ["race", (wait, other) => Promise.race([other, wait])],
+    ["any", (wait, other) => Promise.any([wait, other])],
+    ["race", (wait, other) => Promise.race([wait.then(String).finally(() => {}), other])]
+  ])("is refused: Promise.%s", async (name, race) => {
+    const error = await failure(({ step }) => race(step.signal("wait", "go"), step.sleep("nap", HOUR)))
+    expect(error.message).toMatch(new RegExp(`"wait" was passed to Promise.${name}.*step.race.*timeout`))
+    expect(error.stack).toContain("runner.test.ts")
+  })
+
+  it("is fine in Promise.all", async () => {
+    const { runfold, first } = await start(({ step }) => Promise.all([step.signal("a", "go"), step.signal("b", "go")]))
+    await first
+    for (const payload of [1, 2]) await runfold.signal("r", "go", payload)
+    expect((await runfold.resume("r")).output).toEqual([1, 2])
+  })
+})
+
+describe("a body that waits for a step", () => {
+  const helper = async (step, id) => await step.signal(id, "go")
+
+  it.each([
+    ["through helpers", async (step) => [await helper(step, "a")]],
+    ["and another", (step) => Promise.all([helper(step, "a"), step.sleep("b", HOUR)])],
+    ["after work of its own", (step) => readFile(new URL(import.meta.url)).then(() => helper(step, "a"))],
+    ["beside work that ends", (step) => Promise.all([delay(5), helper(step, "a")])],
+    ["from outside it", async (_step, outer) => await outer]
+  ])("lets the run pause: %s", async (_how, body) => {
+    const { first } = await start(({ step }) => {
+      const outer = step.signal("outer", "go")
+      return step.do("body", () => body(step, outer))
+    })
+    expect(await first).toMatchObject({ status: "waiting" })
+  })
+
+  it.each([
+    ["raced", (step, work) => step.race("r", { work, nap: () => step.sleep("nap", HOUR) }).then(({ value }) => value)],
+    ["natively raced", (step, work) => step.do("r", () => Promise.race([work(), step.sleep("nap", HOUR)]))],
+    [
+      "awaited first",
+      (step, work) =>
+        step.do("r", async () => {
+          void step.sleep("nap", HOUR)
+          return await work()
+        })
+    ]
+  ])("keeps the turn while it also has work of its own, %s", async (_how, run) => {
+    const shared = gate()
+    const own = gate()
+    for (const [work, finish] of [
+      [() => shared.promise, shared.open],
+      [
+        async () => await new Promise((resolve) => own.open(resolve)),
+        (value) => own.promise.then((resolve) => resolve(value))
+      ]
+    ]) {
+      const { runfold, first } = await start(({ step }) => run(step, work))
+      await until(() =>
+        runfold.get("r").then(
+          ({ steps }) => steps.some(({ status }) => status === "waiting"),
+          () => false
+        )
+      )
+      await finish("done")
+      expect(await first).toMatchObject({ status: "completed", output: "done" })
+    }
+  })
+})
+
+describe("rejections", () => {
+  it("fails the run for one that is never handled, and not the process", async () => {
+    const error = await failure(async ({ step }) => {
+      void (async () => await step.do("lost", () => Promise.reject(new Error("nobody saw"))))()
+      await step.do("a", () => 1)
+      await step.do("b", () => 1)
+    })
+    expect(error.message).toBe("nobody saw")
+  })
+
+  it("counts those that a combinator has taken as handled", async () => {
+    const { first } = await start(async ({ step }) => {
+      const fail = (id) => step.do(id, () => Promise.reject(new Error(id)))
+      await Promise.all([fail("a"), fail("b")]).catch(() => {})
+      await step.do("body", () => Promise.allSettled([fail("c"), fail("d")]).then(() => 1))
+      return "fine"
+    })
+    expect(await first).toMatchObject({ output: "fine" })
+  })
+
+  it.each([
+    ["a failed fetch", new TypeError("fetch failed", { cause: new Error("refused") }), ["undone"]],
+    ["a slip", new TypeError("x is not a function"), []]
+  ])("compensates for an error, and not for a bug: %s", async (_what, thrown, expected) => {
+    const undone = []
+    await failure(async ({ step }) => {
+      await step.do("a", () => 1, { compensate: () => undone.push("undone") })
+      await step.do("b", () => Promise.reject(thrown))
+    })
+    expect(undone).toEqual(expected)
+  })
+
+  it("places a bad option at its call", async () => {
+    const error = await failure(({ step }) => step.do("a", () => 1, { retries: 3 }))
+    expect(error.stack.split("\n").slice(0, 2)).toEqual([
+      expect.stringContaining("retries"),
+      expect.stringContaining("runner.test.ts")
+    ])
+  })
+
+  it("warns of a step that was not awaited, and not of a race's loser", async () => {
+    const { runfold, first } = await start(async ({ step }) => {
+      await Promise.race([step.sleep("loser", HOUR), step.do("winner", () => 1)])
+      void step.sleep("forgotten", HOUR)
+    })
+    await first
+    expect(runfold.logs).toEqual([
+      {
+        level: "warn",
+        message: expect.stringContaining('awaiting "forgotten". '),
+        fields: expect.objectContaining({ runId: "r" })
+      }
+    ])
+  })
+})
+
+it.each([
+  ["a timeout", (step, body) => step.do("a", body, { timeout: 5 })],
+  ["a lost race", (step, body) => step.race("r", { a: () => step.do("a", body), b: () => step.sleep("b", 5) })],
+  ["a cancel", (step, body) => step.do("a", body)]
+])("aborts a body's signal on %s", async (why, run) => {
+  const entered = gate()
+  const { runfold, first } = await start(({ step }) =>
+    run(step, ({ signal }) => new Promise(() => entered.open(signal)))
+  )
+  const signal = await entered.promise
+  if (why === "a cancel") await runfold.cancel("r")
+  await first
+  expect(signal.aborted).toBe(true)
+})
+
+it("wakes in linear time while it is warm, and replays from the top with keepWarm: false", async () => {
+  const roundsRun = async (wakes, keepWarm) => {
+    let rounds = 0
+    const run = async ({ step }) => {
+      for (let round = 0; round < wakes; round++, rounds++) {
+        await step.race(`wait-${round}`, { go: () => step.signal("go", "go"), late: () => step.sleep("nap", HOUR) })
+      }
+    }
+    const runfold = await open()
+    const { runId } = await runfold.submit(defineWorkflow({ name: "w", version: "1", keepWarm, run }))
+    for (let wake = 0; wake < wakes; wake++) await runfold.signal(runId, "go").then(() => runfold.resume(runId))
+    expect(await runfold.get(runId)).toMatchObject({ status: "completed" })
+    return rounds
+  }
+  expect([await roundsRun(5), await roundsRun(50), await roundsRun(5, false)]).toEqual([5, 50, 15])
+})
+
+it("gives a signal that came in time to a wait inside a body, however late the turn", async () => {
+  const { runfold, first } = await start(({ step }) =>
+    Promise.race([
+      step.sleep("nap", HOUR),
+      step.do("body", async () => (await Promise.resolve(), step.signal("wait", "go")))
+    ])
+  )
+  await first
+  await runfold.signal("r", "go", "in time")
+  skip(2 * HOUR)
+  expect((await runfold.resume("r")).output).toBe("in time")
+})
+
+it("blocks a run whose recorded payload no longer fits", async () => {
+  const version = (version, schema) =>
+    defineWorkflow({
+      name: "w",
+      version,
+      run: async ({ step }) => [await step.signal("a", defineSignal("go", schema)), await step.signal("b", "more")]
+    })
+  const runfold = await open({ workflows: [version("1", z.string())], previous: [version("2", z.number())] })
+  const { runId } = await runfold.submit("w")
+  await runfold.signal(runId, "go", "text")
+  const { divergence } = await runfold
+    .resume(runId)
+    .then(() => runfold.replay(runId, { against: version("2", z.number()) }))
+  expect(divergence).toMatchObject({
+    cause: "value",
+    stepId: "a",
+    attempted: expect.stringContaining("expected number")
+  })
+  const fork = await runfold.fork(runId, { at: (await runfold.get(runId)).position, version: "2" })
+  expect(await runfold.resume(fork.runId)).toMatchObject({ status: "waiting", blocked: { name: "Divergence" } })
+})
+
+describe("beside Effect workflows", () => {
+  class Point extends Schema.Class("Point")({ x: Schema.Number }) {}
+  class Off extends Schema.TaggedError()("Off", { by: Schema.Number }) {}
+  const Move = Workflow.make({
+    name: "move",
+    version: "1",
+    input: Point,
+    output: Point,
+    error: Off,
+    run: ({ x }) => (x < 0 ? new Off({ by: x }) : Effect.succeed(new Point({ x: x + 1 })))
+  })
+  const Middle = defineWorkflow({
+    name: "middle",
+    version: "1",
+    input: z.string().transform(Number),
+    async run({ input, step }) {
+      const moved = await step.child("move", Move, new Point({ x: input }))
+      const off = await step.child("off", Move, new Point({ x: -1 })).catch(({ name, by }) => [name, by])
+      return [moved instanceof Point, moved.x, off, await step.signal("wait", "go")]
+    }
+  })
+  const Top = Workflow.make({ name: "top", version: "1", run: () => Step.child("middle", Middle, "4") })
+
+  it("is a parent and a child by definition, and passes crashTest", async () => {
+    const { outcome, crashes } = await crashTest(Top, undefined, { signals: [{ signal: "go", payload: 1 }] })
+    expect(outcome.output).toEqual([true, 5, ["Off", -1], 1])
+    expect(crashes).toBeGreaterThan(10)
+  })
+
+  it("is found out by crashTest when it reads the clock outside a step", async () => {
+    let turns = 0
+    const run = async ({ step }) => {
+      await step.do(`a-${turns++}`, () => 1)
+      await step.sleep("nap", HOUR)
+    }
+    await expect(crashTest(defineWorkflow({ name: "w", version: "1", run }), undefined)).rejects.toThrow(/a-\d/)
+  })
+})
+
+it("keeps the steps of runs apart that share a process", async () => {
+  const run = ({ step, input }) =>
+    step.do("outer", async () => [await delay(input % 3), await step.do("inner", ({ runId }) => runId)][1])
+  const workflow = defineWorkflow({ name: "w", version: "1", run })
+  const runfold = await open()
+  const answers = await Promise.all(Array.from({ length: 20 }, (_, index) => runfold.submit(workflow, index)))
+  for (const { runId, output } of answers) {
+    expect(output).toBe(runId)
+    const completed = (await all(runfold.history(runId))).filter(({ _tag }) => _tag === "StepCompleted")
+    expect(completed.map(({ stepId }) => stepId)).toEqual(["outer/inner", "outer"])
+  }
+})
