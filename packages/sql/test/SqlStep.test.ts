@@ -43,7 +43,7 @@ describe("on SQLite", () => {
     let [tries, calls] = [0, 0]
     const sql = intercepted(
       yield* SqlClient.SqlClient,
-      (text, statement) => ((tries += /^BEGIN/.test(text)), statement)
+      (text, statement) => ((tries += text.startsWith("BEGIN")), statement)
     )
     const run = yield* Effect.fork(
       runOnce(

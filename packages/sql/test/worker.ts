@@ -11,7 +11,7 @@ import { createLedger, intercepted, storeAt } from "./support.ts"
 
 const [database, log, signal] = process.argv.slice(2)
 
-await Effect.gen(function* () {
+const main = Effect.gen(function* () {
   const thaw = yield* Effect.makeLatch()
   const runs = new Map()
   // Statements and appends are counted apart, since the start of a slow step is appended at any time among its statements.
@@ -57,4 +57,6 @@ await Effect.gen(function* () {
   process.kill(process.pid, signal)
   yield* thaw.open
   yield* Fiber.awaitAll(submitted)
-}).pipe(Effect.scoped, Effect.runPromise)
+})
+
+await Effect.runPromise(Effect.scoped(main))

@@ -11,6 +11,7 @@ import { startFiber } from "../runtime/Refs.ts"
 import type { Program } from "../runtime/Runner.ts"
 import { defect } from "../kernel/log/Outcome.ts"
 import * as Codec from "./Codec.ts"
+import { notFromEffect4 } from "./Effect4.ts"
 import { failureOf } from "./Failures.ts"
 import { NonDurableWait } from "./StepErrors.ts"
 import { type PendingCall, StepScope } from "./StepScope.ts"
@@ -60,7 +61,9 @@ const execute = (workflow: AnyWorkflow, journal: Journal): Effect.Effect<Outcome
     const scope = new StepScope({ journal, pending, engineRefs })
     const scheduler = new WorkflowScheduler(scope, firstTurn?.at ?? created.at)
     // The engine's layer has required the workflow's services, so its runtime holds them.
-    const code = Effect.suspend(() => workflow.run(input.right)) as Effect.Effect<unknown, unknown>
+    const code = Effect.suspend(() =>
+      notFromEffect4("What the workflow's `run` returned", workflow.run(input.right))
+    ) as Effect.Effect<unknown, unknown>
     let root: Fiber.RuntimeFiber<unknown, unknown> | undefined
 
     const loop = (): Effect.Effect<Outcome, TurnOver> => {

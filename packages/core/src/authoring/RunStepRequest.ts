@@ -8,6 +8,7 @@ import type * as Value from "../kernel/log/Value.ts"
 import type { BodyRequest, StepInfo } from "../runtime/Journal.ts"
 import type { AttemptResult, RetryPolicy } from "../kernel/turn/Requests.ts"
 import * as Codec from "./Codec.ts"
+import { notFromEffect4 } from "./Effect4.ts"
 import { failureOf } from "./Failures.ts"
 import type { StepScope } from "./StepScope.ts"
 import { type CallSite, compensationOf, misuse, prepareAttempt } from "./Requests.ts"
@@ -17,6 +18,8 @@ import { millisIfGiven, policyOf, type RunOptions } from "./StepOptions.ts"
 export type AnyRunOptions = RunOptions<any, any, never, any, boolean | undefined> & { readonly error?: Codec.AnySchema }
 
 export type AnyBody = Effect.Effect<unknown, unknown> | ((step: StepInfo) => Effect.Effect<unknown, unknown>)
+
+const BODY = "The body of the step"
 
 type Attempt = ReturnType<typeof prepareAttempt>
 
@@ -82,7 +85,7 @@ export const runStepRequest = (site: CallSite, body: AnyBody, options: AnyRunOpt
       if (sealable._tag === "Left") return Effect.succeed(unstorable(sealable.left))
       const effect = Effect.isEffect(body)
         ? (body as Effect.Effect<unknown, unknown>)
-        : Effect.suspend(() => body(step))
+        : Effect.suspend(() => notFromEffect4(BODY, notFromEffect4(BODY, body)(step)))
       return Effect.matchCauseEffect(effect, {
         onSuccess: (value) => {
           scope.close()

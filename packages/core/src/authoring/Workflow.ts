@@ -1,7 +1,8 @@
 /** Workflows written in Effect. */
 import type * as Effect from "effect/Effect"
 import type * as Schema from "effect/Schema"
-import type { StepError } from "./StepErrors.ts"
+import { notFromEffect4 } from "./Effect4.ts"
+import type { MissingErrorSchema, StepError } from "./StepErrors.ts"
 
 export { continueAsNew } from "./Marks.ts"
 
@@ -47,16 +48,17 @@ export type Services<W> = W extends { readonly run: (input: any) => Effect.Effec
 
 export const declare = <I = void, A = unknown, E = never>(declaration: Declaration<I, A, E>): Declaration<I, A, E> => {
   const { name, version, input, output, error } = declaration
+  for (const schema of [input, output, error]) notFromEffect4(`A schema of workflow ${JSON.stringify(name)}`, schema)
   return { name, version, input, output, error }
 }
 
 export const implement = <I, A, E, R = never>(
   declaration: Declaration<I, A, E>,
-  run: (input: NoInfer<I>) => Effect.Effect<NoInfer<A>, NoInfer<E> | StepError, R>,
+  run: (input: NoInfer<I>) => Effect.Effect<NoInfer<A>, NoInfer<E> | StepError | MissingErrorSchema, R>,
   { keepWarm }: Options = {}
-): Workflow<I, A, E, R> => ({ ...declare(declaration), run, keepWarm })
+): Workflow<I, A, E, R> => ({ ...declare(declaration), run: run as Workflow<I, A, E, R>["run"], keepWarm })
 
 export const make = <I = void, A = unknown, E = never, R = never>(
   definition: Declaration<I, A, E> &
-    Options & { readonly run: (input: I) => Effect.Effect<A, NoInfer<E> | StepError, R> }
-): Workflow<I, A, E, R> => ({ ...declare(definition), run: definition.run, keepWarm: definition.keepWarm })
+    Options & { readonly run: (input: I) => Effect.Effect<A, NoInfer<E> | StepError | MissingErrorSchema, R> }
+): Workflow<I, A, E, R> => implement<I, A, E, R>(definition, definition.run, definition)
