@@ -35,11 +35,12 @@ test("an import has its labels and its timeout, which waits while it is held", f
   yield* (yield* ports).engine.submit(Waiting, undefined, { runId: "r", labels, timeout: HOUR })
   const text = yield* Stream.mkString((yield* Replay).export("r"))
   yield* Effect.gen(function* () {
-    const { query } = yield* ports
+    const { engine, query } = yield* ports
     yield* (yield* Replay).import(text)
     expect([yield* labelled, yield* verify()]).toEqual([["r"], []])
     yield* Effect.zipRight(TestClock.adjust(2 * HOUR), fireTimers)
     expect(yield* query.get("r")).toMatchObject({ held: true, status: "paused" })
+    expect(yield* engine.resume("r")).toMatchObject({ status: "cancelled", error: expect.stringMatching("timed out") })
   }).pipe(Effect.provide(fresh()))
 })
 

@@ -27,6 +27,7 @@ import { type Catalog, isForAnother } from "./Catalog.ts"
 import type { Creation } from "./NewRun.ts"
 import type { ReadError } from "./ports/RunQuery.ts"
 import type { CodeError, ResumeError } from "./ports/WorkflowEngine.ts"
+import { withTimeout } from "./Timeouts.ts"
 import type { WarmRuns } from "./WarmRuns.ts"
 
 export interface DriveOptions {
@@ -120,7 +121,8 @@ export class Ownership {
         park: warm.parking(log)
       })
     })
-    const whole = Effect.flatMap(asTurn(turn, state, afterTakeover), ({ endedRun, unreadable, blockage }) => {
+    const timed = withTimeout(env, log, turn, () => this.release(log, turnId))
+    const whole = Effect.flatMap(asTurn(timed, state, afterTakeover), ({ endedRun, unreadable, blockage }) => {
       if (blockage && state.blocked) countBlocking(state.created.workflow)
       if (endedRun) countEnding(state.status, state.created.workflow)
       return unreadable ? Effect.fail(unreadable) : Effect.void

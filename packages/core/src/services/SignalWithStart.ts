@@ -11,7 +11,7 @@ import type { AnyDeclaration } from "./Catalog.ts"
 import type { Engine } from "./Engine.ts"
 import { creation } from "./NewRun.ts"
 import type { SignalStart } from "./ports/RunControl.ts"
-import { afterCompanions, checkStart, checkWorkflowName, planRun } from "./Submission.ts"
+import { checkStart, checkWorkflowName, planRun } from "./Submission.ts"
 
 /** Yields `false` if the id has a run of that workflow already, to which the signal is still to be sent. */
 export const startWithSignal = Effect.fnUntraced(function* (
@@ -29,12 +29,7 @@ export const startWithSignal = Effect.fnUntraced(function* (
   if (header === undefined) {
     const planned = yield* planRun(engine, workflow, start.input, start.version)
     const created = { ...creation(env, runId, planned), ...fields }
-    ;({ header } = yield* afterCompanions(
-      env,
-      created,
-      RunLog.create(env, placeEvents([created, { ...signal, at: created.at }], 0, 0)),
-      (log) => log
-    ))
+    ;({ header } = yield* RunLog.create(env, placeEvents([created, { ...signal, at: created.at }], 0, 0)))
     if (header.incarnation === created.nonce) return true
   }
   return header.name === name ? false : yield* new RunIdConflict({ runId, workflow: header.name })

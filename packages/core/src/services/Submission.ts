@@ -6,11 +6,6 @@ import { checkDuration } from "../Durations.ts"
 import { InvalidInput } from "../kernel/Errors.ts"
 import { checkName } from "../kernel/Limits.ts"
 import { checkLabels } from "../kernel/log/Labels.ts"
-import { placeEvents } from "../kernel/log/Change.ts"
-import { fold } from "../kernel/log/Fold.ts"
-import { withCompanions } from "../store/Companions.ts"
-import type { StoreError } from "../store/EventStore.ts"
-import type { RunLog } from "../store/RunLog.ts"
 import { checkTime, LAST_TIME } from "../Times.ts"
 import type { AnyDeclaration } from "./Catalog.ts"
 import type { Engine } from "./Engine.ts"
@@ -63,19 +58,3 @@ export const checkStart = (options: StartOptions, now: number): Either.Either<St
       ...(timeoutAt <= LAST_TIME && { timeoutAt })
     }
   })
-
-/** Runs `create` once the run's labels and its deadline are in the store. */
-export const afterCompanions = <A, E extends { readonly _tag: string }>(
-  env: Engine["env"],
-  created: Creation,
-  create: Effect.Effect<A, E>,
-  logOf: (answer: A) => RunLog
-): Effect.Effect<A, E | StoreError> =>
-  (created.labels ?? created.timeoutAt) === undefined
-    ? create
-    : withCompanions(
-        env,
-        fold(placeEvents([created], 0, 0)),
-        create,
-        (answer) => logOf(answer).header.incarnation === created.nonce
-      )

@@ -1,4 +1,4 @@
-/** Cancels runs whose timeout has passed: as one is about to get a turn, during a turn, and when a worker claims its deadline. */
+/** Cancels runs whose timeout has passed: as a turn begins, during one, and when a worker claims its deadline. */
 import * as Effect from "effect/Effect"
 import * as Fiber from "effect/Fiber"
 import type { Env } from "../Env.ts"
@@ -12,26 +12,30 @@ import { outlastOutage } from "../store/Retries.ts"
 import { type LogError, RunLog, WITHOUT_VALUES } from "../store/RunLog.ts"
 import { orMissing, requestCancel } from "./Cascades.ts"
 
-const requestTimeout = (env: Env, log: RunLog, at: number) =>
-  requestCancel(env, addressIn(log), env.host.uuid(), `The run timed out at ${new Date(at).toISOString()}`)
-
 /** A held run is left alone until it is resumed, since a cancel would discard it. */
-const hasTimeout = ({ state }: RunLog): boolean => !state.held && timeoutAt(state) !== undefined
+const requestTimeout = (env: Env, log: RunLog): Effect.Effect<unknown, LogError> =>
+  Effect.suspend((): Effect.Effect<unknown, LogError> => {
+    const at = timeoutAt(log.state)
+    if (at === undefined || log.state.held) return Effect.void
+    return requestCancel(env, addressIn(log), env.host.uuid(), `The run timed out at ${new Date(at).toISOString()}`)
+  })
 
-export const isOverdue = (log: RunLog, now: number): boolean => hasTimeout(log) && (timeoutAt(log.state) ?? 0) <= now
-
-/** For a run that is overdue. */
-export const timeOut = (env: Env, log: RunLog): Effect.Effect<void, LogError> =>
-  Effect.zipRight(requestTimeout(env, log, timeoutAt(log.state) ?? env.now()), log.refresh())
-
-/** Holds a turn to its run's timeout, in a process that may have no worker. */
-export const withTimeout = <A, E>(env: Env, log: RunLog, turn: Effect.Effect<A, E>): Effect.Effect<A, E> => {
+/** Holds a turn to its run's timeout, in a process that may have no worker. `release` lets go of a turn that never began. */
+export const withTimeout = <A, E>(
+  env: Env,
+  log: RunLog,
+  turn: Effect.Effect<A, E>,
+  release: () => Effect.Effect<void>
+): Effect.Effect<A, E | LogError> => {
   const at = timeoutAt(log.state)
   if (at === undefined) return turn
-  const request = Effect.suspend(() => (hasTimeout(log) ? Effect.asVoid(requestTimeout(env, log, at)) : Effect.void))
-  const alarm = Effect.suspend(() => Effect.delay(outlastOutage(env, request), Math.max(0, at - env.now())))
+  const request = outlastOutage(env, requestTimeout(env, log))
+  if (at <= env.now()) {
+    const stopFirst = Effect.zipRight(request, outlastOutage(env, log.refresh()))
+    return Effect.zipRight(Effect.onInterrupt(stopFirst, release), turn)
+  }
   return Effect.acquireUseRelease(
-    Effect.sync(() => env.fork(Effect.ignore(alarm))),
+    Effect.sync(() => env.fork(Effect.ignore(Effect.delay(request, at - env.now())))),
     () => turn,
     Fiber.interruptFork
   )
@@ -48,7 +52,7 @@ export const meetDeadline = (env: Env, deadline: StreamHeader): Effect.Effect<vo
     if (!isOwn && env.now() < deadline.createdAt + CREATION_GRACE_MS) return
     if (isOwn && !hasEnded(run)) {
       const log = yield* orMissing(RunLog.load(env, runIdOf(run.streamId), WITHOUT_VALUES))
-      if (log?.header.incarnation === run.incarnation && hasTimeout(log)) yield* orMissing(timeOut(env, log))
+      if (log?.header.incarnation === run.incarnation) yield* orMissing(requestTimeout(env, log))
     }
     yield* removeDeadline(env, deadline.streamId)
   })

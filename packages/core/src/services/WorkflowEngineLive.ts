@@ -38,7 +38,7 @@ import { type AnyDeclaration, isForAnother } from "./Catalog.ts"
 import { orMissing, refuseIfSettled, requestCancel, tidy } from "./Cascades.ts"
 import { handOver } from "./HandOver.ts"
 import { creation, encodeInput } from "./NewRun.ts"
-import { afterCompanions, checkStart, checkWorkflowName, planRun } from "./Submission.ts"
+import { checkStart, checkWorkflowName, planRun } from "./Submission.ts"
 
 /** By the version that the run began on, since the active one may store the same input otherwise. */
 const checkSameInput = Effect.fnUntraced(function* (
@@ -78,8 +78,11 @@ const submit = Effect.fnUntraced(function* (
   if (planned._tag === "Right") {
     const { program } = planned.right
     const fresh = Object.assign(creation(env, runId, planned.right), start)
-    const create = ownership.create(fresh, options.detach || start.startAt !== undefined ? undefined : program, {})
-    ;[log, isNew] = yield* afterCompanions(env, fresh, create, ([made]) => made)
+    ;[log, isNew] = yield* ownership.create(
+      fresh,
+      options.detach || start.startAt !== undefined ? undefined : program,
+      {}
+    )
   } else {
     // A known id is answered for, even if the active version would not take this input.
     const known =

@@ -13,13 +13,16 @@ import { FoldedLog, type TailPage, type TailRequest } from "../kernel/log/Folded
 import { valueIn } from "../kernel/log/Format.ts"
 import { afterAppend } from "../kernel/log/Headers.ts"
 import { identityOf, indexOf, streamIdOf } from "../kernel/log/Index.ts"
+import { labelsAfter } from "../kernel/log/Labels.ts"
 import { whyUnreadable } from "../kernel/log/Readable.ts"
 import { encodeRecord } from "../kernel/log/Record.ts"
 import type { RunState } from "../kernel/log/RunState.ts"
 import type { Json } from "../kernel/log/Value.ts"
+import { withCompanions } from "./Companions.ts"
 import { type AppendRequest, type EventStoreService, type StreamHeader } from "./EventStore.ts"
 import { type LogError, readEvents, readPage } from "./Events.ts"
 import { readGeneration } from "./Generation.ts"
+import { relabel } from "./LabelIndex.ts"
 import type { MemoryBudget } from "./MemoryBudget.ts"
 import { READ_PAGE } from "./Paging.ts"
 import { retryBlip } from "./Retries.ts"
@@ -91,10 +94,11 @@ export class RunLog extends FoldedLog {
       }
       const log = new RunLog(env, state, afterAppend(undefined, request) as StreamHeader)
       for (const record of request.records) log.bytes += record.length
-      return retryBlip(env.store.append(request)).pipe(
+      const create = retryBlip(env.store.append(request)).pipe(
         Effect.as(log),
         Effect.catchTag("AppendConflict", () => RunLog.load(env, runId))
       )
+      return withCompanions(env, state, create, ({ header }) => header.incarnation === nonce)
     })
   }
 
@@ -108,7 +112,9 @@ export class RunLog extends FoldedLog {
   }
 
   append(request: AppendRequest): ReturnType<EventStoreService["append"]> {
-    return Effect.suspend(() => this.env.store.append(request))
+    const append = Effect.suspend(() => this.env.store.append(request))
+    const [before, after] = [this.state.labels, labelsAfter(this.state.labels, this.draftsOf(request))]
+    return after === before ? append : relabel(this.env, this.header, { before, after }, append)
   }
 
   readTail({ after, close }: TailRequest, upTo?: number): Effect.Effect<TailPage, LogError> {

@@ -47,6 +47,14 @@ export const inAFleet = [
       })
     }
   }),
+  mutant("a label that is being changed is taken for the run's", [Labelling.codeSetsLabels], {
+    store: (store) => ({
+      list: (filter) =>
+        Effect.map(store.list(filter), (found) =>
+          found.map((header) => (header.kind === "label" ? { ...header, status: "labelled" } : header))
+        )
+    })
+  }),
   mutant("a purge leaves a run's labels behind", [Labelling.labelsFollowForksAndPurges], {
     store: (store) => ({
       remove: (stream) => (stream.streamId.startsWith("label/") ? Effect.void : store.remove(stream))
@@ -68,6 +76,11 @@ export const inAFleet = [
       append: (request) => (isNew(request, "deadline") ? Effect.succeed(1) : store.append(request))
     })
   }),
+  mutant(
+    "a timeout is only looked at by workers",
+    [Starting.timeoutNeedsNoWorker],
+    misreads((event) => event._tag === "RunCreated" && { timeoutAt: undefined })
+  ),
   mutant("a run is started, and then signalled", [Starting.signalStarts], {
     control: ({ engine, control }) => ({
       signal: (runId, signal, payload, options) => {

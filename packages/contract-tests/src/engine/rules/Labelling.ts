@@ -110,3 +110,34 @@ export const badLabelsAreRefused = rule(
     for (const kind of ["run", "label"]) assert.deepEqual(yield* cluster.activity.store.list({ kind, limit: 9 }), [])
   }
 )
+
+export const codeSetsLabels = rule(
+  "a label that code sets or changes finds its run as soon as it is in the log and no sooner, wherever the owner dies",
+  function* (cluster) {
+    const Order = workflow("order", () =>
+      Effect.gen(function* () {
+        yield* Step.label({ stage: "packing" })
+        return yield* Step.signal("wait", Go)
+      })
+    )
+    const workflows = [Order, Job]
+    const reader = yield* cluster.start({ workflows })
+    const found = Effect.forEach(["new", "packing"], (stage) => idsOf(reader, { labels: { stage } }))
+    for (const moment of ["before", "after"] as const) {
+      const owner = yield* cluster.start({ workflows })
+      const stalled = owner.link.stallAt(moment, event("RunLabelled"))
+      const submit = yield* Effect.fork(owner.engine.submit(Order, null, { runId: "r", labels: { stage: "new" } }))
+      yield* Effect.all([stalled, owner.kill, Fiber.await(submit)])
+      assert.deepEqual(yield* found, moment === "before" ? [["r"], []] : [[], ["r"]])
+      yield* reader.engine.resume("r")
+      assert.deepEqual(yield* found, [[], ["r"]])
+      yield* Effect.zipRight(reader.control.terminate("r"), reader.control.purge("r"))
+      assert.deepEqual(yield* cluster.activity.store.list({ kind: "label", limit: 9 }), [])
+    }
+
+    // With no crash, the index alone tells.
+    yield* reader.engine.submit(Order, null, { runId: "r", labels: { stage: "new" } })
+    const { recordsRead } = cluster.activity
+    assert.deepEqual([yield* found, cluster.activity.recordsRead], [[[], ["r"]], recordsRead])
+  }
+)

@@ -4,7 +4,7 @@ import * as Effect from "effect/Effect"
 import * as Fiber from "effect/Fiber"
 import assert from "node:assert/strict"
 import { rule, START } from "../Cluster.ts"
-import { Calls, event, Go, outputOf, refuses, stopOf, workflow } from "../Fixtures.ts"
+import { Calls, event, Gate, Go, outputOf, refuses, stopOf, workflow } from "../Fixtures.ts"
 import { mendable } from "../FleetFixtures.ts"
 
 const HOUR = 3_600_000
@@ -51,6 +51,21 @@ export const timeoutNeedsNoCode = rule(
     yield* cluster.start({ workflows: [Undoing], worker: true })
     yield* node.reaches("undoing", "cancelled")
     assert.deepEqual(calls.log, ["book", "undo book"])
+  }
+)
+
+export const timeoutNeedsNoWorker = rule(
+  "a timeout stops a run in the middle of a step, and before the next, with no worker",
+  function* (cluster) {
+    const [calls, gate] = [new Calls(), new Gate()]
+    const Slow = workflow("slow", () => Effect.zipRight(calls.undoable("book"), Step.run("slow", gate.pass)))
+    const { engine } = yield* cluster.start({ workflows: [Slow] })
+    yield* engine.submit(Slow, null, { runId: "queued", timeout: 1000, detach: true })
+    const submit = yield* Effect.fork(engine.submit(Slow, null, { timeout: 1000 }))
+    yield* Effect.zipRight(gate.entered, cluster.skip(1000))
+    assert.match(stopOf(yield* Fiber.join(submit), "cancelled").error, /timed out/)
+    stopOf(yield* engine.resume("queued"), "cancelled")
+    assert.deepEqual([calls.log, gate.interruptions], [["book", "undo book"], 1])
   }
 )
 

@@ -75,6 +75,11 @@ export class FoldedLog {
     return this.batch?.request
   }
 
+  /** The events of a request, if it is the pending batch. */
+  protected draftsOf(request: AppendRequest): ReadonlyArray<Draft> {
+    return this.batch?.request === request ? this.batch.drafts : []
+  }
+
   /** The version up to which a change is no news: it is folded, or the pending batch will meet it. */
   get reach(): number {
     const { batch } = this

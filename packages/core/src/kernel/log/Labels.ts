@@ -1,7 +1,7 @@
 /** Labels: the short texts by which runs are found. */
 import * as Either from "effect/Either"
 import { InvalidInput } from "../Errors.ts"
-import type { Labels } from "./Event.ts"
+import type { EventBody, Labels } from "./Event.ts"
 
 export type { Labels }
 
@@ -36,6 +36,12 @@ export const checkLabels = (labels: unknown, existing: Labels = {}): Either.Eith
     if (valueFault) return refuse(`The value of ${label} ${valueFault}`)
   }
   return Either.right(Object.fromEntries(entries))
+}
+
+/** The same object, unless one of the events sets labels. */
+export const labelsAfter = (labels: Labels, events: ReadonlyArray<EventBody>): Labels => {
+  for (const event of events) if (event._tag === "RunLabelled") labels = { ...labels, ...event.labels }
+  return labels
 }
 
 export const hasLabels = (labels: Labels, wanted: Labels): boolean =>

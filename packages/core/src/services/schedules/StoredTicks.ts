@@ -8,7 +8,7 @@ import type { Engine } from "../Engine.ts"
 import { creation } from "../NewRun.ts"
 import type { ScheduleTick } from "../ports/Schedules.ts"
 import type { CodeError } from "../ports/WorkflowEngine.ts"
-import { afterCompanions, type StartFields } from "../Submission.ts"
+import type { StartFields } from "../Submission.ts"
 import {
   type Definition,
   loadAt,
@@ -37,8 +37,7 @@ export const startRun = (
     const created = creation(env, runId, { pin, input, program })
     const fields = startFieldsOf(definition)
     const timeout = fields.timeoutAt !== undefined && { timeoutAt: created.at + fields.timeoutAt }
-    const whole = { ...created, ...fields, ...timeout }
-    yield* orMissing(afterCompanions(env, whole, RunLog.create(env, placeEvents([whole], 0, 0)), (log) => log))
+    yield* orMissing(RunLog.create(env, placeEvents([{ ...created, ...fields, ...timeout }], 0, 0)))
   })
 
 const afterTick = (progress: Progress, tick: ScheduleTick): Progress => ({
