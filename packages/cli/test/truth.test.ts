@@ -3,7 +3,7 @@ import * as Schema from "effect/Schema"
 import { expect, it } from "vitest"
 import { fieldFirst } from "../src/views/Errors.ts"
 import { undoingOf } from "../src/views/Undoing.ts"
-import { app } from "./support/binary.ts"
+import { app, changedApp } from "./support/binary.ts"
 import { graph, holdAt, project } from "./support/project.ts"
 
 it("prints a failed node's last lines, shows all that it printed, and says what an evict forgets", async () => {
@@ -78,6 +78,23 @@ it("does not ask for a signal that has been sent", async () => {
   const { stdout } = await here.runfold("watch", "r", "--no-follow")
   expect(stdout).toContain("wait has its answer, which the run has not taken yet")
   expect(stdout).not.toContain("Send it with")
+})
+
+it("shows a run's generation, patches and state, and leaves it blocked by a bad deploy until the rollback", async () => {
+  const here = project({}, { env: { RUNFOLD_MODULE: app } })
+  expect((await here.runfold("run", "subscription", "--id", "r", "--input", "1")).stdout).toMatch(
+    /continued .* generation 3/
+  )
+  await here.runfold("signal", "r", "renewal")
+  expect(await here.runfold("resume", "r", "--module", changedApp)).toMatchObject({
+    code: 3,
+    stdout: expect.stringMatching(/Run r is blocked until its code fits its history:\n.*"bill"/)
+  })
+  expect((await here.runfold("list")).stdout).toContain("paused (blocked)")
+  expect((await here.runfold("show", "r")).stdout).toMatch(
+    /Generation +3\nPatches +vat\n[^]*"month 3"[^]*Blocked\n.*"bill"[^]*States\n {2}plan +\{"month":3\}/
+  )
+  expect((await here.runfold("resume", "r")).code).toBe(0)
 })
 
 it("puts the field and the reason of a refusal first", () => {

@@ -74,6 +74,13 @@ const printedBy = ({ runId, position, transcriptPath }: RunView, stepId: string)
     return yield* readPrinted((yield* loadGraph).NodeOutput.fileOf(transcriptPath, started.value))
   })
 
+const statesOf = ({ runId, position: at, states }: RunView) =>
+  Effect.flatMap(RunQuery, (query) =>
+    Effect.forEach(states, (name) =>
+      Effect.map(query.state(runId, name, { at }), (value) => [name, Option.getOrUndefined(value)] as const)
+    )
+  )
+
 export const show = (id: string, { at, step: stepId }: { readonly at?: number; readonly step?: string }): Command =>
   Effect.gen(function* () {
     const printer = yield* Output
@@ -87,6 +94,7 @@ export const show = (id: string, { at, step: stepId }: { readonly at?: number; r
     if (stepId === undefined) {
       const context = {
         now: at === undefined ? Date.now() : run.updatedAt,
+        states: yield* statesOf(run),
         notUndone: yield* notUndoneOf(run),
         ownerTrouble: at === undefined ? yield* ownerTrouble(run) : undefined
       }

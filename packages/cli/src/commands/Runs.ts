@@ -51,7 +51,10 @@ const resumeAndFollow = (run: RunView) =>
     // A graph that waits at a gate reconsiders its failed nodes.
     const hasFailedNode = run.runner === "graph" && run.steps.some(({ status }) => status === "failed")
     const needsTurn =
-      run.status === "failed" || run.held || (run.status === "paused" && (hasFailedNode || (yield* pollsEachTurn(run))))
+      run.status === "failed" ||
+      run.held ||
+      run.blocked !== undefined ||
+      (run.status === "paused" && (hasFailedNode || (yield* pollsEachTurn(run))))
     return yield* followAfter(run, (yield* WorkflowEngine).resume(run.runId, { ifDue: !needsTurn }))
   })
 

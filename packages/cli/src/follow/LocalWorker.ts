@@ -52,7 +52,7 @@ export const makeLocalWorker = (tree: RunTree, subscription: Subscription) =>
       })
 
     const resume = (runId: string) =>
-      engine.resume(runId, { ifDue: true }).pipe(
+      engine.resume(runId, { ifDue: !tree.get(runId)?.state.blocked }).pipe(
         Effect.catchTags({
           StoreUnavailable: () => Effect.void,
           RunnerUnavailable: () => Effect.void,

@@ -11,7 +11,7 @@ import { notUndoneOf } from "../views/Undoing.ts"
 import { Settings, type SettingsService } from "../wiring/Settings.ts"
 import { pathTo } from "./Labels.ts"
 import { isUnanswered, type OpenGate, openGates, replyLines } from "./Gates.ts"
-import { pendingOf, type RunTree, type Waiting } from "./RunTree.ts"
+import { pendingOf, type RunNode, type RunTree, type Waiting } from "./RunTree.ts"
 
 type Command = SettingsService["command"]
 
@@ -46,6 +46,15 @@ const answeredHint = ({ run, step }: Waiting<"signal">): Array<string> => [
   `${pathTo(run)}${Text.inline(step.ref.stepId)} has its answer, which the run has not taken yet.`
 ]
 
+const blockedHint = ({ runId, state: { blocked } }: RunNode): Array<string> =>
+  blocked
+    ? [
+        "",
+        `Run ${Text.inline(runId)} is blocked until its code fits its history:`,
+        Text.indent(Text.block(blocked.error.message))
+      ]
+    : []
+
 /** The commands that would end the tree's waits. */
 const hints = (tree: RunTree) =>
   Effect.gen(function* () {
@@ -54,8 +63,10 @@ const hints = (tree: RunTree) =>
     const answered = tree.waiting("signal").filter((waiting) => !isUnanswered(waiting))
     const gateSteps = new Set(gates.map(({ step }) => step))
     const signals = tree.waiting("signal").filter((each) => !gateSteps.has(each.step) && isUnanswered(each))
-    const needsResume = signals.length > 0 || answered.length > 0 || gates.length === 0
+    const blocked = tree.open.flatMap(blockedHint)
+    const needsResume = signals.length + answered.length + blocked.length > 0 || gates.length === 0
     return [
+      ...blocked,
       ...gates.filter(isUnanswered).flatMap((gate) => gateHint(gate, gates, command)),
       ...signals.flatMap((signal) => signalHint(signal, command)),
       ...answered.filter(({ run }) => !run.state.cancel).flatMap(answeredHint),
@@ -69,7 +80,8 @@ const summary = (tree: RunTree, state: RunState) => {
   const waits = ending ? [] : [...tree.waiting("signal"), ...tree.waiting("external")]
   const pending = waits.map((waiting) => ({ runId: waiting.run.runId, ...pendingOf(waiting) }))
   const output = ending?._tag === "RunCompleted" ? Value.decode(ending.output) : undefined
-  return { runId, workflow, version, status, output, error: endingError(state), pending, transcriptPath }
+  const blocked = state.blocked?.error
+  return { runId, workflow, version, status, output, error: endingError(state), blocked, pending, transcriptPath }
 }
 
 /** A graph's edits are not where the user would look for them, if it made a worktree. */

@@ -110,7 +110,7 @@ export const treeLines = (tree: RunTree, options: DrawOptions): Array<string> =>
   const rows = rowsOf(tree, top, 1)
   const shown = fit(rows, Math.max(2, height - 1))
   const hidden = rows.length - shown.length
-  const state = inColourOf(paint, status, cancel && !ending ? "stopping" : status)
+  const state = inColourOf(paint, status, cancel && !ending ? "stopping" : top.state.blocked ? "blocked" : status)
   return [
     ...(hidden > 0 ? [paint("dim", `  … ${Text.count(hidden, "more step")}`)] : []),
     ...shown.map((row) => rowLine(row, options)),

@@ -50,7 +50,10 @@ const endedChildren = ({ state }: RunNode, tree: RunTree): Array<RunNode> =>
 
 export const plan = ({ lastResumes, busy, unrunnable, now, tree }: PlanInput): TurnPlan => {
   const wasResumedHere = ({ runId, state }: RunNode) => lastResumes.get(runId)?.position === state.position
-  const open = tree.open.filter((run) => !run.state.held && !(unrunnable.has(run.runId) && wasResumedHere(run)))
+  // This process's code does not change, so a blocked run gets one try.
+  const isStuck = (run: RunNode) =>
+    run.state.blocked ? lastResumes.has(run.runId) : unrunnable.has(run.runId) && wasResumedHere(run)
+  const open = tree.open.filter((run) => !run.state.held && !isStuck(run))
   const resume = open
     .flatMap((run) => endedChildren(run, tree))
     .filter((child) => !busy.has(child.runId) && !wasResumedHere(child))
@@ -61,7 +64,7 @@ export const plan = ({ lastResumes, busy, unrunnable, now, tree }: PlanInput): T
     const { owner, status } = run.state
     const last = lastResumes.get(run.runId)
     const notBefore = last && (owner || wasResumedHere(run)) ? last.at + RETRY_MS : 0
-    const at = Math.max(notBefore, status === "paused" ? (dueAt(run.state) ?? Infinity) : 0)
+    const at = Math.max(notBefore, status === "paused" && !run.state.blocked ? (dueAt(run.state) ?? Infinity) : 0)
     if (at <= now) resume.push(run.runId)
     else wakeAt = Math.min(wakeAt, at)
   }

@@ -61,7 +61,8 @@ export const makeAnswering = (logs: LogCache, lacks: Lacks) =>
             return yield* new PayloadRejected({ message: `${reason}\nThe run rejected the payload, and still waits.` })
           }
           if (taker) return { message: done } satisfies ActionResult
-          const { held, status } = log.at().state
+          const { blocked, held, status } = log.at().state
+          if (blocked) return pending("The run is blocked, and takes it once its code fits")
           if (held) return pending("The run is held, and takes it once it is resumed")
           if (whyNotHere)
             return pending(`It awaits a worker, since this inspector cannot continue the run. ${whyNotHere}`)

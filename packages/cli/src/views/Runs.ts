@@ -11,14 +11,20 @@ import { itemStepsOf, progressOf, progressText } from "./FanOut.ts"
 import { labelsText } from "./Labels.ts"
 import { type NotUndone, undoingOf } from "./Undoing.ts"
 
-const statusOf = ({ held, status }: RunSummary, paint: Paint): string =>
-  inColourOf(paint, status, held ? `${status} (held)` : status)
+const statusOf = (
+  { held, isBlocked, leaseUntil = Infinity, status }: RunSummary,
+  now: number,
+  paint: Paint
+): string => {
+  if (isBlocked || leaseUntil < now) return paint("red", `${status} (${isBlocked ? "blocked" : "no owner"})`)
+  return inColourOf(paint, status, held ? `${status} (held)` : status)
+}
 
 export const runsTable = (runs: ReadonlyArray<RunSummary>, now: number, paint: Paint): Array<string> => {
   const rows = runs.map((run) => [
     Text.inline(run.runId),
     Text.inline(run.workflow),
-    statusOf(run, paint),
+    statusOf(run, now, paint),
     timestamp(run.createdAt),
     `${duration(now - run.updatedAt)} ago`
   ])
@@ -76,14 +82,22 @@ const facts = (rows: ReadonlyArray<readonly [string, string | false | undefined]
 const valueSection = (title: string, value: unknown, paint: Paint): Array<string> =>
   section(typeof value === "string" ? `${title} (text)` : title, Text.value(value), paint)
 
+const stateRow = ([name, value]: readonly [string, unknown]) => [Text.inline(name), Text.excerpt(Text.json(value))]
+
 /** What the run's own view does not say. */
 export interface RunContext {
   readonly now: number
   readonly notUndone: ReadonlyArray<NotUndone>
   readonly ownerTrouble: string | undefined
+  /** The latest value of each published state. */
+  readonly states: ReadonlyArray<readonly [name: string, value: unknown]>
 }
 
-export const runLines = (run: RunView, { now, notUndone, ownerTrouble }: RunContext, paint: Paint): Array<string> => {
+export const runLines = (
+  run: RunView,
+  { now, notUndone, ownerTrouble, states }: RunContext,
+  paint: Paint
+): Array<string> => {
   const byId = new Map(run.steps.map((step) => [step.stepId, step]))
   const fanOutOf = (step: StepView) => {
     const progress = progressOf(itemStepsOf(step, (stepId) => byId.get(stepId)))
@@ -102,7 +116,7 @@ export const runLines = (run: RunView, { now, notUndone, ownerTrouble }: RunCont
       [
         ["Run", Text.inline(run.runId)],
         ["Workflow", `${Text.inline(run.workflow)}, version ${Text.inline(run.version)}`],
-        ["Status", [statusOf(run, paint), undoingOf(run, notUndone)].filter(Boolean).join(", ")],
+        ["Status", [statusOf(run, now, paint), undoingOf(run, notUndone)].filter(Boolean).join(", ")],
         [
           "Stopping",
           endedAt === undefined && cancelRequested && Text.excerpt(cancelRequested.reason ?? "no reason given")
@@ -112,6 +126,8 @@ export const runLines = (run: RunView, { now, notUndone, ownerTrouble }: RunCont
           owner &&
             `process ${owner.pid} on ${Text.inline(owner.host)}${ownerTrouble ? paint("red", `, which ${ownerTrouble}`) : ""}`
         ],
+        ["Generation", run.generation > 1 && String(run.generation)],
+        ["Patches", run.patches.map(Text.inline).join(", ")],
         ["Parent", parentRunId && Text.inline(parentRunId)],
         ["Labels", labelsText(run.labels)],
         ["Started", timestamp(run.createdAt)],
@@ -128,6 +144,8 @@ export const runLines = (run: RunView, { now, notUndone, ownerTrouble }: RunCont
       paint
     ),
     ...(steps.length > 0 ? section("Steps", table(steps).join("\n"), paint) : []),
+    ...(run.blocked ? section("Blocked", errorText(run.blocked), paint) : []),
+    ...(states.length > 0 ? section("States", table(states.map(stateRow)).join("\n"), paint) : []),
     ...unreadLines(run, paint),
     ...(run.children.length > 0 ? section("Children", run.children.map(Text.inline).join("\n"), paint) : []),
     ...(run.output === undefined || run.output === "" ? [] : valueSection("Output", run.output, paint)),

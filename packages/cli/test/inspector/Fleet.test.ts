@@ -1,7 +1,9 @@
-/** Many runs at once: labels, times, bulk actions and schedules. */
-import { Schedules } from "@runfold/core"
+/** Many runs at once: labels, times, bulk actions and schedules; and runs that live for years. */
+import { EventStore, Schedules } from "@runfold/core"
 import * as Effect from "effect/Effect"
+import * as Layer from "effect/Layer"
 import { expect, it } from "vitest"
+import { subscription } from "../fixtures/years.ts"
 import { describeInBrowser, eventually, linesOf, openPage, textOf } from "./support/Browser.ts"
 import { startInspector } from "./support/Inspector.ts"
 import { Order, Report } from "./support/Workflows.ts"
@@ -42,6 +44,33 @@ describeInBrowser("a fleet of runs", () => {
     const { button, status } = await openPage(inspector, { run: "r" })
     await button("Resume on a worker").click()
     await textOf(status).toBe("pending")
+  })
+
+  it("has a run whose generations can be walked, and which a bad deploy blocks", async () => {
+    const good = await startInspector({ more: [subscription("bill")] })
+    await good.submit("subscription", 1, "r")
+    const store = Layer.succeed(EventStore, await good.run(EventStore))
+    const bad = await startInspector({ store, more: [subscription("invoice")] })
+    const { page, panel, button, dialog, status, toast, stepStates } = await openPage(bad, { run: "r" })
+    const heading = page.getByRole("heading", { level: 1 })
+    await textOf(heading).toBe("subscription paused generation 3 of 3")
+    await textOf(panel).toMatch(/Patches vat.*State plan \{ month: 3 \} Input 3/)
+    await button("Previous generation").click()
+    await textOf(panel).toMatch(/State plan \{ month: 2 \} Input 2/)
+    await eventually(stepStates).toEqual(["bill completed"])
+    await button("Next generation").click()
+
+    await button("Send signal").click()
+    await dialog.getByRole("button", { name: "Send" }).click()
+    await textOf(status).toBe("blocked")
+    await textOf(page.getByLabel("Notices")).toMatch(/^Blocked.*"bill".*A signal is recorded/)
+    await button("Resume").click()
+    await textOf(toast.locator(".wait")).toContain("still blocked")
+    await page.getByRole("link", { name: "Runs" }).click()
+    await button("blocked").click()
+    await textOf(page.locator("tbody")).toMatch(/^blocked subscription r/)
+    await good.run(good.engine.resume("r"))
+    await page.getByText("No run matches").waitFor()
   })
 
   it("has schedules that can be paused, triggered and removed", async () => {

@@ -35,6 +35,17 @@ export const describeEvent = (event: RunEvent): string => {
   switch (event._tag) {
     case "RunCreated":
       return `${event.workflow}, version ${event.version}`
+    case "RunContinued":
+      return `Generation ${event.generation}, version ${event.version}`
+    case "RunUpgraded":
+      return `To version ${event.version}`
+    case "PatchApplied":
+    case "StatePublished":
+      return event.name
+    case "RunLabelled":
+      return Object.entries(event.labels)
+        .map(([key, value]) => `${key}=${value}`)
+        .join(", ")
     case "RunForked":
       return `From ${event.fromRunId} at event ${event.fromPosition}`
     case "TurnStarted":

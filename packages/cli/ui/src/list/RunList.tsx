@@ -15,7 +15,7 @@ const OPEN: ReadonlyArray<RunStatus> = ["pending", "running", "paused"]
 const Row = ({ run }: { readonly run: RunSummary }) => (
   <tr>
     <td class="run-status">
-      <StatusBadge status={run.status} />
+      <StatusBadge status={run.isBlocked ? "blocked" : run.status} />
     </td>
     <td class="run-workflow">
       <Name text={run.workflow} />

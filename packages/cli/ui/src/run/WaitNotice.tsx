@@ -13,7 +13,9 @@ const dueNote = ({ run }: View, { dueAt, signal }: Waiting): string => {
 
 const answeredNote = ({ run }: View, { position, decision }: NonNullable<Waiting["answered"]>): string => {
   const what = decision === undefined ? "A signal" : `The answer “${decision}”`
-  const awaits = run.held ? "The run is held, and takes it once it is resumed." : "It awaits a worker."
+  const awaits = run.held
+    ? "The run is held, and takes it once it is resumed."
+    : `It awaits a worker${run.blocked ? " whose code fits" : ""}.`
   return `${what} is recorded, as event ${position}. ${awaits}`
 }
 
