@@ -9,6 +9,7 @@ import { duration, timestamp } from "../terminal/Time.ts"
 import { causeLines, messageWithCauses, nameAndMessage } from "./Errors.ts"
 import { itemStepsOf, progressOf, progressText } from "./FanOut.ts"
 import { labelsText } from "./Labels.ts"
+import { withoutLastLines } from "./LastLines.ts"
 import { type NotUndone, undoingOf } from "./Undoing.ts"
 
 const statusOf = (
@@ -175,6 +176,12 @@ export const stepLines = (step: StepView, printed: PrintedPage | undefined, pain
   ...(step.output === undefined ? [] : valueSection("Output", step.output, paint)),
   ...(step.outputOmitted ? section("Output", OMITTED, paint) : []),
   ...(printed?.text && printed.text.trimEnd() !== step.output ? printedLines(printed, paint) : []),
-  ...(step.error ? section("Error", errorText(step.error), paint) : []),
+  ...(step.error
+    ? section(
+        "Error",
+        errorText(printed?.text && step.status === "failed" ? withoutLastLines(step.error) : step.error),
+        paint
+      )
+    : []),
   ...(step.error?.stack ? section("Stack", Text.block(step.error.stack), paint) : [])
 ]

@@ -9,16 +9,18 @@ interface Props {
   readonly attempt: NonNullable<StepDetail["printed"]>
   /** The page shows an earlier moment of the attempt, and a file has no such moments. */
   readonly isAhead: boolean
+  readonly onText: (hasText: boolean) => void
 }
 
 /** What a node's attempt printed. It follows the end, until the reader scrolls away from that. */
-export const Printed = ({ runId, attempt: { position, attempt, expected }, isAhead }: Props) => {
+export const Printed = ({ runId, attempt: { position, attempt, expected }, isAhead, onText }: Props) => {
   /** The end of each earlier page that the reader has turned to. */
   const [ends, setEnds] = useState<ReadonlyArray<number>>([])
   const { value: page } = useLive("printed", { run: runId, at: position, before: ends.at(-1) })
   const box = useRef<HTMLPreElement>(null)
   const follows = useRef(true)
   useLayoutEffect(() => void (follows.current && box.current?.scrollTo(0, box.current.scrollHeight)), [page?.text])
+  useLayoutEffect(() => onText(Boolean(page?.size)), [page?.size])
   const onScroll = () => {
     const { scrollHeight, scrollTop, clientHeight } = box.current!
     follows.current = scrollHeight - scrollTop - clientHeight < 4

@@ -1,6 +1,7 @@
 /** The side of a run's page while a step is chosen. */
 import { useState } from "preact/hooks"
 import type { StepDetail } from "../../../src/inspector/Protocol.ts"
+import { withoutLastLines } from "../../../src/views/LastLines.ts"
 import { ask } from "../lib/api.ts"
 import { dateTime, duration, visible } from "../lib/format.ts"
 import { useLive } from "../lib/live.ts"
@@ -87,6 +88,8 @@ const StepBody = (props: Props) => {
   const { view, step } = props
   const { runId, stepId, waiting, printed } = step
   const announced = view.inRun === undefined && announcedWaits(view).some((wait) => wait.stepId === stepId)
+  const [hasPrinted, setHasPrinted] = useState(false)
+  const error = step.error && hasPrinted && step.status === "failed" ? withoutLastLines(step.error) : step.error
   const isAhead = step.status === "running" && !isPresent(view)
   return (
     <>
@@ -106,9 +109,11 @@ const StepBody = (props: Props) => {
           }}
         />
         <Items {...props} />
-        {printed && <Printed key={printed.position} runId={runId} attempt={printed} isAhead={isAhead} />}
+        {printed && (
+          <Printed key={printed.position} runId={runId} attempt={printed} isAhead={isAhead} onText={setHasPrinted} />
+        )}
         <Value title="Output" runId={runId} shown={step.output} />
-        <Failure title={step.status === "failed" ? "Error" : "Latest error"} runId={runId} error={step.error} />
+        <Failure title={step.status === "failed" ? "Error" : "Latest error"} runId={runId} error={error} />
         <Value title="Prompt" runId={runId} shown={step.prompt} />
         <Value title="Payload" runId={runId} shown={step.payload} />
         {step.status !== "skipped" && <History {...props} />}
