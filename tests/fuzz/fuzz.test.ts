@@ -38,6 +38,7 @@ it.each([
   ["records", "a malformed value", false, created({ input: [{ $: "Map", v: 1 }] })],
   ["exports", "a time that is no date", false, exported(created({ at: 9e15 }))],
   ["exports", "a run that is sound", true, exported(created(), waiting({}))],
+  ["exports", "a step that is its own parent", true, exported(created(), waiting({ parent: "a" }))],
   ["exports", "a name with NUL", false, exported(created({ workflow: "a\0" }))],
   ["exports", "a time with a fraction", false, exported(created({ at: 1.5 }))],
   [

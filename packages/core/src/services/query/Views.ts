@@ -22,10 +22,16 @@ const compact = <A extends object>(fields: { readonly [K in keyof A]: A[K] | und
   Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)) as A
 
 /** The timeout of a step ends the waits inside it too. */
-const earliestEnd = (state: RunState, { ref, wait }: StepState): number => {
-  const parent = ref.parent === undefined ? undefined : state.steps.get(ref.parent)
-  const own = (wait && "dueAt" in wait ? wait.dueAt : undefined) ?? Infinity
-  return parent ? Math.min(own, earliestEnd(state, parent)) : own
+const earliestEnd = (state: RunState, step: StepState): number => {
+  let end = Infinity
+  // A set, since the parents in an edited export may form a ring.
+  const enclosing = new Set([step])
+  for (const { ref, wait } of enclosing) {
+    end = Math.min(end, (wait && "dueAt" in wait ? wait.dueAt : undefined) ?? Infinity)
+    const parent = ref.parent === undefined ? undefined : state.steps.get(ref.parent)
+    if (parent) enclosing.add(parent)
+  }
+  return end
 }
 
 const pendingOf = (state: RunState, values: Value.Codec): Array<PendingOperation> =>
