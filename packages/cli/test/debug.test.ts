@@ -134,3 +134,41 @@ it("verify names a wrong index, and rebuilds it", async () => {
   })
   expect(await here.json("list")).toMatchObject([{ status: "paused" }])
 })
+
+it("upgrades the runs that fit, says what to do about the others, and can be repeated", async () => {
+  const gate = (id, ...depends_on) => ({ id, approval: { message: "Go?" }, depends_on })
+  const here = project({
+    "1.yaml": graph("gates", [gate("a"), gate("b", "a")]),
+    "2.yaml": graph("gates", [gate("a"), { id: "new", bash: "echo new", depends_on: ["a"] }, gate("b", "new")])
+  })
+  await here.runfold("run", "1.yaml", "--id", "past")
+  await Promise.all([
+    here.runfold("run", "1.yaml", "--id", "fits"),
+    here.runfold("approve", "past"),
+    here.runfold("deploy", "2.yaml", "--version", "2")
+  ])
+  const all = ["upgrade", "--workflow", "gates", "--version", "2"]
+  const [plan, unknown, vague, notFailed] = await Promise.all([
+    here.runfold(...all, "--dry-run"),
+    here.runfold("upgrade", "fits", "--version", "3"),
+    here.runfold("upgrade", "--status", "paused", "--version", "2"),
+    here.runfold("compensate", "fits")
+  ])
+  expect(plan).toMatchObject({
+    code: 1,
+    stdout: expect.stringMatching(/^Would upgrade 1 run[^]*1 run: past\n.*"b".*"new".*\n +What to do +Let no node/)
+  })
+  expect([unknown, vague, notFailed]).toMatchObject([
+    { code: 2, stderr: expect.stringContaining('version "3"') },
+    { code: 2, stderr: expect.stringContaining("--workflow") },
+    { code: 2, stderr: expect.stringContaining("Cancel it") }
+  ])
+  expect(await here.json(...all)).toMatchObject({
+    upgraded: ["fits"],
+    refused: [{ runId: "past", reason: "diverges" }]
+  })
+  expect(await here.runfold("upgrade", "fits", "--version", "2")).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining("Already on it: 1 run")
+  })
+})

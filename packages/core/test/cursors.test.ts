@@ -218,13 +218,13 @@ const costOf = (children: number, window: number, atOnce: boolean) =>
     yield* eventually(Effect.sync(() => hasEnded))
     expect((yield* query.get("top")).children).toHaveLength(children)
     return cost
-  }).pipe(Effect.scoped, Effect.provide(engineLayer({ workflows: [Parent, Child] })), Effect.runPromise)
+  }).pipe(Effect.scoped, Effect.provide(engineLayer({ workflows: [Parent, Child] })))
 
 it.each([
   ["one by one", 1000, false],
   ["all at once", 1000, true],
   ["in a window", 4, false]
 ])("a subscriber's cost is linear in the paused children, which end %s", async (_, window, atOnce) => {
-  const [few, many] = [await costOf(12, window, atOnce), await costOf(120, window, atOnce)]
+  const [few, many] = await Effect.runPromise(Effect.forEach([12, 120], (count) => costOf(count, window, atOnce)))
   for (const kind of ["reads", "records", "bytes"]) expect(many[kind] / few[kind], kind).toBeLessThan(12)
 })

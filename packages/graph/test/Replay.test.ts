@@ -1,8 +1,9 @@
+import { RunControl } from "@runfold/core"
 import * as Effect from "effect/Effect"
 import * as FastCheck from "effect/FastCheck"
 import { readdirSync, rmSync } from "node:fs"
 import { describe, expect, it } from "vitest"
-import { AgentError, Gates } from "../src/index.ts"
+import { AgentError, Gates, Graph } from "../src/index.ts"
 import { noted, project } from "./Harness.ts"
 
 describe("a replay", () => {
@@ -32,6 +33,29 @@ describe("a replay", () => {
     expect(await against([...nodes, noted("more", { depends_on: ["last"] })])).toBeUndefined()
     expect(await against([nodes[0]])).toMatchObject({ cause: "removed", stepId: "polish" })
   })
+})
+
+it("an upgrade gives a graph its new nodes and defaults, unless it would lack an input or run a node again", async () => {
+  const gate = { id: "gate", approval: { message: "Go?" }, depends_on: ["a", "b"] }
+  const nodes = [noted("a"), noted("b", { depends_on: ["a"] }), gate]
+  const { start, write, load, call, answer, lines } = project(nodes)
+  await start()
+  const upgradeTo = async (nodes, inputs?) => {
+    write("main.yaml", JSON.stringify({ name: "main", description: "main", inputs, nodes }))
+    const loaded = await load()
+    await call(Graph.deploy(loaded))
+    const upgrade = (control) => control.upgrade("run", { version: loaded.definition.version })
+    return (await call(Effect.flatMap(RunControl, upgrade))).refused[0]
+  }
+  const longer = [...nodes, noted("last", { depends_on: ["gate"], bash: "echo $INPUTS.tone" })]
+  expect(await upgradeTo(longer, { tone: { required: true } })).toMatchObject({
+    reason: "input",
+    message: expect.stringContaining('"tone"')
+  })
+  expect(await upgradeTo([noted("a"), noted("b"), gate])).toMatchObject({ reason: "repeats" })
+  expect((await upgradeTo([noted("renamed")])).advice).toMatch(/^Let no node/)
+  expect(await upgradeTo(longer, { tone: { default: "calm" } })).toBeUndefined()
+  expect([(await answer("approve")).outputs.last, lines("ran")]).toEqual(["calm", ["a", "b", "last"]])
 })
 
 describe("any graph", () => {

@@ -4,6 +4,7 @@ import {
   Deployments,
   InProcessWorkflowEngine,
   Replay,
+  RunControl,
   RunQuery,
   Step,
   Worker,
@@ -14,6 +15,7 @@ import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import * as Logger from "effect/Logger"
 import * as Schema from "effect/Schema"
+import * as Stream from "effect/Stream"
 import { join } from "node:path"
 import { expect, it } from "vitest"
 import { SandboxRunner } from "../src/index.ts"
@@ -136,4 +138,28 @@ it("refuses bad code at deploy, and bad options when the layer is built", async 
     message: expect.stringContaining("workflow.js:2:")
   })
   expect(await errorOf(run(body, { limits: { cpu: 1 } }))).toMatchObject({ _tag: "InvalidInput" })
+})
+
+it("upgrades deployed code, and exports every version that the run has had", async () => {
+  const book = (options) => `await step.do("book", () => 1, ${options}); await step.signal("wait", "go");`
+  const promise = (body) => Effect.runPromise(run(body))
+  const kept = book("{ compensate: () => {} }")
+  const text = await promise(function* () {
+    const control = yield* RunControl
+    yield* deploy("w", kept)
+    yield* (yield* WorkflowEngine).submit("w", null, { runId: "r" })
+    yield* Effect.all([deploy("w", book("{}"), "careless"), deploy("w", `${kept} return "new"`, "2")])
+    expect((yield* control.upgrade("r", { version: "careless" })).refused).toMatchObject([{ reason: "compensation" }])
+    expect(yield* control.upgrade("r", { version: "2" })).toEqual({ upgraded: ["r"], refused: [] })
+    return yield* Stream.mkString((yield* Replay).export("r"))
+  })
+  await promise(function* () {
+    yield* Effect.all([(yield* Replay).import(text), (yield* RunControl).signal("r", "go")])
+    expect(yield* (yield* WorkflowEngine).resume("r")).toMatchObject({ output: "new" })
+  })
+  await promise(function* () {
+    yield* deploy("w", "return 'other code'", "2")
+    expect(yield* Effect.flip((yield* Replay).import(text))).toMatchObject({ _tag: "DefinitionChanged", version: "2" })
+    expect((yield* (yield* RunQuery).list()).runs).toEqual([])
+  })
 })

@@ -53,7 +53,7 @@ const confirm = (question: string, output: NodeJS.WriteStream) =>
   })
 
 /** A terminal gets one line that is written over, and a log a line for each tenth. */
-const progressOn = (channel: Channel, title: string) => {
+export const progressOn = (channel: Channel, title: string) => {
   let shown = 0
   return ({ finished, total }: { readonly finished: number; readonly total: number }) => {
     const step = Math.floor((finished / total) * (channel.isLive ? 100 : 10))

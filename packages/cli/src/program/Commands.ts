@@ -7,6 +7,8 @@ import { addScheduleCommands } from "./ScheduleCommands.ts"
 
 const runs = () => import("../commands/Runs.ts")
 const bulk = () => import("../commands/Bulk.ts")
+const upgrading = () => import("../commands/Upgrade.ts")
+const compensating = () => import("../commands/Compensate.ts")
 const watch = () => import("../commands/Watch.ts")
 const control = () => import("../commands/Control.ts")
 const definitions = () => import("../commands/Definitions.ts")
@@ -83,6 +85,9 @@ export const addCommands = (program: Command): void => {
       .argument("[reason]", "recorded with the run")
     withBulkFlags(stop).option("--reason <text>", "recorded with each run").action(action(bulk, verb))
   }
+  command("compensate", "undo the steps of a run that failed without doing so", "compensate 3f2a --module app.js")
+    .addArgument(id())
+    .action(action(compensating, "compensate"))
   command("restart", "forget every step and run again", "restart 3f2a")
     .addArgument(id())
     .action(action(runs, "restart"))
@@ -120,6 +125,17 @@ export const addCommands = (program: Command): void => {
     .argument("<name>", "the workflow's name", word)
     .argument("<version>", "one of its versions", word)
     .action(action(definitions, "activate"))
+  const upgrade = command(
+    "upgrade",
+    "move open runs to another version, if they replay on it",
+    "upgrade 3f2a --version 2",
+    "upgrade --workflow bill --version 2 --dry-run"
+  )
+    .addArgument(id("[id]"))
+    .requiredOption("--version <version>", "a deployed version, or one of --module", word)
+    .option("--from <version>", "only runs that are on this version", word)
+    .option("--dry-run", "only show which runs fit")
+  withFilterFlags(upgrade.optionsGroup("With no id, for many runs at once:")).action(action(upgrading, "upgrade"))
   command("versions", "list a workflow's deployed versions", "versions bill")
     .argument("<name>", "the workflow's name", word)
     .action(action(definitions, "versions"))

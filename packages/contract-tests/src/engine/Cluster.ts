@@ -38,7 +38,7 @@ const SETTLED_ROUNDS = 12
 const STUCK_ROUNDS = 200
 
 export interface NodeOptions extends Partial<
-  Pick<EngineSettings, "workflows" | "previous" | "limits" | "memoryBudget" | "secretKeys" | "worker">
+  Pick<EngineSettings, "workflows" | "previous" | "limits" | "memoryBudget" | "secretKeys" | "warmRuns" | "worker">
 > {
   /** Provided to the engine's layer. */
   readonly provide?: Layer.Layer<never>

@@ -10,6 +10,8 @@ import * as Bodies from "./rules/Bodies.ts"
 import * as Bulk from "./rules/Bulk.ts"
 import * as Callers from "./rules/Callers.ts"
 import * as Chance from "./rules/Chance.ts"
+import * as Changing from "./rules/Changing.ts"
+import * as Continuing from "./rules/Continuing.ts"
 import * as Enduring from "./rules/Enduring.ts"
 import * as Equivalence from "./rules/Equivalence.ts"
 import * as Labelling from "./rules/Labelling.ts"
@@ -55,6 +57,8 @@ const groups = [
   Bulk,
   Scheduling,
   Pinning,
+  Changing,
+  Continuing,
   Naming,
   Refusing,
   Sizes,

@@ -52,7 +52,16 @@ export class RunEnded extends Data.TaggedError("RunEnded")<{ readonly runId: str
 /** The run is in no state for what was asked. */
 export class RunRefused extends Data.TaggedError("RunRefused")<{
   readonly runId: string
-  readonly reason: "terminated" | "compensated" | "cancelling" | "owned" | "open" | "child" | "purging"
+  readonly reason:
+    | "terminated"
+    | "compensated"
+    | "cancelling"
+    | "owned"
+    | "open"
+    | "child"
+    | "purging"
+    | "ended"
+    | "nothing"
   readonly message: string
 }> {}
 

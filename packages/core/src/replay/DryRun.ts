@@ -5,11 +5,13 @@ import type { Divergence } from "../kernel/log/Divergence.ts"
 import type { Outcome } from "../kernel/log/Outcome.ts"
 import type { RunState } from "../kernel/log/RunState.ts"
 import type { Codec } from "../kernel/log/Value.ts"
+import type { TurnEnd } from "../kernel/turn/Protocol.ts"
 import type { Program } from "../runtime/Runner.ts"
 import type { Engine } from "../services/Engine.ts"
 import type { ReadError } from "../services/ports/RunQuery.ts"
 import type { CodeError } from "../services/ports/WorkflowEngine.ts"
 import type { RunLog } from "../store/RunLog.ts"
+import { withAdvice } from "./Advice.ts"
 import type { ReplayReport } from "./Replay.ts"
 
 const MAX_SHOWN = 200
@@ -60,13 +62,37 @@ const compareEnding = (
     : undefined
 }
 
+const compareContinuation = (position: number, outcome: Outcome | undefined): Divergence | undefined =>
+  outcome?._tag === "Continued"
+    ? undefined
+    : {
+        cause: "outcome",
+        position,
+        recorded: "the end of a generation",
+        attempted: outcome ? describeOutcome(outcome) : "went on to further steps",
+        advice: "If the change is meant, give it a new version."
+      }
+
+/** `continuedAt` is the position of the event that follows `state`, if that began another generation. */
+export const divergenceIn = (
+  state: RunState,
+  { divergence, outcome, endedEarly }: TurnEnd,
+  values: Codec,
+  continuedAt?: number
+): Divergence | undefined => {
+  if (divergence) return withAdvice(divergence, state.created.runner)
+  if (continuedAt !== undefined) return compareContinuation(continuedAt, outcome)
+  return outcome && compareEnding(state, outcome, endedEarly, values)
+}
+
 export const dryRun = (
   { env, ownership }: Engine,
   log: RunLog,
-  program: Program
+  program: Program,
+  continuedAt?: number
 ): Effect.Effect<ReplayReport, CodeError | ReadError> =>
-  Effect.map(ownership.replay(log, program), ({ outcome, delivered: steps, endedEarly, ...end }) => {
-    const divergence = end.divergence ?? (outcome && compareEnding(log.state, outcome, endedEarly, env.values))
+  Effect.map(ownership.replay(log, program), (end) => {
+    const divergence = divergenceIn(log.state, end, env.values, continuedAt)
     const { runId, workflow, version } = log.state.created
-    return { runId, workflow, version, steps, ...(divergence && { divergence }) }
+    return { runId, workflow, version, steps: end.delivered, ...(divergence && { divergence }) }
   })

@@ -8,6 +8,7 @@ import type { Definitions } from "../services/definitions/Definitions.ts"
 import { isolated, knownId } from "../services/Engine.ts"
 import { orMissing } from "../services/Cascades.ts"
 import { RunNotFound } from "../kernel/Errors.ts"
+import { pinOf } from "../kernel/log/Derived.ts"
 import type { Pin } from "../kernel/log/Event.ts"
 import { EFFECT_RUNNER, runIdOf } from "../kernel/log/Index.ts"
 import { decodeEvent } from "../kernel/log/Record.ts"
@@ -65,7 +66,11 @@ export const exportTree = (
 
     const subtree = (address: Address): Stream.Stream<ExportEntry, LogError> => {
       const children = new Set<string>()
+      /** Definitions go between runs, so those that the run was moved to follow its events. */
+      const laterPins = new Map<string, Pin>()
       const events = Stream.map(eventsOf(env, address), (entry) => {
+        if (entry.event._tag === "RunUpgraded" || entry.event._tag === "RunContinued")
+          laterPins.set(entry.event.version, pinOf(entry.event))
         if (entry.event._tag === "ChildStarted") children.add(entry.event.childRunId)
         // The children before a fork are the original's.
         if (entry.event._tag === "RunForked") children.clear()
@@ -81,6 +86,7 @@ export const exportTree = (
           Stream.succeed<ExportEntry>({ _tag: "Run", runId: address.runId, events: address.header.version })
         ),
         Stream.concat(events),
+        Stream.concat(Stream.suspend(() => Stream.flatMap(Stream.fromIterable([...laterPins.values()]), definitionOf))),
         Stream.concat(Stream.suspend(() => Stream.flatMap(Stream.fromIterable(children), child)))
       )
     }

@@ -14,6 +14,8 @@ import type { StoreError } from "../store/EventStore.ts"
 export interface ReplayOptions {
   /** Code to try in place of the pinned version. */
   readonly against?: Workflow.Any | Definition | undefined
+  /** Also checks the generations before the current one; with `against`, back to the last that ended on another version. */
+  readonly allGenerations?: boolean | undefined
 }
 
 export interface ReplayReport {

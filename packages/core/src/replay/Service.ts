@@ -11,6 +11,7 @@ import { diff } from "./Diff.ts"
 import { dryRun } from "./DryRun.ts"
 import { exportTree } from "./Export.ts"
 import { writeExport } from "./ExportFile.ts"
+import { withEarlierGenerations } from "./Generations.ts"
 import { importTree } from "./Import.ts"
 import type { ReplayOptions, ReplayProgress, ReplayService } from "./Replay.ts"
 import { verify } from "./Verify.ts"
@@ -21,7 +22,7 @@ export const makeReplay = (
   deployments: Deployments["Type"]
 ): ReplayService => {
   const { env, catalog } = engine
-  const replay = (runId: string, { against }: ReplayOptions = {}) =>
+  const replay = (runId: string, { against, allGenerations }: ReplayOptions = {}) =>
     isolated(
       env,
       Effect.gen(function* () {
@@ -29,7 +30,8 @@ export const makeReplay = (
         const unreadable = log.whyNotReplayable(env.values.keyIds)
         if (unreadable) return yield* unreadable
         const candidate = against && ("run" in against ? programOf(against) : yield* catalog.programFrom(against))
-        return yield* dryRun(engine, log, candidate ?? (yield* catalog.programOf(log.state.created)))
+        const report = yield* dryRun(engine, log, candidate ?? (yield* catalog.programOf(log.state.created)))
+        return allGenerations ? yield* withEarlierGenerations(engine, log.state, report, candidate) : report
       })
     )
 

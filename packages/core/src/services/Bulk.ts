@@ -55,7 +55,7 @@ const cancel = ({ env, ownership }: Engine, log: RunLog, reason: string | undefi
   })
 
 /** All of them before any is acted on, so that the action cannot bring a run into its own selection. */
-const select = (engine: Engine, selection: Selection) =>
+export const select = (engine: Engine, selection: Selection) =>
   Effect.gen(function* () {
     const runs: Array<{ readonly runId: string; readonly incarnation: string }> = []
     for (let page = yield* findRuns(engine.env, selection, PAGE); ;) {

@@ -62,7 +62,7 @@ const advance = (engine: Engine, parent: RunState, { link, request, child, deep 
     }
     const { state } = log
     // The parent is being resumed, and this ending is the failure that it had recorded.
-    while (state.ending && state.ending.position <= link.after) {
+    while (state.ending && (state.compensation?.failedAt ?? state.ending.position) <= link.after) {
       const { ending } = state
       const reopening = { cause: canRetry(state) ? "resume" : "restart" } as const
       const queue = log.transact(() =>

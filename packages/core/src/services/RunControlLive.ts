@@ -3,13 +3,14 @@ import * as Effect from "effect/Effect"
 import * as Codec from "../authoring/Codec.ts"
 import { sealWhole } from "../authoring/StoredInput.ts"
 import type { Signal } from "../authoring/Signal.ts"
-import { InvalidInput, RunEnded } from "../kernel/Errors.ts"
+import { InvalidInput, RunEnded, type RunRefused } from "../kernel/Errors.ts"
 import { checkName } from "../kernel/Limits.ts"
 import { reopen as reopening, type Reopening, terminateFailed } from "../kernel/run/Reopening.ts"
 import { breachOf, isBeingPurged, pinOf } from "../kernel/log/Derived.ts"
 import type { EventOf } from "../kernel/log/Event.ts"
 import { hasEnded } from "../kernel/log/Index.ts"
 import { encodeRecord } from "../kernel/log/Record.ts"
+import type { StoreError } from "../store/EventStore.ts"
 import { retryBlip } from "../store/Retries.ts"
 import { removeUnfinishedCopy, removeUnfinishedTree, RunCopy } from "../store/RunCopy.ts"
 import type { ForkOptions, RunControlService, SignalOptions, SignalStart } from "./ports/RunControl.ts"
@@ -31,6 +32,7 @@ import { postTerminate, refuseIfSettled } from "./Cascades.ts"
 import type { Env } from "../Env.ts"
 import { purgeMatching, purgeTree } from "./Purge.ts"
 import { makeFileSweep, removeOldNotices } from "./PurgedFiles.ts"
+import { makeUpgrade } from "./Upgrade.ts"
 import { startWithSignal } from "./SignalWithStart.ts"
 
 const signal = (
@@ -103,7 +105,10 @@ const terminate = (engine: Engine, runId: string, reason: string | undefined) =>
 const reopen = (engine: Engine, runId: string, how: Reopening) =>
   Effect.gen(function* () {
     const log = yield* loadRun(engine.env, runId)
-    do yield* refuseIfSettled(engine.env, log)
+    // Undoing a child's steps does not change the failure that its parent has recorded.
+    const isAllowed = (error: RunRefused | StoreError) =>
+      how.cause === "compensate" && error._tag === "RunRefused" && error.reason === "child"
+    do yield* Effect.catchIf(refuseIfSettled(engine.env, log), isAllowed, () => Effect.void)
     while (!(yield* engine.ownership.reopen(log, how, { force: true, wait: true })))
     yield* followUp(engine, log)
     return yield* answer(engine, log.state)
@@ -162,7 +167,11 @@ const fork = ({ env, catalog }: Engine, fromRunId: string, { at, version, takeOv
         const { entries } = yield* retryBlip(
           readPage(env.store, fromRunId, { after, upTo: at, incarnation: original.nonce })
         )
-        for (const { event, record } of entries) yield* copy.add(event, record)
+        for (const { event, record } of entries) {
+          const isOverruled = version !== undefined && (event._tag === "RunUpgraded" || event._tag === "RunContinued")
+          const own = isOverruled ? { ...event, ...pin, hash: pin.hash } : event
+          yield* copy.add(own, isOverruled ? encodeRecord(own) : record)
+        }
         after += entries.length
       }
       const fromNonce = yield* nonceAt(env, original, at)
@@ -184,6 +193,9 @@ export const makeRunControl = (engine: Engine): RunControlService => {
     previewEvict: (runId, stepId) => isolated(env, previewEvict(engine, runId, stepId)),
     restart: (runId) =>
       isolated(env, Effect.catchTag(reopen(engine, runId, { cause: "restart" }), "StepNotFound", Effect.die)),
+    compensate: (runId) =>
+      isolated(env, Effect.catchTag(reopen(engine, runId, { cause: "compensate" }), "StepNotFound", Effect.die)),
+    upgrade: makeUpgrade(engine),
     fork: (runId, options) => isolated(env, fork(engine, runId, options)),
     purge: (target) =>
       isolated(

@@ -18,12 +18,15 @@ export const matchInputs = (workflow: string, specs: InputSpecs | undefined, giv
   const subject = `Workflow ${quote(workflow)}`
   const unknown = [...names].filter((name) => specs && !specs.has(name))
   const absent = [...(specs ?? [])].filter(([name]) => !names.has(name))
-  const missing = absent.filter(([, spec]) => spec.required && spec.default === undefined)
+  const missing = absent.flatMap(([name, spec]) =>
+    spec.required && spec.default === undefined ? needs(workflow, name) : []
+  )
   return {
     refusals: [
       ...unknown.map((name) => `${subject} has no input ${quote(name)}${didYouMean(name, specs?.keys() ?? [])}`),
-      ...missing.map(([name]) => needs(workflow, name))
+      ...missing
     ],
+    missing,
     defaults: absent.map(([name, spec]): [string, Data] => [name, spec.default ?? ""])
   }
 }

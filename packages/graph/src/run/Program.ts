@@ -4,6 +4,7 @@ import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import { statSync } from "node:fs"
 import { join } from "node:path"
+import { matchInputs } from "../compile/Inputs.ts"
 import type { Workflow } from "../compile/Model.ts"
 import type { StoredWorkflow } from "../compile/Stored.ts"
 import { toStored } from "../format/Data.ts"
@@ -100,7 +101,13 @@ export const makeProgram = (workflow: StoredWorkflow, runner: RunnerContext): Pr
   transcriptPath: (runId) => newTranscriptPath(runner.directory, runId),
   execute: (journal) =>
     Effect.gen(function* () {
-      const input = decodeInput(journal.run.created.input, rulesOf(journal.run))
+      const stored = decodeInput(journal.run.created.input, rulesOf(journal.run))
+      // The run may have begun on a version that had fewer inputs.
+      const { defaults, missing } = matchInputs(workflow.name, workflow.inputs, Object.keys(stored.inputs))
+      if (journal.dry && missing.length > 0) {
+        return { _tag: "Defect", error: { name: "InvalidInput", message: missing.join(". ") }, blame: [] } as const
+      }
+      const input = { ...stored, inputs: { ...Object.fromEntries(defaults), ...stored.inputs } }
       const workspace = yield* makeWorkspace(runner, journal, input, workflow.project.worktree ?? {})
       const steps = new Steps(workspace, resumptionOf(journal.run, workflow))
       yield* leaveOriginalWorktree(workspace)

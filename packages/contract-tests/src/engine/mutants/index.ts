@@ -3,6 +3,7 @@ import { atTheStore } from "./AtTheStore.ts"
 import { inAFleet } from "./InAFleet.ts"
 import { inTheRunner } from "./InTheRunner.ts"
 import { naming } from "./Naming.ts"
+import { overTheYears } from "./OverTheYears.ts"
 import { polling } from "./Polling.ts"
 import { underStress } from "./UnderStress.ts"
 import { unsafe } from "./Unsafe.ts"
@@ -13,6 +14,7 @@ export const engineMutants = [
   ...inAFleet,
   ...inTheRunner,
   ...naming,
+  ...overTheYears,
   ...polling,
   ...underStress,
   ...unsafe

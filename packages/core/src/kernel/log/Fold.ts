@@ -1,6 +1,6 @@
 /** A run's state as a fold over its events. */
 import { type Accumulator, empty } from "./Accumulator.ts"
-import type { EventOf, RunEvent } from "./Event.ts"
+import type { EventOf, RunEvent, RunFailure } from "./Event.ts"
 import { disown, evolveStep, forget, markCopied, retry } from "./FoldSteps.ts"
 import { hasNewFields, valueIn } from "./Format.ts"
 import { type Ending, inboxKey, OMITTED, type RunState } from "./RunState.ts"
@@ -32,6 +32,8 @@ const ENDED = {
 
 export const endedStatus = (ending: Pick<Ending, "_tag">) => ENDED[ending._tag]
 
+export const failureIn = ({ error, failure, blame }: RunFailure): RunFailure => ({ error, failure, blame })
+
 const letGo = (state: Accumulator, status: RunState["status"]): void => {
   state.status = status
   state.owner = state.blocked = undefined
@@ -59,6 +61,9 @@ const forgetMarks = (state: Accumulator, { cause, forget }: EventOf<"RunReopened
   for (const [name, after] of state.patches) if (after >= from) state.patches.delete(name)
   if (state.lastNotes && state.lastNotes.after >= from) state.lastNotes = undefined
 }
+
+const compensationOf = (ending: Ending | undefined): RunState["compensation"] =>
+  ending?._tag === "RunFailed" ? { failure: failureIn(ending), failedAt: ending.position } : undefined
 
 /** Of the fold so far it keeps only the unread signals, so the result is the same for a fold that has skipped the rest. */
 const beginGeneration = (state: Accumulator, event: EventOf<"RunContinued">): void => {
@@ -214,7 +219,8 @@ export const evolve = (state: Accumulator, whole: RunEvent, omit = false): void 
       recheckChildren(state)
       forgetMarks(state, event)
       state.held = state.sealed = state.discarded = false
-      state.ending = state.cancel = state.compensation = undefined
+      state.compensation = event.cause === "compensate" ? compensationOf(state.ending) : undefined
+      state.ending = state.cancel = undefined
       state.takeovers = state.expiries = 0
       // A wait that is forgotten can be answered with the same id again. By the first rules it could not.
       if (state.created.rules)

@@ -112,8 +112,8 @@ export interface RunState {
   /** The time of the first wake-up since the run paused. */
   readonly wokenAt: number | undefined
   readonly cancel: EventOf<"CancelRequested"> | undefined
-  /** Set once the run has begun to undo its steps. */
-  readonly compensation: { readonly failure: RunFailure | undefined } | undefined
+  /** Set once the run has begun to undo its steps. `failedAt` is the position of an ending that was reopened for that. */
+  readonly compensation: { readonly failure: RunFailure | undefined; readonly failedAt?: number } | undefined
   readonly ending: Ending | undefined
   /** In the order of their first events. */
   readonly steps: ReadonlyMap<string, StepState>

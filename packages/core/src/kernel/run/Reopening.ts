@@ -1,8 +1,9 @@
-/** Resume, evict and restart: whether a run may start a new epoch, and which of its steps then run again. */
+/** Resume, evict, restart and compensate: whether a run may start a new epoch, and which of its steps then run again. */
 import * as Either from "effect/Either"
 import { RunRefused, StepNotFound } from "../Errors.ts"
 import { type Change, concat } from "../log/Change.ts"
-import { isBeingPurged } from "../log/Derived.ts"
+import { hasAnythingToUndo, isBeingPurged } from "../log/Derived.ts"
+import { failureIn } from "../log/Fold.ts"
 import { headerOf, routeOf } from "../log/Index.ts"
 import type { RunState } from "../log/RunState.ts"
 import * as StepId from "../log/StepId.ts"
@@ -16,7 +17,9 @@ export const withNested = (state: RunState, stepIds: ReadonlyArray<string>): Arr
   return [...state.steps.keys()].filter(isChosen)
 }
 
-export type Reopening = { readonly cause: "resume" | "restart" } | { readonly cause: "evict"; readonly stepId: string }
+export type Reopening =
+  | { readonly cause: "resume" | "restart" | "compensate" }
+  | { readonly cause: "evict"; readonly stepId: string }
 
 export const canRetry = (state: RunState): boolean => state.ending?._tag === "RunFailed" && !state.compensation
 
@@ -35,6 +38,35 @@ const evicted = (state: RunState, stepId: string): Either.Either<Array<string>, 
   return Either.right([...state.steps].filter(goes).map(([id]) => id))
 }
 
+type Refuse = (reason: RunRefused["reason"], why: string) => Either.Either<never, RunRefused>
+
+const MAX_CHILDREN_NAMED = 5
+
+const reopened = (state: RunState, now: number, events: Change["events"]): Change => ({
+  events,
+  patch: { status: "pending", open: true, held: false, route: routeOf(state), dueAt: now, ...UNOWNED }
+})
+
+/** Both events are in one append, so no turn can take the run forward in between. */
+const compensate = (state: RunState, refuse: Refuse, now: number): Either.Either<Change, RunRefused> => {
+  const { ending, status } = state
+  if (ending === undefined) return refuse("open", "it is open. Cancel it, which undoes its steps")
+  if (ending._tag !== "RunFailed") return refuse("ended", `it is ${status}, and only a failed run can be compensated`)
+  if (state.compensation) return refuse("compensated", "its steps have already been compensated")
+  if (!hasAnythingToUndo(state) && state.openChildren.size === 0) {
+    const failed = [...state.children].filter(([, { ended }]) => ended?.status === "failed")
+    const named = failed.slice(0, MAX_CHILDREN_NAMED).map(([runId]) => JSON.stringify(runId))
+    const advice = named.length > 0 ? `. A failed child is compensated by itself: ${named.join(", ")}` : ""
+    return refuse("nothing", `it has nothing to undo${advice}`)
+  }
+  return Either.right(
+    reopened({ ...state, format: 2 }, now, [
+      { _tag: "RunReopened", at: now, cause: "compensate", retry: [], forget: [] },
+      { _tag: "CompensationStarted", at: now, failure: failureIn(ending) }
+    ])
+  )
+}
+
 export const reopen = (
   state: RunState,
   reopening: Reopening,
@@ -42,12 +74,13 @@ export const reopen = (
 ): Either.Either<Change, RunRefused | StepNotFound> => {
   const { runId } = state.created
   const { cause } = reopening
-  const refuse = (reason: RunRefused["reason"], why: string) =>
+  const refuse: Refuse = (reason, why) =>
     Either.left(new RunRefused({ runId, reason, message: `Cannot ${cause} run ${JSON.stringify(runId)}: ${why}` }))
   if (isBeingPurged(state)) return refuse("purging", "it is being purged")
   if (state.status === "terminated") return refuse("terminated", "it was terminated")
   if (!state.ending && (state.cancel || state.compensation))
     return refuse("cancelling", "it is stopping; let it end first")
+  if (cause === "compensate") return compensate(state, refuse, now)
   if (state.compensation && cause !== "restart")
     return refuse("compensated", "its steps were compensated; restart it instead")
   const forgotten =
@@ -55,8 +88,7 @@ export const reopen = (
       ? evicted(state, reopening.stepId)
       : Either.right(cause === "restart" ? [...state.steps.keys()] : [])
   const retry = cause === "resume" && state.ending?._tag === "RunFailed" ? state.ending.blame : []
-  return Either.map(forgotten, (forget) => ({
-    events: [{ _tag: "RunReopened", at: now, cause, retry, forget }],
-    patch: { status: "pending", open: true, held: false, route: routeOf(state), dueAt: now, ...UNOWNED }
-  }))
+  return Either.map(forgotten, (forget) =>
+    reopened(state, now, [{ _tag: "RunReopened", at: now, cause, retry, forget }])
+  )
 }

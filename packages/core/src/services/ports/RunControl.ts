@@ -4,7 +4,10 @@ import type { Signal } from "../../authoring/Signal.ts"
 import type * as Errors from "../../kernel/Errors.ts"
 import type { StoreError } from "../../store/EventStore.ts"
 import type { RunCriteria, WorkflowExecutionResult } from "./Results.ts"
+import type { UpgradeFilter, UpgradeOptions, UpgradeReport } from "./Upgrades.ts"
 import type { CodeError, InputOf, ResumeError, Startable, StartOptions, SubmitError } from "./WorkflowEngine.ts"
+
+export type * from "./Upgrades.ts"
 
 export type SignalError = Errors.RunNotFound | Errors.RunEnded | Errors.InvalidInput | Errors.ValueError | StoreError
 
@@ -121,6 +124,18 @@ export interface RunControlService {
 
   /** Forgets every step, then runs a turn. */
   readonly restart: (runId: string) => Effect.Effect<WorkflowExecutionResult, ResumeError>
+
+  /** Undoes the steps of a run that failed without doing so, and cancels its open children. It then ends as it had. */
+  readonly compensate: (runId: string) => Effect.Effect<WorkflowExecutionResult, ResumeError>
+
+  /** Replays each open run on another version, with no side effect, and pins those that fit to it. It can be repeated. */
+  readonly upgrade: (
+    runs: string | UpgradeFilter,
+    options: UpgradeOptions
+  ) => Effect.Effect<
+    UpgradeReport,
+    Errors.RunNotFound | Errors.InvalidInput | Errors.LimitExceeded | CodeError | StoreError
+  >
 
   /** Copies a run up to an event into a new run, which is held until resumed and leaves the original's children alone. */
   readonly fork: (
