@@ -9,6 +9,7 @@ import * as Option from "effect/Option"
 import type * as Schema from "effect/Schema"
 import type * as Types from "effect/Types"
 import { checkName } from "../kernel/Limits.ts"
+import type { Labels } from "../kernel/log/Event.ts"
 import { serializeError } from "../kernel/log/SerializedError.ts"
 import type { StepInfo } from "../runtime/Journal.ts"
 import { type AnyBody, type AnyRunOptions, runStepRequest } from "./RunStepRequest.ts"
@@ -141,25 +142,30 @@ export const signal: {
     }
   ) as Effect.Effect<any>
 
+export interface ChildOptions<A, R> extends CompensateOptions<A, R> {
+  /** The child's own, since it inherits none. */
+  readonly labels?: Labels | undefined
+}
+
 /** Starts a run of another workflow and waits for its end. A name stands for that workflow's active version. */
 export const child: {
   <I, A, E, R = never, R2 = never>(
     name: string,
     workflow: Workflow<I, A, E, R> | Declaration<I, A, E>,
     input: NoInfer<I>,
-    options?: CompensateOptions<NoInfer<A>, R2>
+    options?: ChildOptions<NoInfer<A>, R2>
   ): Effect.Effect<A, E | ChildStopped, Needs<R | R2>>
   <R = never>(
     name: string,
     workflow: string,
     input?: unknown,
-    options?: CompensateOptions<unknown, R>
+    options?: ChildOptions<unknown, R>
   ): Effect.Effect<unknown, unknown, Needs<R>>
 } = (
   name: string,
   workflow: string | Declaration<any, any, any>,
   input?: unknown,
-  options: CompensateOptions<any, any> = {}
+  options: ChildOptions<any, any> = {}
 ) => {
   const schemas: Partial<Declaration<any, any, any>> = typeof workflow === "string" ? {} : workflow
   return call(
@@ -176,7 +182,7 @@ export const child: {
               input: { encode: Effect.suspend(() => encodeInputOf(workflow, input, values)) }
             }
       const compensate = compensationOf(site, schemas.output, options as CompensateOptions<any, never>)
-      return { kind: "child", ...site.base, ...target, compensate }
+      return { kind: "child", ...site.base, ...target, labels: options.labels, compensate }
     },
     decoderFor(schemas)
   )

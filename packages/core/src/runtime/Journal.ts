@@ -73,6 +73,8 @@ export interface ChildRequest extends ChildStep {
   readonly program?: Program | undefined
   /** A value as `submit` would take it, which the child's program checks; or a function that gives its stored form. */
   readonly input: { readonly value: unknown } | { readonly encode: Effect.Effect<Json, InvalidInput | ValueError> }
+  /** The engine checks them. */
+  readonly labels?: Labels | undefined
   readonly compensate?: Compensation | undefined
 }
 

@@ -6,6 +6,7 @@ import * as Exit from "effect/Exit"
 import type * as Tracer from "effect/Tracer"
 import { LimitExceeded } from "../kernel/Errors.ts"
 import type { Pin } from "../kernel/log/Event.ts"
+import { checkLabels } from "../kernel/log/Labels.ts"
 import type { RunState } from "../kernel/log/RunState.ts"
 import { serializeError } from "../kernel/log/SerializedError.ts"
 import { canRetry, reopen } from "../kernel/run/Reopening.ts"
@@ -41,7 +42,9 @@ const planRun = ({ env, catalog }: Engine, { workflow, version: asked, input, pr
 const plan = (engine: Engine, parent: RunState, request: ChildRequest, pin?: Pin) => {
   const max = engine.env.limits.maxTreeDepth
   return depthOf(parent) + 1 < max
-    ? planRun(engine, request, pin)
+    ? Effect.zipWith(checkLabels(request.labels ?? {}), planRun(engine, request, pin), (labels, child) =>
+        request.labels ? { ...child, labels } : child
+      )
     : Effect.fail(new LimitExceeded({ limit: "maxTreeDepth", max, subject: "The run tree" }))
 }
 

@@ -4,7 +4,7 @@ import { sealWhole } from "../authoring/StoredInput.ts"
 import type { InvalidInput, ValueError } from "../kernel/Errors.ts"
 import type { Draft } from "../kernel/log/Change.ts"
 import { rootOf } from "../kernel/log/Derived.ts"
-import { RULES } from "../kernel/log/Event.ts"
+import { type Labels, RULES } from "../kernel/log/Event.ts"
 import type { RunState } from "../kernel/log/RunState.ts"
 import type * as Value from "../kernel/log/Value.ts"
 import type { Program } from "../runtime/Runner.ts"
@@ -17,6 +17,7 @@ export type Creation = Extract<Draft, { readonly _tag: "RunCreated" }>
 export interface PlannedRun extends NewChild {
   /** Absent when this process lacks the code. */
   readonly program?: Program | undefined
+  readonly labels?: Labels | undefined
 }
 
 export const encodeInput = (
@@ -32,7 +33,7 @@ export const depthOf = (state: RunState): number => state.created.parent?.depth 
 export const creation = (
   env: Env,
   runId: string,
-  { pin, input, program }: PlannedRun,
+  { pin, input, program, labels }: PlannedRun,
   parent?: { readonly state: RunState; readonly stepId: string }
 ): Creation => ({
   _tag: "RunCreated",
@@ -40,6 +41,7 @@ export const creation = (
   runId,
   ...pin,
   input,
+  labels,
   // One UUID has only 122 random bits.
   seed: env.host.uuid() + env.host.uuid(),
   nonce: env.host.uuid(),

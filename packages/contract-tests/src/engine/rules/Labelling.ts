@@ -117,6 +117,7 @@ export const codeSetsLabels = rule(
     const Order = workflow("order", () =>
       Effect.gen(function* () {
         yield* Step.label({ stage: "packing" })
+        yield* Step.child("pack", Job, false, { labels: { part: "box" } })
         return yield* Step.signal("wait", Go)
       })
     )
@@ -131,6 +132,7 @@ export const codeSetsLabels = rule(
       assert.deepEqual(yield* found, moment === "before" ? [["r"], []] : [[], ["r"]])
       yield* reader.engine.resume("r")
       assert.deepEqual(yield* found, [[], ["r"]])
+      assert.deepEqual(yield* idsOf(reader, { labels: { part: "box" } }), (yield* reader.query.get("r")).children)
       yield* Effect.zipRight(reader.control.terminate("r"), reader.control.purge("r"))
       assert.deepEqual(yield* cluster.activity.store.list({ kind: "label", limit: 9 }), [])
     }
