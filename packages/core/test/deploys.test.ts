@@ -1,5 +1,5 @@
 import { describe, expect, it } from "@effect/vitest"
-import { Signal, Step, Workflow } from "@runfold/core"
+import { Signal, State, Step, Workflow } from "@runfold/core"
 import { Effect, Fiber, Logger, Schema, TestClock } from "effect"
 import { eventually, makeFleet } from "./support.ts"
 
@@ -79,11 +79,7 @@ describe("a bad deploy", () => {
     ["cannot decode a result", () => Effect.all([charge({ output: Schema.String }), wait("a")]), /cannot decode it/],
     ["throws", () => Effect.map(charge(), (cents) => cents.amount.total), /failed before it got there \(TypeError/],
     ["fails", () => Effect.fail("typed"), /failed before it got there/],
-    [
-      "gives up a recorded wait",
-      () => Effect.zipRight(Effect.race(wait("a"), Effect.void), Effect.die("bug")),
-      /step "charge"/
-    ]
+    ["publishes first", () => Effect.zipRight(Step.publish(State.make("s"), 1), Effect.die("bug")), /step "charge"/]
   ])("that %s blocks the run, and its rollback heals it", ([, bad, reason]) =>
     Effect.gen(function* () {
       const deploy = yield* makeDeploys

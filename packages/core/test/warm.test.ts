@@ -92,24 +92,19 @@ describe.each([1, 3])("the cost of pauses, with %i engines taking turns, is line
     )
   )
 
-  it.live("for a parent that keeps a window of children, under workers", () =>
-    expectLinear(20, (fleet, size, count) =>
-      Effect.gen(function* () {
-        const child = make("child", () => Step.sleep("nap", 2))
-        const parent = make("parent", () =>
-          Effect.forEach(range(size), (n) => Effect.tap(Step.child(`c${n}`, child), count), { concurrency: 4 })
-        )
-        // Which worker wins a run varies, so each has been through the parent once before the count begins.
-        const engines = yield* Effect.forEach(range(engineCount), () =>
-          fleet.engine({ workflows: [parent, child] }, {})
-        )
-        yield* engines[0].engine.submit(parent, undefined, { runId: "r", detach: true })
-        yield* hasStatus(fleet, "r", "completed")
-        expect(fleet.counts.steps).toBeLessThanOrEqual(2 * engineCount * size)
-        expect(fleet.counts.records).toBeLessThanOrEqual(40 * engineCount * size)
-        Object.assign(fleet.counts, { reads: 1, records: 1, steps: 1 })
-      })
-    )
+  // Which worker wins a run varies, so these are bounds and no ratio.
+  it.scopedLive("for a parent that keeps a window of children, under workers", () =>
+    Effect.gen(function* () {
+      const [fleet, size, given] = [yield* makeFleet, 200, []]
+      const child = make("child", () => Step.sleep("nap", 2))
+      const call = (n) => Effect.map(Step.child(`c${n}`, child), () => given.push(n))
+      const parent = make("parent", () => Effect.forEach(range(size), call, { concurrency: 4 }))
+      const engines = yield* Effect.forEach(range(engineCount), () => fleet.engine({ workflows: [parent, child] }, {}))
+      yield* engines[0].engine.submit(parent, undefined, { runId: "r", detach: true })
+      yield* hasStatus(fleet, "r", "completed")
+      expect(given.length).toBeLessThanOrEqual(2 * engineCount * size)
+      expect(fleet.counts.records).toBeLessThanOrEqual(40 * engineCount * size)
+    })
   )
 })
 

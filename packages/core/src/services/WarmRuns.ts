@@ -107,7 +107,7 @@ export class WarmRuns {
     const entry = { log, parked, bytes: 0, usedAt: performance.now() }
     this.discard(this.remove(runId)?.parked)
     entry.bytes = sizeOf(entry)
-    if (entry.bytes > this.bounds.bytes) return this.discard(parked)
+    if (entry.bytes > this.bounds.bytes || this.bounds.count === 0) return this.discard(parked)
     this.entries.set(runId, entry)
     this.bytes += entry.bytes
     this.trim()
@@ -125,7 +125,7 @@ export class WarmRuns {
     if (--visitors.count > 0) return
     this.visitors.delete(runId)
     const { log = visitors.log, parked } = this.remove(runId) ?? {}
-    const isOfUse = log && !log.state.ending && !log.isPartial && !log.pending && this.bounds.count > 0
+    const isOfUse = log && !log.state.ending && !log.isPartial && !log.pending
     if (isOfUse) this.put(log, parked)
     else this.discard(parked)
   }
