@@ -1,6 +1,7 @@
 /** Random workflows: a plan is data, and one workflow interprets it. Bodies report to a witness outside the log. */
 import { Signal, Step, Workflow } from "@runfold/core"
 import { Effect, Schema } from "effect"
+import { quotaOf, randomQuota } from "./Quotas.ts"
 
 export const Go = Signal.make("go")
 
@@ -19,6 +20,7 @@ export const randomPlan = (dice, depth = 0, nested = false) => {
         failures: dice.pick([0, 0, 0, 0, 0, 1, 1, 9]),
         timeout: dice.chance(0.15) ? 300 : undefined,
         atMostOnce: dice.chance(0.2),
+        quota: randomQuota(dice, "step", 0.25),
         compensable: !nested && dice.chance(0.4)
       }
     case "sleep":
@@ -26,9 +28,14 @@ export const randomPlan = (dice, depth = 0, nested = false) => {
     case "signal":
       return { kind, timeout: dice.chance(0.4) ? 800 : undefined }
     case "nest":
-      return { kind, parts: several(true) }
+      return { kind, parts: several(true), quota: randomQuota(dice, `nest-${depth}`, 0.25) }
     case "child":
-      return { kind, plan: { kind: "seq", parts: several(false) }, compensable: !nested && dice.chance(0.3) }
+      return {
+        kind,
+        plan: { kind: "seq", parts: several(false) },
+        compensable: !nested && dice.chance(0.3),
+        quota: randomQuota(dice, `child-${depth}`, 0.25)
+      }
     default:
       return { kind, parts: several() }
   }
@@ -41,7 +48,7 @@ export const poisonedPlan = (dice) => {
   return dice.chance(0.3) ? poison : { kind: "all", parts: children.map((plan) => ({ kind: "child", plan })) }
 }
 
-export const makeWorkflow = (witness, crash) => {
+export const makeWorkflow = (witness, crash, counted) => {
   const compensation = (plan) =>
     plan.compensable && {
       compensate: (_, info) =>
@@ -66,10 +73,14 @@ export const makeWorkflow = (witness, crash) => {
       error: Schema.String,
       timeout,
       atMostOnce,
+      quota: quotaOf(plan.quota),
       retry: { attempts: 2, delay: 50 },
       ...compensation(plan)
     }
-    return Effect.tap(Step.run(name, body, options), (token) => witness.saw(token))
+    return Effect.tap(
+      Step.run(name, (info) => counted(info, plan, body(info)), options),
+      (token) => witness.saw(token)
+    )
   }
 
   const interpret = (plan, name) => {
@@ -90,9 +101,12 @@ export const makeWorkflow = (witness, crash) => {
       case "catch":
         return Effect.orElse(parts[0], () => parts[1])
       case "nest":
-        return Step.run(name, Effect.all(parts, { concurrency: 2 }), { error: Schema.String })
+        return Step.run(name, (info) => counted(info, plan, Effect.all(parts, { concurrency: 2 })), {
+          error: Schema.String,
+          quota: quotaOf(plan.quota)
+        })
       case "child":
-        return Step.child(name, workflow, plan.plan, { ...compensation(plan) })
+        return Step.child(name, workflow, plan.plan, { ...compensation(plan), quota: quotaOf(plan.quota) })
     }
   }
 

@@ -6,6 +6,7 @@ import { faultyStore } from "./FaultyStore.ts"
 import { Fleet } from "./Fleet.ts"
 import { Judge } from "./Judge.ts"
 import { Go, makeWorkflow, poisonedPlan, randomPlan } from "./Plans.ts"
+import { QuotaCount, quotaOf, randomQuota } from "./Quotas.ts"
 import { makeDice, Process, World } from "./World.ts"
 
 const PROCESSES = 3
@@ -24,6 +25,7 @@ class Simulation {
   faults = { on: true, downUntil: 0, slowUntil: 0 }
   all = []
   fleet = new Fleet(this, MAX_SKEW_MS)
+  quotas = new QuotaCount(this, MAX_SKEW_MS)
   /** The runs that an operator has asked for a turn of. */
   resumed = new Set()
   counts = { crashes: 0, stalls: 0, floods: 0, poisonings: 0 }
@@ -46,7 +48,9 @@ class Simulation {
       process.isKnownDead = dice.chance(0.8)
       if (this.slots[slot] === process) world.at(world.now, () => (this.slots[slot] = this.boot(slot)))
     }
-    process.workflow = makeWorkflow(judge.witnessFor(process.pid), crash)
+    process.workflow = makeWorkflow(judge.witnessFor(process.pid), crash, (...body) =>
+      this.quotas.around(process, ...body)
+    )
     const memoryBudget = slot === 0 ? SMALL_BUDGET : undefined
     const engine = InProcessWorkflowEngine.layer({
       workflows: [process.workflow],
@@ -114,7 +118,11 @@ class Simulation {
   submit(plan = randomPlan(this.dice)) {
     const { dice, world, judge } = this
     const [runId, detach] = [`run-${++world.ids}`, dice.chance(0.5)]
-    const options = this.fleet.startOptions()
+    const options = {
+      ...this.fleet.startOptions(),
+      quota: quotaOf(randomQuota(dice, "run", 0.2)),
+      priority: dice.pick([1, 3, 3, 3, 5])
+    }
     const fiber = this.call(
       ({ engine, workflow }) => engine.submit(workflow, plan, { ...options, runId, detach }),
       (result) => {
@@ -234,6 +242,7 @@ class Simulation {
       world.run(1000)
     }
     if (!isBroken()) judge.checkEnd()
+    if (!isBroken()) this.quotas.checkEnd()
     if (!isBroken()) this.audit()
     for (const process of this.all) process.state = "crashed"
     const events = [...judge.logs.values()].reduce((sum, log) => sum + log.length, 0)

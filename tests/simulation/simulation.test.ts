@@ -23,6 +23,7 @@ it.each([
   ["no fencing", /^(one owner|a cancel wins)/],
   ["a lost wake-up", /^(every run ends|a stopped run ends)/],
   ["a misfiled label", /^a label finds its runs/],
+  ["a permit that is not returned", /^(no permit leaks|every run ends)/],
   ["a skipped cascade", /^(stopping reaches every descendant|a stopped run ends)/]
 ])("finds a planted bug: %s", (bug, rule) => {
   expect(seeds.find((seed) => simulate(seed, bug).violations.some((violation) => rule.test(violation)))).toBeDefined()

@@ -69,6 +69,7 @@ export {
   type RunnerOf
 } from "./runtime/Runner.ts"
 
+export type * from "./services/ports/QuotaViews.ts"
 export * from "./services/ports/Results.ts"
 export * from "./services/ports/RunControl.ts"
 export * from "./services/ports/RunQuery.ts"
@@ -76,6 +77,10 @@ export * from "./services/ports/Schedules.ts"
 export * from "./services/ports/WorkflowEngine.ts"
 
 export * as Declarations from "./authoring/Declarations.ts"
+export * as Quota from "./authoring/Quota.ts"
+export type { QuotaLimit } from "./kernel/quota/Limit.ts"
+export type { Priority } from "./kernel/run/Priority.ts"
+export { type SpawnOptions, spawnRequest } from "./runtime/Spawn.ts"
 export * as Signal from "./authoring/Signal.ts"
 export * as State from "./authoring/State.ts"
 export * as Step from "./authoring/Step.ts"

@@ -26,6 +26,7 @@ import * as Repairing from "./rules/Repairing.ts"
 import * as Replaying from "./rules/Replaying.ts"
 import * as Scheduling from "./rules/Scheduling.ts"
 import * as Secrets from "./rules/Secrets.ts"
+import * as Sharing from "./rules/Sharing.ts"
 import * as Signalling from "./rules/Signalling.ts"
 import * as Sizes from "./rules/Sizes.ts"
 import * as Starting from "./rules/Starting.ts"
@@ -62,6 +63,7 @@ const groups = [
   Naming,
   Refusing,
   Sizes,
+  Sharing,
   Secrets
 ]
 

@@ -11,9 +11,10 @@ import * as Codec from "./Codec.ts"
 import { notFromEffect4 } from "./Effect4.ts"
 import { failureOf } from "./Failures.ts"
 import type { StepScope } from "./StepScope.ts"
-import { type CallSite, compensationOf, misuse, prepareAttempt } from "./Requests.ts"
+import { type CallSite, compensationOf, misuse, orThrow, prepareAttempt } from "./Requests.ts"
 import { StepTimedOut } from "./StepErrors.ts"
 import { millisIfGiven, policyOf, type RunOptions } from "./StepOptions.ts"
+import { limitsOf } from "./Quota.ts"
 
 export type AnyRunOptions = RunOptions<any, any, never, any, boolean | undefined> & { readonly error?: Codec.AnySchema }
 
@@ -74,6 +75,7 @@ export const runStepRequest = (site: CallSite, body: AnyBody, options: AnyRunOpt
     parent,
     timeoutMs: millisIfGiven("timeout", options.timeout),
     atMostOnce: options.atMostOnce,
+    quotas: orThrow(limitsOf(options.quota)),
     compensate: compensationOf(site, options.output, options),
     retry: options.retry && retryOf(stepId, options.retry),
     fiber: (step) => (latest = prepareAttempt(site, step)),

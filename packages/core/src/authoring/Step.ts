@@ -9,7 +9,6 @@ import * as Option from "effect/Option"
 import type * as Schema from "effect/Schema"
 import type * as Types from "effect/Types"
 import { checkName } from "../kernel/Limits.ts"
-import type { Labels } from "../kernel/log/Event.ts"
 import { serializeError } from "../kernel/log/SerializedError.ts"
 import type { StepInfo } from "../runtime/Journal.ts"
 import { type AnyBody, type AnyRunOptions, runStepRequest } from "./RunStepRequest.ts"
@@ -21,6 +20,7 @@ import { call, compensationOf, decoderFor, orThrow } from "./Requests.ts"
 import type { Signal } from "./Signal.ts"
 import type { ChildStopped, OutcomeUnknown, StepError, StepTimedOut } from "./StepErrors.ts"
 import {
+  type ChildOptions,
   type CompensateOptions,
   epochMillis,
   millis,
@@ -29,9 +29,11 @@ import {
   type SignalOptions
 } from "./StepOptions.ts"
 import type { Declaration, Workflow } from "./Workflow.ts"
+import { type SpawnOptions, spawnRequest } from "../runtime/Spawn.ts"
+import { limitsOf } from "./Quota.ts"
 
 export { label, patched, publish } from "./Marks.ts"
-export type { Backoff, CompensateOptions, Retry, RunOptions, SignalOptions } from "./StepOptions.ts"
+export type { Backoff, ChildOptions, CompensateOptions, Retry, RunOptions, SignalOptions } from "./StepOptions.ts"
 
 export type Body<A, E, R> = Effect.Effect<A, E, R> | ((step: StepInfo) => Effect.Effect<A, E, R>)
 
@@ -142,11 +144,6 @@ export const signal: {
     }
   ) as Effect.Effect<any>
 
-export interface ChildOptions<A, R> extends CompensateOptions<A, R> {
-  /** The child's own, since it inherits none. */
-  readonly labels?: Labels | undefined
-}
-
 /** Starts a run of another workflow and waits for its end. A name stands for that workflow's active version. */
 export const child: {
   <I, A, E, R = never, R2 = never>(
@@ -182,8 +179,27 @@ export const child: {
               input: { encode: Effect.suspend(() => encodeInputOf(workflow, input, values)) }
             }
       const compensate = compensationOf(site, schemas.output, options as CompensateOptions<any, never>)
-      return { kind: "child", ...site.base, ...target, labels: options.labels, compensate }
+      return {
+        kind: "child",
+        ...site.base,
+        ...target,
+        labels: options.labels,
+        compensate,
+        quotas: orThrow(limitsOf(options.quota))
+      }
     },
     decoderFor(schemas)
   )
 }
+
+/** Queues a run that is independent of this one, once, and yields its id. It does not wait for it. */
+export const spawn: {
+  <I, A, E, R = never>(
+    name: string,
+    workflow: Workflow<I, A, E, R> | Declaration<I, A, E>,
+    input: NoInfer<I>,
+    options?: SpawnOptions
+  ): Effect.Effect<string, never, Needs<R>>
+  (name: string, workflow: string, input?: unknown, options?: SpawnOptions): Effect.Effect<string>
+} = (name: string, workflow: string | Declaration<any, any, any>, input?: unknown, options?: SpawnOptions) =>
+  call(name, ({ base }) => spawnRequest(base, workflow, input, options), decoderFor({})) as Effect.Effect<string>

@@ -7,8 +7,10 @@ import type * as Option from "effect/Option"
 import type * as Schema from "effect/Schema"
 import { InvalidInput } from "../kernel/Errors.ts"
 import { checkDuration } from "../Durations.ts"
+import type { Labels } from "../kernel/log/Event.ts"
 import type { StepInfo } from "../runtime/Journal.ts"
 import type { RetryPolicy } from "../kernel/turn/Requests.ts"
+import type * as Quota from "./Quota.ts"
 
 export interface Backoff {
   /** In all, the first included. */
@@ -39,6 +41,15 @@ export interface RunOptions<A, E, R, Timeout, Once> extends CompensateOptions<No
   readonly retry?: Retry<E> | undefined
   /** If a crash cuts the body off, the step fails with `OutcomeUnknown` rather than running again. */
   readonly atMostOnce?: Once
+  /** What each attempt has to hold. The `timeout` starts once it does. */
+  readonly quota?: Quota.Option | undefined
+}
+
+export interface ChildOptions<A, R> extends CompensateOptions<A, R> {
+  /** The child's own, since it inherits none. */
+  readonly labels?: Labels | undefined
+  /** What the child holds from its start to its end. */
+  readonly quota?: Quota.Option | undefined
 }
 
 export interface SignalOptions {

@@ -1,6 +1,7 @@
 /** Events in words, for a person who reads a log. The text is the user's own, so escape it for a terminal or a page. */
 import type { RunEvent, Wait } from "../kernel/log/Event.ts"
 import type { SerializedError } from "../kernel/log/SerializedError.ts"
+import { describeQuota } from "../kernel/quota/Limit.ts"
 
 /** A reason that a message has already quoted is not repeated. */
 const withReasons = (text: string, reason: SerializedError | undefined): string =>
@@ -23,6 +24,8 @@ export const describeWait = (wait: Wait): string => {
       return `Waits for signal ${signalName(wait)}`
     case "child":
       return "Waits for a child run"
+    case "quota":
+      return `Waits for ${describeQuota({ name: wait.quota, key: wait.key })}`
     case "external":
       return `Waits for ${wait.operation}`
     default:
@@ -65,6 +68,10 @@ export const describeEvent = (event: RunEvent): string => {
       return `${event.child.workflow}, run ${event.childRunId}`
     case "ChildEnded":
       return `Run ${event.childRunId} ${event.status}`
+    case "PermitRequested":
+      return `${event.granted ? "Has" : "Queues for"} ${describeQuota(event.quota)}`
+    case "PermitGranted":
+      return `Has ${describeQuota(event.quota)}`
     case "RunReopened":
       return `By ${event.cause}`
     default:

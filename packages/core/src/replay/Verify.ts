@@ -17,6 +17,9 @@ import { STORED_SCHEDULE_KIND } from "../services/schedules/ScheduleStream.ts"
 import { LABEL_KIND } from "../store/LabelIndex.ts"
 import type { Problem } from "./Replay.ts"
 import { checkCompanions, checkEntry, checkStoredSchedule } from "./VerifyCompanions.ts"
+import { NESTING_KIND, nestingLog } from "../services/quota/Quotas.ts"
+import { QUOTA_KIND } from "../store/LedgerLog.ts"
+import { checkLedger } from "./VerifyQuotas.ts"
 
 /** Claims and backoff put a due run off, but by no more than this. */
 const MAX_POSTPONED_MS = 10 * 60_000
@@ -102,6 +105,8 @@ export const verify = (env: Env, rebuild: boolean) =>
     Stream.concat(checkAll(env, STORED_SCHEDULE_KIND, (header) => checkStoredSchedule(env, header, rebuild))),
     Stream.concat(checkAll(env, LABEL_KIND, (header) => checkEntry(env, header, rebuild))),
     Stream.concat(checkAll(env, NOTICE_KIND, (header) => Effect.as(readNotice(env, header), []))),
+    Stream.concat(checkAll(env, QUOTA_KIND, (header) => checkLedger(env, header, rebuild))),
+    Stream.concat(checkAll(env, NESTING_KIND, ({ name }) => Effect.as(nestingLog(env.store).load(name), []))),
     Stream.runCollect,
     Effect.map((found) => ({ checked: found.length, problems: [...found].flat() }))
   )

@@ -23,6 +23,7 @@ import type { Program } from "./Runner.ts"
 import { StepBodies } from "./StepBodies.ts"
 import { callStore } from "./StoreCalls.ts"
 import { WorkflowCode } from "./WorkflowCode.ts"
+import { callLedger } from "./PermitCalls.ts"
 
 export type ChildCommand = Extract<Command, { readonly _tag: "PlanChild" | "AdvanceChild" | "CancelChild" }>
 
@@ -41,9 +42,12 @@ export interface ParkedCode extends Parked {
   readonly code: WorkflowCode
 }
 
-/** Set once the process is shutting down. */
+/** What a turn knows of the worker that it runs in. */
 export interface Drain {
+  /** Set once the process is shutting down. */
   draining: boolean
+  /** The workflows that the worker has a cap for. */
+  readonly capped: ReadonlyArray<string>
 }
 
 export interface TurnParts {
@@ -169,6 +173,15 @@ class TurnLoop {
         return children?.acknowledge(command.childRunId)
       case "ReleaseChildren":
         return this.childFibers.forEach((fiber) => fiber.unsafeInterruptAsFork(FiberId.none))
+      case "AskPermit":
+      case "ReturnPermit":
+      case "LookAtQuota": {
+        const { env, log } = this.parts
+        const fiber = env.background(callLedger(env, log.state, command))
+        return fiber.addObserver((exit) => (Exit.isSuccess(exit) ? this.feed(exit.value) : this.leave(exit, true)))
+      }
+      case "ConfirmPermit":
+        return this.parts.env.quotas.confirm(command.quota, command.ticket)
       case "SetTimer":
         return this.setTimer(command.timer, command.ms)
       case "Report":

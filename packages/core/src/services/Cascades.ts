@@ -75,12 +75,13 @@ export const postTerminate = (env: Env, address: Address, reason: string | undef
   })
 }
 
-/** Nobody need come back to the ended run, unless it has changed since it was read. */
-export const markTidy = (log: RunLog): Effect.Effect<unknown, LogError> => {
+/** Returns the ended run's permits. Then nobody need come back to it, unless it has changed since it was read. */
+export const markTidy = (env: Env, log: RunLog): Effect.Effect<unknown, LogError> => {
   const { position } = log.state
-  return log.transact((state) =>
+  const mark = log.transact((state) =>
     state.position === position && log.header.dueAt !== null ? { events: [], patch: { dueAt: null } } : undefined
   )
+  return Effect.zipRight(env.quotas.giveBackAtEnd(log), mark)
 }
 
 const TREE_CONCURRENCY = 16
@@ -99,7 +100,7 @@ export const terminateBelow = (env: Env, parent: RunState, reason: string | unde
             yield* child.refresh()
           }
           yield* terminateBelow(env, child.state, reason)
-          yield* markTidy(child)
+          yield* markTidy(env, child)
         }),
       { concurrency: TREE_CONCURRENCY, discard: true }
     )
@@ -119,7 +120,7 @@ export const tidy = (env: Env, log: RunLog): Effect.Effect<string | undefined, L
       const route = log.state.format > 1 ? format2Route(parent.header.route) : parent.header.route
       woken = yield* post(env, parent, wake, { wakeAt: wake.at, ...(route !== parent.header.route && { route }) })
     }
-    yield* markTidy(log)
+    yield* markTidy(env, log)
     return woken === undefined ? undefined : parent?.runId
   })
 

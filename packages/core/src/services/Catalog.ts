@@ -17,6 +17,7 @@ import { sha256 } from "../Hashes.ts"
 import { checkName } from "../kernel/Limits.ts"
 import type { Pin } from "../kernel/log/Event.ts"
 import { codeRoute, EFFECT_RUNNER, routesFor, runnerRoute } from "../kernel/log/Index.ts"
+import { PRIORITIES } from "../kernel/run/Priority.ts"
 import type { RunLog } from "../store/RunLog.ts"
 import type { CodeError } from "./ports/WorkflowEngine.ts"
 import type { Program, Runner } from "../runtime/Runner.ts"
@@ -117,7 +118,12 @@ export class Catalog {
   )
 
   get routes(): Array<string> {
-    return routesFor([...[...this.runners.keys()].map(runnerRoute), ...this.loaded.keys()], this.env.values.keyIds)
+    return this.routesAt(PRIORITIES)
+  }
+
+  routesAt(priorities: ReadonlyArray<number>): Array<string> {
+    const code = [...[...this.runners.keys()].map(runnerRoute), ...this.loaded.keys()]
+    return priorities.flatMap((priority) => routesFor(code, this.env.values.keyIds, priority))
   }
 
   private prepare(definition: Definition, hash: string): Effect.Effect<Program | undefined, PrepareError> {

@@ -49,17 +49,31 @@ const plan = (engine: Engine, parent: RunState, request: ChildRequest, pin?: Pin
 }
 
 /** Creates the child if it is missing, takes it as far as this process can, and yields its log if it has ended. */
-const advance = (engine: Engine, parent: RunState, { link, request, child, deep }: Advance, drain: Drain | undefined) =>
+const advance = (
+  engine: Engine,
+  parent: RunState,
+  { link, request, child, deep, enclosing }: Advance,
+  drain: Drain | undefined
+) =>
   Effect.gen(function* () {
     const { env, ownership, warm } = engine
     const options = { force: deep, unhold: true, drain }
+    // A worker counts only the runs that it claims. So under a cap the child is left to it, and the parent gives up its place.
+    const isQueued = drain?.capped.some((name) => name === link.child.workflow || name === parent.created.workflow)
     let log = child ? undefined : yield* orMissing(warm.load(link.childRunId))
     if (log === undefined) {
       if (request === undefined) return undefined
       const planned: PlannedRun =
         child ?? (yield* Effect.orDie(plan(engine, parent, request as ChildRequest, link.child)))
-      const created = creation(env, link.childRunId, planned, { state: parent, stepId: link.stepId })
-      const [made, isNew] = yield* ownership.create(created, drain?.draining ? undefined : planned.program, options)
+      const created = {
+        ...creation(env, link.childRunId, planned, { state: parent, stepId: link.stepId, enclosing }),
+        quotas: request.quotas
+      }
+      const [made, isNew] = yield* ownership.create(
+        created,
+        isQueued || drain?.draining ? undefined : planned.program,
+        options
+      )
       log = made
       if (isNew && !log.state.ending && log.state.generation === 1) return undefined
     }
@@ -71,11 +85,12 @@ const advance = (engine: Engine, parent: RunState, { link, request, child, deep 
       const queue = log.transact(() =>
         state.ending === ending ? Either.getOrUndefined(reopen(state, reopening, env.now())) : undefined
       )
-      yield* Effect.catchIf(ownership.reopen(log, reopening, options), isForAnother, () => queue)
+      yield* isQueued ? queue : Effect.catchIf(ownership.reopen(log, reopening, options), isForAnother, () => queue)
       if (!state.ending) return undefined
     }
     // A worker that has the code will take the child, and wake the parent.
-    yield* Effect.catchIf(ownership.drive(log, options), isForAnother, () => unhold(env, log))
+    if (isQueued && !state.cancel && !(deep && state.status === "paused")) yield* unhold(env, log)
+    else yield* Effect.catchIf(ownership.drive(log, options), isForAnother, () => unhold(env, log))
     return state.ending ? log : undefined
   })
 
@@ -92,7 +107,8 @@ export const childRunsOf = (
   const perform = (command: ChildCommand): Effect.Effect<ChildInput, unknown> => {
     if (command._tag === "PlanChild") {
       const { request } = command
-      const planned = plan(engine, parent, request as ChildRequest)
+      const nesting = request.quotas ? env.quotas.checkNesting(command.enclosing, request.quotas) : Effect.void
+      const planned = Effect.zipLeft(plan(engine, parent, request as ChildRequest), outlastOutage(env, nesting))
       return Effect.map(planned, (child) => ({ _tag: "ChildPlanned", request, child, childRunId: env.host.uuid() }))
     }
     const { link } = command
@@ -135,7 +151,7 @@ export const childRunsOf = (
       ended.delete(childRunId)
       const { ending } = child.state
       const cascade = ending?._tag === "RunTerminated" ? terminateBelow(env, child.state, ending.reason) : Effect.void
-      env.background(Effect.ignore(Effect.flatMap(cascade, () => markTidy(child))))
+      env.background(Effect.ignore(Effect.flatMap(cascade, () => markTidy(env, child))))
     }
   }
 }

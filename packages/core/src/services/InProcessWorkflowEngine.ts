@@ -44,6 +44,7 @@ import { checkWarmRuns, WarmRuns, type WarmRunsOptions } from "./WarmRuns.ts"
 
 export type { WarmRunsOptions }
 import { makeSchedules } from "./schedules/SchedulesLive.ts"
+import { Quotas } from "./quota/Quotas.ts"
 
 export interface Options<W extends Workflow.Any = Workflow.Any, P extends Workflow.Any = Workflow.Any> {
   /** The active version of each name. */
@@ -124,6 +125,7 @@ const make = (options: Options) =>
       owner: { id: host.uuid(), ...host.process() },
       leaseMs,
       heartbeats: new Heartbeats(leaseMs / 3, (effect) => env.fork(effect)),
+      quotas: new Quotas(() => env),
       pollMs,
       now: () => Math.floor(clock.unsafeCurrentTimeMillis()),
       fork: (effect, span) => outsideCallers(() => startFiber(refs, effect, span && [inSpan(refs, span)])),

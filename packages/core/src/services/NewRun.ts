@@ -8,7 +8,7 @@ import { type Labels, RULES } from "../kernel/log/Event.ts"
 import type { RunState } from "../kernel/log/RunState.ts"
 import type * as Value from "../kernel/log/Value.ts"
 import type { Program } from "../runtime/Runner.ts"
-import type { NewChild } from "../kernel/turn/Protocol.ts"
+import type { Enclosing, NewChild } from "../kernel/turn/Protocol.ts"
 import type { Env } from "../Env.ts"
 import type { Code } from "./Catalog.ts"
 
@@ -34,7 +34,7 @@ export const creation = (
   env: Env,
   runId: string,
   { pin, input, program, labels }: PlannedRun,
-  parent?: { readonly state: RunState; readonly stepId: string }
+  parent?: { readonly state: RunState; readonly stepId: string; readonly enclosing?: Enclosing }
 ): Creation => ({
   _tag: "RunCreated",
   at: env.now(),
@@ -50,9 +50,11 @@ export const creation = (
     stepId: parent.stepId,
     nonce: parent.state.created.nonce,
     rootRunId: rootOf(parent.state),
-    depth: depthOf(parent.state) + 1
+    depth: depthOf(parent.state) + 1,
+    quotas: parent.enclosing
   },
   transcriptPath: program?.transcriptPath?.(runId),
   // A tree follows one set of rules, so its open runs end as they would have, and whoever reads a parent reads its child.
-  rules: parent ? parent.state.created.rules : RULES
+  rules: parent ? parent.state.created.rules : RULES,
+  priority: parent?.state.created.priority
 })

@@ -107,7 +107,15 @@ export class Ownership {
     const { drain, force: deep = false } = options
     const afterTakeover = how === "death" || how === "expiry"
     const leaseMs = leaseFor(state.expiries, env.leaseMs)
-    const settings = { turnId, limits: env.limits, leaseMs, keyIds: env.values.keyIds, afterTakeover, deep }
+    const settings = {
+      turnId,
+      limits: env.limits,
+      leaseMs,
+      keyIds: env.values.keyIds,
+      afterTakeover,
+      deep,
+      onlyQueues: how === "new" && !program
+    }
     const turn = Effect.withFiberRuntime<TurnEnd, ResumeError>(({ currentSpan }) => {
       const children = this.childRunsOf(state, currentSpan, drain)
       return runTurn({
@@ -123,6 +131,7 @@ export class Ownership {
     })
     const timed = withTimeout(env, log, turn, () => this.release(log, turnId))
     const whole = Effect.flatMap(asTurn(timed, state, afterTakeover), ({ endedRun, unreadable, blockage }) => {
+      env.quotas.giveBackVoid(state)
       if (blockage && state.blocked) countBlocking(state.created.workflow)
       if (endedRun) countEnding(state.status, state.created.workflow)
       return unreadable ? Effect.fail(unreadable) : Effect.void
@@ -157,7 +166,8 @@ export class Ownership {
   ): Effect.Effect<readonly [RunLog, boolean], ResumeError> {
     const { env } = this
     const isOurs = (log: RunLog) => log.state.created.nonce === created.nonce
-    if (program === undefined) {
+    // A run with quotas gets its place in their queues at once, so that those are in the order of submitting.
+    if (program === undefined && (created.quotas === undefined || created.startAt !== undefined)) {
       return Effect.map(RunLog.create(env, placeEvents([created], 0, 0)), (log) => [log, isOurs(log)])
     }
     const turnId = env.host.uuid()
@@ -245,6 +255,7 @@ export class Ownership {
       const { position, created } = log.state
       const { blockage } = yield* this.replay(log, program)
       if (blockage === undefined) return false
+      this.env.quotas.giveBackVoid(log.state)
       yield* Effect.annotateLogs(Effect.logWarning(`The run is still blocked. ${blockage.message}`), {
         runId: created.runId,
         workflow: created.workflow

@@ -54,6 +54,7 @@ const descendants = (env: Env, parent: RunState): Effect.Effect<Array<EndedRun>,
       const { state } = child
       if (!state.ending) return yield* stillOpen(rootOf(parent), childRunId)
       for (const run of yield* descendants(env, state)) runs.push(run)
+      yield* env.quotas.giveBackAtEnd(child)
       const unsettled = ended && !isLeftBehind(state, parent) ? undefined : child
       const companions = companionsOf(child.header, state)
       runs.push({ header: headerOf(child), endedAt: state.ending.at, files: filesOf(state), companions, unsettled })
@@ -107,6 +108,7 @@ export const purgeTree = (
     if (!state.ending) return yield* stillOpen(runId, runId)
     const below = yield* descendants(env, state)
     if (filter && !matches(state, below, filter)) return false
+    yield* env.quotas.giveBackAtEnd(top)
     const files = filesOf(state)
     const companions = [companionsOf(top.header, state), ...below.map((run) => run.companions)]
     const entries = companions.flatMap((one) => one.entries)

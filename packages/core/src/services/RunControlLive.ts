@@ -202,7 +202,10 @@ export const makeRunControl = (engine: Engine): RunControlService => {
         env,
         Effect.gen(function* () {
           yield* bestEffort(Effect.zipRight(sweepFiles, removeOldNotices(env)))
-          if (typeof target !== "string") return { purged: yield* purgeMatching(engine, target) }
+          if (typeof target !== "string") {
+            yield* bestEffort(env.quotas.sweep)
+            return { purged: yield* purgeMatching(engine, target) }
+          }
           yield* knownId(env, target)
           if (!(yield* removeUnfinishedTree(env, target))) yield* purgeTree(engine, target)
           return { purged: [target] }

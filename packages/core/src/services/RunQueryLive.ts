@@ -21,6 +21,7 @@ import { readPage, WITHOUT_VALUES } from "../store/RunLog.ts"
 import { retryBlip } from "../store/Retries.ts"
 import type { Env } from "../Env.ts"
 import { type Engine, isolated, knownId, loadRun, loadView } from "./Engine.ts"
+import { listQuotas } from "./quota/QuotaListing.ts"
 
 const history = (env: Env, runId: string, start: number): Stream.Stream<RunEvent, ReadError> =>
   Stream.paginateChunkEffect({ after: start, end: Infinity }, ({ after, end }) => {
@@ -50,6 +51,7 @@ export const makeRunQuery = (engine: Engine): RunQueryService => {
         Effect.zipRight(knownId(env, runId), readState(env, runId, state, at === undefined ? at : wholePosition(at)))
       ),
     list: (filter = {}) => isolated(env, listRuns(env, filter)),
+    quotas: (filter = {}) => isolated(env, listQuotas(env, filter)),
     history: (runId, { after = 0 } = {}) => history(env, runId, wholePosition(after)),
     children: (runId) =>
       loadRun(env, runId, WITHOUT_VALUES).pipe(

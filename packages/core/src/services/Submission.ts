@@ -6,11 +6,13 @@ import { checkDuration } from "../Durations.ts"
 import { InvalidInput } from "../kernel/Errors.ts"
 import { checkName } from "../kernel/Limits.ts"
 import { checkLabels } from "../kernel/log/Labels.ts"
+import { checkPriority } from "../kernel/run/Priority.ts"
 import { checkTime, LAST_TIME } from "../Times.ts"
 import type { AnyDeclaration } from "./Catalog.ts"
 import type { Engine } from "./Engine.ts"
 import { type Creation, encodeInput } from "./NewRun.ts"
 import type { StartOptions } from "./ports/WorkflowEngine.ts"
+import { limitsOf } from "../authoring/Quota.ts"
 
 export const checkWorkflowName = ({ env }: Engine, workflow: string | AnyDeclaration) =>
   checkName("The workflow's name", typeof workflow === "string" ? workflow : workflow?.name, env.limits)
@@ -37,7 +39,7 @@ export const planRun = Effect.fnUntraced(function* (
   return { ...(yield* catalog.resolveDeclared(workflow.name, workflow.version)), input: encoded }
 })
 
-export type StartFields = Pick<Creation, "labels" | "startAt" | "timeoutAt">
+export type StartFields = Pick<Creation, "labels" | "startAt" | "timeoutAt" | "priority" | "quotas">
 
 const checkTimeout = (timeout: StartOptions["timeout"]) =>
   Either.filterOrLeft(
@@ -52,7 +54,11 @@ export const checkStart = (options: StartOptions, now: number): Either.Either<St
     const labels = options.labels === undefined ? {} : yield* checkLabels(options.labels)
     const startAt = options.startAt === undefined ? now : Math.max(now, yield* checkTime("startAt", options.startAt))
     const timeoutAt = startAt + Math.ceil(yield* checkTimeout(options.timeout))
+    const priority = yield* checkPriority(options.priority)
+    const quotas = yield* limitsOf(options.quota)
     return {
+      ...(quotas && { quotas }),
+      ...(priority && { priority }),
       ...(Object.keys(labels).length > 0 && { labels }),
       ...(startAt > now && { startAt }),
       ...(timeoutAt <= LAST_TIME && { timeoutAt })

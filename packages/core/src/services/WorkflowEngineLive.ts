@@ -141,11 +141,14 @@ const resumeDetached = Effect.fnUntraced(function* (engine: Engine, runId: strin
   return yield* answer(engine, log.state)
 })
 
-const withDrain = <A, E>(signal: ResumeOptions["drain"], use: (drain: Drain | undefined) => Effect.Effect<A, E>) =>
+const withDrain = <A, E>(
+  { drain: signal, capped = [] }: ResumeOptions,
+  use: (drain: Drain | undefined) => Effect.Effect<A, E>
+) =>
   signal === undefined
     ? use(undefined)
     : Effect.suspend(() => {
-        const drain = { draining: false }
+        const drain = { draining: false, capped }
         const listen = Effect.fork(Effect.map(signal, () => void (drain.draining = true)))
         return Effect.zipRight(listen, use(drain))
       })
@@ -193,12 +196,12 @@ export const makeWorkflowEngine = (engine: Engine): WorkflowEngineService => {
         const runId = options.runId ?? env.host.uuid()
         return isolated(env, engine.warm.visiting(runId, submit(engine, workflow, input, runId, options)))
       })) as WorkflowEngineService["submit"],
-    resume: (runId, { ifDue = false, detach, drain: signal } = {}) =>
+    resume: (runId, { ifDue = false, detach, ...worker } = {}) =>
       isolated(
         env,
         detach
           ? resumeDetached(engine, runId, ifDue)
-          : withDrain(signal, (drain) => resume(engine, runId, ifDue, drain))
+          : withDrain(worker, (drain) => resume(engine, runId, ifDue, drain))
       ),
     cancel: (runId, reason) => isolated(env, cancel(engine, runId, reasonOf(reason))),
     subscribe: (runId, listener, { after } = {}) =>

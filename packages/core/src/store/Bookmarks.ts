@@ -8,7 +8,11 @@ import { type LogError, readEvents } from "./Events.ts"
 
 /** Their writers have not read the log. They copy an earlier bookmark, or, in format 1, none. */
 const isFromOutside = ({ _tag }: RunEvent): boolean =>
-  _tag === "SignalReceived" || _tag === "ResumeRequested" || _tag === "CancelRequested" || _tag === "RunTerminated"
+  _tag === "SignalReceived" ||
+  _tag === "ResumeRequested" ||
+  _tag === "CancelRequested" ||
+  _tag === "RunTerminated" ||
+  _tag === "PermitGranted"
 
 /** What the last event of a commit says. Any other writer would have left a bookmark, had there been one to leave. */
 export const bookmarkOn = (event: RunEvent): Bookmark | undefined => {

@@ -26,11 +26,11 @@ export interface Address {
 /** Senders at the same moment each copy a bookmark that lacks the others' records. One of them catches up now and then. */
 const MAX_BOOKMARK_LAG = 64
 
-/** Finds a run without loading its log. */
-export const addressOf = (env: LogEnv, runId: string): Effect.Effect<Address, LogError> =>
+/** Finds a run without loading its log. `read` is its header, for a caller that has it. */
+export const addressOf = (env: LogEnv, runId: string, read?: StreamHeader): Effect.Effect<Address, LogError> =>
   retryBlip(
     Effect.gen(function* () {
-      const header = yield* readHeader(env.store, streamIdOf(runId))
+      const header = read ?? (yield* readHeader(env.store, streamIdOf(runId)))
       if (header === undefined) return yield* new RunNotFound({ runId })
       const [last] = (yield* readPage(env.store, runId, { after: header.version - 1, upTo: header.version })).entries
       const known = last && bookmarkOn(last.event)

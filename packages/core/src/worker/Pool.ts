@@ -8,12 +8,14 @@ import { runIdOf } from "../kernel/log/Index.ts"
 import type { WorkflowEngineService } from "../services/ports/WorkflowEngine.ts"
 import type { StoreError, StreamHeader } from "../store/EventStore.ts"
 import { outlastOutage } from "../store/Retries.ts"
+import type { ClaimOrder } from "./ClaimOrder.ts"
 import type { RunQueueService } from "./RunQueue.ts"
 
 export interface PoolParts {
   readonly host: HostService
   readonly engine: WorkflowEngineService
   readonly queue: RunQueueService
+  readonly order: ClaimOrder
   readonly fibers: FiberSet.FiberSet
   readonly concurrency: number
   readonly caps: ReadonlyMap<string, number>
@@ -35,16 +37,19 @@ export class Pool {
   private readonly abandoned = new Map<string, StreamHeader>()
   /** Runs that are too large for this process, while other workers have their chance. */
   private readonly offered = new Set<StreamHeader>()
-  private round = 0
 
   constructor(private readonly parts: PoolParts) {}
 
   private room(workflow?: string): number {
     const free = this.parts.concurrency - this.active.size
     const cap = workflow === undefined ? undefined : this.parts.caps.get(workflow)
-    return cap === undefined
-      ? free
-      : Math.min(free, cap - [...this.active].filter(({ name }) => name === workflow).length)
+    return cap === undefined ? free : Math.min(free, cap - this.inUse(workflow))
+  }
+
+  private inUse(workflow: string | undefined): number {
+    let count = 0
+    for (const { name } of this.active) if (name === workflow) count++
+    return count
   }
 
   private backOff(run: StreamHeader, cause: Cause.Cause<unknown>): Effect.Effect<void> {
@@ -73,9 +78,12 @@ export class Pool {
   }
 
   private start(run: StreamHeader): Effect.Effect<unknown> {
-    const { engine, fibers, drain, onFree } = this.parts
+    const { engine, fibers, drain, caps, onFree } = this.parts
     this.active.add(run)
-    const turn = outlastOutage(this.parts, engine.resume(runIdOf(run.streamId), { ifDue: true, drain })).pipe(
+    const turn = outlastOutage(
+      this.parts,
+      engine.resume(runIdOf(run.streamId), { ifDue: true, drain, capped: [...caps.keys()] })
+    ).pipe(
       Effect.catchTag("RunNotFound", () => Effect.void),
       Effect.matchCauseEffect({
         onSuccess: () => Effect.sync(() => this.failures.delete(run.streamId)),
@@ -86,19 +94,18 @@ export class Pool {
     return FiberSet.run(fibers, turn)
   }
 
-  /** Takes due runs while there is room. Capped workflows and the rest take turns at being first. */
+  /** Takes due runs while there is room. */
   readonly fill: Effect.Effect<void, StoreError> = Effect.gen(this, function* () {
-    const capped = [...this.parts.caps.keys()]
-    const groups = [undefined, ...capped]
-    const first = this.round++ % groups.length
-    for (const name of [...groups.slice(first), ...groups.slice(0, first)]) {
-      const limit = this.room(name)
-      const offered = [...new Set(Array.from(this.offered, (run) => run.name))]
-      if (limit <= 0 || (name !== undefined && offered.includes(name))) continue
-      const claimed = yield* this.parts.queue.claim(
-        name === undefined ? { limit, exceptNames: [...capped, ...offered] } : { limit, name }
-      )
+    const claims = this.parts.order.claims({
+      room: (workflow) => this.room(workflow),
+      inUse: (workflow) => this.inUse(workflow),
+      capped: [...this.parts.caps.keys()],
+      barred: [...new Set(Array.from(this.offered, (run) => run.name))]
+    })
+    for (let next = claims.next(); !next.done;) {
+      const claimed = yield* this.parts.queue.claim(next.value)
       for (const run of claimed) yield* this.start(run)
+      next = claims.next(claimed)
     }
   })
 

@@ -11,8 +11,9 @@ import { type Mark, type NewMark, scheduleLog } from "../services/schedules/Sche
 import { setDueAt, takeTick, type TickRequest } from "../services/schedules/Ticks.ts"
 import { makeFileSweep } from "../services/PurgedFiles.ts"
 import { BLOCKED, RUN_KIND } from "../kernel/log/Index.ts"
-import type { ClaimRequest, StoreError, StreamHeader } from "../store/EventStore.ts"
 import { listAll } from "../store/Paging.ts"
+import type { StoreError, StreamHeader } from "../store/EventStore.ts"
+import type { Claim } from "./ClaimOrder.ts"
 import { makeAbandonedSearch } from "./DeadOwners.ts"
 import { fireTimers } from "./Timers.ts"
 
@@ -20,9 +21,7 @@ export interface RunQueueService {
   /** Lets processes that lack this engine's Effect workflows start them by name. */
   readonly announce: Effect.Effect<void, StoreError>
   /** Reserves due runs that this engine can execute. */
-  readonly claim: (
-    request: Pick<ClaimRequest, "limit" | "name" | "exceptNames">
-  ) => Effect.Effect<ReadonlyArray<StreamHeader>, StoreError>
+  readonly claim: (claim: Claim) => Effect.Effect<ReadonlyArray<StreamHeader>, StoreError>
   /** Runs that this engine can execute and whose owner is provably gone. A later call need not give them again. */
   readonly abandoned: Effect.Effect<ReadonlyArray<StreamHeader>, StoreError>
   /** Some of the due runs whose code this engine lacks. */
@@ -33,6 +32,10 @@ export interface RunQueueService {
   readonly postpone: (run: StreamHeader, ms: number) => Effect.Effect<void>
   /** `at` is when a run comes due, if that is known. */
   readonly watchDue: (onDue: (at?: number) => void) => Effect.Effect<void, never, Scope.Scope>
+  /** Tells of the times at which a rate lets its next waiters in, as far as this engine learns of them. */
+  readonly watchRates: (onDue: (at: number) => void) => Effect.Effect<void, never, Scope.Scope>
+  /** Grants what time has freed, for a process that drives some runs and is no worker. */
+  readonly tendQuotas: Effect.Effect<void, StoreError>
   /** Deletes this host's files of runs that were purged elsewhere. */
   readonly sweepFiles: Effect.Effect<void, StoreError>
   /** Acts on the run timeouts and stored schedules that are due. */
@@ -59,25 +62,30 @@ export const makeRunQueue = (engine: Engine): RunQueueService => {
   const schedules = scheduleLog(store)
   return {
     announce: catalog.announce,
-    claim: (request) =>
+    claim: ({ priorities, ...request }) =>
       Effect.suspend(() => {
         const at = now()
         return store.claim({
           ...request,
           now: at,
           until: at + Math.min(RESERVATION_MS, env.leaseMs),
-          routes: catalog.routes
+          routes: catalog.routesAt(priorities)
         })
       }),
     abandoned: makeAbandonedSearch(engine),
     foreign: Effect.suspend(() => store.list({ kind: RUN_KIND, dueBy: now(), limit: FOREIGN_SAMPLE })).pipe(
-      Effect.map((headers) => headers.filter(({ route }) => !catalog.routes.includes(route)))
+      Effect.map((headers) => {
+        const routes = new Set(catalog.routes)
+        return headers.filter(({ route }) => !routes.has(route))
+      })
     ),
     retryBlocked: Stream.runForEach(listAll(store, { kind: RUN_KIND, status: [BLOCKED] }), (run) =>
       catalog.routes.includes(run.route) ? setDueAt(env, run, now()) : Effect.void
     ),
     postpone: (run, ms) => Effect.ignore(Effect.suspend(() => setDueAt(env, run, now() + ms))),
     watchDue: store.watchDue,
+    watchRates: (onDue) => env.quotas.watchRates(onDue),
+    tendQuotas: env.quotas.sweep,
     sweepFiles: makeFileSweep(engine),
     fireTimers: fireTimers(engine, Math.min(RESERVATION_MS, env.leaseMs)),
     takeTick: (request) => takeTick(env, request),

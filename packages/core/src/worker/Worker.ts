@@ -14,6 +14,8 @@ import { runIdOf } from "../kernel/log/Index.ts"
 import { RunControl } from "../services/ports/RunControl.ts"
 import { WorkflowEngine } from "../services/ports/WorkflowEngine.ts"
 import { checkSchedule } from "../services/schedules/Ticks.ts"
+import { makeAlarms } from "./Alarms.ts"
+import { ClaimOrder } from "./ClaimOrder.ts"
 import { Pool } from "./Pool.ts"
 import { RunQueue } from "./RunQueue.ts"
 import { followSchedule, type Schedule } from "./Schedule.ts"
@@ -23,7 +25,7 @@ export type { Schedule } from "./Schedule.ts"
 export interface Options<Inputs extends ReadonlyArray<unknown> = ReadonlyArray<any>> {
   /** Runs driven at once. A child that runs within its parent's turn shares the parent's place. Default 64. */
   readonly concurrency?: number | undefined
-  /** The same for single workflows, by name, counted for this worker. */
+  /** The same for single workflows, by name, counted for this worker. Children count too, and a parent that waits does not. */
   readonly workflowConcurrency?: Readonly<Record<string, number>> | undefined
   /** How often to look for due runs, beneath the store's hints. In real time. Default 250 ms. */
   readonly pollInterval?: Duration.DurationInput | undefined
@@ -42,9 +44,6 @@ const POLLS_PER_FOREIGN_CHECK = 40
 const POLLS_PER_FILE_SWEEP = 40
 /** Polls between two looks for run timeouts and stored schedules. */
 const POLLS_PER_TIMER_CHECK = 4
-/** A timer that is set here and due within this time gets an alarm, and so is not late by a poll. */
-const ALARM_HORIZON_MS = 60_000
-const MAX_ALARMS = 1000
 const MAX_PURGE_INTERVAL_MS = 60_000
 const SCHEDULE_RETRY_MS = 1000
 /** A worker that has started is known by its workflows' names, but it starts without that while the store is down. */
@@ -94,34 +93,31 @@ const make = (options: Options) =>
 
     const mayHaveWork = Effect.unsafeMakeLatch()
     const wake = () => mayHaveWork.unsafeOpen()
+    const order = new ClaimOrder()
+    const wakeForNews = () => {
+      order.noteNews()
+      wake()
+    }
     const draining = yield* Deferred.make<void>()
     const fibers = yield* FiberSet.make()
     const pool = new Pool({
       host,
       engine,
       queue,
+      order,
       fibers,
       concurrency,
       caps,
       drain: Deferred.await(draining),
       onFree: wake
     })
-    const alarms = new Map<number, () => void>()
     yield* Effect.addFinalizer(() => {
-      for (const cancel of alarms.values()) cancel()
       const drained = atMost(host, drainMs, FiberSet.awaitEmpty(fibers))
       return Effect.zipRight(Deferred.succeed(draining, undefined), drained)
     })
-    yield* queue.watchDue((at = 0) => {
-      const ms = at - now()
-      if (ms <= 0) wake()
-      else if (ms < ALARM_HORIZON_MS && !alarms.has(at) && alarms.size < MAX_ALARMS) {
-        alarms.set(
-          at,
-          host.after(ms + 1, () => alarms.delete(at) && wake())
-        )
-      }
-    })
+    yield* queue.watchDue(yield* makeAlarms(host, now, wakeForNews))
+    const mayHaveTimers = Effect.unsafeMakeLatch()
+    yield* queue.watchRates(yield* makeAlarms(host, now, () => mayHaveTimers.unsafeOpen()))
 
     const forever = (effect: Effect.Effect<unknown>) => Effect.forkScoped(Effect.interruptible(Effect.forever(effect)))
     /** `task` yields the `Clock` time at which it is next due. */
@@ -163,14 +159,19 @@ const make = (options: Options) =>
       yield* pool.fill
     })
     yield* forever(Effect.zipRight(surviving("look for due runs", round), mayHaveWork.whenOpen(mayHaveWork.close)))
-    yield* forever(Effect.map(realSleep(host, pollMs), () => ++polls && wake()))
+    const poll = () => {
+      if (++polls % POLLS_PER_TIMER_CHECK === 0) mayHaveTimers.unsafeOpen()
+      order.notePoll()
+      wake()
+    }
+    yield* forever(Effect.map(realSleep(host, pollMs), poll))
     yield* forever(Effect.zipRight(Effect.ignore(warnOfForeign), realSleep(host, pollMs * POLLS_PER_FOREIGN_CHECK)))
     const sweep = surviving("delete the files of purged runs", queue.sweepFiles)
     yield* forever(Effect.zipRight(sweep, realSleep(host, pollMs * POLLS_PER_FILE_SWEEP)))
     const retryBlocked = surviving("look for blocked runs", outlastOutage({ host }, queue.retryBlocked))
     yield* Effect.forkScoped(Effect.interruptible(retryBlocked))
-    const timers = surviving("look for timeouts and schedules", queue.fireTimers)
-    yield* forever(Effect.zipRight(timers, realSleep(host, pollMs * POLLS_PER_TIMER_CHECK)))
+    const timers = surviving("look for timeouts, schedules and rates", queue.fireTimers)
+    yield* forever(Effect.zipRight(timers, mayHaveTimers.whenOpen(mayHaveTimers.close)))
     for (const { schedule, timetable } of schedules) {
       yield* whenDue(
         `start schedule ${JSON.stringify(schedule.name)}`,

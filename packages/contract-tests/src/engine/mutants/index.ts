@@ -5,6 +5,7 @@ import { inTheRunner } from "./InTheRunner.ts"
 import { naming } from "./Naming.ts"
 import { overTheYears } from "./OverTheYears.ts"
 import { polling } from "./Polling.ts"
+import { sharing } from "./Sharing.ts"
 import { underStress } from "./UnderStress.ts"
 import { unsafe } from "./Unsafe.ts"
 
@@ -16,6 +17,7 @@ export const engineMutants = [
   ...naming,
   ...overTheYears,
   ...polling,
+  ...sharing,
   ...underStress,
   ...unsafe
 ]

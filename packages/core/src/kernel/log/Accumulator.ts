@@ -1,6 +1,7 @@
 /** The state as its fold holds it. It changes in place, because a copy for each event would make a long run quadratic. */
 import type { EventOf } from "./Event.ts"
 import type { ChildState, RunState, StepState } from "./RunState.ts"
+import type { Permit } from "../quota/Permits.ts"
 
 type Writable<A> = { -readonly [K in keyof A]: A[K] }
 export type Step = Writable<StepState>
@@ -15,6 +16,7 @@ export interface Accumulator extends Writable<RunState> {
   childrenWithNews: Set<string>
   children: Map<string, ChildState>
   openChildren: Set<string>
+  permits: Map<string, Permit>
   inbox: Map<string, Map<number, EventOf<"SignalReceived">>>
   signalIds: Map<string, boolean>
   keyIds: Set<string>
@@ -65,6 +67,8 @@ export const empty = (created: EventOf<"RunCreated">): Accumulator => ({
   loose: undefined,
   children: new Map(),
   openChildren: new Set(),
+  permits: new Map(),
+  isAdmitted: false,
   childrenWithNews: new Set(),
   inbox: new Map(),
   signalIds: new Map(),

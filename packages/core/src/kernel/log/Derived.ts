@@ -5,6 +5,7 @@ import type { EventOf, Pin, Wait } from "./Event.ts"
 import type { RunState, StepState } from "./RunState.ts"
 import type { SerializedError } from "./SerializedError.ts"
 import * as StepId from "./StepId.ts"
+import { awaitsAdmission } from "../quota/Permits.ts"
 
 export const pinOf = ({ workflow, version, runner, hash }: Pin): Pin => ({ workflow, version, runner, hash })
 
@@ -44,7 +45,8 @@ export const timeoutAt = ({ created, epoch, cancel, ending }: RunState): number 
 export const dueAt = (state: RunState): number | undefined => {
   if (state.ending) return undefined
   if (state.status !== "paused") return startAt(state) ?? state.updatedAt
-  return state.wokenAt ?? state.blocked?.retryAt ?? earliestDue(openSteps(state).map((step) => step.wait))
+  const waits = awaitsAdmission(state) ? [] : openSteps(state).map((step) => step.wait)
+  return state.wokenAt ?? state.blocked?.retryAt ?? earliestDue(waits)
 }
 
 /** A child that did not complete has undone its own work. */

@@ -4,6 +4,7 @@
  */
 import * as Schema from "effect/Schema"
 import { JsonSchema as Json, SerializedErrorSchema } from "./SerializedError.ts"
+import { QuotaLimit } from "../quota/Limit.ts"
 
 const { Boolean: Flag, Literal, Number: Num, String: Text, Struct, optional } = Schema
 const Texts = Schema.Array(Text)
@@ -57,6 +58,7 @@ const Wait = Schema.Union(
     secret: optional(Flag)
   }),
   Struct({ kind: Literal("child"), childRunId: Text }),
+  Struct({ kind: Literal("quota"), quota: Text, key: optional(Text) }),
   /** The body answered "not yet", and is asked again each turn. */
   Struct({ kind: Literal("external"), operation: Text, payload: Json }),
   /** The body is held by other steps' waits. `dueAt` is its attempt's deadline. */
@@ -85,6 +87,8 @@ export type RunFailure = typeof RunFailure.Type
 
 const step = StepRef.fields
 
+const permit = { ticket: Text, quota: QuotaLimit, forStep: optional(Text) }
+
 const Labels = Schema.Record({ key: Text, value: Text })
 export type Labels = typeof Labels.Type
 
@@ -103,7 +107,10 @@ export const eventSchemas = [
     seed: Text,
     /** The stream's incarnation, from which idempotency keys derive. A fork gets its own. */
     nonce: Text,
-    parent: optional(Struct({ runId: Text, stepId: Text, nonce: Text, rootRunId: Text, depth: Num })),
+    /** `quotas` names those that the parent's step and all above it hold. */
+    parent: optional(
+      Struct({ runId: Text, stepId: Text, nonce: Text, rootRunId: Text, depth: Num, quotas: optional(Texts) })
+    ),
     transcriptPath: optional(Text),
     /** Which rules of replay the run follows, where a fix has changed them. Absent for the first. A fork or a child keeps it. */
     rules: optional(Num),
@@ -112,7 +119,9 @@ export const eventSchemas = [
     startAt: optional(Num),
     /** The run is cancelled at this time. */
     timeoutAt: optional(Num),
-    priority: optional(Num)
+    priority: optional(Num),
+    /** What the run has to hold before its code starts, in the order of taking. */
+    quotas: optional(Schema.Array(QuotaLimit))
   }),
   /** From here the run replays this code. */
   event("RunUpgraded", Pin.fields),
@@ -134,7 +143,9 @@ export const eventSchemas = [
     keyIds: Texts,
     labels: Labels,
     /** The position of each state's latest value. */
-    published: Schema.Array(Schema.Tuple(Text, Num))
+    published: Schema.Array(Schema.Tuple(Text, Num)),
+    /** What a run with quotas holds. */
+    permits: optional(Schema.Array(Struct({ ticket: Text, quota: QuotaLimit })))
   }),
   /** The events before this one are a copy of another run's. A fork or an import is held: no worker takes it until it is resumed. */
   event("RunForked", {
@@ -188,6 +199,16 @@ export const eventSchemas = [
   event("PatchApplied", { name: Text, after: Num }),
   event("StatePublished", { name: Text, value: Json, after }),
   event("RunLabelled", { labels: Labels, after }),
+
+  /** The quota's ledger has the ticket: in its queue, or `granted`. One with no `forStep` is for the run itself. */
+  event("PermitRequested", { ...permit, granted: optional(Flag) }),
+  /** A wake-up, from whoever made the grant. It may come twice. A `direct` one was also the answer to its request. */
+  event("PermitGranted", { id: Text, ...permit, direct: optional(Flag) }),
+  /** The run no longer waits for it, and will return it if it is granted all the same. */
+  event("PermitWithdrawn", { ticket: Text }),
+  event("PermitReturned", { ticket: Text }),
+  /** The run has had its quotas, and its code goes on. */
+  event("RunAdmitted", {}),
 
   /** From here the run only undoes its steps. `failure` is absent when a cancel is the cause. */
   event("CompensationStarted", { failure: optional(RunFailure) }),

@@ -5,6 +5,7 @@ import { disown, evolveStep, forget, markCopied, retry } from "./FoldSteps.ts"
 import { hasNewFields, valueIn } from "./Format.ts"
 import { type Ending, inboxKey, OMITTED, type RunState } from "./RunState.ts"
 import { eachNeed } from "./Value.ts"
+import * as Permits from "../quota/Permits.ts"
 
 const noteNeeds = (state: Accumulator, event: RunEvent): void => {
   if (hasNewFields(event)) state.format = 2
@@ -40,6 +41,7 @@ const letGo = (state: Accumulator, status: RunState["status"]): void => {
 }
 
 const hold = (state: Accumulator): void => {
+  Permits.disownPermits(state)
   state.held = true
   if (state.status === "running") letGo(state, "pending")
 }
@@ -83,6 +85,7 @@ const beginGeneration = (state: Accumulator, event: EventOf<"RunContinued">): vo
     epoch: event.epoch,
     turn: event.turn,
     labels: event.labels,
+    ...Permits.carriedPermits(event.permits),
     published: new Map(event.published),
     signalIds: ids,
     keyIds: new Set(event.keyIds),
@@ -135,6 +138,9 @@ export const evolve = (state: Accumulator, whole: RunEvent, omit = false): void 
       recheckChildren(state)
       return hold(state)
     case "TurnStarted":
+      if (state.status === "running") Permits.voidAttemptPermits(state, "lost")
+      // The code's clock starts with the turn that first runs it, and not with one that only queued the run.
+      if (Permits.awaitsAdmission(state) && state.steps.size === 0) state.firstTurn = undefined
       state.status = "running"
       state.owner = event.owner
       state.turn += 1
@@ -146,14 +152,18 @@ export const evolve = (state: Accumulator, whole: RunEvent, omit = false): void 
       state.held = false
       return
     case "TurnReleased":
+      Permits.voidAttemptPermits(state, "released")
       return letGo(state, "pending")
     case "RunPaused":
       state.pausedPosition = event.position
       state.wokenAt = undefined
-      state.takeovers = state.expiries = state.blockings = 0
-      state.childrenWithNews.clear()
+      state.blockings = 0
+      // A step that kills its owners may have to queue again after each of them.
+      if (state.takeovers > 0 && !Permits.waitsForPermit(state)) state.takeovers = state.expiries = 0
+      if (!Permits.awaitsAdmission(state)) state.childrenWithNews.clear()
       return letGo(state, "paused")
     case "RunBlocked":
+      Permits.voidAttemptPermits(state, "blocked")
       state.wokenAt = undefined
       state.takeovers = state.expiries = 0
       state.blockings++
@@ -165,6 +175,15 @@ export const evolve = (state: Accumulator, whole: RunEvent, omit = false): void 
       if (event.childRunId !== undefined) return void state.childrenWithNews.add(event.childRunId)
       state.held = false
       return recheckChildren(state)
+    case "PermitGranted":
+      state.wokenAt ??= event.at
+      return Permits.evolvePermit(state, event)
+    case "PermitRequested":
+    case "PermitWithdrawn":
+    case "PermitReturned":
+      return Permits.evolvePermit(state, event)
+    case "RunAdmitted":
+      return void (state.isAdmitted = true)
     case "PatchApplied":
       return void state.patches.set(event.name, Math.min(event.after, state.patches.get(event.name) ?? Infinity))
     case "StatePublished":
@@ -213,6 +232,7 @@ export const evolve = (state: Accumulator, whole: RunEvent, omit = false): void 
       state.held = false
       return letGo(state, endedStatus(event))
     case "RunReopened":
+      Permits.voidAllPermits(state)
       state.epoch += 1
       state.rewrittenAt = event.position
       state.blockings = 0

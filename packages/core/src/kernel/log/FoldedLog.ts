@@ -44,7 +44,7 @@ const CONFLICTS_BEFORE_CLOSING = 3
 const REOPEN_EVERY_MS = 250
 
 const isNotice = ({ _tag }: RunEvent): boolean =>
-  _tag === "SignalReceived" || _tag === "ResumeRequested" || _tag === "CancelRequested"
+  _tag === "SignalReceived" || _tag === "ResumeRequested" || _tag === "CancelRequested" || _tag === "PermitGranted"
 
 export class FoldedLog {
   /** The size of the generation, but for repeated signals. */

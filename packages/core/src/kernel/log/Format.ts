@@ -34,7 +34,17 @@ export const valueIn = (event: EventBody): Value.Json | undefined => {
 export const hasNewFields = (event: EventBody): boolean => {
   switch (event._tag) {
     case "RunCreated":
-      return (event.rules ?? event.labels ?? event.startAt ?? event.timeoutAt ?? event.priority) !== undefined
+      return (
+        (event.rules ??
+          event.labels ??
+          event.startAt ??
+          event.timeoutAt ??
+          event.priority ??
+          event.quotas ??
+          event.parent?.quotas) !== undefined
+      )
+    case "StepWaiting":
+      return event.wait.kind === "quota"
     case "RunForked":
       return event.fromNonce !== undefined
     case "RunReopened":
@@ -45,6 +55,11 @@ export const hasNewFields = (event: EventBody): boolean => {
     case "PatchApplied":
     case "StatePublished":
     case "RunLabelled":
+    case "PermitRequested":
+    case "PermitGranted":
+    case "PermitWithdrawn":
+    case "PermitReturned":
+    case "RunAdmitted":
       return true
     default:
       return false

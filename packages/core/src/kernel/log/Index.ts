@@ -1,5 +1,6 @@
 /** How runs map onto streams and their indexed headers. */
 import type { StreamIdentity, StreamIndex } from "./Stream.ts"
+import { DEFAULT_PRIORITY } from "../run/Priority.ts"
 import { dueAt, needsCode, rootOf } from "./Derived.ts"
 import type { Pin } from "./Event.ts"
 import type { RunState } from "./RunState.ts"
@@ -23,15 +24,22 @@ export const hasEnded = ({ status }: StreamIndex): boolean => !OPEN_STATUSES.inc
 export const EFFECT_RUNNER = "effect"
 
 /*
- * A route says which workers can take a run further: `[cancel:][NEED:]CODE`.
+ * A route says which workers can take a run further: `[cancel:][NEED:][PRIORITY:]CODE`.
  * - CODE is `workflow:NAME@VERSION`, `runner:KIND`, or `any` for work that needs no code.
  * - NEED is `2` for a log of format 2, or `key:ID` for one whose latest secret is sealed with that key.
+ * - PRIORITY is `p1`, `p2`, `p4` or `p5`. The default has no mark, and neither has a run that is being cancelled.
  * - `cancel:` lets a header tell of a cancel until its run has ended.
  */
 const ANY_CODE = "any"
 const CANCEL_MARK = "cancel:"
 const FORMAT_2 = "2:"
 const PREFIXES = /^(cancel:)?(2:|key:[^:]*:)?/
+const PRIORITY_MARK = /^p(\d):/
+
+const priorityMark = (priority = DEFAULT_PRIORITY): string => (priority === DEFAULT_PRIORITY ? "" : `p${priority}:`)
+
+export const priorityOfRoute = (route: string): number =>
+  Number(PRIORITY_MARK.exec(route.replace(PREFIXES, ""))?.[1] ?? DEFAULT_PRIORITY)
 
 const keyMark = (keyId: string): string => `key:${keyId}:`
 
@@ -41,9 +49,16 @@ export const runnerRoute = (runner: string): string => `runner:${runner}`
 export const codeRoute = ({ runner, workflow, version }: Pin): string =>
   runner === EFFECT_RUNNER ? `workflow:${encodeURIComponent(workflow)}@${version}` : runnerRoute(runner)
 
-/** Every route that a process with this code and these keys can take. */
-export const routesFor = (code: ReadonlyArray<string>, keyIds: ReadonlyArray<string>): Array<string> => {
-  const own = ["", FORMAT_2, ...keyIds.map(keyMark)].flatMap((need) => code.map((route) => need + route))
+/** Every route of this priority that a process with this code and these keys can take. */
+export const routesFor = (
+  code: ReadonlyArray<string>,
+  keyIds: ReadonlyArray<string>,
+  priority: number
+): Array<string> => {
+  const mark = priorityMark(priority)
+  const needs = [...(mark ? [] : [""]), FORMAT_2, ...keyIds.map(keyMark)]
+  const own = needs.flatMap((need) => code.map((route) => need + mark + route))
+  if (mark) return own
   return [ANY_CODE, FORMAT_2 + ANY_CODE, ...own, ...own.map((route) => CANCEL_MARK + route)]
 }
 
@@ -59,9 +74,10 @@ export const isCancelling = (header: StreamIndex): boolean =>
   !hasEnded(header) && (header.route.replace(PREFIXES, "") === ANY_CODE || header.route.startsWith(CANCEL_MARK))
 
 /** Who can execute the run's code. */
-export const routeOf = ({ created, format, keyIds }: RunState): string => {
+export const routeOf = ({ created, format, keyIds, cancel, ending }: RunState): string => {
   const keyId = [...keyIds].at(-1)
-  return (keyId === undefined ? (format > 1 ? FORMAT_2 : "") : keyMark(keyId)) + codeRoute(created)
+  const need = keyId === undefined ? (format > 1 ? FORMAT_2 : "") : keyMark(keyId)
+  return need + (cancel && !ending ? "" : priorityMark(created.priority)) + codeRoute(created)
 }
 
 /** Who can take the run further. */
@@ -75,7 +91,7 @@ export const isRouteOf = (state: RunState, route: string): boolean => {
   const code = route.replace(PREFIXES, "")
   return state.cancel
     ? [ANY_CODE, codeRoute(state.created)].includes(code)
-    : code === codeRoute(state.created) && !route.startsWith(CANCEL_MARK)
+    : code === priorityMark(state.created.priority) + codeRoute(state.created) && !route.startsWith(CANCEL_MARK)
 }
 
 export const headerOf = (state: RunState) => ({ parent: state.created.parent ?? null, route: routeOf(state) })
@@ -100,7 +116,9 @@ export const indexOf = (state: RunState): StreamIndex => ({
   route: currentRoute(state),
   dueAt:
     dueAt(state) ??
-    (state.ending && leavesWork(state.created.parent !== undefined, state.status) ? state.updatedAt : null),
+    (state.ending && (state.permits.size > 0 || leavesWork(state.created.parent !== undefined, state.status))
+      ? state.updatedAt
+      : null),
   leaseUntil: null,
   owner: state.owner ? JSON.stringify(state.owner) : null
 })

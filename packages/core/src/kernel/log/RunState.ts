@@ -1,6 +1,7 @@
 /** What the fold knows of a run. Values are in their stored form. */
 import type { EventOf, Labels, Owner, RunFailure, StepFailure, StepRef, Wait } from "./Event.ts"
 import type { Json } from "./Value.ts"
+import type { Permit } from "../quota/Permits.ts"
 
 export type EndedStatus = "completed" | "failed" | "cancelled" | "terminated"
 export type RunStatus = "pending" | "running" | "paused" | EndedStatus
@@ -133,6 +134,10 @@ export interface RunState {
   readonly openChildren: ReadonlySet<string>
   /** The ids of children that have had news since the run last paused. The rest are as that turn left them. */
   readonly childrenWithNews: ReadonlySet<string>
+  /** The permits that the run has asked for or been granted, and has not returned, by ticket. */
+  readonly permits: ReadonlyMap<string, Permit>
+  /** It has had its own quotas, in this epoch. */
+  readonly isAdmitted: boolean
   /** Unconsumed signals by position, in order, for each name and key. */
   readonly inbox: ReadonlyMap<string, ReadonlyMap<number, EventOf<"SignalReceived">>>
   /** Oldest first, each with whether its sender chose it. */

@@ -7,6 +7,7 @@ import { currentRoute } from "../log/Index.ts"
 import type { RunState } from "../log/RunState.ts"
 import type { Json } from "../log/Value.ts"
 import { UNOWNED } from "./Ownership.ts"
+import { permitsToCarry } from "../quota/Permits.ts"
 
 /** A sender that tries again does so soon, so older ids need not make every generation larger. */
 const SIGNAL_IDS_KEPT = 1000
@@ -36,6 +37,7 @@ export const continuation = (state: RunState, pin: Pin, input: Json, now: number
     signalIds: [...state.signalIds].flatMap(([id, isChosen]) => (isChosen ? id : [])).slice(-SIGNAL_IDS_KEPT),
     keyIds: unread.length > 0 ? [...state.keyIds] : [],
     labels: state.labels,
+    permits: permitsToCarry(state),
     published: [...state.published]
   }
   const next = initial(state.created)

@@ -62,13 +62,20 @@ export const pause = (state: RunState, last: ReadonlyArray<Draft>, now: number):
   }
 }
 
+/** For a run that waits to be admitted. Its timers can do nothing until it is. */
+export const pauseForQuota = (state: RunState, now: number): Change => {
+  const { events, patch } = pause(state, [], now)
+  return { events, patch: { ...patch, dueAt: null } }
+}
+
 export const end = (
   header: { readonly parent: unknown; readonly route: string },
   ending: EndingBody,
-  now: number
+  now: number,
+  holdsPermits = false
 ): Change => {
   const status = endedStatus(ending)
-  const dueAt = leavesWork(header.parent !== null, status) ? now + CLEAN_UP_GRACE_MS : null
+  const dueAt = holdsPermits || leavesWork(header.parent !== null, status) ? now + CLEAN_UP_GRACE_MS : null
   return {
     events: [{ ...ending, at: now }],
     patch: { status, open: false, held: false, route: codelessRoute(header.route), dueAt, ...UNOWNED }

@@ -8,6 +8,7 @@ import type { Outbox } from "./Outbox.ts"
 import type { Order } from "./Protocol.ts"
 import { type AttemptResult, type BodyStep, refOf } from "./Requests.ts"
 import { deadline, Timers } from "./Timers.ts"
+import type { Tickets } from "./Tickets.ts"
 
 interface Attempt {
   readonly request: BodyStep
@@ -49,6 +50,7 @@ export class Attempts {
     private readonly state: RunState,
     private readonly outbox: Outbox,
     private readonly timers: Timers,
+    private readonly tickets: Tickets,
     private readonly order: Order,
     private readonly afterTakeover: boolean
   ) {}
@@ -98,6 +100,7 @@ export class Attempts {
       this.outbox.send({ _tag: "StepFailed", ...ref, ...engineFailure("unknown", "OutcomeUnknown", stepId, what) })
       return false
     }
+    if (request.quotas && !this.tickets.admitAttempt(request.quotas, ref)) return false
     const started = startedEvent(ref)
     const mustLeaveTrace = this.afterTakeover || request.atMostOnce || request.compensate
     const start = mustLeaveTrace ? this.outbox.send(started) : void this.outbox.ride(started)
@@ -131,6 +134,7 @@ export class Attempts {
     attempt.isEntered = true
     this.returning.delete(ref.stepId)
     this.order({ _tag: "StartBody", request, ref })
+    if (request.quotas) this.tickets.use(ref.stepId)
   }
 
   interrupt(stepId: string, why: "timeout" | "unwanted"): void {

@@ -5,6 +5,7 @@ import type { RunState } from "../log/RunState.ts"
 import type { Outbox } from "./Outbox.ts"
 import type { ChildInput, ChildLink, Command, NewChild, Order } from "./Protocol.ts"
 import { type ChildStep, refOf } from "./Requests.ts"
+import type { Tickets } from "./Tickets.ts"
 
 interface Wanted {
   readonly request: ChildStep
@@ -45,6 +46,7 @@ export class Children {
     private readonly state: RunState,
     private readonly outbox: Outbox,
     private readonly order: Order,
+    private readonly tickets: Tickets,
     private deep: boolean
   ) {}
 
@@ -79,7 +81,7 @@ export class Children {
     } else if (known?.ended?.status === "failed" && step?.status === "pending") {
       // The step is being retried, which resumes the child that failed.
       this.record(entry, known.started.childRunId, known.started.child, known.ended.childPosition)
-    } else this.ask({ _tag: "PlanChild", request })
+    } else this.ask({ _tag: "PlanChild", request, enclosing: this.tickets.enclosing(request.parent) })
   }
 
   /** The child is cancelled once the log says that its step was abandoned. */
@@ -133,7 +135,15 @@ export class Children {
     this.advancing.set(link.childRunId, isAdvancing)
     if (isAdvancing) return
     const entry = this.entryOf(link)
-    this.ask({ _tag: "AdvanceChild", link, request: entry?.request, child: entry?.child, deep: this.deep })
+    const { request, child } = entry ?? {}
+    this.ask({
+      _tag: "AdvanceChild",
+      link,
+      request,
+      child,
+      deep: this.deep,
+      enclosing: this.tickets.enclosing(link.parent)
+    })
     if (entry) entry.child = undefined
   }
 

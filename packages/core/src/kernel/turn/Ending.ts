@@ -71,7 +71,7 @@ export class Ending {
     // Children end first: one that completes all the same has to be undone too.
     if (this.isUndoing && (state.openChildren.size > 0 || !this.undoNext())) return undefined
     if (this.hasAbandoned && state.openChildren.size > 0 && steps.children.isBusy) return undefined
-    return this.ending()
+    return steps.tickets.isBusy ? undefined : this.ending()
   }
 
   private ending(): LastWord {

@@ -11,8 +11,12 @@ import type { Mark } from "./Marks.ts"
 import type { Playback } from "./Playback.ts"
 import type { AttemptResult, BodyStep, ChildStep, Delivery, Request } from "./Requests.ts"
 import type { Outcome } from "../log/Outcome.ts"
+import type { QuotaLimit } from "../quota/Limit.ts"
 
 type Message<Tag extends string, Fields = unknown> = { readonly _tag: Tag } & Readonly<Fields>
+
+/** The names of the quotas that are held around a request: by the steps that it is in, its run, and the ancestors. */
+export type Enclosing = ReadonlyArray<string> | undefined
 
 export type ChildLink = EventOf<"ChildStarted">
 
@@ -60,10 +64,18 @@ export type ChildInput =
   | Message<"ChildStillOpen", { link: ChildLink }>
   | Message<"ChildAskedToStop", { link: ChildLink }>
 
+export type PermitInput =
+  /** A ticket that is not granted is in the queue. */
+  | Message<"PermitAnswered", { ticket: string; isGranted: boolean }>
+  | Message<"PermitRefused", { ticket: string; error: SerializedError }>
+  | Message<"PermitGivenBack", { ticket: string }>
+  | Message<"QuotaLookedAt">
+
 export type Input =
   | CodeInput
   | StoreInput
   | ChildInput
+  | PermitInput
   /** `isInterrupted` says that the result is only the trace of an interruption. */
   | Message<"BodyEnded", { stepId: string; result: AttemptResult; isInterrupted: boolean }>
   | Message<"BodiesChecked", { onlyWait: boolean }>
@@ -95,14 +107,20 @@ export type Command =
   | Message<"ReadTail", { request: TailRequest; delayMs: number }>
   | Message<"ReadSignal", { position: number; delayMs: number }>
   /** Answered by `ChildPlanned` or `ChildRefused`. */
-  | Message<"PlanChild", { request: ChildStep }>
+  | Message<"PlanChild", { request: ChildStep; enclosing?: Enclosing }>
   /**
    * Takes a child as far as it goes here. Answered by `ChildEnded` or `ChildStillOpen`. With `child` it is new. Otherwise
    * `request` says how to make it, should it be missing. `deep` gives it a turn even if it is not due.
    */
   | Message<
       "AdvanceChild",
-      { link: ChildLink; request?: ChildStep | undefined; child?: NewChild | undefined; deep: boolean }
+      {
+        link: ChildLink
+        request?: ChildStep | undefined
+        child?: NewChild | undefined
+        deep: boolean
+        enclosing?: Enclosing
+      }
     >
   /** Answered by `ChildAskedToStop`. */
   | Message<"CancelChild", { link: ChildLink }>
@@ -110,6 +128,23 @@ export type Command =
   | Message<"AcknowledgeChild", { childRunId: string }>
   /** Hastens the answers to all commands about children. They are released, not cancelled. */
   | Message<"ReleaseChildren">
+  /** Answered by `PermitAnswered`, or by `PermitRefused` if taking `limits`, of which `quota` is one, could deadlock. */
+  | Message<
+      "AskPermit",
+      {
+        ticket: string
+        quota: QuotaLimit
+        forStep: string | undefined
+        limits: ReadonlyArray<QuotaLimit>
+        enclosing: Enclosing
+      }
+    >
+  /** The log has the permit, so nobody need tell the run of it. */
+  | Message<"ConfirmPermit", { ticket: string; quota: QuotaLimit }>
+  /** Answered by `PermitGivenBack`. */
+  | Message<"ReturnPermit", { ticket: string; quota: QuotaLimit; wasUsed: boolean }>
+  /** Has the ledger grant what time has freed. Answered by `QuotaLookedAt`. */
+  | Message<"LookAtQuota", { quota: QuotaLimit }>
   /** Answered by a `Tick`. It replaces the timer of that name, and with no `ms` only clears it. */
   | Message<"SetTimer", { timer: TimerName; ms?: number }>
   | Message<"Report", { level: "warning" | "error"; message: string }>

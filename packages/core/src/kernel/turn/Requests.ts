@@ -3,6 +3,7 @@ import type { StepFailure, StepRef } from "../log/Event.ts"
 import type { StepResult } from "../log/RunState.ts"
 import type { SerializedError } from "../log/SerializedError.ts"
 import type { Json } from "../log/Value.ts"
+import type { QuotaLimit } from "../quota/Limit.ts"
 
 export interface RetryPolicy {
   /** In all, the first included. */
@@ -33,6 +34,8 @@ export interface BodyStep extends RequestBase {
   readonly retry?: RetryPolicy | undefined
   readonly timeoutMs?: number | undefined
   readonly atMostOnce?: boolean | undefined
+  /** What each attempt has to hold, from `Quota.limitsOf`. */
+  readonly quotas?: ReadonlyArray<QuotaLimit> | undefined
   readonly compensate?: { readonly retry: RetryPolicy } | undefined
 }
 
@@ -60,6 +63,8 @@ export interface SignalRequest extends RequestBase {
 export interface ChildStep extends RequestBase {
   readonly kind: "child"
   readonly workflow: string
+  /** What the child holds from its start to its end, from `Quota.limitsOf`. */
+  readonly quotas?: ReadonlyArray<QuotaLimit> | undefined
   readonly compensate?: { readonly retry: RetryPolicy } | undefined
 }
 

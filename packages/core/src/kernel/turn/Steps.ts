@@ -11,10 +11,12 @@ import type { Order } from "./Protocol.ts"
 import { type AttemptResult, refOf, type Request } from "./Requests.ts"
 import { Timers } from "./Timers.ts"
 import { Waits } from "./Waits.ts"
+import { Tickets } from "./Tickets.ts"
 
 export class Steps {
   readonly attempts: Attempts
   readonly children: Children
+  readonly tickets: Tickets
   private readonly waits: Waits
   /** Sleeps, signal waits and retries. They fire in order with the signals, between commits. */
   private readonly timers = new Timers()
@@ -39,16 +41,22 @@ export class Steps {
     readonly playback: Playback,
     private readonly commit: Commit,
     private readonly order: Order,
-    options: { readonly afterTakeover: boolean; readonly deep: boolean }
+    options: { readonly afterTakeover: boolean; readonly deep: boolean; readonly turnId: string | undefined }
   ) {
     const { outbox } = commit
-    this.attempts = new Attempts(state, outbox, this.timers, order, options.afterTakeover)
-    this.children = new Children(state, outbox, order, options.deep)
+    this.tickets = new Tickets(state, outbox, order, options.turnId, playback.active, (stepId) => this.requeue(stepId))
+    this.attempts = new Attempts(state, outbox, this.timers, this.tickets, order, options.afterTakeover)
+    this.children = new Children(state, outbox, order, this.tickets, options.deep)
     this.waits = new Waits(state, outbox, this.timers)
   }
 
   get hasQueued(): boolean {
     return this.queued.size > 0
+  }
+
+  /** Whether an answer about a child or a permit is still to come. */
+  get awaitsAnswers(): boolean {
+    return this.children.isBusy || this.tickets.isBusy
   }
 
   /** When the next timer is due. While the turn can start nothing, only timeouts count. */
@@ -79,6 +87,7 @@ export class Steps {
 
   /** An event is in the log: this turn's, or an outsider's. */
   observe(event: RunEvent): void {
+    this.tickets.observe(event)
     switch (event._tag) {
       case "StepStarted":
         return this.attempts.startRecorded(event)
@@ -115,6 +124,7 @@ export class Steps {
   }
 
   bodyEnded(stepId: string, result: AttemptResult, isInterrupted: boolean, now: number): void {
+    this.tickets.release(stepId)
     // What shuts the process down may have reached the body first, as a signal reaches a graph's node.
     if (isInterrupted && this.isDraining && this.attempts.cutOff(stepId)) {
       this.cutOff.add(stepId)
@@ -142,8 +152,10 @@ export class Steps {
 
   private stop(request: Request): void {
     this.suspended.delete(request.stepId)
-    if (request.kind === "step") this.attempts.interrupt(request.stepId, "unwanted")
-    else if (request.kind === "child") this.children.stop(request.stepId)
+    if (request.kind === "step") {
+      this.attempts.interrupt(request.stepId, "unwanted")
+      if (!this.attempts.has(request.stepId)) this.tickets.release(request.stepId)
+    } else if (request.kind === "child") this.children.stop(request.stepId)
     else this.waits.stop(request)
   }
 
@@ -163,6 +175,7 @@ export class Steps {
     for (const stepId of this.state.openSteps) {
       if (!this.playback.active.has(stepId) && !StepId.isCompensation(stepId)) this.recordAbandoned(stepId)
     }
+    this.tickets.releaseUnclaimed()
     this.children.allAreRequested = true
     this.children.findStrays()
   }

@@ -32,7 +32,7 @@ import type { UnsupportedFormat } from "../log/Stream.ts"
 import { BLIP_RETRIES } from "../run/Backoff.ts"
 import { block } from "../run/Blocking.ts"
 import { continuation } from "../run/Continuation.ts"
-import { end, ownsTurn, pause, release } from "../run/Ownership.ts"
+import { end, ownsTurn, pause, pauseForQuota, release } from "../run/Ownership.ts"
 import { withNested } from "../run/Reopening.ts"
 import { blockageOf } from "./Blockage.ts"
 import { Commit } from "./Commit.ts"
@@ -41,6 +41,7 @@ import { Playback } from "./Playback.ts"
 import type { CodeInput, Command, Input, Parked } from "./Protocol.ts"
 import { defect, type Outcome } from "../log/Outcome.ts"
 import { Steps } from "./Steps.ts"
+import { awaitsAdmission } from "../quota/Permits.ts"
 
 export interface TurnSettings {
   /** The `id` of the turn's `TurnStarted`. A turn with none is a dry replay: it appends nothing, and starts nothing. */
@@ -53,6 +54,8 @@ export interface TurnSettings {
   readonly afterTakeover: boolean
   /** Children get a turn even if they are not due. */
   readonly deep: boolean
+  /** The turn only puts a new run in the queues of its quotas, and leaves its code to a worker. */
+  readonly onlyQueues?: boolean
   /** The code is to be left waiting if the run pauses. */
   readonly parks?: boolean
   /** What the turn before has left of it. */
@@ -156,6 +159,11 @@ export class Turn {
       case "ChildStillOpen":
       case "ChildAskedToStop":
         return this.steps.children.handle(input)
+      case "PermitAnswered":
+      case "PermitRefused":
+      case "PermitGivenBack":
+      case "QuotaLookedAt":
+        return this.steps.tickets.handle(input)
       case "Tick":
         if (input.timer === "due") this.alarmAt = Infinity
         else if (input.timer === "ride" && this.ride === "waiting") this.ride = "over"
@@ -275,6 +283,7 @@ export class Turn {
   /** Runs the code, unless the run can end without it or keeps killing its owners. */
   private startCode(now: number): void {
     const { state, commit, settings } = this
+    if (!this.isDry) this.steps.tickets.begin(settings.deep)
     if (!this.isDry && !needsCode(state)) return this.stopCode()
     if (commit.isBusy) return
     if (!this.isDry && state.takeovers > settings.limits.maxTakeovers) {
@@ -288,9 +297,30 @@ export class Turn {
       if (commit.outbox.size === 0) commit.outbox.send({ _tag: "StepFailed", ...killer.ref, reason: "defect", error })
       return commit.flush(now)
     }
+    if (!this.isDry && awaitsAdmission(state) && !this.admit(now)) return
     for (const request of settings.parked?.requests ?? []) this.steps.want(request)
     this.code = settings.parked ? "waiting" : "busy"
     this.order({ _tag: settings.parked ? "WakeCode" : "RunCode" })
+  }
+
+  /** Takes the run's own quotas, and pauses for one that is not free. Answers whether the code may go on. */
+  private admit(now: number): boolean {
+    const { state, commit, settings } = this
+    const { tickets } = this.steps
+    if (tickets.refusal) {
+      this.breach = { _tag: "Defect", error: tickets.refusal, blame: [] }
+      this.stopCode()
+      return false
+    }
+    const isLetIn = tickets.admitRun()
+    if (isLetIn && !settings.onlyQueues) {
+      commit.outbox.ride({ _tag: "RunAdmitted" })
+      return true
+    }
+    if (tickets.isBusy) return false
+    tickets.record()
+    commit.finishWith(() => (isLetIn ? release(state, now) : pauseForQuota(state, now)), now)
+    return false
   }
 
   private beginEnding(): void {
@@ -302,6 +332,7 @@ export class Turn {
     if (error && this.phase === "replaying") this.commit.discardUnsent()
     if (error || this.isDry) return void (this.phase = "over")
     steps.halt()
+    if (outcome) steps.tickets.use(undefined)
     this.phase = "ending"
     this.ending = new Ending(state, this.commit.outbox, steps, this.order, this.breach ?? outcome)
   }
@@ -363,6 +394,7 @@ export class Turn {
     const isRecorded = this.phase === "undoing" ? !commit.outbox.isUrgent : commit.outbox.size === 0
     const last = isRecorded ? ending.next(`${this.settings.turnId}-cancel`) : undefined
     if (ending.isUndoing) this.phase = "undoing"
+    if (last) this.steps.tickets.record()
     if (last) commit.finishWith(() => this.lastChange(last, now), now)
     else if (!isRecorded) this.flush(now)
     return commit.isBusy
@@ -372,12 +404,13 @@ export class Turn {
     this.sentEnding = last
     return last._tag === "Continued"
       ? continuation(this.state, last.pin, last.input, now)
-      : end(headerOf(this.state), last, now)
+      : end(headerOf(this.state), last, now, this.steps.tickets.holdsAny)
   }
 
   private flush(now: number): void {
     if (this.ride === "waiting") this.order({ _tag: "SetTimer", timer: "ride" })
     this.ride = "none"
+    this.steps.tickets.record()
     this.commit.flush(now)
   }
 
@@ -390,6 +423,7 @@ export class Turn {
       return "busy"
     }
     const hasEnteredBody = steps.startQueued(now)
+    steps.tickets.use(undefined)
     // The body runs first: it may wait for a signal that came before the timer that is due.
     if (hasEnteredBody && steps.canSettle(now)) {
       this.bodies = "stirred"
@@ -400,7 +434,7 @@ export class Turn {
     if (!commit.isBusy && (outbox.isUrgent || this.ride === "over")) this.flush(now)
     if (commit.isBusy) return "busy"
     if (hasSettled || hadNews) return "again"
-    if (steps.children.isBusy || !(steps.attempts.isEmpty || this.bodiesOnlyWait)) {
+    if (steps.awaitsAnswers || !(steps.attempts.isEmpty || this.bodiesOnlyWait)) {
       if (outbox.size > 0 && this.ride === "none" && (steps.attempts.isEmpty || this.bodiesOnlyWait !== undefined)) {
         this.ride = "waiting"
         this.order({ _tag: "SetTimer", timer: "ride", ms: RIDE_MS })
@@ -409,7 +443,8 @@ export class Turn {
     }
     // Every branch waits, so an open step that nothing has requested by now never will be.
     if (!steps.hasQueued) steps.abandonStrays()
-    if (outbox.isUrgent || steps.children.isBusy) return "again"
+    if (outbox.isUrgent || steps.awaitsAnswers) return "again"
+    steps.tickets.record()
     // At the version that was looked at, so that whatever has arrived since is seen first.
     commit.finishWith((before) => {
       const waiting = steps.attempts.waitingBodies(now)
@@ -422,6 +457,7 @@ export class Turn {
   /** The code stops first, then the bodies, then the children. Results that are in by then go with the release. */
   private windDown(now: number): void {
     const { commit, steps } = this
+    steps.tickets.isOver = true
     if (!this.parked) this.stopCode()
     const isCodeStill = this.code === "ended" || this.parked !== undefined
     if (isCodeStill) steps.halt()

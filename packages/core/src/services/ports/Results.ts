@@ -7,10 +7,13 @@ import type { Json } from "../../kernel/log/Value.ts"
 
 /** A wait, and what would end it. */
 export interface PendingOperation {
+  /** Empty when the run itself waits for a quota. */
   readonly stepId: string
-  readonly kind: "sleep" | "retry" | "signal" | "child" | "external"
+  readonly kind: "sleep" | "retry" | "signal" | "child" | "quota" | "external"
   readonly dueAt?: number
   readonly signal?: string
+  readonly quota?: string
+  /** Of the signal, or of the quota. */
   readonly key?: string
   /** The signal holds a secret. A sender without its schema passes `secret: true`. */
   readonly secret?: boolean

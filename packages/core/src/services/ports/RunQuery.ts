@@ -8,6 +8,7 @@ import type { InvalidInput, LimitExceeded, RunNotFound, RunStopped, SecretKeyMis
 import type { RunEvent } from "../../kernel/log/Event.ts"
 import type { StoreError } from "../../store/EventStore.ts"
 import type { RunFilter, RunPage, RunSummary, RunView, TreeEvent, WorkflowExecutionResult } from "./Results.ts"
+import type { QuotaFilter, QuotaPage } from "./QuotaViews.ts"
 
 export type ReadError = RunNotFound | StoreError
 
@@ -38,6 +39,8 @@ export interface RunQueryService {
   }
   /** Reads the store's index, which may lag behind other processes. */
   readonly list: (filter?: RunFilter) => Effect.Effect<RunPage, InvalidInput | StoreError>
+  /** The quotas that are in use, with who holds each and who waits for it. */
+  readonly quotas: (filter?: QuotaFilter) => Effect.Effect<QuotaPage, InvalidInput | StoreError>
   /** The run's own events, up to its latest. `after` is a position. */
   readonly history: (
     runId: string,

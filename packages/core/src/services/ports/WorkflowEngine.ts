@@ -5,8 +5,10 @@ import type * as Scope from "effect/Scope"
 import type { Declaration } from "../../authoring/Workflow.ts"
 import type * as Errors from "../../kernel/Errors.ts"
 import type { Labels } from "../../kernel/log/Labels.ts"
+import type { Priority } from "../../kernel/run/Priority.ts"
 import type { StoreError } from "../../store/EventStore.ts"
 import type { TreeEvent, WorkflowExecutionResult } from "./Results.ts"
+import type * as Quota from "../../authoring/Quota.ts"
 
 /** Why this process cannot execute a workflow. */
 export type CodeError =
@@ -38,6 +40,10 @@ export interface StartOptions {
   readonly startAt?: Date | number | undefined
   /** The run is cancelled if it is still open this long after it was submitted, or after `startAt`. */
   readonly timeout?: Duration.DurationInput | undefined
+  /** What the run holds from its start to its end. It waits for it paused. */
+  readonly quota?: Quota.Option | undefined
+  /** Which due runs a worker takes first: from 1 (first) to 5 (last). Default 3. Children inherit it. */
+  readonly priority?: Priority | undefined
 }
 
 export interface SubmitOptions extends StartOptions {
@@ -63,6 +69,8 @@ export interface ResumeOptions {
    * finished. A child that ends only wakes its parent, which the worker then claims.
    */
   readonly drain?: Effect.Effect<void> | undefined
+  /** With `drain`: the workflows that the worker has a cap for. A child of or in one of them is queued for a worker. */
+  readonly capped?: ReadonlyArray<string> | undefined
 }
 
 export interface WorkflowEngineService {

@@ -34,23 +34,26 @@ const earliestEnd = (state: RunState, step: StepState): number => {
   return end
 }
 
+const stepWait = (state: RunState, step: StepState, values: Value.Codec): Array<PendingOperation> => {
+  const { ref, wait } = step
+  if (wait === undefined || wait.kind === "nested") return []
+  const end = earliestEnd(state, step)
+  const payload =
+    "payload" in wait && wait.payload !== undefined && wait.payload !== OMITTED
+      ? values.decode(wait.payload)
+      : undefined
+  return [
+    compact<PendingOperation>({ stepId: ref.stepId, ...wait, dueAt: end === Infinity ? undefined : end, payload })
+  ]
+}
+
+const admissionWait = ({ permits }: RunState): Array<PendingOperation> =>
+  [...permits.values()]
+    .filter(({ forStep, isGranted, isVoid }) => forStep === undefined && !isGranted && !isVoid)
+    .map(({ quota }) => compact<PendingOperation>({ stepId: "", kind: "quota", quota: quota.name, key: quota.key }))
+
 const pendingOf = (state: RunState, values: Value.Codec): Array<PendingOperation> =>
-  state.ending
-    ? []
-    : openSteps(state).flatMap((step) => {
-        const { ref, wait } = step
-        if (wait === undefined || wait.kind === "nested") return []
-        const end = earliestEnd(state, step)
-        return compact<PendingOperation>({
-          stepId: ref.stepId,
-          ...wait,
-          dueAt: end === Infinity ? undefined : end,
-          payload:
-            "payload" in wait && wait.payload !== undefined && wait.payload !== OMITTED
-              ? values.decode(wait.payload)
-              : undefined
-        })
-      })
+  state.ending ? [] : [...admissionWait(state), ...openSteps(state).flatMap((step) => stepWait(state, step, values))]
 
 export const summaryOf = (header: StreamHeader): RunSummary => ({
   runId: runIdOf(header.streamId),
