@@ -25,10 +25,11 @@ it.each([
     { timedOut: true }
   ]
 ])("keeps the meaning of `%s`", async (code, expected) => {
-  const { start, next, workflows, decisions } = setup(`await approve("k"); ${code}`, {
-    store: workflowStore(withoutRules)
-  })
-  await start()
+  const store = workflowStore(withoutRules)
+  const engine = () => setup(`await approve("k"); ${code}`, { store })
+  await engine().start()
+  // The first engine has the run in memory, as it was before the store changed it.
+  const { next, workflows, decisions } = engine()
   await workflows.signal("i", "go")
   decisions.set("k", true)
   let outcome = await next()
