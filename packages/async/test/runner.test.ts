@@ -79,8 +79,11 @@ describe("a body that waits for a step", () => {
   ])("keeps the turn while it also has work of its own, %s", async (_how, run) => {
     const shared = gate()
     const own = gate()
+    let callback
     for (const [work, finish] of [
       [() => shared.promise, shared.open],
+      // oxlint-disable-next-line unicorn/no-thenable
+      [() => ({ then: (resolve) => (callback = resolve) }), (value) => callback(value)],
       [
         async () => await new Promise((resolve) => own.open(resolve)),
         (value) => own.promise.then((resolve) => resolve(value))
@@ -107,6 +110,17 @@ describe("rejections", () => {
       await step.do("b", () => 1)
     })
     expect(error.message).toBe("nobody saw")
+  })
+
+  it("lets a body catch a nested step's failure after a later step", async () => {
+    const { first } = await start(({ step }) =>
+      step.do("body", async () => {
+        const early = (async () => await step.do("early", () => Promise.reject(new Error("caught late"))))()
+        await step.do("later", () => delay(5))
+        return early.catch(({ message }) => message)
+      })
+    )
+    expect(await first).toMatchObject({ output: "caught late" })
   })
 
   it("counts those that a combinator has taken as handled", async () => {
