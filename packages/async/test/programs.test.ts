@@ -96,12 +96,11 @@ describe.each(["async code", "the sandbox"])("a patch that is deployed over an o
     await runfold.resume(runId)
     if (way === "the sandbox") await runfold.deployments.deploy({ ...sandboxed(name, after), version: "2" })
     else await runfold.submit(defineWorkflow({ name, version: "2", run: after }))
-    const { position: at } = await runfold.get(runId)
-    const fork = await runfold.fork(runId, { at, version: "2" })
+    expect(await runfold.upgrade(runId, { version: "2" })).toEqual({ upgraded: [runId], refused: [] })
     let answer
     for (const _round of [2, 3]) {
-      await runfold.signal(fork.runId, "go")
-      answer = await runfold.resume(fork.runId)
+      await runfold.signal(runId, "go")
+      answer = await runfold.resume(runId)
     }
     expect(answer.output).toEqual([false, false, true])
   })

@@ -134,15 +134,18 @@ describe("rejections", () => {
   })
 
   it.each([
-    ["a failed fetch", new TypeError("fetch failed", { cause: new Error("refused") }), ["undone"]],
-    ["a slip", new TypeError("x is not a function"), []]
-  ])("compensates for an error, and not for a bug: %s", async (_what, thrown, expected) => {
+    ["at once for a failed fetch", new TypeError("fetch failed", { cause: new Error("refused") }), ["undone"]],
+    ["only on request for a bug", new TypeError("x is not a function"), []]
+  ])("compensates %s", async (_when, thrown, expected) => {
     const undone = []
-    await failure(async ({ step }) => {
+    const { runfold, first } = await start(async ({ step }) => {
       await step.do("a", () => 1, { compensate: () => undone.push("undone") })
       await step.do("b", () => Promise.reject(thrown))
     })
+    await first
     expect(undone).toEqual(expected)
+    if (expected.length === 0) await runfold.compensate("r")
+    expect(undone).toEqual(["undone"])
   })
 
   it("places a bad option at its call", async () => {

@@ -57,6 +57,8 @@ export const operations = (calls: Calls) =>
       evict: promised((runId, stepId) => Effect.map(control.evict(runId, stepId), answerOf)),
       previewEvict: promised(control.previewEvict),
       restart: promised((runId) => Effect.map(control.restart(runId), answerOf)),
+      compensate: promised((runId) => Effect.map(control.compensate(runId), answerOf)),
+      upgrade: promised(control.upgrade),
       fork: promised(control.fork),
       purge: promised(control.purge),
       bulk: promised(control.bulk),

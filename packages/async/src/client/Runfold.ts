@@ -61,7 +61,7 @@ export interface Deployments {
   getDefinition(name: string, version?: string): Promise<Core.Definition>
 }
 
-export interface ReplayOptions {
+export interface ReplayOptions extends Pick<Core.ReplayOptions, "allGenerations"> {
   /** Code to try in place of the pinned version. */
   readonly against?: (WorkflowRef & { readonly run: unknown }) | Core.Definition | undefined
 }
@@ -93,6 +93,10 @@ export interface Runfold extends AsyncDisposable {
   previewEvict(runId: string, stepId: string): Promise<{ readonly stepIds: ReadonlyArray<string> }>
   /** Forgets every step, then runs a turn. */
   restart(runId: string): Promise<RunAnswer>
+  /** Undoes the steps of a run that failed without compensating. */
+  compensate(runId: string): Promise<RunAnswer>
+  /** Replays each open run on another version, with no side effect, and pins those that fit to it. */
+  upgrade(runs: string | Core.UpgradeFilter, options: Core.UpgradeOptions): Promise<Core.UpgradeReport>
   fork(runId: string, options: Core.ForkOptions): Promise<{ readonly runId: string }>
   purge(target: string | Core.PurgeFilter): Promise<{ readonly purged: ReadonlyArray<string> }>
   bulk(filter: Core.RunCriteria, action: Core.BulkAction, options?: Core.BulkOptions): Promise<Core.BulkResult>
