@@ -1,6 +1,6 @@
 /** Definitions for async code. Each is also a definition in the engine's own terms, so it goes wherever those go. */
-import { Declarations, type Program } from "@runfold/core"
-import type { Channel } from "@runfold/step"
+import { Declarations, type Program, Quota as EngineQuota } from "@runfold/core"
+import type { Channel, Duration, QuotaRef } from "@runfold/step"
 import { executeTurn } from "./runner/AsyncTurn.ts"
 import type { StandardSchema } from "./StandardSchema.ts"
 import { storedSchema } from "./StoredSchema.ts"
@@ -66,3 +66,18 @@ export const defineSignal = channel("signal")
 
 /** A named value that a run publishes for others to read. */
 export const defineState = channel("state")
+
+export interface QuotaOptions {
+  /** How many may hold the quota at once. */
+  readonly concurrency?: number | undefined
+  /** How many may start in any window of the length `per`. */
+  readonly rate?: { readonly max: number; readonly per: Duration } | undefined
+}
+
+export interface Quota extends QuotaRef, QuotaOptions {
+  /** The same limits, counted for this key alone. */
+  readonly for: (key: string) => Quota
+}
+
+/** A limit across all processes on a store, for the `quota` of a step or a run. */
+export const defineQuota = (name: string, options: QuotaOptions): Quota => EngineQuota.make(name, options) as Quota

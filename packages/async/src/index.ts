@@ -16,7 +16,17 @@ export type {
   StepView,
   TreeEvent
 } from "@runfold/core"
-export type { Channel, Duration, RaceWinner, RetryOptions, SignalOptions, TimedSignal } from "@runfold/step"
+export type {
+  Channel,
+  ChildOptions,
+  Duration,
+  RaceWinner,
+  RetryOptions,
+  SignalOptions,
+  SpawnOptions,
+  StartOptions,
+  TimedSignal
+} from "@runfold/step"
 export type { RunAnswer } from "./client/Answers.ts"
 export { createRunfold } from "./client/CreateRunfold.ts"
 export type * from "./client/Options.ts"

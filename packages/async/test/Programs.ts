@@ -1,14 +1,15 @@
 /**
  * Programs that mean the same in every way of writing a workflow. `promises` is the async workflow and, as text, the
  * sandboxed one. `call(name)` is the outside world: it is noted, and a name that starts with "flaky" fails twice.
- * `script` is what happens between turns: a signal, or milliseconds that pass.
+ * `script` is what happens between turns: a signal, a cancel, or milliseconds that pass.
  */
-import { Signal, State, Step, Workflow } from "@runfold/core"
+import { Quota, Signal, State, Step, Workflow } from "@runfold/core"
 import { Effect, Option, Schema } from "effect"
 import { HOUR } from "./support.ts"
 
 const Go = Signal.make("go")
 const error = Schema.Struct({ message: Schema.String })
+export const Hourly = Quota.make("hourly", { rate: { max: 1, per: "1 hour" } })
 const gen = Effect.gen
 
 export const programs = {
@@ -153,6 +154,23 @@ export const programs = {
     calls: ["a", "b", "flaky", "undo b", "undo a"]
   },
 
+  "compensation of a paused run that is cancelled": {
+    promises: async ({ step, call }) => {
+      await step.do("a", () => call("a"), { compensate: () => call("undo a") })
+      await step.do("b", () => step.signal("wait", "go"), { compensate: (done) => call(`undo b, ${done}`) })
+    },
+    effect: ({ call }) =>
+      gen(function* () {
+        yield* Step.run("a", call("a"), { error, compensate: () => call("undo a") })
+        yield* Step.run("b", Step.signal("wait", Go), {
+          compensate: (done) => call(`undo b, ${Option.getOrUndefined(done)}`)
+        })
+      }),
+    script: ["cancel"],
+    error: "no longer needed",
+    calls: ["a", "undo b, undefined", "undo a"]
+  },
+
   "a child by name, and a time to wake at": {
     promises: async ({ step }) => {
       await step.sleepUntil("past", new Date(0))
@@ -173,7 +191,49 @@ export const programs = {
         return yield* Step.child("child", "double", 21)
       }),
     script: [HOUR],
-    output: 42
+    output: 42,
+    started: [{}]
+  },
+
+  "a spawned run and a child, with labels": {
+    promises: async ({ step }) => {
+      const id = await step.spawn("spawn", "double", 1, { labels: { by: "spawn" }, startAt: new Date(0), priority: 2 })
+      await step.signal("wait", "go")
+      return [id.length, await step.child("child", "double", 2, { labels: { by: "child" } })]
+    },
+    effect: () =>
+      gen(function* () {
+        const id = yield* Step.spawn("spawn", "double", 1, {
+          labels: { by: "spawn" },
+          startAt: new Date(0),
+          priority: 2
+        })
+        yield* Step.signal("wait", Go)
+        return [id.length, yield* Step.child("child", "double", 2, { labels: { by: "child" } })]
+      }),
+    script: [["go"]],
+    output: [36, 4],
+    started: [{ by: "child" }, { by: "spawn" }]
+  },
+
+  "a quota for each key, on steps and on a child": {
+    promises: ({ step, call, quota, tenant }) =>
+      Promise.all([
+        step.do("a", () => call("a"), { quota: quota(tenant) }),
+        step.do("b", () => call("b"), { quota: [quota(`${tenant} b`)] })
+      ]).then(() => step.child("child", "double", 1, { quota: quota(tenant) })),
+    effect: ({ call, tenant }) =>
+      Effect.all(
+        [
+          Step.run("a", call("a"), { error, quota: Hourly.for(tenant) }),
+          Step.run("b", call("b"), { error, quota: [Hourly.for(`${tenant} b`)] })
+        ],
+        { concurrency: 2 }
+      ).pipe(Effect.zipRight(Step.child("child", "double", 1, { quota: Hourly.for(tenant) }))),
+    script: [HOUR],
+    output: 2,
+    calls: ["a", "b"],
+    started: [{}]
   },
 
   "generations, which carry unread signals, states and labels": {

@@ -102,6 +102,19 @@ describe.each([
     }
   })
 
+  it("gives a child, a spawned run and a next generation the input that they were sent", async () => {
+    const Twice = echo({ input: twice })
+    const Top = echo({
+      name: "top",
+      input: twice,
+      run: async ({ input, step }) =>
+        input === 2 ? step.continueAsNew(5) : [input, await step.child("c", Twice, 3), await step.spawn("s", Twice, 4)]
+    })
+    const runfold = await open({ worker: true })
+    const [input, child, spawned] = await runfold.result(await runfold.submit(Top, 1))
+    expect([input, child, await runfold.result(spawned)]).toEqual([10, 6, 8])
+  })
+
   it("refuses a bad payload at the sender, or else rejects it at the wait", async () => {
     const Go = defineSignal("go", order)
     const { runfold, first } = await start(({ step }) => step.signal("wait", Go).then(({ cents }) => cents))
@@ -186,6 +199,7 @@ describe("the client", () => {
     await open({ store, secretKeys: [KEY], workflows: [echo()], worker: { concurrency: 1 } })
     const output = await web.result(run)
     expect([String(output), reveal(output)]).toEqual(["<redacted>", "hunter2"])
+    expect(await web.result(await web.submit("echo", 1))).toBe(1)
     expect((await web.list({ labels: { a: "b" } })).runs).toHaveLength(1)
   })
 
@@ -239,6 +253,9 @@ describe("the client", () => {
     const ticked = await to.schedules.trigger("daily")
     expect(await to.bulk({ idPrefix: "daily" }, "terminate")).toEqual({ done: [ticked.runId], refused: [] })
   })
+
+  it("refuses an option that it does not have", () =>
+    expect(createRunfold({ store: "memory", workers: true })).rejects.toThrow("no option `workers`"))
 
   it.each([
     ["postgre://me:hunter2@db/x", '"postgre://me:***@db/x" names no store'],

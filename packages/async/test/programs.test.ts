@@ -3,7 +3,7 @@ import { SandboxRunner } from "@runfold/sandbox"
 import { Effect } from "effect"
 import { afterAll, beforeAll, describe, expect, it } from "vitest"
 import { createRunfold, defineWorkflow } from "../src/index.ts"
-import { programs } from "./Programs.ts"
+import { Hourly, programs } from "./Programs.ts"
 import { all, skip } from "./support.ts"
 
 let calls = []
@@ -26,18 +26,28 @@ const sandboxed = (name, promises) => ({
   version: "1",
   runner: "javascript",
   code: `import { defineWorkflow, step } from "durable-workflows:workflow"; import { call } from "test:world"
-    export default defineWorkflow({ run: ({ input }) => (${promises})({ input, step, call }) })`
+    export default defineWorkflow({ run: ({ input, workflow: tenant }) =>
+      (${promises})({ input, step, call, tenant, quota: (key) => ({ name: "hourly", key }) }) })`
 })
 
 const asAsync =
   (keepWarm) =>
   (_runfold, name, { promises }) =>
-    defineWorkflow({ name, version: "1", keepWarm, run: (context) => promises({ ...context, call }) })
+    defineWorkflow({
+      name,
+      version: "1",
+      keepWarm,
+      run: (context) => promises({ ...context, call, tenant: name, quota: Hourly.for })
+    })
 
 const ways = {
   Effect: (_runfold, name, { effect }) => {
     const effectCall = (name) => Effect.try({ try: () => call(name), catch: ({ message }) => ({ message }) })
-    const self = Workflow.make({ name, version: "1", run: (input) => effect({ input, self, call: effectCall }) })
+    const self = Workflow.make({
+      name,
+      version: "1",
+      run: (input) => effect({ input, self, tenant: name, call: effectCall })
+    })
     return self
   },
   "async code": asAsync(true),
@@ -49,25 +59,39 @@ const Double = Workflow.make({ name: "double", version: "1", run: (n) => Step.ru
 
 let runfold
 beforeAll(async () => {
-  runfold = await createRunfold({ store: "memory", workflows: [Double], layers: [SandboxRunner.layer({ plugins })] })
+  runfold = await createRunfold({
+    store: "memory",
+    workflows: [Double],
+    layers: [SandboxRunner.layer({ plugins, quotas: [Hourly] })]
+  })
 })
 afterAll(() => runfold.close())
 
 describe.each(Object.entries(programs))("%s", (title, program) => {
   it.each(Object.entries(ways))("in %s", async (way, define) => {
     calls = []
+    const others = async () => (await runfold.list({ workflow: "double" })).runs.map(({ runId }) => runId)
+    const before = new Set(await others())
     let answer = await runfold.submit(await define(runfold, `${title} in ${way}`, program))
     const { runId } = answer
     for (const move of program.script) {
       expect(answer).toEqual({ runId, status: "waiting", pending: expect.any(Array) })
       if (typeof move === "number") skip(move + 1000)
+      else if (typeof move === "string") await runfold.cancel(runId, "no longer needed")
       else await runfold.signal(runId, ...move)
       answer = await runfold.resume(runId)
     }
-    if (program.error) expect(answer).toMatchObject({ status: "failed", error: { message: program.error } })
+    if (program.error)
+      expect(answer).toMatchObject({
+        status: program.script.includes("cancel") ? "cancelled" : "failed",
+        error: { message: expect.stringContaining(program.error) }
+      })
     else expect(answer).toEqual({ runId, status: "completed", output: program.output })
     expect(calls).toEqual(program.calls ?? [])
     expect(await runfold.get(runId)).toMatchObject(program.view ?? {})
+    const started = (await others()).filter((id) => !before.has(id))
+    const labels = await Promise.all(started.map(async (id) => (await runfold.get(id)).labels))
+    expect(labels.toSorted((a, b) => a.by.localeCompare(b.by))).toEqual(program.started ?? [])
     const history = await all(runfold.history(runId))
     for (const [tag, count] of Object.entries(program.events ?? {})) {
       expect(history.filter(({ _tag }) => _tag === tag)).toHaveLength(count)
@@ -104,4 +128,19 @@ describe.each(["async code", "the sandbox"])("a patch that is deployed over an o
     }
     expect(answer.output).toEqual([false, false, true])
   })
+})
+
+it.each([
+  ["the sandbox", `{ name: "other" }`, "is not among the host's `quotas`"],
+  ["the sandbox", `{ name: "hourly", concurrency: 99 }`, "has the host's limits"],
+  ["the sandbox", `{ name: "hourly", key: undefined }`, "Bad step option quota.0.key"],
+  ["async code", { name: "other" }, "it needs `concurrency`, `rate` or both"],
+  ["async code", Hourly.for(undefined), "Bad step option quota.0.key"]
+])("refuses, in %s, the quota %s", async (way, quota, message) => {
+  const promises =
+    way === "the sandbox"
+      ? `({ step }) => step.do("a", () => 1, { quota: ${quota} })`
+      : ({ step }) => step.do("a", () => 1, { quota })
+  const { error } = await runfold.submit(await ways[way](runfold, `${way}: ${message}`, { promises }))
+  expect(error.message).toContain(message)
 })

@@ -6,6 +6,7 @@ import { setTimeout as delay } from "node:timers/promises"
 import { describe, expect, it } from "vitest"
 import { z } from "zod"
 import { defineSignal, defineWorkflow } from "../src/index.ts"
+import { Rest } from "../src/runner/Rest.ts"
 import { all, gate, HOUR, open, skip, start, until } from "./support.ts"
 
 const failure = async (run) => (await (await start(run)).first).error
@@ -268,6 +269,16 @@ describe("beside Effect workflows", () => {
     expect(crashes).toBeGreaterThan(10)
   })
 
+  it("shows crashTest its side effects through a plain function", async () => {
+    const sent = []
+    const Send = defineWorkflow({
+      name: "w",
+      version: "1",
+      run: ({ step }) => step.do("send", () => void sent.push("mail"))
+    })
+    await expect(crashTest(Send, undefined, { observe: () => sent.splice(0) })).rejects.toThrow(/differs at observed/)
+  })
+
   it("is found out by crashTest when it reads the clock outside a step", async () => {
     let turns = 0
     const run = async ({ step }) => {
@@ -276,6 +287,20 @@ describe("beside Effect workflows", () => {
     }
     await expect(crashTest(defineWorkflow({ name: "w", version: "1", run }), undefined)).rejects.toThrow(/a-\d/)
   })
+})
+
+it("rests only after the jobs of code that an earlier tick has moved", async () => {
+  const order = []
+  const rested = gate()
+  const rest = new Rest(() => rested.open(order.push("rest")))
+  const move = () => {
+    rest.stir()
+    queueMicrotask(() => order.push("job"))
+  }
+  queueMicrotask(() => process.nextTick(move))
+  rest.stir()
+  await rested.promise
+  expect(order).toEqual(["job", "rest"])
 })
 
 it("keeps the steps of runs apart that share a process", async () => {

@@ -3,6 +3,7 @@ import { InvalidInput } from "@runfold/core"
 import * as Either from "effect/Either"
 import { checkLimits, defaultSandboxLimits, type SandboxLimits } from "./Limits.ts"
 import { type ModuleOptions, mount, type Mounts } from "./Mounts.ts"
+import { type DeclaredQuota, declareQuotas, type QuotaLookup } from "./Quotas.ts"
 import type { LogEntry } from "./turn/LoadedWorkflow.ts"
 
 export interface SandboxOptions extends ModuleOptions {
@@ -14,6 +15,8 @@ export interface SandboxOptions extends ModuleOptions {
     | undefined
   /** These override the defaults, and a definition's own override these. */
   readonly limits?: Partial<SandboxLimits> | undefined
+  /** The quotas that workflow code may name. By default there are none. */
+  readonly quotas?: ReadonlyArray<DeclaredQuota> | undefined
   /** Gets the workflow's console, except for what replay repeats, and the sandbox's warnings. By default they go to Effect's logger. */
   readonly onLog?: ((entry: LogEntry) => void) | undefined
 }
@@ -22,6 +25,7 @@ export interface CheckedOptions {
   readonly mounts: Mounts
   readonly maxIsolates: number
   readonly limits: SandboxLimits
+  readonly quotaOf: QuotaLookup
   readonly onLog: SandboxOptions["onLog"]
 }
 
@@ -34,5 +38,11 @@ export const checkOptions = (options: SandboxOptions): Either.Either<CheckedOpti
     if (!Number.isInteger(maxIsolates) || maxIsolates < 1)
       yield* Either.left("sandbox.maxIsolates must be a whole number from 1")
     const limits = { ...defaultSandboxLimits, ...(yield* checkLimits(options.limits)) }
-    return { mounts: yield* mount(options), maxIsolates, limits, onLog: options.onLog }
+    return {
+      mounts: yield* mount(options),
+      maxIsolates,
+      limits,
+      quotaOf: yield* declareQuotas(options.quotas),
+      onLog: options.onLog
+    }
   }).pipe(Either.mapLeft((message) => new InvalidInput({ message })))

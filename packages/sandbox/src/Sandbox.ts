@@ -52,7 +52,14 @@ export const makeSandbox = (options: CheckedOptions): Effect.Effect<Sandbox, nev
         const compiled = yield* Effect.catchTag(compile(definition.code, mounts), "BuildFailed", ({ problems }) =>
           invalid(definition, showProblems(problems))
         )
-        return { compiled, limits: { ...options.limits, ...own }, handlers: mounts.handlers, onLog, onWarning }
+        return {
+          compiled,
+          limits: { ...options.limits, ...own },
+          handlers: mounts.handlers,
+          quotaOf: options.quotaOf,
+          onLog,
+          onWarning
+        }
       })
 
     return {

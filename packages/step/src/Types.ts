@@ -54,12 +54,22 @@ export interface CompensateOptions<Result, Context = StepContext> {
   readonly compensateRetry?: Omit<RetryOptions, "while">
 }
 
+/** What `defineQuota` gives. In the sandbox it is only the name of a quota that the host has declared, and perhaps a key. */
+export interface QuotaRef {
+  readonly name: string
+  readonly key?: string
+}
+
+export type QuotaOption = QuotaRef | ReadonlyArray<QuotaRef>
+
 export interface StepOptions<Result = unknown, Context = StepContext> extends CompensateOptions<Result, Context> {
   readonly retry?: RetryOptions
   /** For each attempt. The step then fails with `StepTimedOut`. */
   readonly timeout?: Duration
   /** A body that a crash cut off fails with `OutcomeUnknown`, and is not entered again. */
   readonly atMostOnce?: boolean
+  /** Each attempt takes these, and waits for them if it must. */
+  readonly quota?: QuotaOption | undefined
 }
 
 export interface SignalOptions {
@@ -69,9 +79,29 @@ export interface SignalOptions {
   readonly payload?: unknown
 }
 
-export interface StartOptions {
+export interface ChildOptions {
   /** For a workflow given by name. Defaults to the active version. */
-  readonly version?: string
+  readonly version?: string | undefined
+  /** Up to 16 short texts to find the run by. They are stored in the clear. */
+  readonly labels?: Readonly<Record<string, string>> | undefined
+  /** The run holds these from its start to its end. */
+  readonly quota?: QuotaOption | undefined
+}
+
+/** What a new run is given beside its input. */
+export interface StartOptions extends ChildOptions {
+  /** The run is only queued, and no worker takes it before this time. */
+  readonly startAt?: Date | number | undefined
+  /** The run is cancelled if it is still open this long after it was submitted, or after `startAt`. */
+  readonly timeout?: Duration | undefined
+  /** Which due runs a worker takes first: from 1 (first) to 5 (last). Default 3. */
+  readonly priority?: 1 | 2 | 3 | 4 | 5 | undefined
+}
+
+export interface SpawnOptions extends StartOptions {
+  readonly runId?: string | undefined
+  /** `join` takes the run that has the id, whatever its input. By default another input is an error. */
+  readonly ifExists?: "join" | undefined
 }
 
 export type TimedSignal<Payload> = { readonly timedOut: false; readonly payload: Payload } | { readonly timedOut: true }
@@ -104,8 +134,14 @@ export interface Step<Context = StepContext, OwnInput = unknown> {
   readonly child: <Output = unknown, Input = unknown>(
     id: string,
     workflow: string | WorkflowRef<Input, Output>,
-    ...input: ValueAnd<NoInfer<Input>, StartOptions & CompensateOptions<NoInfer<Output>, Context>>
+    ...input: ValueAnd<NoInfer<Input>, ChildOptions & CompensateOptions<NoInfer<Output>, Context>>
   ) => Promise<Output>
+  /** Starts an independent run, once, and gives its id. */
+  readonly spawn: <Input = unknown>(
+    id: string,
+    workflow: string | WorkflowRef<Input>,
+    ...input: ValueAnd<NoInfer<Input>, SpawnOptions>
+  ) => Promise<string>
   /** Runs the branches as one step, which ends as the first of them does. The others' steps are abandoned. */
   readonly race: <Branches extends Readonly<Record<string, () => unknown>>>(
     id: string,

@@ -46,8 +46,31 @@ const loggerLayer = (onLog: RunfoldOptions["onLog"]): Layer.Layer<never> => {
   return Logger.replace(Logger.defaultLogger, logger)
 }
 
+const OPTIONS: Record<keyof RunfoldOptions, true> = {
+  store: true,
+  workflows: true,
+  previous: true,
+  worker: true,
+  secretKeys: true,
+  limits: true,
+  memoryBudget: true,
+  warmRuns: true,
+  leaseDuration: true,
+  pollInterval: true,
+  layers: true,
+  onLog: true
+}
+
+/** A mistyped `worker` would leave every paused run asleep, with no word of it. */
+const checkNames = (options: object): void => {
+  const stray = Object.keys(options).find((name) => !Object.hasOwn(OPTIONS, name))
+  if (stray === undefined) return
+  throw new TypeError(`createRunfold has no option \`${stray}\`. It has ${Object.keys(OPTIONS).join(", ")}`)
+}
+
 /** Rejects if the store cannot be opened, or an option is malformed. */
 export const createRunfold = async (options: RunfoldOptions): Promise<Runfold> => {
+  checkNames(options)
   const { store, worker = false, layers = [], onLog, ...engineOptions } = options
   const live = InProcessWorkflowEngine.layer(engineOptions as InProcessWorkflowEngine.Options<never, never>).pipe(
     Layer.provide([storeLayer(store), ...layers.map(checkLayer)])

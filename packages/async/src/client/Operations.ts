@@ -18,6 +18,15 @@ import type { Runfold } from "./Runfold.ts"
 
 export type Operations = Omit<Runfold, "close" | typeof Symbol.asyncDispose>
 
+/** The definition behind each answer of `submit`, whose schema its result is read by. */
+const submittedBy = new WeakMap<object, object>()
+
+const targetOf = (run: Parameters<Runfold["result"]>[0]) => {
+  if (typeof run === "string") return run
+  const { runId, workflow = submittedBy.get(run) } = run as { readonly runId: string; readonly workflow?: object }
+  return workflow ? { runId, workflow } : runId
+}
+
 export const operations = (calls: Calls) =>
   Effect.gen(function* () {
     const engine = yield* WorkflowEngine
@@ -38,17 +47,19 @@ export const operations = (calls: Calls) =>
         )
 
     return {
-      submit: promised((workflow: unknown, input?: unknown, options?: object) =>
-        Effect.map(engine.submit(workflow as string, input, options), answerOf)
+      submit: promised((workflow: string | object, input?: unknown, options?: object) =>
+        Effect.map(engine.submit(workflow as string, input, options), (result) => {
+          const answer = answerOf(result)
+          if (typeof workflow !== "string") submittedBy.set(answer, workflow)
+          return answer
+        })
       ),
       resume: promised((runId, options) => Effect.map(engine.resume(runId, options), answerOf)),
-      result: (run, options) => {
-        if (typeof run === "string") return calls.run(query.result(run) as Effect.Effect<never, unknown>, options)
-        const { runId, workflow } = { workflow: undefined, ...run }
-        // An answer is typed by what this engine knows of its workflow.
-        const target = workflow ? { runId, workflow } : { workflowRunId: runId }
-        return calls.run(query.result(target as never) as Effect.Effect<never, unknown>, options)
-      },
+      result: (run, options) =>
+        calls.run(
+          Effect.suspend(() => query.result(targetOf(run) as string) as Effect.Effect<never, unknown>),
+          options
+        ),
       signal: promised((runId: string, signal: unknown, payload?: unknown, options?: object) =>
         control.signal(runId, signal as string, payload, options)
       ),
@@ -68,6 +79,7 @@ export const operations = (calls: Calls) =>
         Effect.map(query.state(runId, state as string, options), (value) => Option.getOrUndefined(value) as never)
       ),
       list: promised(query.list),
+      quotas: promised(query.quotas),
       children: promised(query.children),
       history: (runId, options) => calls.iterate(query.history(runId, options)),
       events: (runId, options) => calls.iterate(query.events(runId, options), options),

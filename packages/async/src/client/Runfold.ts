@@ -1,6 +1,6 @@
 /** The engine's ports as promises and async iterables. docs/async.md lists them, and the ports have the details. */
 import type * as Core from "@runfold/core"
-import type { Channel, Duration, ValueAnd, WorkflowRef } from "@runfold/step"
+import type { Channel, SpawnOptions, StartOptions, ValueAnd, WorkflowRef } from "@runfold/step"
 import type { RunAnswer } from "./Answers.ts"
 
 export interface Abortable {
@@ -11,19 +11,10 @@ export interface Abortable {
 /** The field `input`, which may be left out where the workflow takes none. */
 type InputField<Input> = undefined extends Input ? { readonly input?: Input } : { readonly input: Input }
 
-/** What a new run is given beside its input. */
-export interface StartOptions {
-  /** For a workflow given by name. Defaults to the active version. */
-  readonly version?: string | undefined
-  /** Up to 16 short texts to find the run by. They are stored in the clear. */
-  readonly labels?: Readonly<Record<string, string>> | undefined
-  /** The run is only queued, and no worker takes it before this time. */
-  readonly startAt?: Date | number | undefined
-  /** The run is cancelled if it is still open this long after it was submitted, or after `startAt`. */
-  readonly timeout?: Duration | undefined
+export interface SubmitOptions extends SpawnOptions {
+  /** Only queue the run, for a worker. */
+  readonly detach?: boolean | undefined
 }
-
-export interface SubmitOptions extends StartOptions, Pick<Core.SubmitOptions, "runId" | "detach" | "ifExists"> {}
 
 export type Start<Input = unknown> = StartOptions & { readonly workflow: string | WorkflowRef<Input> } & NoInfer<
     InputField<Input>
@@ -109,6 +100,8 @@ export interface Runfold extends AsyncDisposable {
     options?: { readonly at?: number | undefined }
   ): Promise<Value | undefined>
   list(filter?: Core.RunFilter): Promise<Core.RunPage>
+  /** The quotas that are in use, with their holders and waiters. */
+  quotas(filter?: Core.QuotaFilter): Promise<Core.QuotaPage>
   children(runId: string): Promise<ReadonlyArray<Core.RunSummary>>
   /** The run's own events, up to its latest. `after` is a position. */
   history(runId: string, options?: { readonly after?: number | undefined }): AsyncIterable<Core.RunEvent>

@@ -57,6 +57,7 @@ class AsyncTurn {
       onlyWaits: (scope) => code.onlyWaits(scope),
       placeError,
       thrownError: (error) => error,
+      quotaOf: Either.right,
       ...definitionsIn(journal.values)
     })
     this.compensations = new Compensations(context)

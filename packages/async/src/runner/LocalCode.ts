@@ -1,6 +1,6 @@
 /**
  * A workflow's async code in this process. It takes the commands that the sandbox sends to a VM, and gives the same
- * messages. A VM can be run until it has no promise job left; here the code `rests` when Node has run them all.
+ * messages.
  */
 import { Declarations, serializeError, type ValueCodec } from "@runfold/core"
 import {
@@ -22,6 +22,7 @@ import { stackAt } from "./CallSites.ts"
 import { type AnyDeclaration, codecOf, stored } from "./Codecs.ts"
 import { watchRaces } from "./NativeRaces.ts"
 import { holdHooks, PromiseWatch } from "./PromiseWatch.ts"
+import { Rest } from "./Rest.ts"
 import { runningTask, within } from "./Tasks.ts"
 
 export interface AsyncWorkflow extends AnyDeclaration {
@@ -51,8 +52,8 @@ export class LocalCode {
   private readonly own = new WeakSet<StepScope>()
   /** Held until the code's own call has returned, since the journal may answer a message at once. */
   private messages: Array<Message> = []
-  /** Set while a rest is awaited. */
-  private releaseHooks: (() => void) | undefined
+  private readonly rest = new Rest(() => this.onRest())
+  private readonly stir = this.rest.stir
 
   constructor(
     private readonly workflow: AsyncWorkflow,
@@ -114,27 +115,14 @@ export class LocalCode {
     }
   }
 
-  get isAtRest(): boolean {
-    return this.releaseHooks === undefined
-  }
-
   onlyWaits(scope: number): boolean {
-    return this.isAtRest && this.scopes.get(scope)?.watch.onlyWaits === true
+    return this.rest.isReached && this.scopes.get(scope)?.watch.onlyWaits === true
   }
 
-  /** Node runs a tick that a promise job has queued only once no such job is left. */
-  private readonly stir = (): void => {
-    if (this.releaseHooks) return
-    this.releaseHooks = holdHooks()
-    within(undefined, () => queueMicrotask(() => process.nextTick(this.rest)))
-  }
-
-  private readonly rest = (): void => {
+  private onRest(): void {
     this.runner.reportEndings()
-    this.releaseHooks?.()
-    this.releaseHooks = undefined
     this.flush()
-    if (this.isAtRest) this.listener.onRest()
+    if (this.rest.isReached) this.listener.onRest()
   }
 
   private flush(): void {

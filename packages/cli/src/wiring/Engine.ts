@@ -19,10 +19,10 @@ const graphRunner = lazyRunnerLayer(
   )
 )
 
-const sandboxRunner = ({ alias, plugins }: AppModule) =>
+const sandboxRunner = ({ alias, plugins, quotas }: AppModule) =>
   lazyRunnerLayer(
     "javascript",
-    Effect.map(loadSandbox, ({ SandboxRunner }) => SandboxRunner.layer({ alias, plugins }))
+    Effect.map(loadSandbox, ({ SandboxRunner }) => SandboxRunner.layer({ alias, plugins, quotas }))
   )
 
 const servicesOf = ({ layer = Layer.empty }: AppModule) =>

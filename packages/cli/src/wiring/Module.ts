@@ -22,7 +22,7 @@ export interface AppModule
   extends
     Pick<InProcessWorkflowEngine.Options<AppWorkflow, AppWorkflow>, "workflows" | "previous" | "limits">,
     Pick<Worker.Options, "schedules" | "retention">,
-    Pick<SandboxRunner.Options, "plugins" | "alias"> {
+    Pick<SandboxRunner.Options, "plugins" | "alias" | "quotas"> {
   /** The services that the workflows need, and an `AgentExecutor` if the application has its own. */
   readonly layer?: Layer.Layer<never, unknown>
 }
@@ -37,6 +37,7 @@ const EXPORTS: Readonly<Record<keyof AppModule, readonly [fits: (value: unknown)
   layer: [Layer.isLayer, "a Layer"],
   plugins: [Predicate.isRecord, "an object of plugins by specifier"],
   alias: [Predicate.isRecord, "an object of specifiers"],
+  quotas: [Array.isArray, "an array of quotas"],
   limits: [Predicate.isRecord, "an object"],
   schedules: [Array.isArray, "an array"],
   retention: [(value) => Option.isSome(Duration.decodeUnknown(value)), 'a duration such as "30 days"']

@@ -20,7 +20,10 @@ export interface CrashTestOptions<A = unknown, E = unknown, Services = never, Ob
   /** Each is sent once, when a run of the tree has paused for it. */
   readonly signals?: ReadonlyArray<ScriptedSignal> | undefined
   /** Reads the side effects after each run. They are part of its outcome. */
-  readonly observe?: Effect.Effect<Observed, unknown, NoInfer<Services>> | undefined
+  readonly observe?:
+    | Effect.Effect<Observed, unknown, NoInfer<Services>>
+    | (() => Observed | PromiseLike<Observed>)
+    | undefined
   /** Whether the outcome after a crash is as good as the clean one. By default the two must be equal. */
   readonly accept?:
     | ((crashed: CrashOutcome<A, E, Observed>, clean: CrashOutcome<A, E, Observed>) => boolean)
@@ -168,6 +171,9 @@ export const crashTest: {
   ): Promise<CrashReport<unknown, unknown, Observed>>
 } = (workflow: Code, input: unknown, options: AnyOptions = {}): Promise<CrashReport<any, any, any>> => {
   const { workflows: others = [], layer = Layer.empty, signals = [], startAt = Date.now() } = options
-  const observe = options.observe as Setting["observe"]
+  const { observe: given } = options
+  const observe = (
+    typeof given === "function" && !Effect.isEffect(given) ? Effect.promise(async () => given()) : given
+  ) as Setting["observe"]
   return runOrReject(check({ workflow, input, others, layer, signals, observe, startAt: Number(startAt) }, options))
 }

@@ -47,7 +47,9 @@ export const boot = (
   const { parse, stringify } = JSON
   const send = (message: Message | GuestMessageOf<"Log" | "LoadFailed">) => {
     const plain =
-      "site" in message ? { ...message, site: { stack: message.site.stack ?? "" }, definition: undefined } : message
+      "site" in message
+        ? { ...message, site: { stack: message.site.stack ?? "" }, definition: undefined, given: undefined }
+        : message
     emit(
       stringify(plain),
       "site" in message || message._tag === "Log",

@@ -25,7 +25,7 @@ const Thrown: Schema.Schema<SerializedError> = Struct({
 const GuestMessage = Schema.Union(
   TaggedStruct("Request", {
     scope: Int,
-    kind: Literal("step", "operation", "sleep", "signal", "child"),
+    kind: Literal("step", "operation", "sleep", "signal", "child", "spawn"),
     stepId: Text,
     branch: optional(Text),
     name: Text,

@@ -2,6 +2,7 @@
 import type { Compiled } from "../code/Compile.ts"
 import type { SandboxLimits } from "../Limits.ts"
 import type { DurableHandler } from "../Plugin.ts"
+import type { QuotaLookup } from "../Quotas.ts"
 
 export interface LogEntry {
   readonly instanceId: string
@@ -18,6 +19,7 @@ export interface LoadedWorkflow {
   readonly compiled: Compiled
   readonly limits: SandboxLimits
   readonly handlers: ReadonlyMap<string, DurableHandler>
+  readonly quotaOf: QuotaLookup
   /** Gets the workflow's console. */
   readonly onLog: (entry: LogEntry) => void
   /** Gets what the sandbox itself has to say about the workflow. */

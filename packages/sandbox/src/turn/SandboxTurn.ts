@@ -80,6 +80,7 @@ class SandboxTurn {
         if (stepId.split("/").length > fixedLimits.maxStepDepth) return breachOf("maxStepDepth", workflow.limits)
         return openBytes > workflow.limits.memoryMb * MB ? breachOf("memoryMb", workflow.limits) : undefined
       },
+      quotaOf: workflow.quotaOf,
       handlerOf: (message) => {
         const handler = workflow.handlers.get(message.name)
         return handler && ((signal) => callHandler(journal, workflow, handler, message, signal))

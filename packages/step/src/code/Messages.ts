@@ -1,7 +1,7 @@
 /** What workflow code tells the host. `Protocol.ts` has the commands that these answer. */
 import type { Json, SerializedError } from "@runfold/core"
 
-export type StepKind = "step" | "operation" | "sleep" | "signal" | "child"
+export type StepKind = "step" | "operation" | "sleep" | "signal" | "child" | "spawn"
 
 /** Where a step was called. In this process it is an `Error`, whose stack is put in words only when it is read. */
 export interface CallSite {
@@ -26,6 +26,8 @@ export type Message =
       readonly afterFailure: boolean
       /** The signal or workflow, if the code gave its definition and not only its name. It cannot leave a VM. */
       readonly definition?: object | undefined
+      /** With a definition: the value as the code gave it. */
+      readonly given?: unknown
     }
   | {
       readonly _tag: "Call"

@@ -117,7 +117,8 @@ export class PendingSteps {
       value,
       site: call.site,
       afterFailure: scope.failed.length > 0,
-      definition: call.definition
+      definition: call.definition,
+      given: call.definition && call.value
     })
     if (index === undefined) scope.stepIds.add(stepId)
     else scope.counts.set(path, index + 1)

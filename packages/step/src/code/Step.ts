@@ -3,11 +3,13 @@ import type { DirectCalls } from "./DirectCalls.ts"
 import type { DefinitionKind, Environment } from "./Environment.ts"
 import type { Compensate, PendingSteps, StepArguments, StepBody } from "./PendingSteps.ts"
 
-interface CompensateOptions {
+interface CommonOptions {
   readonly compensate?: Compensate
+  readonly quota?: unknown
+  readonly startAt?: unknown
 }
 
-interface DoOptions extends CompensateOptions {
+interface DoOptions extends CommonOptions {
   readonly retry?: { readonly while?: StepBody["retryWhile"] }
 }
 
@@ -26,13 +28,25 @@ const toJson = (options: object): object =>
     )
   )
 
-/** The function stays with the code, and the host is told that there is one. */
-const withCompensation = <Options extends CompensateOptions>(options: Options): StepArguments => {
-  const { compensate } = options
+const timeOf = (time: unknown): unknown => (time instanceof Date ? time.getTime() : time)
+
+/** A key that turned out `undefined` must not vanish, which would put its tenant under the limit that has no key. */
+const plainQuota = (quota: unknown): unknown =>
+  typeof quota === "object" && quota !== null
+    ? { ...quota, for: undefined, ...("key" in quota && { key: quota.key ?? null }) }
+    : quota
+
+/** A `compensate` stays with the code, and the host is told that there is one. */
+const withOptions = <Options extends CommonOptions>(options: Options): StepArguments => {
+  const { compensate, quota, startAt } = options
   if (compensate !== undefined && typeof compensate !== "function") {
     throw new TypeError("A step's `compensate` must be a function")
   }
-  return { compensate, options: toJson({ ...options, compensate: compensate && true }) }
+  const quotas = quota === undefined ? undefined : [quota].flat().map(plainQuota)
+  return {
+    compensate,
+    options: toJson({ ...options, compensate: compensate && true, quota: quotas, startAt: timeOf(startAt) })
+  }
 }
 
 const doArguments = (run: StepBody["run"], options: DoOptions | undefined): StepArguments => {
@@ -40,9 +54,9 @@ const doArguments = (run: StepBody["run"], options: DoOptions | undefined): Step
   if (options === undefined) return { body: { run } }
   if (typeof options !== "object") throw new TypeError("A step's options must be an object")
   const retryWhile = options.retry?.while
-  if (typeof retryWhile !== "function") return { ...withCompensation(options), body: { run } }
+  if (typeof retryWhile !== "function") return { ...withOptions(options), body: { run } }
   const retry = { ...options.retry, while: undefined }
-  return { ...withCompensation({ ...options, retry }), body: { run, retryWhile } }
+  return { ...withOptions({ ...options, retry }), body: { run, retryWhile } }
 }
 
 /** A signal, workflow, state or feed is given by its name, or by a definition that has one. */
@@ -72,11 +86,11 @@ const runArguments = (
   environment: Environment,
   workflow: unknown,
   input: unknown,
-  options: CompensateOptions | undefined
+  options: CommonOptions | undefined
 ): StepArguments => {
   const { name, version, definition, codec } = resolve(environment, "workflow", workflow)
   const pinned = { ...options, ...(version !== undefined && { version }), workflow: name }
-  return { ...withCompensation(pinned), value: input, definition, codec }
+  return { ...withOptions(pinned), value: input, definition, codec }
 }
 
 /**
@@ -122,13 +136,19 @@ export const makeStep = (environment: Environment, steps: PendingSteps, calls: D
       steps.call("sleep", id, () => ({ options: toJson({ duration }), map: () => undefined })),
     sleepUntil: (id: unknown, time: unknown) =>
       steps.call("sleep", id, () => ({
-        options: toJson({ duration: 0, time: time instanceof Date ? time.getTime() : (time ?? null) }),
+        options: toJson({ duration: 0, time: timeOf(time) ?? null }),
         map: () => undefined
       })),
     signal: (id: unknown, signal: unknown, options: SignalOptions = {}) =>
       steps.call("signal", id, () => signalArguments(environment, signal, options)),
-    child: (id: unknown, workflow: unknown, input?: unknown, options?: CompensateOptions) =>
+    child: (id: unknown, workflow: unknown, input?: unknown, options?: CommonOptions) =>
       steps.call("child", id, () => runArguments(environment, workflow, input, options)),
+    spawn: (id: unknown, workflow: unknown, input?: unknown, options?: CommonOptions) =>
+      steps.call("spawn", id, () => {
+        const { codec, ...rest } = runArguments(environment, workflow, input, options)
+        // Its result is an id, and not the workflow's output.
+        return { ...rest, codec: codec?.encode && { encode: codec.encode } }
+      }),
     race: (id: unknown, branches: Readonly<Record<string, () => unknown>>) =>
       steps.call("step", id, () => raceArguments(environment, branches)),
     patched: (name: unknown) => calls.call("patched", () => ({ name, value: null })),

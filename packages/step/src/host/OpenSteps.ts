@@ -107,6 +107,7 @@ export class OpenSteps {
           kind: "step",
           run: () => Effect.promise((signal) => request.callHandler(signal))
         })
+      case "step":
       case "sleep":
         return journal.request(request)
       case "signal":

@@ -6,17 +6,20 @@ import {
   type ChildRequest,
   type Json,
   LimitExceeded,
+  Quota,
   type RequestBase,
   type RetryPolicy,
   type SignalRequest,
   type SleepRequest,
+  spawnRequest,
   StepId,
-  Value
+  Value,
+  type Workflow
 } from "@runfold/core"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import type { MessageOf } from "../code/Messages.ts"
-import { bodyOptions, childOptions, signalOptions, sleepOptions } from "./StepOptions.ts"
+import { bodyOptions, childOptions, type GivenQuota, signalOptions, sleepOptions, spawnOptions } from "./StepOptions.ts"
 import type { TurnContext } from "./TurnContext.ts"
 
 interface Compensable {
@@ -25,7 +28,8 @@ interface Compensable {
 }
 
 /** A `step.do`, whose body is in the workflow's code. */
-export interface DoRequest extends RequestBase, Compensable, Pick<BodyRequest, "retry" | "timeoutMs" | "atMostOnce"> {
+export interface DoRequest
+  extends RequestBase, Compensable, Pick<BodyRequest, "retry" | "timeoutMs" | "atMostOnce" | "quotas"> {
   readonly kind: "do"
 }
 
@@ -34,13 +38,32 @@ export interface OperationRequest extends RequestBase {
   readonly callHandler: (signal: AbortSignal) => Promise<AttemptResult>
 }
 
-export type CheckedRequest = DoRequest | OperationRequest | SleepRequest | SignalRequest | (ChildRequest & Compensable)
+/** A `BodyRequest` is a spawn, whose body is the engine's. */
+export type CheckedRequest =
+  | DoRequest
+  | OperationRequest
+  | BodyRequest
+  | SleepRequest
+  | SignalRequest
+  | (ChildRequest & Compensable)
 
 /** The input and code of a run to start. Input for a definition has been through its schema already. */
 const runOf = (context: TurnContext, { value, definition }: MessageOf<"Request">) =>
   definition
     ? { input: { encode: Effect.succeed(value) }, program: context.programOf?.(definition) }
     : { input: { value: context.journal.values.decode(value) } }
+
+const quotasOf = ({ quotaOf }: TurnContext, given: ReadonlyArray<GivenQuota> | undefined) => {
+  const make = (one: GivenQuota) =>
+    Either.map(quotaOf(one), ({ concurrency, rate }) => {
+      const quota = Quota.make(one.name, { concurrency, rate })
+      return one.key === undefined ? quota : quota.for(one.key)
+    })
+  return given === undefined ? Either.right(undefined) : Either.all(given.map(make))
+}
+
+const limitsOf = (context: TurnContext, given: ReadonlyArray<GivenQuota> | undefined) =>
+  Either.flatMap(quotasOf(context, given), Quota.limitsOf)
 
 /** `#` is encoded in names, so no other step's id ends like this. */
 export const isOperation = (stepId: string): boolean => /#\d+$/.test(stepId)
@@ -69,8 +92,10 @@ export const checkRequest = (
       yield* Either.left(new Error("The workflow has broken the built-ins that name its steps"))
     const base = { stepId, nodeId: name, parent }
     switch (kind) {
-      case "step":
-        return { ...base, kind: "do", ...(yield* bodyOptions(options)) }
+      case "step": {
+        const { quota, ...parsed } = yield* bodyOptions(options)
+        return { ...base, kind: "do", ...parsed, quotas: yield* limitsOf(context, quota) }
+      }
       case "operation": {
         const callHandler = context.handlerOf?.(message)
         if (callHandler === undefined)
@@ -97,7 +122,16 @@ export const checkRequest = (
           ...(definition && context.signalOf?.(definition))
         }
       }
-      case "child":
-        return { ...base, kind, ...(yield* childOptions(options)), ...runOf(context, message) }
+      case "child": {
+        const { quota, ...parsed } = yield* childOptions(options)
+        return { ...base, kind, ...parsed, quotas: yield* limitsOf(context, quota), ...runOf(context, message) }
+      }
+      case "spawn": {
+        const { workflow, quota, ...parsed } = yield* spawnOptions(options)
+        const start = { ...parsed, quota: yield* quotasOf(context, quota) }
+        return definition
+          ? spawnRequest(base, definition as Workflow.Declaration<any, any, any>, message.given, start)
+          : spawnRequest(base, workflow, journal.values.decode(value), start)
+      }
     }
   })

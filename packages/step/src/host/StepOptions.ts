@@ -23,6 +23,24 @@ const Millis = Schema.transform(
   { decode: (input) => millisOf(input) ?? 0, encode: (ms) => ms }
 )
 
+/** The range of a `Date`. */
+const Time = Schema.declare((time): time is number => typeof time === "number" && Math.abs(time) <= 8.64e15, {
+  description: "a Date, or epoch milliseconds"
+})
+
+/** The engine checks these further. */
+const Labels = Schema.Record({ key: Text, value: Text })
+const QuotaFields = Struct({
+  name: Text,
+  key: optional(Text),
+  concurrency: optional(Schema.Number),
+  rate: optional(Struct({ max: Schema.Number, per: Millis }))
+})
+const quota = optional(Schema.Array(QuotaFields))
+
+/** A quota as workflow code has given it. */
+export type GivenQuota = typeof QuotaFields.Type
+
 const orElse = <A, I>(schema: Schema.Schema<A, I>, value: A) => Schema.optionalWith(schema, { default: () => value })
 
 const parser = <A, I>(schema: Schema.Schema<A, I>) => {
@@ -62,6 +80,7 @@ const parseBody = parser(
     retry: optional(Retry),
     timeout: optional(Millis),
     atMostOnce: optional(Schema.Boolean),
+    quota,
     ...Compensated.fields
   })
 )
@@ -71,22 +90,36 @@ export const bodyOptions = (options: unknown) =>
     retry: parsed.retry && policyOf(parsed.retry),
     timeoutMs: parsed.timeout,
     atMostOnce: parsed.atMostOnce,
+    quota: parsed.quota,
     compensateRetry: compensateRetryOf(parsed)
   }))
 
-const parseChild = parser(Struct({ workflow: Text, version: optional(Text), ...Compensated.fields }))
+const parseChild = parser(
+  Struct({ workflow: Text, version: optional(Text), labels: optional(Labels), quota, ...Compensated.fields })
+)
 
 export const childOptions = (options: unknown) =>
   Either.map(parseChild(options), (parsed) => ({
     workflow: parsed.workflow,
     version: parsed.version,
+    labels: parsed.labels,
+    quota: parsed.quota,
     compensateRetry: compensateRetryOf(parsed)
   }))
 
-/** The range of a `Date`. */
-const Time = Schema.declare((time): time is number => typeof time === "number" && Math.abs(time) <= 8.64e15, {
-  description: "a Date, or epoch milliseconds"
-})
+export const spawnOptions = parser(
+  Struct({
+    workflow: Text,
+    version: optional(Text),
+    runId: optional(Text),
+    ifExists: optional(Schema.Literal("join")),
+    labels: optional(Labels),
+    startAt: optional(Time),
+    timeout: optional(Millis),
+    priority: optional(Schema.Literal(1, 2, 3, 4, 5)),
+    quota
+  })
+)
 
 export const sleepOptions = parser(Struct({ duration: Millis, time: optional(Time) }))
 export const signalOptions = parser(Struct({ signal: Text, key: optional(Text), timeout: optional(Millis) }))

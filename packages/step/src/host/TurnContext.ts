@@ -2,10 +2,12 @@
  * This folder carries the calls of `step` to a turn's journal. A runner gives it a `TurnContext`: the way to the
  * workflow's code, and all that depends on where that code runs.
  */
-import type { AttemptResult, ChildRequest, Journal, SerializedError, SignalRequest } from "@runfold/core"
+import type { AttemptResult, ChildRequest, Journal, Quota, SerializedError, SignalRequest } from "@runfold/core"
+import type * as Either from "effect/Either"
 import type { CallSite, MessageOf } from "../code/Messages.ts"
 import type { Command } from "../code/Protocol.ts"
 import type { OperationFingerprints } from "./OperationFingerprints.ts"
+import type { GivenQuota } from "./StepOptions.ts"
 
 /** Keeps signal waits in the journal. */
 export interface Waits {
@@ -35,6 +37,8 @@ export interface TurnContext {
   readonly refuse?: (stepId: string, openBytes: number) => Error | undefined
   /** What answers an operation. Its promise never rejects. */
   readonly handlerOf?: (message: MessageOf<"Request">) => ((signal: AbortSignal) => Promise<AttemptResult>) | undefined
+  /** Decides the limits of a quota that the code names. */
+  readonly quotaOf: (given: GivenQuota) => Either.Either<Quota.Options, Error>
   /** What a signal's definition adds to a wait. */
   readonly signalOf?: (definition: object) => Pick<SignalRequest, "reject" | "secret">
   /** The code in a workflow's definition, if it is more than a declaration. */
