@@ -1,9 +1,7 @@
 /** What operators of a shared fleet do, and what must hold of it: labels, delays, timeouts, bulk actions and a schedule. */
 import { RunQuery, Schedules } from "@runfold/core"
 import { Effect } from "effect"
-import { Go, randomPlan } from "./Plans.ts"
-
-export const CUSTOMERS = ["a", "b", "c"]
+import { CUSTOMERS, Go, randomLabels, randomPlan } from "./Plans.ts"
 
 /** Its runs outlast a tick, so that some are skipped. */
 const SCHEDULE = { name: "s", cron: "* * * * * *", missed: "all", overlap: "skip", input: { kind: "sleep", ms: 1200 } }
@@ -19,7 +17,7 @@ export class Fleet {
   startOptions() {
     const { dice, world } = this.simulation
     return {
-      labels: dice.chance(0.6) ? { customer: dice.pick(CUSTOMERS) } : undefined,
+      labels: randomLabels(dice, 0.6),
       startAt: dice.chance(0.1) ? world.now + dice.int(2000) : undefined,
       timeout: dice.chance(0.15) ? 1 + dice.int(4000) : undefined
     }

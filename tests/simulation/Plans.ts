@@ -5,6 +5,10 @@ import { quotaOf, randomQuota } from "./Quotas.ts"
 
 export const Go = Signal.make("go")
 
+export const CUSTOMERS = ["a", "b", "c"]
+
+export const randomLabels = (dice, odds) => (dice.chance(odds) ? { customer: dice.pick(CUSTOMERS) } : undefined)
+
 export const randomPlan = (dice, depth = 0, nested = false) => {
   const several = (inside = nested) =>
     Array.from({ length: 2 + dice.int(2) }, () => randomPlan(dice, depth + 1, inside))
@@ -24,7 +28,7 @@ export const randomPlan = (dice, depth = 0, nested = false) => {
         compensable: !nested && dice.chance(0.4)
       }
     case "sleep":
-      return { kind, ms: dice.pick([1, 100, 1500]) }
+      return { kind, ms: dice.pick([1, 100, 1500]), labels: randomLabels(dice, 0.6) }
     case "signal":
       return { kind, timeout: dice.chance(0.4) ? 800 : undefined }
     case "nest":
@@ -33,6 +37,7 @@ export const randomPlan = (dice, depth = 0, nested = false) => {
       return {
         kind,
         plan: { kind: "seq", parts: several(false) },
+        labels: randomLabels(dice, 0.3),
         compensable: !nested && dice.chance(0.3),
         quota: randomQuota(dice, `child-${depth}`, 0.25)
       }
@@ -89,7 +94,7 @@ export const makeWorkflow = (witness, crash, counted) => {
       case "step":
         return step(plan, name)
       case "sleep":
-        return Step.sleep(name, plan.ms)
+        return Effect.zipRight(plan.labels ? Step.label(plan.labels) : Effect.void, Step.sleep(name, plan.ms))
       case "signal":
         return plan.timeout ? Effect.map(Step.signal(name, Go, plan), (got) => got._tag) : Step.signal(name, Go)
       case "seq":
@@ -106,7 +111,11 @@ export const makeWorkflow = (witness, crash, counted) => {
           quota: quotaOf(plan.quota)
         })
       case "child":
-        return Step.child(name, workflow, plan.plan, { ...compensation(plan), quota: quotaOf(plan.quota) })
+        return Step.child(name, workflow, plan.plan, {
+          labels: plan.labels,
+          ...compensation(plan),
+          quota: quotaOf(plan.quota)
+        })
     }
   }
 

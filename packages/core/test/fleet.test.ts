@@ -3,6 +3,7 @@ import { expect, it } from "@effect/vitest"
 import {
   EventStore,
   InProcessWorkflowEngine,
+  Quota,
   Replay,
   RunQueue,
   Schedules,
@@ -12,7 +13,7 @@ import {
   Workflow
 } from "@runfold/core"
 import { Effect, Layer, Stream, TestClock } from "effect"
-import { engineLayer, eventually, ports } from "./support.ts"
+import { engineLayer, eventually, historyOf, ports } from "./support.ts"
 
 const Go = Signal.make("go")
 const Waiting = Workflow.make({ name: "waiting", version: "1", run: () => Step.signal("wait", Go) })
@@ -100,6 +101,16 @@ test("a stored schedule deals with downtime as `missed` says, and a purge repeat
   yield* Effect.all([TestClock.adjust("1 minute"), control.purge({ endedBefore: Infinity }), fireTimers])
   expect(yield* counts).toEqual([0, 0, 0])
   expect((yield* schedules.list()).schedules.map(({ nextTickAt }) => nextTickAt / HOUR)).toEqual([121, 121, 121])
+})
+
+test("a stored schedule gives its runs their options, and is written once however often it is set", function* () {
+  const schedules = yield* Schedules
+  const options = { timeout: HOUR, priority: 1, quota: Quota.make("one", { concurrency: 1 }) }
+  const schedule = { name: "s", cron: "@daily", workflow: Waiting, ...options }
+  yield* Effect.zipRight(schedules.set(schedule), schedules.set(schedule))
+  expect((yield* all("cron"))[0].version).toBe(2)
+  const { runId } = yield* Effect.zipRight(TestClock.adjust(HOUR), schedules.trigger("s"))
+  expect((yield* historyOf(runId))[0]).toMatchObject({ timeoutAt: 2 * HOUR, priority: 1, quotas: [{ name: "one" }] })
 })
 
 it.effect("one tick costs the same among 10,000 schedules as among 10, and the time between ticks one claim", () => {

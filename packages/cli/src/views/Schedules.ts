@@ -36,6 +36,7 @@ export const scheduleLines = (schedule: ScheduleView, paint: Paint): Array<strin
     ["Overlap", schedule.overlap + (skipped > 0 ? `, ${Text.count(skipped, "tick")} skipped` : "")],
     ["Missed", schedule.missed],
     ["Timeout", timeoutMs !== undefined && duration(timeoutMs)],
+    ["Priority", schedule.priority !== undefined && String(schedule.priority)],
     ["Labels", labelsText(schedule.labels)],
     ["Input", input !== undefined && Text.excerpt(Text.json(input))]
   ]

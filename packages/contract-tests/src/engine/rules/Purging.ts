@@ -26,7 +26,8 @@ const breakable = () => {
       return yield* Effect.all([Step.child("late", Late, null), crashing], { concurrency: 2, discard: true })
     })
   )
-  return { state, workflows: [Quick, Alone, Parent, Late, Leaving] }
+  const Tolerant = workflow("tolerant", () => Effect.orElseSucceed(Step.child("alone", Alone, null), () => null))
+  return { state, workflows: [Quick, Alone, Parent, Late, Leaving, Tolerant] }
 }
 
 /** Holds a store's call number `call` at the gate. */
@@ -95,6 +96,12 @@ export const resumedDescendantIsKept = rule(
         const { runId } = (yield* query.children("r")).find(({ status }) => status === "paused")!
         return yield* Effect.as(Effect.all([fails("r"), fails(runId)]), runId)
       })
+    )
+    yield* race(cluster, ({ engine, query }) =>
+      engine.submit("tolerant", null, { runId: "r" }).pipe(
+        Effect.zipRight(query.children("r")),
+        Effect.map(([failed]) => failed!.runId)
+      )
     )
   }
 )

@@ -3,6 +3,7 @@ import * as Data from "effect/Data"
 import type * as Effect from "effect/Effect"
 import type * as Errors from "../../kernel/Errors.ts"
 import type { Labels } from "../../kernel/log/Labels.ts"
+import type { QuotaLimit } from "../../kernel/quota/Limit.ts"
 import type { StoreError } from "../../store/EventStore.ts"
 import type { CodeError, InputOf, StartOptions, Startable } from "./WorkflowEngine.ts"
 
@@ -51,6 +52,8 @@ export interface ScheduleView {
   readonly input: unknown
   readonly labels: Labels
   readonly timeoutMs?: number
+  readonly priority?: number
+  readonly quotas?: ReadonlyArray<QuotaLimit>
   readonly paused: boolean
   /** Absent while it is paused, and in the past while no worker has got to it. */
   readonly nextTickAt?: number

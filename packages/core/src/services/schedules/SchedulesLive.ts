@@ -42,7 +42,7 @@ import { isSameTimetable } from "./Timetable.ts"
 
 const viewOf = ({ values }: Env, { header, definition, timetable, progress }: LoadedSchedule): ScheduleView => {
   const { cron, timeZone, missed, overlap, pin } = definition
-  const { labels = {}, timeoutAt } = startFieldsOf(definition)
+  const { labels = {}, timeoutAt, priority, quotas } = startFieldsOf(definition)
   const { paused, skipped, lastTick } = progress
   const nextTickAt = nextTick(timetable, progress)
   return {
@@ -56,6 +56,8 @@ const viewOf = ({ values }: Env, { header, definition, timetable, progress }: Lo
     input: values.decode(definition.input),
     labels,
     ...(timeoutAt !== undefined && { timeoutMs: timeoutAt }),
+    ...(priority !== undefined && { priority }),
+    ...(quotas && { quotas }),
     paused,
     ...(nextTickAt !== null && { nextTickAt }),
     ...(lastTick && { lastTick }),
@@ -111,7 +113,8 @@ const set = Effect.fnUntraced(function* (engine: Engine, schedule: StoredSchedul
   yield* checkWorkflowName(engine, workflow)
   const { pin, input } = yield* planRun(engine, workflow, schedule.input, version)
   const { cron, timeZone } = timetable
-  const start = (yield* checkStart(schedule, 0)) as Json
+  // As it will be read back, so that the two can be compared.
+  const start = JSON.parse(JSON.stringify(yield* checkStart(schedule, 0))) as Json
   const isPinned = version !== undefined
   const definition: Definition = {
     _tag: "ScheduleDefined",
