@@ -444,6 +444,11 @@ export class Turn {
     // Every branch waits, so an open step that nothing has requested by now never will be.
     if (!steps.hasQueued) steps.abandonStrays()
     if (outbox.isUrgent || steps.awaitsAnswers) return "again"
+    // The ending takes its next move only with an empty outbox, and a pause would leave it there for good.
+    if (this.ending && outbox.size > 0) {
+      this.flush(now)
+      return "busy"
+    }
     steps.tickets.record()
     // At the version that was looked at, so that whatever has arrived since is seen first.
     commit.finishWith((before) => {
