@@ -85,6 +85,18 @@ export const groups = (lab: Lab, present: { readonly peers: boolean; readonly po
       ]
     })
 
+  const queuers = (["Runfold", "DBOS"] as const).map((subject): Entrant => [subject, "postgres"]).filter(canRun)
+
+  const limited = (entrant: Entrant) => async () => {
+    const { rate } = await lab.measure(entrant[0], await lab.store(entrant[1]), "limited", { runs: 3000, limit: 50 })
+    return [sample(label(entrant), "runs/s", rate)]
+  }
+
+  const tenants = (entrant: Entrant) => async () => {
+    const { alone, behind } = await lab.measure(entrant[0], await lab.store(entrant[1]), "tenants", { waiting: 10_000 })
+    return [sample(`${label(entrant)}, alone`, "ms", alone), sample(`${label(entrant)}, behind 10,000`, "ms", behind)]
+  }
+
   const paused = (runs: number) => {
     let store: Store | undefined
     return async () => {
@@ -144,6 +156,12 @@ export const groups = (lab: Lab, present: { readonly peers: boolean; readonly po
         // A wait and its step count as two of the 1,000 steps that it allows a run.
         ...signals(["openworkflow", "postgres"], 499)
       ]
+    },
+    { id: "limited", title: "3,000 runs through a queue that is limited to 50 at once", trials: queuers.map(limited) },
+    {
+      id: "tenants",
+      title: "The wait of one tenant's run, while another's wait for their quota",
+      trials: queuers.map(tenants)
     },
     { id: "long", title: "A long run, on SQLite", trials: [10_000, 100_000].map(long) },
     { id: "paused", title: "A worker over paused runs, on SQLite", trials: [1000, 1_000_000].map(paused) },

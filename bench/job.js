@@ -78,6 +78,46 @@ const jobs = {
     return { seconds, early: median(times.slice(0, 19)), late: median(times.slice(-19)) }
   },
 
+  /**
+   * A subject's `queue(store, limit, onStep)` yields `enqueue(id, tenant)`, whose run has one step that awaits `onStep(id)`.
+   * Each tenant has at most `limit` runs under way. The time includes the queueing.
+   */
+  async limited({ runs, limit }) {
+    let onStep
+    const { enqueue } = await module.queue(store, limit, async () => onStep())
+    const secondsFor = async (name, count) => {
+      const from = performance.now()
+      let left = count
+      const done = new Promise((resolve) => (onStep = () => --left === 0 && resolve()))
+      await Promise.all([done, inParallel(count, 100, (n) => enqueue(`${name}-${n}`))])
+      return (performance.now() - from) / 1000
+    }
+    for (let round = 0, end = performance.now() + WARM_UP_MS; performance.now() < end; round++) {
+      await secondsFor(`warm-${round}`, Math.min(runs, 200))
+    }
+    return { rate: runs / (await secondsFor("run", runs)) }
+  },
+
+  /** From queueing one tenant's run until its step begins: first alone, then while another tenant's runs wait. */
+  async tenants({ waiting }) {
+    let onStep
+    const { enqueue } = await module.queue(store, 1, (id) => (id.startsWith("busy") ? new Promise(() => {}) : onStep()))
+    const medianWait = async (name, count) => {
+      const times = []
+      for (let n = 0; n < count; n++) {
+        await sleep(20 + Math.random() * 40)
+        const stepped = new Promise((resolve) => (onStep = resolve)).then(() => performance.now())
+        const from = performance.now()
+        times.push((await Promise.all([stepped, enqueue(`${name}-${n}`, "quiet")]))[0] - from)
+      }
+      return times.sort((a, b) => a - b)[count >> 1]
+    }
+    await medianWait("warm", 60)
+    const alone = await medianWait("alone", 31)
+    await inParallel(waiting + 1, 100, (n) => enqueue(`busy-${n}`, "busy"))
+    return { alone, behind: await medianWait("behind", 31) }
+  },
+
   async cancel() {
     const client = await module.client(store)
     // A peer that polls is met at a random point of its interval.

@@ -37,6 +37,24 @@ export const listen = async ({ url }, onStep) => {
   }
 }
 
+/** It polls its queues, by default once a second, which would let only `limit` runs a second through. */
+export const queue = async ({ url }, limit, onStep) => {
+  const workflow = DBOS.registerWorkflow((id) => DBOS.runStep(async () => void (await onStep(id)), { name: "step" }), {
+    name: "queued"
+  })
+  await launch(url)
+  await DBOS.registerQueue("all", { globalConcurrency: limit, minPollingIntervalMs: 10 })
+  await DBOS.registerQueue("tenants", { partitionConcurrency: limit, minPollingIntervalMs: 10 })
+  return {
+    enqueue: (workflowID, tenant) => {
+      const place = tenant
+        ? { queueName: "tenants", enqueueOptions: { queuePartitionKey: tenant } }
+        : { queueName: "all" }
+      return DBOS.startWorkflow(workflow, { workflowID, ...place })(workflowID)
+    }
+  }
+}
+
 export const client = async ({ url }) => {
   const connected = await DBOSClient.create({ systemDatabaseUrl: url })
   await connected.getWorkflow("held")

@@ -1,6 +1,7 @@
 import {
   EventStore,
   InProcessWorkflowEngine,
+  Quota,
   RunControl,
   RunQuery,
   RunQueue,
@@ -92,6 +93,22 @@ export const listen = async (_store, onStep) => {
   }
 }
 
+export const queue = async (_store, concurrency, onStep) => {
+  const run = (id) =>
+    Step.run(
+      "step",
+      Effect.promise(async () => void (await onStep(id)))
+    )
+  const workflow = Workflow.make({ name: "queued", version: "1", run })
+  const runPromise = runnerOf(workflow, Worker.layer())
+  const engine = await runPromise(WorkflowEngine)
+  const quota = Quota.make("queue", { concurrency })
+  return {
+    enqueue: (runId, tenant) =>
+      runPromise(engine.submit(workflow, runId, { runId, detach: true, quota: tenant ? quota.for(tenant) : quota }))
+  }
+}
+
 const timed = async (task) => {
   const from = performance.now()
   await task()
@@ -142,7 +159,7 @@ export const idle = async () => {
     await runPromise(Effect.repeatN(effect, 199))
     return (await timed(() => runPromise(Effect.repeatN(effect, 499)))) / 500
   }
-  const claimMs = await each(queue.claim({ limit: 10 }))
+  const claimMs = await each(queue.claim({ limit: 10, priorities: [1, 2, 3, 4, 5] }))
   const listMs = await each(query.list({ status: "paused", limit: 50 }))
   await new Promise((resolve) => setTimeout(resolve, 1000))
   const before = process.cpuUsage()

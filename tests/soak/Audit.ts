@@ -1,6 +1,7 @@
 /** Holds the ledger against what the store has in the end. It reads records itself, and does not trust the fold. */
 import type { RunEvent, StreamHeader } from "@runfold/core"
 import { digest, type Line } from "./Ledger.ts"
+import { auditQuotas } from "./QuotaAudit.ts"
 
 export interface StoredRun {
   readonly header: Pick<StreamHeader, "streamId" | "status" | "open" | "dueAt">
@@ -16,9 +17,11 @@ export interface Audit {
     readonly takeovers: number
     /** Bodies begun by an owner that had been replaced and could not know it yet, of steps its successor had recorded. */
     readonly overtaken: number
+    /** Bodies that were counted against the quotas. */
+    readonly underQuota: number
   }
   /** Each is empty if its guarantee held. */
-  readonly findings: Record<"lost" | "reran" | "stuck" | "endings" | "unfenced", Array<string>>
+  readonly findings: Record<"lost" | "reran" | "stuck" | "endings" | "unfenced" | "exceeded", Array<string>>
 }
 
 const ENDINGS = new Set(["RunCompleted", "RunFailed", "RunCancelled", "RunTerminated"])
@@ -51,9 +54,9 @@ const isRecorded = (events: ReadonlyArray<RunEvent>, stepId: string, upTo: numbe
     return recorded || ((event._tag === "StepCompleted" || event._tag === "StepFailed") && event.stepId === stepId)
   }, false)
 
-export const audit = (ledger: Iterable<Line>, runs: ReadonlyArray<StoredRun>): Audit => {
+export const audit = (ledger: ReadonlyArray<Line>, runs: ReadonlyArray<StoredRun>): Audit => {
   const counts = { events: 0, acknowledged: 0, bodies: 0, epochs: 0, takeovers: 0, overtaken: 0 }
-  const findings: Audit["findings"] = { lost: [], reran: [], stuck: [], endings: [], unfenced: [] }
+  const findings: Omit<Audit["findings"], "exceeded"> = { lost: [], reran: [], stuck: [], endings: [], unfenced: [] }
   const logs = new Map(runs.map((run) => [run.header.streamId, { ...run, events: eventsOf(run) }]))
 
   for (const [streamId, { header, events }] of logs) {
@@ -87,6 +90,7 @@ export const audit = (ledger: Iterable<Line>, runs: ReadonlyArray<StoredRun>): A
       if (line.exact) reach(`${writer} ${streamId}`, version)
       continue
     }
+    if (line._tag === "Left") continue
     const streamId = `run/${line.runId}`
     const events = logs.get(streamId)?.events ?? []
     const recordedAt = (key: string) => isRecorded(events, line.stepId, reached.get(key) ?? 0)
@@ -96,7 +100,11 @@ export const audit = (ledger: Iterable<Line>, runs: ReadonlyArray<StoredRun>): A
     else if (recordedAt(streamId)) counts.overtaken++
     if (line.atMostOnce) spentKeys.add(line.key)
   }
-  return { counts, findings }
+  const { underQuota, exceeded } = auditQuotas(ledger, (streamId, position) => {
+    const event = logs.get(streamId)?.events[position - 1]
+    return event?._tag === "StepCompleted" ? event.stepId : undefined
+  })
+  return { counts: { ...counts, underQuota }, findings: { ...findings, exceeded } }
 }
 
 /** The least of a stretch of samples leaves out the runs that happened to be in flight. */

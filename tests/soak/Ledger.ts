@@ -24,7 +24,10 @@ export type Entry =
       readonly stepId: string
       readonly key: string
       readonly atMostOnce: boolean
+      readonly at: number
     }
+  /** The body of a step with a quota came to its end. */
+  | { readonly _tag: "Left"; readonly runId: string; readonly stepId: string }
 
 export type Line = Entry & { readonly writer: string }
 

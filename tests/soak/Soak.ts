@@ -78,11 +78,13 @@ const storedRuns = Effect.gen(function* () {
   return yield* Effect.forEach(headers, load, { concurrency: 8 })
 })
 
-/** Clean-up goes on after a run has ended: its parent is woken, its descendants are ended. */
+const storedLedgers = Effect.flatMap(EventStore, (store) => patiently(store.list({ kind: "quota", limit: 100 })))
+
+/** Clean-up goes on after a run has ended: its parent is woken, its descendants are ended, its permits are returned. */
 const hasWorkLeft = Effect.gen(function* () {
   const store = yield* EventStore
   const due = yield* patiently(store.list({ kind: "run", dueBy: Number.MAX_SAFE_INTEGER, limit: 1 }))
-  return due.length > 0
+  return due.length > 0 || (yield* storedLedgers).length > 0
 })
 
 export const soak = async (store: Place["store"], size: Size, script: string, directory: string): Promise<Report> => {
@@ -161,6 +163,7 @@ export const soak = async (store: Place["store"], size: Size, script: string, di
 
   // Through a store that has just been opened, so that no cache answers for the disk.
   const runs = await Effect.runPromise(Effect.provide(storedRuns, storeLayer(place)))
+  const ledgers = await Effect.runPromise(Effect.provide(storedLedgers, storeLayer(place)))
   await server?.close()
   const { counts, findings } = audit(readLedger(ledger), runs)
   const ended = started - open.size
@@ -171,6 +174,12 @@ export const soak = async (store: Place["store"], size: Size, script: string, di
   return {
     counts: { runs: ended, ...injected, ...counts },
     heapMiB,
-    findings: { ...findings, wrong, deaths: fleet.deaths, leaks }
+    findings: {
+      ...findings,
+      permits: ledgers.map(({ streamId }) => `${streamId} is left`),
+      wrong,
+      deaths: fleet.deaths,
+      leaks
+    }
   }
 }

@@ -1,5 +1,6 @@
 /** The workflows of the soak, what a client does with a run of each, and how that run must end. */
 import {
+  Quota,
   RunControl,
   RunQuery,
   RunStopped,
@@ -14,8 +15,11 @@ import * as Effect from "effect/Effect"
 import * as Schedule from "effect/Schedule"
 import * as Schema from "effect/Schema"
 import type { Note } from "./Ledger.ts"
+import { LIMITED, LIMITS } from "./QuotaAudit.ts"
 
 const Go = Signal.make("go", Schema.Number)
+const Runs = Quota.make("runs", { concurrency: LIMITS.runs })
+const Calls = Quota.make("calls", { concurrency: LIMITS.steps, rate: { max: LIMITS.starts, per: LIMITS.windowMs } })
 
 /** The store may be down for a while, and a client then tries again. */
 export const patiently = <A, E, R>(effect: Effect.Effect<A, E, R>): Effect.Effect<A, E, R> =>
@@ -28,7 +32,7 @@ export const patiently = <A, E, R>(effect: Effect.Effect<A, E, R>): Effect.Effec
 export const makeWorkflows = (note: Note, onBody = () => false) => {
   const effect = ({ runId, stepId, idempotencyKey }: StepInfo, atMostOnce = false) =>
     Effect.suspend(() => {
-      note({ _tag: "Ran", runId, stepId, key: idempotencyKey, atMostOnce })
+      note({ _tag: "Ran", runId, stepId, key: idempotencyKey, atMostOnce, at: Date.now() })
       return Effect.sleep(onBody() ? "500 millis" : "5 millis")
     })
   const body = (value: number, atMostOnce?: boolean) => (info: StepInfo) => Effect.as(effect(info, atMostOnce), value)
@@ -57,6 +61,13 @@ export const makeWorkflows = (note: Note, onBody = () => false) => {
       Effect.catchTag("OutcomeUnknown", () => step("reconcile", n + 1))
     )
   )
+  const limited = workflow(LIMITED, (n) => {
+    const call = (info: StepInfo) =>
+      Effect.tap(body(n + 1)(info), () => note({ _tag: "Left", runId: info.runId, stepId: info.stepId }))
+    return Effect.zipRight(Step.run("a", call, { quota: Calls }), Step.run("b", call, { quota: Calls }), {
+      concurrent: true
+    })
+  })
 
   // These never end by themselves.
   const booking = workflow("booking", (n) =>
@@ -68,7 +79,7 @@ export const makeWorkflows = (note: Note, onBody = () => false) => {
     )
   )
   const trip = workflow("trip", (n) => Step.child("leg", booking, n))
-  return { chain, parallel, parent, signalled, retried, once, booking, trip }
+  return { chain, parallel, parent, signalled, retried, once, limited, booking, trip }
 }
 
 export type Workflows = ReturnType<typeof makeWorkflows>
@@ -141,8 +152,9 @@ const scripts: ReadonlyArray<Script> = [
   }
 ]
 
-/** Every other run is a plain one, which keeps the soak short. */
-const scriptOf = (n: number): Script => (n % 2 === 0 && scripts[(n / 2) % scripts.length]) || { workflow: "chain" }
+/** Every other run is a plain one, which keeps the soak short, or one of those that vie for the quotas. */
+const scriptOf = (n: number): Script =>
+  (n % 2 === 0 && scripts[(n / 2) % scripts.length]) || { workflow: n % 4 === 1 ? LIMITED : "chain" }
 
 /** Sees the `n`th run through. Yields what is wrong with how it ended, if anything is. */
 export const drive = (workflows: Workflows, n: number) =>
@@ -150,7 +162,8 @@ export const drive = (workflows: Workflows, n: number) =>
     const { workflow, act, expected = n + 1 } = scriptOf(n)
     const runId = `${workflow}-${n}`
     const engine = yield* WorkflowEngine
-    yield* patiently(engine.submit(workflows[workflow], n, { runId, detach: true }))
+    const quota = workflow === LIMITED ? Runs : undefined
+    yield* patiently(engine.submit(workflows[workflow], n, { runId, detach: true, quota }))
     if (act) yield* act(runId)
     const outcome = yield* outcomeOf(runId)
     return outcome === expected ? undefined : `${runId} ended with ${String(outcome)}, not ${expected}`

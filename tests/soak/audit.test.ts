@@ -1,6 +1,7 @@
 import { describe, expect, it } from "vitest"
 import { audit, heapFloors } from "./Audit.ts"
 import { digest } from "./Ledger.ts"
+import { auditQuotas } from "./QuotaAudit.ts"
 
 const created = { _tag: "RunCreated" }
 const turn = { _tag: "TurnStarted", takeover: false }
@@ -77,6 +78,24 @@ describe("the audit of a soak", () => {
   it("finds an epoch with two endings, or none", () => {
     expect(found([], stored([created, completed, { _tag: "RunCancelled" }]))).toEqual(["endings"])
     expect(found([], stored([created, restarted, completed]))).toEqual(["endings"])
+  })
+
+  it("finds a quota that owners have exceeded, and passes over a body whose owner was replaced", () => {
+    const exceeded = (count, isRecorded, overlaps = true, gapMs = 1000) => {
+      const bodies = Array.from({ length: count }, (_, n) => {
+        const body = { writer: "A", runId: `limited-${n}`, stepId: "a" }
+        const answer = isRecorded(n) ? [{ ...acknowledged("A", 1, recorded), streamId: `run/${body.runId}` }] : []
+        return [{ _tag: "Ran", ...body, at: n * gapMs }, { _tag: "Left", ...body }, ...answer]
+      })
+      const ledger = overlaps
+        ? [...bodies.map(([ran]) => ran), ...bodies.flatMap((lines) => lines.slice(1))]
+        : bodies.flat()
+      return auditQuotas(ledger, () => "a").exceeded
+    }
+    expect(exceeded(7, () => true)).toEqual(["7 runs under a limit of 6", "7 steps under a limit of 3"])
+    expect(exceeded(4, (n) => n > 0)).toEqual([])
+    expect(exceeded(21, () => true, false, 24)).toEqual(["21 starts under a limit of 20"])
+    expect(exceeded(21, () => true, false, 25)).toEqual([])
   })
 
   it("tells a heap that grows from one that warms up and then swings", () => {

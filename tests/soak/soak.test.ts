@@ -18,6 +18,7 @@ describe("a tiny soak", () => {
     const server = store === "postgres" ? "restarts=1 drops=3" : "restarts=0 drops=0"
     expect(stdout + stderr).toMatch(`\npassed: runs=36 kills=2 stalls=1 ${server} `)
     expect(stdout).toMatch(/acknowledged=[1-9].* bodies=[1-9].* lost=0 reran=0 stuck=0 endings=0 /)
+    expect(stdout).toMatch(/underQuota=[1-9].* exceeded=0 permits=0 /)
     expect(status).toBe(0)
   })
 

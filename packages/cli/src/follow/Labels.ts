@@ -50,6 +50,9 @@ export const runLabel = ({ created }: RunState): string =>
 export const pathTo = ({ parent, state }: RunNode): string =>
   parent ? `${pathTo(parent)}${Text.inline(state.created.parent?.stepId ?? "")} › ` : ""
 
+export const quotaLabel = (name: string, key: string | undefined): string =>
+  `quota ${Text.quote(name)}${key === undefined ? "" : ` for ${Text.quote(key)}`}`
+
 /** `when` words a time: as a date in a record, as a countdown on a live screen. */
 export const waitingFor = (wait: Wait | PendingOperation, when: (at: number) => string): string => {
   switch (wait.kind) {
@@ -63,6 +66,8 @@ export const waitingFor = (wait: Wait | PendingOperation, when: (at: number) => 
       const timeout = wait.dueAt === undefined ? "" : `, gives up ${when(wait.dueAt)}`
       return `for signal ${Text.quote(wait.signal ?? "")}${timeout}`
     }
+    case "quota":
+      return `for ${quotaLabel(wait.quota ?? "", wait.key)}`
     case "external":
       return `for ${Text.inline(wait.operation ?? "")}`
     case "child":

@@ -1,5 +1,5 @@
 /** Gives turns to the runs of one tree as they come due, as a worker would, so that a command needs no worker. */
-import { type ResumeError, WorkflowEngine } from "@runfold/core"
+import { type ResumeError, RunQueue, WorkflowEngine } from "@runfold/core"
 import * as Cause from "effect/Cause"
 import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
@@ -7,16 +7,19 @@ import { type CommandError, explain } from "../Failure.ts"
 import { Output } from "../terminal/Output.ts"
 import * as Text from "../terminal/Text.ts"
 import type { Subscription } from "./Subscription.ts"
-import { type LastResume, type TurnPlan, plan } from "./TurnPlan.ts"
+import { type LastResume, type TurnPlan, plan, waitsForQuota } from "./TurnPlan.ts"
 import type { RunTree } from "./RunTree.ts"
 
 /** A timer does not count the time for which a laptop slept, so a long wait looks at the clock this often. */
 const MAX_SLEEP_MS = 5000
+/** A rate frees its permits by time alone, and there may be no worker to grant them. */
+const QUOTA_POLL_MS = 250
 
 /** Its turns run in the background until the scope closes, which interrupts them and releases their runs. */
 export const makeLocalWorker = (tree: RunTree, subscription: Subscription) =>
   Effect.gen(function* () {
     const engine = yield* WorkflowEngine
+    const { tendQuotas } = yield* RunQueue
     const printer = yield* Output
     const scope = yield* Effect.scope
     const failure = yield* Deferred.make<never, CommandError>()
@@ -77,7 +80,9 @@ export const makeLocalWorker = (tree: RunTree, subscription: Subscription) =>
           }
           const [seen, next] = [progress(), current()]
           yield* Effect.forEach(next.resume, (runId) => track(runId, resume(runId)), { discard: true })
-          const sleepMs = Math.min(MAX_SLEEP_MS, (next.wakeAt ?? Infinity) - Date.now())
+          const isQueued = tree.open.some(({ state }) => waitsForQuota(state))
+          if (isQueued) yield* Effect.ignore(tendQuotas)
+          const sleepMs = Math.min(isQueued ? QUOTA_POLL_MS : MAX_SLEEP_MS, (next.wakeAt ?? Infinity) - Date.now())
           yield* Effect.raceFirst(
             subscription.changes.until(() => progress() !== seen),
             Effect.sleep(sleepMs)

@@ -3,7 +3,7 @@ import type { RunEvent, StepRef } from "@runfold/core"
 import * as Text from "../terminal/Text.ts"
 import { duration, timestamp } from "../terminal/Time.ts"
 import { fieldFirst, messageWithCauses } from "../views/Errors.ts"
-import { fanOutLabel, pathTo, runLabel, stepLabel, waitingFor } from "./Labels.ts"
+import { fanOutLabel, pathTo, quotaLabel, runLabel, stepLabel, waitingFor } from "./Labels.ts"
 import type { RunNode } from "./RunTree.ts"
 
 type Words = readonly [verb: string, ...details: ReadonlyArray<string | undefined>]
@@ -49,6 +49,10 @@ const runWords = ({ parent, state }: RunNode, event: RunEvent): Words | undefine
       return ["forked", `from run ${Text.inline(event.fromRunId)} at ${event.fromPosition}`]
     case "TurnStarted":
       return event.takeover ? ["recovered"] : undefined
+    case "PermitRequested":
+      return event.granted || event.forStep !== undefined
+        ? undefined
+        : ["waiting", `for ${quotaLabel(event.quota.name, event.quota.key)}`]
     case "RunReopened":
       return ["reopened", `by ${event.cause}`]
     case "CancelRequested":

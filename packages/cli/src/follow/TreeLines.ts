@@ -72,7 +72,7 @@ const detailOf = ({ child, run, step }: Row, { now, paint }: DrawOptions): strin
     const why = wait.kind === "retry" && lastFailure ? `: ${Text.gist(messageWithCauses(lastFailure.error))}` : ""
     return paint(
       "yellow",
-      `${wait.kind === "signal" || wait.kind === "external" ? "waits " : ""}${waitingFor(wait, (at) => `in ${duration(at - now)}`)}${why}`
+      `${wait.kind === "sleep" || wait.kind === "retry" ? "" : "waits "}${waitingFor(wait, (at) => `in ${duration(at - now)}`)}${why}`
     )
   }
   return ref.attempt > 1 ? paint("dim", `attempt ${ref.attempt}`) : ""

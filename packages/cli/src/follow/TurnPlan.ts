@@ -34,9 +34,12 @@ const RETRY_MS = 1000
 const hasTimer = (state: RunState): boolean =>
   openSteps(state).some(({ wait }) => wait?.kind === "sleep" || wait?.kind === "retry")
 
+export const waitsForQuota = ({ permits }: RunState): boolean =>
+  [...permits.values()].some(({ isGranted, isVoid }) => !isGranted && !isVoid)
+
 /** A timeout on a wait for a signal is no reason to keep following: it may be days off, and the signal is what is expected. */
 const movesByItself = ({ state }: RunNode, now: number): boolean =>
-  state.status !== "paused" || hasTimer(state) || (dueAt(state) ?? Infinity) <= now
+  state.status !== "paused" || hasTimer(state) || waitsForQuota(state) || (dueAt(state) ?? Infinity) <= now
 
 /** A parent that is having a turn, or is about to, takes care of those children that have not paused. */
 const isLeftToParent = ({ parent, state }: RunNode): boolean =>

@@ -1,8 +1,8 @@
 /** The flags that select runs, and those that a new run takes. */
-import type { Labels, RunCriteria, RunStatus } from "@runfold/core"
+import type { Labels, Priority, RunCriteria, RunStatus } from "@runfold/core"
 import { type Command, InvalidArgumentError, Option } from "commander"
 import { parseDuration } from "../terminal/Time.ts"
-import { duration, STATUSES, word } from "./Options.ts"
+import { duration, STATUSES, wholeNumber, word } from "./Options.ts"
 
 const label = (text: string, earlier: Labels = {}): Labels => {
   const [, key, value] = /^([^=]+)=(.+)$/s.exec(text) ?? []
@@ -77,14 +77,20 @@ export const withBulkFlags = (command: Command): Command =>
 export interface StartFlags {
   readonly label?: Labels
   readonly timeout?: number
+  readonly priority?: Priority
 }
 
 export const withStartFlags = (command: Command): Command =>
   command
     .option("--label <key=value>", "a label to find the run by; may be repeated", label)
     .option("--timeout <duration>", "cancel the run if it is still open after this long, such as 2h", duration)
+    .option(
+      "--priority <n>",
+      "which due runs workers take first: 1 to 5, from first to last (default: 3)",
+      wholeNumber(1, 5)
+    )
 
-export const startOptionsOf = ({ label: labels, timeout }: StartFlags) => ({ labels, timeout })
+export const startOptionsOf = ({ label: labels, timeout, priority }: StartFlags) => ({ labels, timeout, priority })
 
 export const startAtFlag = (): Option =>
   new Option("--start-at <time>", "only queue the run, for this time, such as 2027-03-01T09:30Z or 2h (from now)")

@@ -106,6 +106,7 @@ export const runLines = (
   }
   const { cancelRequested, endedAt, error, owner, parentRunId, transcriptPath } = run
   const pending = new Map(run.pending.map((operation) => [operation.stepId, operation]))
+  const admission = pending.get("")
   const steps = outline(run.steps, ({ stepId }) => stepId).map(([step, depth]) => [
     `${"  ".repeat(depth)}${mark(paint, step.status)} ${stepLabel(step)}`,
     step.status + (step.attempt > 1 ? ` (attempt ${step.attempt})` : ""),
@@ -118,6 +119,7 @@ export const runLines = (
         ["Run", Text.inline(run.runId)],
         ["Workflow", `${Text.inline(run.workflow)}, version ${Text.inline(run.version)}`],
         ["Status", [statusOf(run, now, paint), undoingOf(run, notUndone)].filter(Boolean).join(", ")],
+        ["Waits", admission && waitingFor(admission, timestamp)],
         [
           "Stopping",
           endedAt === undefined && cancelRequested && Text.excerpt(cancelRequested.reason ?? "no reason given")

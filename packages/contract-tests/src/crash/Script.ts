@@ -4,6 +4,7 @@ import {
   type PendingOperation,
   RunControl,
   RunQuery,
+  RunQueue,
   Signal,
   WorkflowEngine
 } from "@runfold/core"
@@ -25,9 +26,10 @@ export interface ScriptedSignal {
 /** How often a step that answers "not yet" is asked before the test gives up. */
 const MAX_ASKINGS = 100
 
-const describeWait = ({ stepId, kind, signal, key, operation }: PendingOperation): string => {
+const describeWait = ({ stepId, kind, signal, key, operation, quota }: PendingOperation): string => {
   const keyed = key === undefined ? "" : ` with key ${JSON.stringify(key)}`
-  const what = kind === "signal" ? `signal ${JSON.stringify(signal)}${keyed}` : JSON.stringify(operation ?? kind)
+  const what =
+    kind === "signal" ? `signal ${JSON.stringify(signal)}${keyed}` : JSON.stringify(operation ?? quota ?? kind)
   return `step ${JSON.stringify(stepId)} waits for ${what}`
 }
 
@@ -39,7 +41,7 @@ export const makeScript = (
   store: EventStoreService,
   clock: VirtualClock,
   signals: ReadonlyArray<ScriptedSignal>
-): Effect.Effect<void, unknown, WorkflowEngine | RunControl | RunQuery> => {
+): Effect.Effect<void, unknown, WorkflowEngine | RunControl | RunQuery | RunQueue> => {
   const unsent = new Set(
     signals.map(({ after = 0, ...scripted }, index) => ({
       ...scripted,
@@ -84,6 +86,7 @@ export const makeScript = (
       sending = Effect.void
       const headers = yield* store.list({ kind: "run", limit: Number.MAX_SAFE_INTEGER })
       const runs = headers.map((header) => ({ ...header, runId: runIdOf(header) })).reverse()
+      const ledgers = yield* store.list({ kind: "quota", limit: Number.MAX_SAFE_INTEGER })
       const open = runs.filter((run) => run.open)
       const isOver = !open.some(({ runId }) => runId === rootRunId)
       // An ended run's clean-up is not put off, since skipping to it would change the times that the code reads.
@@ -94,12 +97,16 @@ export const makeScript = (
         const viaParents = isOver ? resume : Effect.zipRight(engine.resume(rootRunId), resume)
         yield* Effect.catchTag(resume, "WorkflowNotFound", () => viaParents)
       } else if (isOver) return
+      else if (ledgers.some(({ dueAt }) => dueAt !== null && dueAt <= clock.now)) yield* (yield* RunQueue).tendQuotas
       else {
         const views = yield* Effect.forEach(open, ({ runId }) => query.get(runId))
         const waits = views.flatMap(({ runId, pending }) => pending.map((wait) => ({ ...wait, runId })))
         yield* endAWait(
           waits,
-          open.reduce((next, { dueAt }) => Math.min(next, dueAt ?? next), Infinity)
+          [...open, ...(waits.some(({ kind }) => kind === "quota") ? ledgers : [])].reduce(
+            (next, { dueAt }) => Math.min(next, dueAt ?? next),
+            Infinity
+          )
         )
       }
     }

@@ -1,4 +1,4 @@
-import { Signal, Step, Workflow } from "@runfold/core"
+import { Quota, Signal, Step, Workflow } from "@runfold/core"
 import * as Clock from "effect/Clock"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
@@ -72,6 +72,18 @@ describe("a sound workflow", () => {
     )
     expect([outcome.status, outcome.failure]).toEqual(["failed", new Declined({ code: 5 })])
     expect(ranTwice).toEqual(["hold", "hold#compensate"])
+  })
+
+  it("passes when its steps and children wait for quotas", async () => {
+    const quota = Quota.make("calls", { concurrency: 1, rate: { max: 1, per: "1 hour" } })
+    const call = (name) => Step.run(name, Effect.succeed(name), { quota })
+    const Leaf = workflow(() => call("leaf"), "leaf")
+    const child = Step.child("child", Leaf, undefined, { quota: Quota.make("leaves", { concurrency: 1 }) })
+    const { outcome } = await crashTest(
+      workflow(() => Effect.all([call("a"), child], { concurrency: "unbounded" })),
+      undefined
+    )
+    expect(outcome.output).toEqual(["a", "leaf"])
   })
 
   it("passes when it and its children draw random numbers", async () => {
