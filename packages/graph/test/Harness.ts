@@ -1,5 +1,5 @@
 import { MemoryStore } from "@runfold/adapter-memory"
-import { InProcessWorkflowEngine, Replay, RunControl, RunQuery, WorkflowEngine } from "@runfold/core"
+import { InProcessWorkflowEngine, Replay, RunControl, RunQuery, Worker, WorkflowEngine } from "@runfold/core"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import * as Logger from "effect/Logger"
@@ -18,6 +18,7 @@ export interface Options {
   readonly virtualTime?: boolean
   /** In `logs`, in place of printing them. */
   readonly keepsLogs?: boolean
+  readonly worker?: boolean
   readonly limits?: object
   readonly concurrency?: number
   readonly prefix?: string
@@ -44,7 +45,8 @@ export const project = (files: Files | ReadonlyArray<object>, options: Options =
   const logger = Logger.make(({ message }) => void logs.push(String(message)))
   const runner = GraphRunner.layer({ cwd: disk.root, concurrency: options.concurrency })
   const runtime = ManagedRuntime.make(
-    InProcessWorkflowEngine.layer({ limits: options.limits }).pipe(
+    (options.worker ? Worker.layer({ pollInterval: 20 }) : Layer.empty).pipe(
+      Layer.provideMerge(InProcessWorkflowEngine.layer({ limits: options.limits })),
       Layer.provide([
         options.store?.(disk.root) ?? MemoryStore.layer(),
         Layer.provide(runner, agentLayer(options.agent, requests))

@@ -38,6 +38,7 @@ const KINDS_BY_KEY: Readonly<Record<string, ReadonlyArray<Kind>>> = {
   input: ["workflow"],
   fan_out: ["workflow"],
   isolation: ["workflow"],
+  quota: ["bash", "script", "prompt", "command", "loop", "workflow"],
   with: ["script", "command", "workflow", "include"],
   output_format: ["prompt", "command", "loop", "workflow"],
   retry: ["bash", "script", "prompt", "command"]

@@ -56,6 +56,9 @@ const mapping = (
 
 const check = (type: AST.AST, data: unknown, place: Place, unknown: Unknown): unknown => {
   const wrong = (what: string) => place.error(`${nameOf(place)} must be ${what}, not ${quote(data)}`)
+  // A mapping, or a list of such.
+  const [one, list] = type._tag === "Union" ? type.types : []
+  if (one && list?._tag === "TupleType") return check(Array.isArray(data) ? list : one, data, place, unknown)
   switch (type._tag) {
     case "Suspend":
       return check(type.f(), data, place, unknown)

@@ -10,6 +10,7 @@ import { ifNotGiven, matchInputs } from "./Inputs.ts"
 import { type UnlinkedNode, link } from "./Link.ts"
 import { type Bindings, type Graph, type Guard, literal, type NodeKey, type Workflow } from "./Model.ts"
 import { checkModel, type SettingLayers } from "./Providers.ts"
+import { quotasOf } from "./Quotas.ts"
 import { type NameScope, type OutputRead, TextCompiler } from "./TextCompiler.ts"
 import type { Place, Source } from "./Source.ts"
 
@@ -135,6 +136,7 @@ const compileBlock = (block: Block, around: BlockContext): Array<UnlinkedNode> =
       rule,
       when,
       guards: around.guards,
+      quotas: quotasOf(entry, compiler),
       alwaysRun: raw.always_run === true && action.kind !== "workflow",
       savesOutput: raw.output_type !== undefined,
       action

@@ -1,5 +1,5 @@
 /** A compiled graph: includes are expanded, names resolved, and texts split into literal parts and references. */
-import type { Json, RetryPolicy } from "@runfold/core"
+import type { Json, Quota, RetryPolicy } from "@runfold/core"
 import type { ProjectSettings } from "../format/Config.ts"
 import type { Data } from "../format/Data.ts"
 import type { Question } from "../format/Gate.ts"
@@ -202,6 +202,11 @@ export interface Guard {
   readonly when: Condition | undefined
 }
 
+export interface NodeQuota {
+  readonly limits: Quota.Quota
+  readonly key: Expr | undefined
+}
+
 export interface Node {
   readonly key: NodeKey
   readonly description: string | undefined
@@ -211,6 +216,7 @@ export interface Node {
   readonly rule: TriggerRule
   readonly when: Condition | undefined
   readonly guards: ReadonlyArray<Guard>
+  readonly quotas: ReadonlyArray<NodeQuota>
   readonly alwaysRun: boolean
   readonly savesOutput: boolean
   readonly action: Action

@@ -19,7 +19,7 @@ const lookup = <A>(what: string, entries: ReadonlyArray<readonly [string, A]>) =
 export interface StoredWorkflow extends Workflow {
   /** It, or a sub-workflow at any depth, asks an agent. */
   readonly needsAgent: boolean
-  /** Whether the sub-workflow of this version, or one below it, can wait for a person. With no version: whether any can. */
+  /** Whether the sub-workflow of this version, or one below it, can wait for a person. With no version: whether any can. One that it does not name may. */
   readonly isGated: (version: string | undefined) => boolean
 }
 
@@ -32,7 +32,9 @@ export const compileDefinition = (definition: Definition): Either.Either<StoredW
         data,
         project,
         isStored: true,
-        report: (severity, _path, message) => void (severity === "error" && errors.push(message)),
+        // The first release stored a `quota` as an unknown key, whatever it held.
+        report: (severity, path, message) =>
+          void (severity === "error" && !path.includes("quota") && errors.push(message)),
         command: lookup("command", commands),
         script: lookup("script", scripts),
         workflow: lookup("workflow", workflows),
@@ -41,8 +43,10 @@ export const compileDefinition = (definition: Definition): Either.Either<StoredW
       }
     })
     const workflow = sources[0] && compile(sources[0])
+    // A child keeps its version when its parent is upgraded to a file that names another.
+    const named = new Set(files.flatMap(({ workflows }) => workflows.map(([, version]) => version)))
     const isGated = (version: string | undefined) =>
-      gatedVersions && version !== undefined ? gatedVersions.includes(version) : gatedChildren
+      version === undefined ? gatedChildren : !named.has(version) || (gatedVersions?.includes(version) ?? gatedChildren)
     if (workflow && errors.length === 0)
       return Either.right({ ...workflow, isGated, needsAgent: requires.includes("agent") })
     const message = `The stored graph of workflow ${quote(definition.name)} is invalid: ${errors.join("; ") || "it is empty"}`

@@ -81,6 +81,19 @@ const Retry = Schema.Struct({
   on_error: optional(oneOf("transient", "all"), "Which failures are retried. Default transient")
 })
 
+const Quota = Schema.Struct({
+  name: required(Words, "All that has this name and key shares the limits, in any run on the store"),
+  key: optional(Words, "Text with references. The limits count for each key alone"),
+  concurrency: optional(whole(1, 100_000), "How many may run at once"),
+  rate: optional(
+    Schema.Struct({
+      max: required(whole(1, 100_000), "Starts"),
+      per_ms: required(Millis, "In any window of this length")
+    }),
+    "How often one may start"
+  )
+})
+
 const Approval = Schema.Struct({
   message: required(Words, "The question"),
   capture_response: optional(Flag, "Make the reviewer's comment the output"),
@@ -128,6 +141,7 @@ const nodeFields = {
   trigger_rule: optional(TriggerRule, "Which states of the dependencies let it run. Default all_success"),
   when: optional(Words, "Comparisons joined by && and ||. The node is skipped unless they hold"),
   retry: optional(Retry, "Further attempts after a failure"),
+  quota: optional(Schema.Union(Quota, Schema.Array(Quota)), "Limits that hold across runs: one, or a list"),
   always_run: optional(Flag, "Run again when the run is resumed"),
   output_type: optional(Words, "Also save the output as the artifact nodes/ID.md"),
   output_format: optional(Mapping, "The JSON Schema of the agent's reply"),

@@ -53,11 +53,18 @@ const withStdin = <A>({ stdin, temporaryFolder }: StepCommand, use: (descriptor:
 /** A run's background processes are kept this long after its retry is due, in case this process gets that turn. */
 const RETRY_GRACE_MS = 30_000
 
-/** When the run goes on, if it has paused to sit out the delay of a retry. */
-const retryAt = ({ status, openSteps, steps }: RunState): number | undefined => {
+/** Nobody knows when a quota is granted. */
+const QUOTA_GRACE_MS = 3_600_000
+
+/** Until when its background processes are kept, if the run has paused for a retry or a quota and so goes on by itself. */
+const keptUntil = ({ status, openSteps, steps, updatedAt }: RunState): number | undefined => {
   const times = [...openSteps].flatMap((stepId) => {
     const wait = steps.get(stepId)?.wait
-    return wait?.kind === "retry" ? [wait.dueAt] : []
+    return wait?.kind === "retry"
+      ? [wait.dueAt + RETRY_GRACE_MS]
+      : wait?.kind === "quota"
+        ? [updatedAt + QUOTA_GRACE_MS]
+        : []
   })
   return status === "paused" && times.length > 0 ? Math.min(...times) : undefined
 }
@@ -87,9 +94,9 @@ export const makeSupervisor = (
 
     const finish = Effect.gen(function* () {
       if (started > 0 && (state.cancel || state.status === "terminated")) yield* endTagged(() => true)
-      const dueAt = retryAt(state)
-      if (dueAt === undefined) return yield* groups.end(runTag)
-      yield* groups.endAfter(runTag, dueAt + RETRY_GRACE_MS - (yield* Clock.currentTimeMillis))
+      const until = keptUntil(state)
+      if (until === undefined) return yield* groups.end(runTag)
+      yield* groups.endAfter(runTag, until - (yield* Clock.currentTimeMillis))
     })
     if (!dry) yield* Effect.acquireRelease(groups.cancelEndAfter(runTag), () => finish)
 

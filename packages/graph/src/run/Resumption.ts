@@ -35,8 +35,8 @@ const isGateStep = ({ ref, childRunId }: StepState, state: RunState, { isGated }
 }
 
 /**
- * A pause counts if it was for a gate. The end of a retry's delay, here or in a child, is no resume. Nor is a rejection
- * that cancels: nothing may run after it, and a gate that was skipped this time would never hear it.
+ * A pause counts if it was for a gate. The end of a retry's delay, here or in a child, is no resume, nor is a quota's
+ * grant. Nor is a rejection that cancels: nothing may run after it, and a gate that was skipped this time would never hear it.
  */
 const followsGate = (state: RunState, open: ReadonlyArray<StepState>, workflow: StoredWorkflow): boolean => {
   const answers = answered(state, open)
@@ -44,7 +44,8 @@ const followsGate = (state: RunState, open: ReadonlyArray<StepState>, workflow: 
   const waiting = (kind: string) => open.filter(({ wait }) => wait?.kind === kind)
   const children = waiting("child")
   const awaited = children.length > 0 ? children : waiting("signal")
-  return waiting("retry").length === 0 && awaited.some((step) => isGateStep(step, state, workflow))
+  const goesOnByItself = waiting("retry").length + waiting("quota").length > 0
+  return !goesOnByItself && awaited.some((step) => isGateStep(step, state, workflow))
 }
 
 /** A step's id alternates between nodes and their iterations or items. These are the nodes, outermost first. */

@@ -14,6 +14,7 @@ import { reasonToSkip, text } from "./Evaluate.ts"
 import { basisOf, fingerprint, subjectOf } from "./Fingerprint.ts"
 import { iterationIn, type NodePosition } from "./History.ts"
 import { type Iteration, repeat } from "./Loop.ts"
+import { limitsFor } from "./Quotas.ts"
 import { PRIVATE_FILE, PRIVATE_FOLDER } from "./RunFolder.ts"
 import { failureOf, firstOutput, isRetriable, type Results, type Scope, type Settled } from "./Scope.ts"
 import { failure, type StepIdentity, type Steps, outcomeOf } from "./Steps.ts"
@@ -219,13 +220,16 @@ export class Scheduler {
     if (Either.isLeft(skipped)) return fail(skipped.left)
     const reason = skipped.right
     if (reason !== undefined) return { kind: "skip", run: () => steps.skip(identity, reason) }
+    const quotas = limitsFor(workspace, node, scope)
+    if (Either.isLeft(quotas)) return fail(quotas.left)
+    const limited = (work: StepIdentity): StepIdentity => ({ ...work, quotas: quotas.right })
     switch (action.kind) {
       case "bash":
-        return step(() => steps.work(identity, (info) => bash(workspace, info, action, scope), action.retry))
+        return step(() => steps.work(limited(identity), (info) => bash(workspace, info, action, scope), action.retry))
       case "script":
-        return step(() => steps.work(identity, (info) => script(workspace, info, action, scope), action.retry))
+        return step(() => steps.work(limited(identity), (info) => script(workspace, info, action, scope), action.retry))
       case "agent":
-        return step(() => askAgent(steps, identity, action.agent, scope, position))
+        return step(() => askAgent(steps, limited(identity), action.agent, scope, position))
       case "cancel":
         return step(() => steps.work(identity, () => text(action.reason, scope)))
       case "fail":
@@ -234,7 +238,9 @@ export class Scheduler {
         return composite(() => approval(steps, identity, action, scope))
       case "loop":
         return composite(() =>
-          repeat(steps, identity, node, action, scope, this.prompt.bind(this, action.agent, position))
+          repeat(steps, identity, node, action, scope, (here, inner) =>
+            this.prompt(action.agent, position, limited(here), inner)
+          )
         )
       case "group":
         return composite(() =>
@@ -242,10 +248,10 @@ export class Scheduler {
         )
       case "workflow": {
         const { fanOut: fan } = action
-        if (fan) return composite(() => fanOut(steps, identity, action, fan, scope))
+        if (fan) return composite(() => fanOut(steps, identity, action, fan, scope, limited))
         return Either.match(childInput(steps, action, scope), {
           onLeft: fail,
-          onRight: (input) => ({ kind: "child", run: () => child(steps, identity, action, input) })
+          onRight: (input) => ({ kind: "child", run: () => child(steps, limited(identity), action, input) })
         })
       }
     }

@@ -1,6 +1,6 @@
 /** The journal's steps, in the forms that nodes are made of. */
 import { type AttemptResult, type Json, type RequestBase, type RunState, serializeError, StepId } from "@runfold/core"
-import type { StepFailure, StepInfo, StepResult } from "@runfold/core"
+import type { QuotaLimit, StepFailure, StepInfo, StepResult } from "@runfold/core"
 import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
@@ -21,6 +21,8 @@ import type { Workspace } from "./Workspace.ts"
 /** How a step is named and shown. */
 export interface StepIdentity extends RequestBase {
   readonly nodeName: string
+  /** Only on a step that does a node's work, never on one that waits for others inside it. */
+  readonly quotas?: ReadonlyArray<QuotaLimit> | undefined
   readonly meta?: Readonly<Record<string, Json>> | undefined
   /** In a node that has a gate, the digest of everything upstream of that node. */
   readonly subject?: string | undefined

@@ -68,7 +68,8 @@ export function* fanOut(
   identity: StepIdentity,
   action: SubRun,
   fan: FanOut,
-  scope: Scope
+  scope: Scope,
+  limited: (child: StepIdentity) => StepIdentity
 ): Task<NodeOutcome> {
   const given = Either.all({ shared: childInput(steps, action, scope), items: itemsOf(fan, scope) })
   if (Either.isLeft(given)) return failure(given.left.message)
@@ -102,7 +103,7 @@ export function* fanOut(
   function* lane(): Task<void> {
     for (const [index, { item, identity: slot }] of queue) {
       const inputs = fan.as === undefined ? shared.inputs : { ...shared.inputs, [fan.as]: item }
-      results[index] = yield* child(steps, slot, action, { ...shared, arguments: asText(item), inputs })
+      results[index] = yield* child(steps, limited(slot), action, { ...shared, arguments: asText(item), inputs })
     }
   }
   yield* wait<void>((resume) => {
