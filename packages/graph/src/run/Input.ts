@@ -78,8 +78,8 @@ const defaultBranch = (cwd: string, { project }: StoredWorkflow): Effect.Effect<
   Effect.gen(function* () {
     const { baseBranch, remote: wanted } = project.worktree ?? {}
     if (baseBranch !== undefined) return baseBranch
-    const remote = yield* orNothing(remoteOf(plainGit, cwd, wanted))
-    return (remote && (yield* knownDefaultBranch(plainGit, cwd, remote))) ?? ""
+    const remote = (yield* orNothing(remoteOf(plainGit, cwd, wanted))) ?? wanted ?? "origin"
+    return (yield* knownDefaultBranch(plainGit, cwd, remote)) ?? ""
   })
 
 /** A sub-run works where its parent does, unless its own file asks for a worktree. */
