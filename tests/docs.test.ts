@@ -59,6 +59,11 @@ it("has a bulk repair that prints what it says", () => {
   expect(fromSource(write("fleet.ts", code)).stdout).toContain(`${/\/\/ Prints: (.*)/.exec(code)[1]}\n`)
 })
 
+it("has quotas that hold as they say", () => {
+  const [code] = blocksOf("docs/quotas.md", "ts")
+  expect(fromSource(write("quotas.ts", code)).stdout).toContain(`${/\/\/ Prints: (.*)/.exec(code)[1]}\n`)
+})
+
 it("has a stepper that walks an export and its child", () => {
   const [code] = blocksOf("docs/replay-library.md", "ts")
   const { status, stdout } = fromSource(write("stepper.ts", code), join(root, "tests/formats/fixtures/1/coded.jsonl"))
