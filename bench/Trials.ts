@@ -1,4 +1,5 @@
 /** What is measured. A trial is one repetition for one subject; the trials of a group take turns. */
+import { feedGroups } from "./feeds.ts"
 import { type Kind, type Lab, node22, type Store, type Subject } from "./Lab.ts"
 
 export interface Sample {
@@ -163,6 +164,7 @@ export const groups = (lab: Lab, present: { readonly peers: boolean; readonly po
       title: "The wait of one tenant's run, while another's wait for their quota",
       trials: queuers.map(tenants)
     },
+    ...feedGroups(lab, canRun),
     { id: "long", title: "A long run, on SQLite", trials: [10_000, 100_000].map(long) },
     { id: "paused", title: "A worker over paused runs, on SQLite", trials: [1000, 1_000_000].map(paused) },
     own("sandbox", "The sandbox"),

@@ -9,6 +9,10 @@ const headerOf = (store, streamId) =>
 export const bugs = {
   "no fencing": (request, header) =>
     request.expect._tag === "Exact" && header?.open ? { ...request, expect: { _tag: "Open" } } : request,
+  "a forgotten reset": (request) =>
+    request.streamId.startsWith("feed/")
+      ? { ...request, records: request.records.map((record) => record.replace('"Reset"', '"Chunks","chunks":[]')) }
+      : request,
   "a lost wake-up": (request) =>
     request.records[0]?.includes('"childRunId"') && request.expect._tag === "Open"
       ? { ...request, patch: {} }

@@ -2,7 +2,8 @@
 import { idempotencyKey, startFold } from "@runfold/core"
 
 const ENDINGS = new Set(["RunCompleted", "RunFailed", "RunCancelled", "RunTerminated"])
-const BY_OWNER = /^(Step|Child|SignalRejected|Compensation|RunPaused|TurnReleased|RunCompleted|RunFailed)/
+const BY_OWNER =
+  /^(Step|Child|SignalRejected|SignalHandled|FeedOpened|Compensation|RunPaused|TurnReleased|RunCompleted|RunFailed)/
 const EXPECTED_ERRORS = new Set(["planned", "StepTimedOut", "OutcomeUnknown", "ChildStopped", "LimitExceeded"])
 
 export class Judge {

@@ -1,6 +1,7 @@
 /** Random workflows: a plan is data, and one workflow interprets it. Bodies report to a witness outside the log. */
 import { Signal, Step, Workflow } from "@runfold/core"
 import { Effect, Schema } from "effect"
+import { emitting, publish } from "./Live.ts"
 import { quotaOf, randomQuota } from "./Quotas.ts"
 
 export const Go = Signal.make("go")
@@ -23,6 +24,7 @@ export const randomPlan = (dice, depth = 0, nested = false) => {
         bytes: dice.pick([0, 0, 0, 0, 1500, 6000]),
         failures: dice.pick([0, 0, 0, 0, 0, 1, 1, 9]),
         timeout: dice.chance(0.15) ? 300 : undefined,
+        emits: dice.chance(0.3),
         atMostOnce: dice.chance(0.2),
         quota: randomQuota(dice, "step", 0.25),
         compensable: !nested && dice.chance(0.4)
@@ -69,7 +71,11 @@ export const makeWorkflow = (witness, crash, counted) => {
         const token = witness.entered(info, plan)
         if (plan.isPoison) return Effect.zipRight(Effect.delay(Effect.sync(crash), 50), Effect.never)
         return Effect.zipRight(
-          plan.ms > 0 ? Effect.map(Effect.sleep(plan.ms), () => witness.slept(info, plan)) : Effect.void,
+          emitting(
+            plan,
+            token,
+            plan.ms > 0 ? Effect.map(Effect.sleep(plan.ms), () => witness.slept(info, plan)) : Effect.void
+          ),
           info.attempt <= plan.failures ? Effect.fail("planned") : Effect.succeed(token)
         )
       })
@@ -96,7 +102,12 @@ export const makeWorkflow = (witness, crash, counted) => {
       case "sleep":
         return Effect.zipRight(plan.labels ? Step.label(plan.labels) : Effect.void, Step.sleep(name, plan.ms))
       case "signal":
-        return plan.timeout ? Effect.map(Step.signal(name, Go, plan), (got) => got._tag) : Step.signal(name, Go)
+        return plan.timeout
+          ? Step.signal(name, Go, plan).pipe(
+              Effect.tap((got) => got.value && publish(got.value)),
+              Effect.map((got) => got._tag)
+            )
+          : Effect.tap(Step.signal(name, Go), publish)
       case "seq":
         return Effect.all(parts)
       case "all":

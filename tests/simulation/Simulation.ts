@@ -1,10 +1,20 @@
 /** Real engines and workers over one store, under faults and operators. Then the faults stop, and every run must end. */
 import { MemoryStore } from "@runfold/adapter-memory"
-import { EventStore, Host, InProcessWorkflowEngine, Replay, RunControl, Worker, WorkflowEngine } from "@runfold/core"
+import {
+  EventStore,
+  Host,
+  InProcessWorkflowEngine,
+  Replay,
+  RunControl,
+  RunQuery,
+  Worker,
+  WorkflowEngine
+} from "@runfold/core"
 import { Cause, Effect, Exit, FiberId, Layer, Logger, LogLevel, Runtime } from "effect"
 import { faultyStore } from "./FaultyStore.ts"
 import { Fleet } from "./Fleet.ts"
 import { Judge } from "./Judge.ts"
+import { LiveChecks } from "./Live.ts"
 import { Go, makeWorkflow, poisonedPlan, randomPlan } from "./Plans.ts"
 import { QuotaCount, quotaOf, randomQuota } from "./Quotas.ts"
 import { makeDice, Process, World } from "./World.ts"
@@ -28,6 +38,7 @@ class Simulation {
   quotas = new QuotaCount(this, MAX_SKEW_MS)
   /** The runs that an operator has asked for a turn of. */
   resumed = new Set()
+  live = new LiveChecks(this)
   counts = { crashes: 0, stalls: 0, floods: 0, poisonings: 0 }
 
   constructor(seed, bug) {
@@ -78,7 +89,7 @@ class Simulation {
   /** Calls a port in some process. Tagged errors are fair answers; a defect is not. */
   call(use, onAnswer = () => {}, process = this.dice.pick(this.slots)) {
     if (process.state !== "up" || !process.runtime) return undefined
-    const ports = Effect.all({ engine: WorkflowEngine, control: RunControl, replay: Replay })
+    const ports = Effect.all({ engine: WorkflowEngine, control: RunControl, query: RunQuery, replay: Replay })
     const fiber = Runtime.runFork(
       process.runtime,
       Effect.flatMap(ports, (all) => use({ ...all, workflow: process.workflow }))
@@ -166,8 +177,10 @@ class Simulation {
     ])
     if (state === undefined || action === "submit") return this.submit()
     const { runId } = state.created
+    if (dice.chance(0.2)) this.live.follow(runId)
     if (action === "signal" && dice.chance(0.1)) return this.flood(runId)
     if (action === "signal" && dice.chance(0.05)) return this.largeSignals(runId)
+    if (action === "signal" && dice.chance(0.4)) return this.live.signalAndWait(runId, Go)
     if (action === "signal") return this.signal(runId)
     if (action === "cancel") return this.cancel(runId)
     if (action === "fleet") return this.fleet.operate(runId)
@@ -204,11 +217,12 @@ class Simulation {
   audit() {
     const { judge, world } = this
     let done = false
-    const check = ({ replay }) =>
+    const check = ({ replay, query }) =>
       Effect.gen(this, function* () {
         for (const { streamId, message } of (yield* replay.verify()).problems)
           judge.require(false, "the index follows the log", `${streamId}: ${message}`)
         yield* Effect.zipRight(this.fleet.auditLabels, this.fleet.auditSchedule)
+        yield* this.live.audit(query)
         for (const { created, ending, turn } of judge.states) {
           const { divergence } = turn > 0 && ending ? yield* replay.replay(created.runId) : {}
           judge.require(!divergence, "replay gives the same run", `${created.runId}: ${JSON.stringify(divergence)}`)

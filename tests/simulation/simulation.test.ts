@@ -21,6 +21,7 @@ it("gives the same logs for the same seed", () => {
 
 it.each([
   ["no fencing", /^(one owner|a cancel wins)/],
+  ["a forgotten reset", /^a completed step's chunks/],
   ["a lost wake-up", /^(every run ends|a stopped run ends)/],
   ["a misfiled label", /^a label finds its runs/],
   ["a permit that is not returned", /^(no permit leaks|every run ends)/],

@@ -11,6 +11,7 @@ export {
   RunStopped,
   RunTooLarge,
   SecretKeyMissing,
+  SignalRejected,
   StepNotFound,
   UnstorableValue,
   type ValueError,
@@ -60,6 +61,8 @@ export type {
   SleepRequest
 } from "./kernel/turn/Requests.ts"
 export * from "./runtime/Journal.ts"
+export type { EmitError } from "./runtime/FeedWriter.ts"
+export { emitChunk } from "./runtime/StepBodies.ts"
 export {
   lazyRunnerLayer,
   type Program,
@@ -70,6 +73,7 @@ export {
 } from "./runtime/Runner.ts"
 
 export type * from "./services/ports/QuotaViews.ts"
+export * from "./services/ports/Feeds.ts"
 export * from "./services/ports/Results.ts"
 export * from "./services/ports/RunControl.ts"
 export * from "./services/ports/RunQuery.ts"
@@ -81,6 +85,7 @@ export * as Quota from "./authoring/Quota.ts"
 export type { QuotaLimit } from "./kernel/quota/Limit.ts"
 export type { Priority } from "./kernel/run/Priority.ts"
 export { type SpawnOptions, spawnRequest } from "./runtime/Spawn.ts"
+export * as Feed from "./authoring/Feed.ts"
 export * as Signal from "./authoring/Signal.ts"
 export * as State from "./authoring/State.ts"
 export * as Step from "./authoring/Step.ts"

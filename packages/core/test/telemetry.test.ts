@@ -47,7 +47,7 @@ it.effect("counts turns, takeovers, attempts and endings, and times bodies", () 
       "runfold_step_attempts w completed": { count: 1 },
       "runfold_step_duration_ms w completed": { count: 1, sum: 20 },
       "runfold_run_endings w completed": { count: 1 },
-      "runfold_run_endings (other) terminated": { count: 1 }
+      "runfold_run_endings napping terminated": { count: 1 }
     })
   }).pipe(Effect.provide(engineLayer()))
 )

@@ -14,22 +14,28 @@ import { Settings } from "../wiring/Settings.ts"
 import { findRunToChange } from "./Ids.ts"
 import { readArgument } from "./Input.ts"
 
+const REMIND_AFTER = "5 seconds"
+
 export const signal = (
   id: string,
   name: string,
   json: string | undefined,
-  options: { readonly id?: string; readonly key?: string; readonly secret?: boolean }
+  options: { readonly id?: string; readonly key?: string; readonly secret?: boolean; readonly wait?: boolean }
 ): Command =>
   Effect.gen(function* () {
     const text = yield* readArgument(json)
     const payload = text === undefined ? undefined : yield* parseJson("The payload", text)
     const runId = yield* findRunToChange(id)
     const secret = options.secret ?? waitsForSecret(yield* (yield* RunQuery).get(runId), name)
-    yield* (yield* RunControl).signal(runId, name, payload, { id: options.id, key: options.key, secret })
-    const { command } = yield* Settings
-    yield* (yield* Output).result({ runId, signal: name }, () => [
+    const [{ command }, printer] = [yield* Settings, yield* Output]
+    const { key, wait } = options
+    const advice = `If no worker is running, continue it with: ${command("resume", [runId])}`
+    const remind = Effect.map(Effect.sleep(REMIND_AFTER), () => printer.note(`The run has not reacted yet. ${advice}`))
+    if (wait) yield* Effect.fork(remind)
+    yield* (yield* RunControl).signal(runId, name, payload, { id: options.id, key, secret, wait })
+    yield* printer.result({ runId, signal: name }, () => [
       `Sent ${Text.quote(name)} to run ${Text.inline(runId)}.`,
-      `If no worker is running, continue it with: ${command("resume", [runId])}`
+      wait ? "It has reacted." : advice
     ])
   }).pipe(Effect.provide(reading))
 

@@ -15,6 +15,7 @@ import * as Continuing from "./rules/Continuing.ts"
 import * as Enduring from "./rules/Enduring.ts"
 import * as Equivalence from "./rules/Equivalence.ts"
 import * as Labelling from "./rules/Labelling.ts"
+import * as Feeds from "./rules/Feeds.ts"
 import * as Naming from "./rules/Naming.ts"
 import * as Observing from "./rules/Observing.ts"
 import * as Owning from "./rules/Owning.ts"
@@ -30,6 +31,7 @@ import * as Sharing from "./rules/Sharing.ts"
 import * as Signalling from "./rules/Signalling.ts"
 import * as Sizes from "./rules/Sizes.ts"
 import * as Starting from "./rules/Starting.ts"
+import * as States from "./rules/States.ts"
 import * as Steps from "./rules/Steps.ts"
 import * as Stopping from "./rules/Stopping.ts"
 import * as Submitting from "./rules/Submitting.ts"
@@ -50,6 +52,8 @@ const groups = [
   Enduring,
   Stopping,
   Observing,
+  Feeds,
+  States,
   Polling,
   Repairing,
   Purging,

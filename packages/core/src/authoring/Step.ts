@@ -32,6 +32,7 @@ import type { Declaration, Workflow } from "./Workflow.ts"
 import { type SpawnOptions, spawnRequest } from "../runtime/Spawn.ts"
 import { limitsOf } from "./Quota.ts"
 
+export { emit } from "./Emit.ts"
 export { label, patched, publish } from "./Marks.ts"
 export type { Backoff, ChildOptions, CompensateOptions, Retry, RunOptions, SignalOptions } from "./StepOptions.ts"
 

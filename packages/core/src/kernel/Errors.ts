@@ -49,6 +49,17 @@ export class RunEnded extends Data.TaggedError("RunEnded")<{ readonly runId: str
   }
 }
 
+/** The signal was sent, and its payload did not fit the wait that took it. */
+export class SignalRejected extends Data.TaggedError("SignalRejected")<{
+  readonly runId: string
+  readonly signal: string
+  readonly why: string
+}> {
+  override get message(): string {
+    return `Run ${quote(this.runId)} has rejected the payload of signal ${quote(this.signal)}: ${this.why}`
+  }
+}
+
 /** The run is in no state for what was asked. */
 export class RunRefused extends Data.TaggedError("RunRefused")<{
   readonly runId: string

@@ -72,6 +72,10 @@ export const describeEvent = (event: RunEvent): string => {
       return `${event.granted ? "Has" : "Queues for"} ${describeQuota(event.quota)}`
     case "PermitGranted":
       return `Has ${describeQuota(event.quota)}`
+    case "FeedOpened":
+      return `${event.feed}, by step ${event.step}`
+    case "SignalHandled":
+      return `The signal at event ${event.signalPosition}`
     case "RunReopened":
       return `By ${event.cause}`
     default:

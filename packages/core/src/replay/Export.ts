@@ -12,6 +12,8 @@ import { pinOf } from "../kernel/log/Derived.ts"
 import type { Pin } from "../kernel/log/Event.ts"
 import { EFFECT_RUNNER, runIdOf } from "../kernel/log/Index.ts"
 import { decodeEvent } from "../kernel/log/Record.ts"
+import type { ReadOptions } from "../store/EventStore.ts"
+import { feedRecordsUpTo } from "../store/FeedCopy.ts"
 import { type Address, addressOf } from "../store/Notices.ts"
 import { READ_PAGE } from "../store/Paging.ts"
 import type { LogError } from "../store/RunLog.ts"
@@ -43,6 +45,15 @@ const eventsOf = (env: Env, address: Address) => {
       Option.liftPredicate(after + entries.length, (position) => position < version)
     ])
   )
+}
+
+/** As far as the run's events go, although its owner may have written more since. */
+const feedsOf = (env: Env, { header }: Address) => {
+  const store = { ...env.store, read: (id: string, options: ReadOptions) => isolated(env, env.store.read(id, options)) }
+  return Stream.map(feedRecordsUpTo(store, header, header.version), ({ text }): ExportEntry => ({
+    _tag: "Feed",
+    record: text
+  }))
 }
 
 /** A child is read after its parent, so it has at least all that the parent has recorded of it. */
@@ -86,6 +97,7 @@ export const exportTree = (
           Stream.succeed<ExportEntry>({ _tag: "Run", runId: address.runId, events: address.header.version })
         ),
         Stream.concat(events),
+        Stream.concat(feedsOf(env, address)),
         Stream.concat(Stream.suspend(() => Stream.flatMap(Stream.fromIterable([...laterPins.values()]), definitionOf))),
         Stream.concat(Stream.suspend(() => Stream.flatMap(Stream.fromIterable(children), child)))
       )

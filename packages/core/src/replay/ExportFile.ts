@@ -1,6 +1,6 @@
 /**
  * The export format, read and written as a stream. It is JSON Lines: a header; a line for each definition; a line for each
- * run, followed by its records; and a trailer with the SHA-256 of the lines before it. The top run is the first, and a run
+ * run, followed by its records and those of its feeds; and a trailer with the SHA-256 of the lines before it. The top run is the first, and a run
  * comes after its parent and its definition.
  */
 import * as Either from "effect/Either"
@@ -11,6 +11,7 @@ import { constants } from "node:buffer"
 import { createHash } from "node:crypto"
 import type { Definition } from "../services/definitions/Definitions.ts"
 import type { RunEvent } from "../kernel/log/Event.ts"
+import { decodeFeedRecord } from "../kernel/log/FeedRecord.ts"
 import { streamIdOf } from "../kernel/log/Index.ts"
 import { decodeEvent } from "../kernel/log/Record.ts"
 import { JsonSchema } from "../kernel/log/SerializedError.ts"
@@ -23,6 +24,8 @@ export type ExportEntry =
   | { readonly _tag: "Run"; readonly runId: string; readonly events: number }
   /** `record` is the event's text, exactly as it was stored. */
   | { readonly _tag: "Event"; readonly event: RunEvent; readonly record: string }
+  /** A record of the latest run's feeds, as it was stored. */
+  | { readonly _tag: "Feed"; readonly record: string }
 
 export type ExportError = InvalidExport | UnsupportedFormat
 
@@ -30,7 +33,7 @@ const FORMAT = "runfold-export"
 const VERSION = 1
 
 const lineOf = (entry: ExportEntry): string => {
-  if (entry._tag === "Event") return entry.record
+  if ("record" in entry) return entry.record
   return JSON.stringify(
     entry._tag === "Run" ? { run: entry.runId, events: entry.events } : { definition: entry.definition }
   )
@@ -153,6 +156,9 @@ class ExportReader {
         `line ${linesRead} is not ${run.position === 1 ? "the first" : "a later"} event of run ${JSON.stringify(run.runId)}`
       )
     }
+    const emitted = decodeFeedRecord("feed", linesRead, line)
+    if (run && Either.isRight(emitted) && emitted.right.logPosition <= run.events)
+      return Either.right({ _tag: "Feed", record: line })
     const section = parseRun(line)
     if (section) {
       this.run = { runId: section.run, events: section.events, position: 0 }

@@ -17,7 +17,7 @@ import type { Env } from "../Env.ts"
 import { type ExportEntry, type ExportError, readExport, writeExport } from "./ExportFile.ts"
 import { makeImportCheck } from "./ImportCheck.ts"
 import { InvalidExport } from "./Replay.ts"
-import { RunCopy } from "../store/RunCopy.ts"
+import { removeCopy, RunCopy } from "../store/RunCopy.ts"
 import { spool } from "./Spool.ts"
 
 const asInvalid = ({ message }: { readonly message: string }) => new InvalidExport({ message })
@@ -36,7 +36,7 @@ const beginCopy = (env: Env, created: EventOf<"RunCreated">, record: string, eve
     const leftover = yield* leftoverOf(env, created, isTop)
     if (leftover && leftover.status !== IMPORTING && leftover.version > events) return undefined
     // If the removal conflicts, so does the copy's first append, which says why.
-    if (leftover) yield* Effect.catchTag(retryBlip(env.store.remove(leftover)), "AppendConflict", () => Effect.void)
+    if (leftover) yield* removeCopy(env, leftover)
     return new RunCopy(env, created, record)
   })
 
@@ -45,8 +45,13 @@ const copyRuns = (env: Env, entries: Stream.Stream<ExportEntry, ExportError | St
     let top: RunCopy | undefined
     let current: RunCopy | undefined
     let events = 0
+    const finishDescendant = Effect.suspend(() =>
+      current && current !== top ? current.finish({ _tag: "RunImported" }) : Effect.void
+    )
     yield* Stream.runForEach(entries, (entry) =>
       Effect.gen(function* () {
+        if (entry._tag === "Run") yield* finishDescendant
+        if (entry._tag === "Feed" && current) yield* current.addToFeeds(entry.record)
         if (entry._tag === "Run") events = entry.events
         if (entry._tag !== "Event") return
         const { event, record } = entry
@@ -55,9 +60,9 @@ const copyRuns = (env: Env, entries: Stream.Stream<ExportEntry, ExportError | St
         if (event._tag === "RunCreated") current = yield* beginCopy(env, event, record, events, top === undefined)
         else if (current) yield* current.add(event, record)
         top ??= current
-        if (current && current !== top && event.position === events) yield* current.finish({ _tag: "RunImported" })
       })
     )
+    yield* finishDescendant
     if (top) yield* top.finish({ _tag: "RunImported" })
   })
 

@@ -5,6 +5,7 @@ import { ANNOUNCEMENT_KIND, announcementLog } from "../services/definitions/Anno
 import { DEFINITION_KIND, definitionLog } from "../services/definitions/StoredDefinitions.ts"
 import { orMissing } from "../services/Cascades.ts"
 import { NOTICE_KIND, readNotice } from "../services/PurgedFiles.ts"
+import { FEED_KIND } from "../kernel/log/FeedRecord.ts"
 import { identityOf, indexOf, isRouteOf, RUN_KIND, runIdOf, streamIdOf } from "../kernel/log/Index.ts"
 import type { RunState } from "../kernel/log/RunState.ts"
 import type { StoreError, StreamHeader } from "../store/EventStore.ts"
@@ -16,6 +17,7 @@ import { SCHEDULE_KIND, scheduleLog } from "../services/schedules/ScheduleMark.t
 import { STORED_SCHEDULE_KIND } from "../services/schedules/ScheduleStream.ts"
 import { LABEL_KIND } from "../store/LabelIndex.ts"
 import type { Problem } from "./Replay.ts"
+import { checkFeeds } from "./VerifyFeeds.ts"
 import { checkCompanions, checkEntry, checkStoredSchedule } from "./VerifyCompanions.ts"
 import { NESTING_KIND, nestingLog } from "../services/quota/Quotas.ts"
 import { QUOTA_KIND } from "../store/LedgerLog.ts"
@@ -104,6 +106,7 @@ export const verify = (env: Env, rebuild: boolean) =>
     Stream.concat(checkAll(env, SCHEDULE_KIND, ({ name }) => Effect.as(scheduleLog(env.store).load(name), []))),
     Stream.concat(checkAll(env, STORED_SCHEDULE_KIND, (header) => checkStoredSchedule(env, header, rebuild))),
     Stream.concat(checkAll(env, LABEL_KIND, (header) => checkEntry(env, header, rebuild))),
+    Stream.concat(checkAll(env, FEED_KIND, (header) => checkFeeds(env, header, rebuild))),
     Stream.concat(checkAll(env, NOTICE_KIND, (header) => Effect.as(readNotice(env, header), []))),
     Stream.concat(checkAll(env, QUOTA_KIND, (header) => checkLedger(env, header, rebuild))),
     Stream.concat(checkAll(env, NESTING_KIND, ({ name }) => Effect.as(nestingLog(env.store).load(name), []))),

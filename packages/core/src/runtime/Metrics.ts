@@ -48,7 +48,7 @@ export const countTurn = (workflow: string, isTakeover: boolean): void => {
   takeovers.unsafeUpdate(isTakeover ? 1 : 0, labelsOf(workflow))
 }
 
-export const countEnding = (status: RunStatus, workflow = OTHER_WORKFLOWS): void => count(endings, workflow, status)
+export const countEnding = (status: RunStatus, workflow: string): void => count(endings, workflow, status)
 
 export const countAttempt = (end: AttemptResult | "timeout", workflow: string, ms: number): void => {
   const labels = labelsOf(

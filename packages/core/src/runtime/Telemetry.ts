@@ -4,23 +4,49 @@ import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as FiberRef from "effect/FiberRef"
 import * as Tracer from "effect/Tracer"
+import { unreadSignals } from "../kernel/log/Derived.ts"
 import type { RunState } from "../kernel/log/RunState.ts"
 import type { AttemptResult } from "../kernel/turn/Requests.ts"
 import { countTurn } from "./Metrics.ts"
+import { isTraced, linksTo, recorded, spanOf } from "./TraceContext.ts"
 
 export { countEnding } from "./Metrics.ts"
+
+/** Collectors drop a span's links beyond some number, by default 128. */
+const MAX_SIGNAL_LINKS = 100
+
+/**
+ * A turn is under its caller's span, or else in the trace that started its run. Where it is not in that trace it links to
+ * it, as it does to the signals that woke it. Later generations keep out of it, or it would grow for as long as the run.
+ */
+const placeOf = (state: RunState, caller: Tracer.AnySpan | undefined): Pick<Tracer.SpanOptions, "parent" | "links"> => {
+  const { trace } = state.created
+  const origin = spanOf(trace)
+  const parent = caller ?? (state.generation === 1 ? origin : undefined)
+  const waking = unreadSignals(state).filter(({ position }) => position > state.pausedPosition)
+  const signals = waking.slice(0, MAX_SIGNAL_LINKS).map((signal) => signal.trace)
+  return { parent, links: linksTo(parent?.traceId === origin?.traceId ? signals : [trace, ...signals]) }
+}
 
 export const asTurn = <A, E>(turn: Effect.Effect<A, E>, state: RunState, isTakeover: boolean): Effect.Effect<A, E> => {
   const { runId, workflow, version } = state.created
   countTurn(workflow, isTakeover)
-  return turn.pipe(
+  const annotated = turn.pipe(
     Effect.tap(() => Effect.annotateCurrentSpan("status", state.status)),
-    Effect.annotateLogs({ runId, workflow }),
-    Effect.withSpan(`runfold.turn ${workflow}`, {
-      attributes: { runId, workflow, version, turn: state.turn },
+    Effect.annotateLogs({ runId, workflow })
+  )
+  return Effect.withFiberRuntime((fiber) => {
+    const { parent, links } = isTraced(fiber) ? placeOf(state, recorded(fiber.currentSpan)) : {}
+    const attributes = { runId, workflow, version, turn: state.turn }
+    const spanned = Effect.withSpan(annotated, `runfold.turn ${workflow}`, {
+      attributes,
+      parent,
+      links,
       captureStackTrace: false
     })
-  )
+    // `@effect/opentelemetry` would take the parent for a sampled one.
+    return parent?.sampled === false ? Effect.withTracerEnabled(spanned, false) : spanned
+  })
 }
 
 /**

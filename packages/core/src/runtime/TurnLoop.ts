@@ -154,6 +154,8 @@ class TurnLoop {
         return this.bodies.start(command.request, command.ref)
       case "InterruptBody":
         return this.bodies.interrupt(command.stepId, command.why)
+      case "WriteFeeds":
+        return this.bodies.writeFeeds()
       case "CheckBodies":
         return this.feed(
           this.inputs.length > 0 ? { _tag: "Tick" } : { _tag: "BodiesChecked", onlyWait: this.bodies.onlyWait() }

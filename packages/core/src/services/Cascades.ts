@@ -70,7 +70,7 @@ export const cancelChild = (env: Env, parent: RunState, link: ChildLink): Effect
 export const postTerminate = (env: Env, address: Address, reason: string | undefined) => {
   const ending = { _tag: "RunTerminated", id: env.host.uuid(), reason, at: env.now() } as const
   return Effect.map(post(env, address, ending, end(address.header, ending, ending.at).patch), (position) => {
-    if (position !== undefined) countEnding("terminated")
+    if (position !== undefined) countEnding("terminated", address.header.name)
     return position !== undefined
   })
 }

@@ -117,6 +117,10 @@ export class Catalog {
     )
   )
 
+  get activeWorkflows(): Array<string> {
+    return [...this.active.keys()]
+  }
+
   get routes(): Array<string> {
     return this.routesAt(PRIORITIES)
   }

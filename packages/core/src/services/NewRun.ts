@@ -8,6 +8,7 @@ import { type Labels, RULES } from "../kernel/log/Event.ts"
 import type { RunState } from "../kernel/log/RunState.ts"
 import type * as Value from "../kernel/log/Value.ts"
 import type { Program } from "../runtime/Runner.ts"
+import { traceOfNewRun } from "../runtime/TraceContext.ts"
 import type { Enclosing, NewChild } from "../kernel/turn/Protocol.ts"
 import type { Env } from "../Env.ts"
 import type { Code } from "./Catalog.ts"
@@ -53,6 +54,7 @@ export const creation = (
     depth: depthOf(parent.state) + 1,
     quotas: parent.enclosing
   },
+  trace: traceOfNewRun(runId, pin.workflow),
   transcriptPath: program?.transcriptPath?.(runId),
   // A tree follows one set of rules, so its open runs end as they would have, and whoever reads a parent reads its child.
   rules: parent ? parent.state.created.rules : RULES,

@@ -9,12 +9,14 @@ import * as Effect from "effect/Effect"
 import * as Stream from "effect/Stream"
 import { InvalidInput, RunRefused } from "../kernel/Errors.ts"
 import { rootOf } from "../kernel/log/Derived.ts"
+import { mayHaveFeeds } from "../kernel/log/FeedRecord.ts"
 import { RUN_KIND, runIdOf } from "../kernel/log/Index.ts"
 import type { RunState } from "../kernel/log/RunState.ts"
 import type { PurgeFilter } from "./ports/RunControl.ts"
 import type { StreamHeader } from "../store/EventStore.ts"
 import { type Companions, companionsOf } from "../store/Companions.ts"
 import { removeDeadline } from "../store/Deadlines.ts"
+import { removeFeeds } from "../store/FeedLog.ts"
 import { removeEntriesOfTree } from "../store/LabelIndex.ts"
 import { listAll, readHeader } from "../store/Paging.ts"
 import { allChildren } from "../store/PastChildren.ts"
@@ -31,6 +33,7 @@ interface EndedRun {
   readonly header: StreamHeader
   readonly endedAt: number
   readonly files: RunFiles | undefined
+  readonly hasFeeds: boolean
   readonly companions: Companions
   /** Only of a run that can be resumed by itself. */
   readonly unsettled?: RunLog | undefined
@@ -57,7 +60,14 @@ const descendants = (env: Env, parent: RunState): Effect.Effect<Array<EndedRun>,
       yield* env.quotas.giveBackAtEnd(child)
       const unsettled = ended && !isLeftBehind(state, parent) ? undefined : child
       const companions = companionsOf(child.header, state)
-      runs.push({ header: headerOf(child), endedAt: state.ending.at, files: filesOf(state), companions, unsettled })
+      runs.push({
+        header: headerOf(child),
+        endedAt: state.ending.at,
+        files: filesOf(state),
+        hasFeeds: mayHaveFeeds(state),
+        companions,
+        unsettled
+      })
     }
     return runs
   })
@@ -110,16 +120,20 @@ export const purgeTree = (
     if (filter && !matches(state, below, filter)) return false
     yield* env.quotas.giveBackAtEnd(top)
     const files = filesOf(state)
+    const hasFeeds = mayHaveFeeds(state)
     const companions = [companionsOf(top.header, state), ...below.map((run) => run.companions)]
     const entries = companions.flatMap((one) => one.entries)
     // With nothing else to delete, the removal at an exact version does the work of the seal.
-    const needsSeal = !state.sealed && (below.length > 0 || files !== undefined || entries.length > 0)
+    const needsSeal = !state.sealed && (below.length > 0 || files !== undefined || hasFeeds || entries.length > 0)
     if (needsSeal && !(yield* seal(env, top, below))) return yield* purgeTree(engine, runId, filter)
     if (entries.length > 0) yield* removeEntriesOfTree(env, top.header.streamId, entries)
     const runs = below.map((run) => ({ ...run, header: run.unsettled ? headerOf(run.unsettled) : run.header }))
-    for (const run of [...runs, { header: headerOf(top), files }]) {
+    for (const run of [...runs, { header: headerOf(top), files, hasFeeds }]) {
       if (run.files) yield* purgeFiles(engine, run.files)
+      if (run.hasFeeds) yield* removeFeeds(env.store, run.header)
       if (!(yield* remove(env, run.header))) return yield* purgeTree(engine, runId, filter)
+      // A stalled owner may have created them in between, and seen the run still there.
+      if (run.hasFeeds) yield* removeFeeds(env.store, run.header)
     }
     // One that a crash leaves here removes itself when it comes due.
     for (const { deadline } of companions) if (deadline) yield* removeDeadline(env, deadline)

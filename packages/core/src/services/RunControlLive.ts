@@ -1,20 +1,21 @@
 /** The `RunControl` port. */
 import * as Effect from "effect/Effect"
-import * as Codec from "../authoring/Codec.ts"
-import { sealWhole } from "../authoring/StoredInput.ts"
+import * as Stream from "effect/Stream"
 import type { Signal } from "../authoring/Signal.ts"
-import { InvalidInput, RunEnded, type RunRefused } from "../kernel/Errors.ts"
+import { InvalidInput, type RunRefused } from "../kernel/Errors.ts"
 import { checkName } from "../kernel/Limits.ts"
 import { reopen as reopening, type Reopening, terminateFailed } from "../kernel/run/Reopening.ts"
-import { breachOf, isBeingPurged, pinOf } from "../kernel/log/Derived.ts"
+import { isBeingPurged, pinOf } from "../kernel/log/Derived.ts"
 import type { EventOf } from "../kernel/log/Event.ts"
 import { hasEnded } from "../kernel/log/Index.ts"
 import { encodeRecord } from "../kernel/log/Record.ts"
 import type { StoreError } from "../store/EventStore.ts"
+import { traceOfNewRun } from "../runtime/TraceContext.ts"
+import { feedRecordsUpTo } from "../store/FeedCopy.ts"
 import { retryBlip } from "../store/Retries.ts"
 import { removeUnfinishedCopy, removeUnfinishedTree, RunCopy } from "../store/RunCopy.ts"
-import type { ForkOptions, RunControlService, SignalOptions, SignalStart } from "./ports/RunControl.ts"
-import { addressIn, addressOf, post } from "../store/Notices.ts"
+import type { ForkOptions, RunControlService, SignalOptions } from "./ports/RunControl.ts"
+import { addressIn, addressOf } from "../store/Notices.ts"
 import { readEvents, readPage, RunLog, WITHOUT_VALUES } from "../store/RunLog.ts"
 import {
   answer,
@@ -33,52 +34,7 @@ import type { Env } from "../Env.ts"
 import { purgeMatching, purgeTree } from "./Purge.ts"
 import { makeFileSweep, removeOldNotices } from "./PurgedFiles.ts"
 import { makeUpgrade } from "./Upgrade.ts"
-import { startWithSignal } from "./SignalWithStart.ts"
-
-const signal = (
-  engine: Engine,
-  runId: string,
-  target: string | Signal<unknown>,
-  value: unknown,
-  options: SignalOptions & { readonly start?: SignalStart } = {}
-) =>
-  Effect.gen(function* () {
-    const { env } = engine
-    const { limits } = env
-    const name = yield* checkName("The signal's name", typeof target === "string" ? target : target?.name, limits)
-    const id = yield* checkName("The signal's id", options.id ?? env.host.uuid(), limits)
-    if (options.key !== undefined) yield* checkName("The signal's key", options.key, limits)
-    const schema = typeof target === "string" ? undefined : target.schema
-    const given = options.secret && schema === undefined ? sealWhole(value) : value
-    const payload = yield* Codec.encode(`The payload of signal ${JSON.stringify(name)}`, schema, given, env.values)
-    const event = {
-      _tag: "SignalReceived",
-      id,
-      signal: name,
-      key: options.key,
-      payload,
-      anonymous: options.id === undefined || undefined,
-      at: env.now()
-    } as const
-    if (options.start && (yield* startWithSignal(engine, runId, options.start, event))) return
-    yield* knownId(env, runId)
-    const address = yield* addressOf(env, runId)
-    const bytes = JSON.stringify(payload).length
-    // Only the log tells a repeat, and how much of its size is repeats. It is read when that matters.
-    if (
-      address.header.version - address.bookmark.start + 1 >= limits.maxEvents ||
-      address.bytes + bytes >= limits.maxRunBytes
-    ) {
-      const log = yield* RunLog.load(env, runId, WITHOUT_VALUES)
-      if (log.state.signalIds.has(id)) return
-      const breach = !log.state.ending && breachOf(log.state, log.bytes + bytes, limits)
-      if (breach) return yield* breach
-    }
-    if (!hasEnded(address.header) && (yield* post(env, address, event, { wakeAt: event.at })) !== undefined) return
-    const { state } = yield* RunLog.load(env, runId, WITHOUT_VALUES)
-    // A sender that tries again, not knowing that its signal landed, is told that it did.
-    if (!state.signalIds.has(id)) yield* new RunEnded({ runId, status: state.status })
-  })
+import { signal } from "./Signalling.ts"
 
 const terminate = (engine: Engine, runId: string, reason: string | undefined) =>
   Effect.gen(function* () {
@@ -157,6 +113,7 @@ const fork = ({ env, catalog }: Engine, fromRunId: string, { at, version, takeOv
       runId,
       nonce: env.host.uuid(),
       parent: undefined,
+      trace: traceOfNewRun(runId, original.workflow),
       startAt: undefined,
       timeoutAt: undefined,
       transcriptPath
@@ -174,6 +131,8 @@ const fork = ({ env, catalog }: Engine, fromRunId: string, { at, version, takeOv
         }
         after += entries.length
       }
+      const emitted = feedRecordsUpTo(env.store, { incarnation: original.nonce }, at)
+      yield* Stream.runForEach(emitted, ({ text }) => copy.addToFeeds(text))
       const fromNonce = yield* nonceAt(env, original, at)
       yield* copy.finish({ _tag: "RunForked", fromRunId, fromPosition: at, fromNonce, takeOver })
     })

@@ -4,11 +4,14 @@ import * as Effect from "effect/Effect"
 import * as Mailbox from "effect/Mailbox"
 import * as Option from "effect/Option"
 import * as Stream from "effect/Stream"
+import * as Feed from "../authoring/Feed.ts"
 import type { State } from "../authoring/State.ts"
 import type { RunEvent } from "../kernel/log/Event.ts"
 import { streamIdOf } from "../kernel/log/Index.ts"
+import type { FeedOptions } from "./ports/Feeds.ts"
 import type { TreeEvent } from "./ports/Results.ts"
 import type { ReadError, RunQueryService } from "./ports/RunQuery.ts"
+import { readFeed } from "./query/FeedReader.ts"
 import { listRuns } from "./query/Listing.ts"
 import { makeRunEnds } from "./query/RunEnds.ts"
 import { readState } from "./query/States.ts"
@@ -50,6 +53,9 @@ export const makeRunQuery = (engine: Engine): RunQueryService => {
         env,
         Effect.zipRight(knownId(env, runId), readState(env, runId, state, at === undefined ? at : wholePosition(at)))
       ),
+    feed: (runId: string, feed: string | Feed.Feed<any>, options?: FeedOptions) =>
+      readFeed(env, runId, typeof feed === "object" && feed !== null ? feed : Feed.make(feed), options),
+    feeds: (runId, options) => readFeed(env, runId, undefined, options),
     list: (filter = {}) => isolated(env, listRuns(env, filter)),
     quotas: (filter = {}) => isolated(env, listQuotas(env, filter)),
     history: (runId, { after = 0 } = {}) => history(env, runId, wholePosition(after)),

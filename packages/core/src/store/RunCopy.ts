@@ -11,10 +11,13 @@ import { bookmarkAfter } from "../kernel/log/Bookmarks.ts"
 import { evolve, initial } from "../kernel/log/Fold.ts"
 import { identityOf, IMPORTING, indexOf, RUN_KIND, streamIdOf } from "../kernel/log/Index.ts"
 import { place } from "../kernel/log/Change.ts"
+import { feedOwnerOf } from "../kernel/log/FeedRecord.ts"
 import { encodeRecord } from "../kernel/log/Record.ts"
 import { withCompanions } from "./Companions.ts"
-import type { AppendRequest, StoreError, StreamIndex } from "./EventStore.ts"
+import type { AppendRequest, StoreError, StreamHeader, StreamIndex } from "./EventStore.ts"
 import { removeEntriesOfTree } from "./LabelIndex.ts"
+import { FeedCopy } from "./FeedCopy.ts"
+import { removeFeeds } from "./FeedLog.ts"
 import { listAll, readHeader } from "./Paging.ts"
 import type { LogEnv } from "./RunLog.ts"
 import { retryBlip } from "./Retries.ts"
@@ -29,6 +32,7 @@ export const evolveForHeader = (state: Accumulator, event: RunEvent): void => {
   if (event._tag === "SignalReceived") for (const kept of [state.inbox, state.signalIds, state.signalKeys]) kept.clear()
   state.stepOrder.length = 0
   state.childrenWithNews.clear()
+  state.feeds.clear()
   const step = "stepId" in event ? state.steps.get(event.stepId) : undefined
   if (step?.ref.compensable || step?.ref.kind === "compensation") {
     step.lastFailure = undefined
@@ -39,14 +43,18 @@ export const evolveForHeader = (state: Accumulator, event: RunEvent): void => {
   }
 }
 
+/** Its feeds go first, since only the run leads to them. */
+export const removeCopy = (env: LogEnv, header: StreamHeader): Effect.Effect<boolean, StoreError> =>
+  Effect.zipRight(removeFeeds(env.store, header), retryBlip(env.store.remove(header))).pipe(
+    Effect.as(true),
+    Effect.catchTag("AppendConflict", () => Effect.succeed(false))
+  )
+
 /** Yields whether the id was that of a copy which had not been finished. */
 export const removeUnfinishedCopy = (env: LogEnv, runId: string, nonce?: string): Effect.Effect<boolean, StoreError> =>
   Effect.flatMap(retryBlip(readHeader(env.store, streamIdOf(runId))), (header) =>
     header?.status === IMPORTING && header.incarnation === (nonce ?? header.incarnation)
-      ? env.store.remove(header).pipe(
-          Effect.as(true),
-          Effect.catchTag("AppendConflict", () => Effect.succeed(false))
-        )
+      ? removeCopy(env, header)
       : Effect.succeed(false)
   )
 
@@ -58,7 +66,7 @@ export const removeUnfinishedTree = (env: LogEnv, runId: string): Effect.Effect<
     if (yield* retryBlip(readHeader(env.store, root))) return wasUnfinished
     const orphans = yield* listAll(env.store, { kind: RUN_KIND, root }).pipe(
       Stream.filter(({ held, parent }) => held && parent !== null),
-      Stream.tap((header) => Effect.catchTag(retryBlip(env.store.remove(header)), "AppendConflict", () => Effect.void)),
+      Stream.tap((header) => removeCopy(env, header)),
       Stream.runCount
     )
     if (wasUnfinished || orphans > 0) yield* removeEntriesOfTree(env, root, [])
@@ -71,6 +79,7 @@ export class RunCopy {
   private version = 0
   private batch: Array<string>
   private batchLength: number
+  private readonly feeds: FeedCopy
 
   constructor(
     private readonly env: LogEnv,
@@ -78,6 +87,7 @@ export class RunCopy {
     record: string
   ) {
     this.state = initial(created)
+    this.feeds = new FeedCopy(env, feedOwnerOf(this.state))
     this.batch = [record]
     this.batchLength = record.length
   }
@@ -92,6 +102,11 @@ export class RunCopy {
     return Effect.zipRight(this.flush(), push)
   }
 
+  /** The run's stream is made first, so that a copy which is cut off can be found and removed whole. */
+  addToFeeds(record: string): Effect.Effect<void, RunIdConflict | StoreError> {
+    return Effect.zipRight(this.flush(), this.feeds.add(record))
+  }
+
   /** Stores what has been added so far. */
   flush(): Effect.Effect<void, RunIdConflict | StoreError> {
     if (this.batch.length === 0) return Effect.void
@@ -102,7 +117,7 @@ export class RunCopy {
   finish(
     last: Extract<EventBody, { readonly _tag: "RunImported" | "RunForked" }>
   ): Effect.Effect<void, RunIdConflict | StoreError> {
-    return Effect.suspend(() => {
+    return Effect.flatMap(this.feeds.flush(), () => {
       const { state } = this
       const draft = { ...last, at: this.env.now() }
       const bookmark = bookmarkAfter(state, [draft])

@@ -14,6 +14,7 @@ import { BLOCKED, RUN_KIND } from "../kernel/log/Index.ts"
 import { listAll } from "../store/Paging.ts"
 import type { StoreError, StreamHeader } from "../store/EventStore.ts"
 import type { Claim } from "./ClaimOrder.ts"
+import { measureBacklog } from "./Backlog.ts"
 import { makeAbandonedSearch } from "./DeadOwners.ts"
 import { fireTimers } from "./Timers.ts"
 
@@ -28,6 +29,8 @@ export interface RunQueueService {
   readonly foreign: Effect.Effect<ReadonlyArray<StreamHeader>, StoreError>
   /** Makes the blocked runs that this engine can execute due, since its code may be what they wait for. */
   readonly retryBlocked: Effect.Effect<void, StoreError>
+  /** Sets the gauges of the runs that wait for a worker, or are blocked. */
+  readonly measureBacklog: Effect.Effect<void, StoreError>
   /** Puts a claimed run off, unless something has happened to it since. */
   readonly postpone: (run: StreamHeader, ms: number) => Effect.Effect<void>
   /** `at` is when a run comes due, if that is known. */
@@ -82,6 +85,7 @@ export const makeRunQueue = (engine: Engine): RunQueueService => {
     retryBlocked: Stream.runForEach(listAll(store, { kind: RUN_KIND, status: [BLOCKED] }), (run) =>
       catalog.routes.includes(run.route) ? setDueAt(env, run, now()) : Effect.void
     ),
+    measureBacklog: Effect.suspend(() => measureBacklog(store, now(), catalog.activeWorkflows)),
     postpone: (run, ms) => Effect.ignore(Effect.suspend(() => setDueAt(env, run, now() + ms))),
     watchDue: store.watchDue,
     watchRates: (onDue) => env.quotas.watchRates(onDue),

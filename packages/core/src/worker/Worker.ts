@@ -1,10 +1,12 @@
 /** Drives due runs: timers, signals, queued starts and recovery. Any number of workers can share a store. */
 import * as Cause from "effect/Cause"
+import * as Context from "effect/Context"
 import * as Deferred from "effect/Deferred"
 import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as FiberSet from "effect/FiberSet"
 import * as Layer from "effect/Layer"
+import * as Tracer from "effect/Tracer"
 import { outlastOutage } from "../store/Retries.ts"
 import { InvalidInput } from "../kernel/Errors.ts"
 import { atMost, Host, realSleep } from "../Host.ts"
@@ -40,6 +42,8 @@ export interface Options<Inputs extends ReadonlyArray<unknown> = ReadonlyArray<a
 /** Polls between two looks for dead owners, and between two looks for runs that no worker may be able to take. */
 const POLLS_PER_RECOVERY = 4
 const POLLS_PER_FOREIGN_CHECK = 40
+/** Polls between two measurements of the backlog. */
+const POLLS_PER_MEASUREMENT = 60
 /** Polls between two looks for purged runs that have files on this host. */
 const POLLS_PER_FILE_SWEEP = 40
 /** Polls between two looks for run timeouts and stored schedules. */
@@ -166,6 +170,8 @@ const make = (options: Options) =>
     }
     yield* forever(Effect.map(realSleep(host, pollMs), poll))
     yield* forever(Effect.zipRight(Effect.ignore(warnOfForeign), realSleep(host, pollMs * POLLS_PER_FOREIGN_CHECK)))
+    const measure = surviving("measure the backlog", queue.measureBacklog)
+    yield* forever(Effect.zipRight(measure, realSleep(host, pollMs * POLLS_PER_MEASUREMENT)))
     const sweep = surviving("delete the files of purged runs", queue.sweepFiles)
     yield* forever(Effect.zipRight(sweep, realSleep(host, pollMs * POLLS_PER_FILE_SWEEP)))
     const retryBlocked = surviving("look for blocked runs", outlastOutage({ host }, queue.retryBlocked))
@@ -186,8 +192,12 @@ const make = (options: Options) =>
     }
   })
 
+/** A span around the whole program would otherwise be the caller of every turn, and take it out of its run's trace. */
+const outsideSpans = <A, E, R>(effect: Effect.Effect<A, E, R>): Effect.Effect<A, E, R> =>
+  Effect.mapInputContext(effect, (context) => Context.omit(Tracer.ParentSpan)(context) as Context.Context<R>)
+
 /** Closing the layer drains it: no more steps start, those in flight may finish, and runs are released, not cancelled. */
 export const layer = <const Inputs extends ReadonlyArray<unknown> = ReadonlyArray<any>>(
   options: Options<Inputs> = {}
 ): Layer.Layer<never, InvalidInput, WorkflowEngine | RunControl | RunQueue> =>
-  Layer.scopedDiscard(make(options as Options))
+  Layer.scopedDiscard(outsideSpans(make(options as Options)))

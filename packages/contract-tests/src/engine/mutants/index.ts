@@ -2,6 +2,7 @@ import { atThePorts } from "./AtThePorts.ts"
 import { atTheStore } from "./AtTheStore.ts"
 import { inAFleet } from "./InAFleet.ts"
 import { inTheRunner } from "./InTheRunner.ts"
+import { live } from "./Live.ts"
 import { naming } from "./Naming.ts"
 import { overTheYears } from "./OverTheYears.ts"
 import { polling } from "./Polling.ts"
@@ -14,6 +15,7 @@ export const engineMutants = [
   ...atTheStore,
   ...inAFleet,
   ...inTheRunner,
+  ...live,
   ...naming,
   ...overTheYears,
   ...polling,

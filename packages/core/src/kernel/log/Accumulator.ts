@@ -12,6 +12,8 @@ export interface Accumulator extends Writable<RunState> {
   stepOrder: Array<Step>
   timesForgotten: Map<string, number>
   published: Map<string, number>
+  feeds: Map<string, Set<string>>
+  reactingTo: Set<number>
   patches: Map<string, number>
   childrenWithNews: Set<string>
   children: Map<string, ChildState>
@@ -46,6 +48,8 @@ export const empty = (created: EventOf<"RunCreated">): Accumulator => ({
   rewrittenAt: 0,
   labels: created.labels ?? {},
   published: new Map(),
+  feeds: new Map(),
+  reactingTo: new Set(),
   patches: new Map(),
   lastNotes: undefined,
   held: false,

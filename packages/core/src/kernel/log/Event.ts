@@ -114,6 +114,8 @@ export const eventSchemas = [
     transcriptPath: optional(Text),
     /** Which rules of replay the run follows, where a fix has changed them. Absent for the first. A fork or a child keeps it. */
     rules: optional(Num),
+    /** The W3C `traceparent` of the span that started the run, if anybody traced it. */
+    trace: optional(Text),
     labels: optional(Labels),
     /** The run takes no turn before this time. */
     startAt: optional(Num),
@@ -168,8 +170,19 @@ export const eventSchemas = [
   /** A wake-up: the named child has ended, or else a resume could not start a turn itself. */
   event("ResumeRequested", { id: Text, childRunId: optional(Text) }),
   /** The `id` of an `anonymous` signal is the engine's own, and no sender will repeat it. */
-  event("SignalReceived", { id: Text, signal: Text, key: optional(Text), payload: Json, anonymous: optional(Flag) }),
+  event("SignalReceived", {
+    id: Text,
+    signal: Text,
+    key: optional(Text),
+    payload: Json,
+    anonymous: optional(Flag),
+    /** Its sender waits for the run's reaction. */
+    awaited: optional(Flag),
+    trace: optional(Text)
+  }),
   event("SignalRejected", { ...step, signalPosition: Num, error: SerializedErrorSchema }),
+  /** The run has reacted to a signal that is `awaited`, and goes on working. A pause or an ending says the same. */
+  event("SignalHandled", { signalPosition: Num }),
   event("CancelRequested", { id: Text, reason: optional(Text) }),
 
   event("StepStarted", step),
@@ -198,6 +211,8 @@ export const eventSchemas = [
   /** The code asked whether this patch applies, and had come further than its history. */
   event("PatchApplied", { name: Text, after: Num }),
   event("StatePublished", { name: Text, value: Json, after }),
+  /** Recorded before the step's first chunk for this feed is written, beside the log. */
+  event("FeedOpened", { step: Text, feed: Text }),
   event("RunLabelled", { labels: Labels, after }),
 
   /** The quota's ledger has the ticket: in its queue, or `granted`. One with no `forStep` is for the run itself. */

@@ -156,6 +156,7 @@ export const evolve = (state: Accumulator, whole: RunEvent, omit = false): void 
       return letGo(state, "pending")
     case "RunPaused":
       state.pausedPosition = event.position
+      state.reactingTo.clear()
       state.wokenAt = undefined
       state.blockings = 0
       // A step that kills its owners may have to queue again after each of them.
@@ -189,6 +190,10 @@ export const evolve = (state: Accumulator, whole: RunEvent, omit = false): void 
     case "StatePublished":
       state.published.set(event.name, event.position)
       return countNote(state, event.after)
+    case "FeedOpened":
+      return void state.feeds.set(event.step, (state.feeds.get(event.step) ?? new Set<string>()).add(event.feed))
+    case "SignalHandled":
+      return void state.reactingTo.delete(event.signalPosition)
     case "RunLabelled":
       state.labels = { ...state.labels, ...event.labels }
       return countNote(state, event.after)

@@ -90,7 +90,8 @@ const consume = (state: Accumulator, position: number | undefined): string | und
   if (position === undefined || key === undefined) return undefined
   state.signalKeys.delete(position)
   const signals = state.inbox.get(key)
-  const id = signals?.get(position)?.id
+  const { id, awaited } = signals?.get(position) ?? {}
+  if (awaited) state.reactingTo.add(position)
   signals?.delete(position)
   if (signals?.size === 0) state.inbox.delete(key)
   return id

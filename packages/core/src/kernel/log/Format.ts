@@ -55,6 +55,8 @@ export const hasNewFields = (event: EventBody): boolean => {
     case "PatchApplied":
     case "StatePublished":
     case "RunLabelled":
+    case "FeedOpened":
+    case "SignalHandled":
     case "PermitRequested":
     case "PermitGranted":
     case "PermitWithdrawn":

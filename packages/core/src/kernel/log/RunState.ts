@@ -90,6 +90,10 @@ export interface RunState {
   readonly labels: Labels
   /** The position of each state's latest value. */
   readonly published: ReadonlyMap<string, number>
+  /** The feeds that each step has emitted to, also if it has been forgotten since. */
+  readonly feeds: ReadonlyMap<string, ReadonlySet<string>>
+  /** The positions of the signals that have been taken, and whose senders still wait for the reaction. */
+  readonly reactingTo: ReadonlySet<number>
   /** For each patch, the position after which it applies. */
   readonly patches: ReadonlyMap<string, number>
   /** The latest position after which top-level code published a state or set labels, and how often it did there. */

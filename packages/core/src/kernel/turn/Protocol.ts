@@ -78,6 +78,8 @@ export type Input =
   | PermitInput
   /** `isInterrupted` says that the result is only the trace of an interruption. */
   | Message<"BodyEnded", { stepId: string; result: AttemptResult; isInterrupted: boolean }>
+  /** A body has its first chunk for this feed. */
+  | Message<"Emitting", { stepId: string; feed: string }>
   | Message<"BodiesChecked", { onlyWait: boolean }>
   /** With no timer it only asks the turn to look again, as it must to begin. */
   | Message<"Tick", { timer?: TimerName }>
@@ -100,6 +102,8 @@ export type Command =
   /** Answered by `BodyEnded`, also after `InterruptBody`. */
   | Message<"StartBody", { request: BodyStep; ref: StepRef }>
   | Message<"InterruptBody", { stepId: string; why: "timeout" | "unwanted" }>
+  /** Answers `Emitting`, once that is in the log. */
+  | Message<"WriteFeeds">
   /** Answered by `BodiesChecked`, or by a `Tick` if anything else has happened meanwhile. It is the last of its list. */
   | Message<"CheckBodies">
   /** One call to the store is under way at a time. It is made after `delayMs`. */

@@ -112,6 +112,8 @@ export class Steps {
         return this.children.recheck(event.childRunId)
       case "ChildEnded":
         return this.order({ _tag: "AcknowledgeChild", childRunId: event.childRunId })
+      case "FeedOpened":
+        return this.order({ _tag: "WriteFeeds" })
       case "SignalReceived":
         return this.waits.consider(inboxKey(event.signal, event.key))
       case "ResumeRequested":

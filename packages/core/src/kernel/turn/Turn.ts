@@ -40,6 +40,7 @@ import { Ending, type LastWord, suspectsOf, takeoverLimit } from "./Ending.ts"
 import { Playback } from "./Playback.ts"
 import type { CodeInput, Command, Input, Parked } from "./Protocol.ts"
 import { defect, type Outcome } from "../log/Outcome.ts"
+import { Reactions } from "./Reactions.ts"
 import { Steps } from "./Steps.ts"
 import { awaitsAdmission } from "../quota/Permits.ts"
 
@@ -74,6 +75,7 @@ export class Turn {
   private readonly state: RunState
   private readonly commit: Commit
   private readonly steps: Steps
+  private readonly reactions: Reactions
   private ending: Ending | undefined
   private commands: Array<Command> = []
 
@@ -111,6 +113,7 @@ export class Turn {
     this.commit = new Commit(log, settings.leaseMs, this.order, (event) => this.observe(event))
     const playback = settings.parked?.playback ?? new Playback(log.state)
     playback.beginTurn()
+    this.reactions = new Reactions(log.state, playback.active)
     this.steps = new Steps(log.state, playback, this.commit, this.order, settings)
   }
 
@@ -153,6 +156,8 @@ export class Turn {
         return
       case "BodyEnded":
         return this.steps.bodyEnded(input.stepId, input.result, input.isInterrupted, now)
+      case "Emitting":
+        return void this.commit.outbox.send({ _tag: "FeedOpened", step: input.stepId, feed: input.feed })
       case "ChildPlanned":
       case "ChildRefused":
       case "ChildEnded":
@@ -190,6 +195,7 @@ export class Turn {
       case "Requested": {
         const { request } = input
         if (request.parent !== undefined) this.bodies = "stirred"
+        this.reactions.requested(request)
         return this.steps.want(request)
       }
       case "Abandoned":
@@ -370,6 +376,7 @@ export class Turn {
       if (state.steps.get(delivery.stepId)?.ref.parent !== undefined) this.bodies = "stirred"
       this.code = "busy"
       this.delivered++
+      this.reactions.delivered(delivery)
       this.order({ _tag: "Deliver", delivery })
       return true
     }
@@ -435,6 +442,8 @@ export class Turn {
     if (commit.isBusy) return "busy"
     if (hasSettled || hadNews) return "again"
     if (steps.awaitsAnswers || !(steps.attempts.isEmpty || this.bodiesOnlyWait)) {
+      for (const handled of this.reactions.conclude(steps.children.isBusy)) outbox.send(handled)
+      if (outbox.isUrgent) return "again"
       if (outbox.size > 0 && this.ride === "none" && (steps.attempts.isEmpty || this.bodiesOnlyWait !== undefined)) {
         this.ride = "waiting"
         this.order({ _tag: "SetTimer", timer: "ride", ms: RIDE_MS })

@@ -9,7 +9,13 @@ import type { CodeError, InputOf, ResumeError, Startable, StartOptions, SubmitEr
 
 export type * from "./Upgrades.ts"
 
-export type SignalError = Errors.RunNotFound | Errors.RunEnded | Errors.InvalidInput | Errors.ValueError | StoreError
+export type SignalError =
+  | Errors.RunNotFound
+  | Errors.RunEnded
+  | Errors.SignalRejected
+  | Errors.InvalidInput
+  | Errors.ValueError
+  | StoreError
 
 export interface SignalOptions {
   /** A repeated id counts once. */
@@ -18,6 +24,11 @@ export interface SignalOptions {
   readonly key?: string | undefined
   /** Seals the whole payload. For a sender that lacks the schema of a signal that holds a secret. */
   readonly secret?: boolean | undefined
+  /**
+   * Answers only once the run has taken the signal and reacted, so that a state that is read afterwards shows it. Fails
+   * with `SignalRejected` if the payload does not fit, and with `RunEnded` if the run ends first.
+   */
+  readonly wait?: boolean | undefined
 }
 
 /** The run to create if the signal's id has none. It is queued for a worker. */

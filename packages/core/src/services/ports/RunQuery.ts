@@ -2,11 +2,13 @@ import * as Context from "effect/Context"
 import type * as Effect from "effect/Effect"
 import type * as Option from "effect/Option"
 import type * as Stream from "effect/Stream"
+import type { Feed } from "../../authoring/Feed.ts"
 import type { State } from "../../authoring/State.ts"
 import type { Declaration } from "../../authoring/Workflow.ts"
 import type { InvalidInput, LimitExceeded, RunNotFound, RunStopped, SecretKeyMissing } from "../../kernel/Errors.ts"
 import type { RunEvent } from "../../kernel/log/Event.ts"
 import type { StoreError } from "../../store/EventStore.ts"
+import type { FeedError, FeedItem, FeedOptions } from "./Feeds.ts"
 import type { RunFilter, RunPage, RunSummary, RunView, TreeEvent, WorkflowExecutionResult } from "./Results.ts"
 import type { QuotaFilter, QuotaPage } from "./QuotaViews.ts"
 
@@ -37,6 +39,13 @@ export interface RunQueryService {
       options?: { readonly at?: number | undefined }
     ): Effect.Effect<Option.Option<unknown>, StateError>
   }
+  /** What the run's steps emit to this feed. It needs no code and no worker, and ends with the run. */
+  readonly feed: {
+    <A>(runId: string, feed: Feed<A>, options?: FeedOptions): Stream.Stream<FeedItem<A>, FeedError>
+    (runId: string, feed: string, options?: FeedOptions): Stream.Stream<FeedItem, FeedError>
+  }
+  /** The same for all of the run's feeds, in the order in which their chunks were emitted. */
+  readonly feeds: (runId: string, options?: FeedOptions) => Stream.Stream<FeedItem, FeedError>
   /** Reads the store's index, which may lag behind other processes. */
   readonly list: (filter?: RunFilter) => Effect.Effect<RunPage, InvalidInput | StoreError>
   /** The quotas that are in use, with who holds each and who waits for it. */

@@ -1,0 +1,55 @@
+/** `signal` with `wait`: the sender follows the run's log until the run has reacted. */
+import * as Effect from "effect/Effect"
+import type { Env } from "../Env.ts"
+import { RunEnded, SignalRejected } from "../kernel/Errors.ts"
+import { unreadSignals } from "../kernel/log/Derived.ts"
+import { streamIdOf } from "../kernel/log/Index.ts"
+import { SignalFate } from "../kernel/run/SignalFate.ts"
+import { outlastOutage } from "../store/Retries.ts"
+import { readEvents, RunLog, WITHOUT_VALUES } from "../store/RunLog.ts"
+
+export interface SentSignal {
+  readonly runId: string
+  readonly name: string
+  readonly id: string
+  /** Given if the signal is known to be no repeat. */
+  readonly position?: number | undefined
+}
+
+/** Where to begin reading. A repeat has the fate of the first signal with its id, which may be far back. */
+const startOf = (env: Env, { runId, id, position }: SentSignal) =>
+  position !== undefined
+    ? Effect.succeed({ position, after: position })
+    : Effect.map(outlastOutage(env, RunLog.load(env, runId, WITHOUT_VALUES)), ({ state }) => {
+        const unread = unreadSignals(state).find((signal) => signal.id === id)
+        if (unread) return { position: unread.position, after: unread.position }
+        const taker = [...state.steps.values()].find((step) => step.signalId === id)
+        return taker?.result?._tag === "Completed"
+          ? { position: taker.result.signalPosition, after: taker.lastPosition - 1 }
+          : { position: undefined, after: 0 }
+      })
+
+export const awaitReaction = (env: Env, sent: SentSignal) =>
+  Effect.gen(function* () {
+    const { runId, name: signal, id } = sent
+    const changed = Effect.unsafeMakeLatch(true)
+    const start = yield* startOf(env, sent)
+    const follower = new SignalFate(id, start.position)
+    let { after } = start
+    let incarnation: string | undefined
+    yield* env.store.watch(streamIdOf(runId), (version = Infinity) => version > after && changed.unsafeOpen())
+    const readOn = Effect.suspend(() =>
+      readEvents(env.store, runId, { after, incarnation }, (event) => {
+        follower.add(event)
+        after = event.position
+      })
+    )
+    for (;;) {
+      yield* changed.whenOpen(changed.close)
+      incarnation = (yield* outlastOutage(env, readOn)).incarnation
+      const { fate } = follower
+      if (fate._tag === "Handled") return
+      if (fate._tag === "Rejected") return yield* new SignalRejected({ runId, signal, why: fate.why })
+      if (fate._tag === "Overtaken") return yield* new RunEnded({ runId, status: fate.status })
+    }
+  }).pipe(Effect.scoped)

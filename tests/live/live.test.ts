@@ -1,0 +1,289 @@
+/** Feeds across real processes and through the tools; the contract suite has their rules. */
+import { it } from "@effect/vitest"
+import { MemoryStore } from "@runfold/adapter-memory"
+import { PostgresStore } from "@runfold/adapter-postgres"
+import { SqliteStore } from "@runfold/adapter-sqlite"
+import {
+  emitChunk,
+  EventStore,
+  Feed,
+  InProcessWorkflowEngine,
+  Replay,
+  RunControl,
+  RunQuery,
+  Signal,
+  State,
+  Step,
+  Worker,
+  Workflow,
+  WorkflowEngine
+} from "@runfold/core"
+import { Context, Effect, Fiber, Layer, Option, Schema, Stream } from "effect"
+import { spawn } from "node:child_process"
+import { once } from "node:events"
+import { mkdtempSync, rmSync } from "node:fs"
+import { tmpdir } from "node:os"
+import { join } from "node:path"
+import { beforeAll, describe, expect, onTestFinished, vi } from "vitest"
+import { bundleWorker } from "../soak/Bundle.ts"
+import { hasPostgres, startPostgres } from "../support/postgres.ts"
+import { makeTalk, SENTENCE, Words } from "./Workflows.ts"
+
+const Go = Signal.make("go")
+const until = (check) => Effect.promise(() => vi.waitFor(check, { timeout: 100_000, interval: 5 }))
+const make = (run, name = "w") => Workflow.make({ name, version: "1", run })
+const collect = (stream) => Effect.map(Stream.runCollect(stream), (items) => [...items])
+const brief = (item) => (item._tag === "Chunk" ? item.chunk : `reset ${item.stepId}`)
+
+const start = (store, options = {}, worker = Layer.empty) =>
+  Effect.map(
+    Layer.build(
+      worker.pipe(
+        Layer.provideMerge(InProcessWorkflowEngine.layer({ pollInterval: 10, ...options })),
+        Layer.provideMerge(store)
+      )
+    ),
+    (all) => {
+      const query = Context.get(all, RunQuery)
+      return {
+        query,
+        engine: Context.get(all, WorkflowEngine),
+        control: Context.get(all, RunControl),
+        replay: Context.get(all, Replay),
+        store: Context.get(all, EventStore),
+        read: (runId) => Effect.map(collect(query.feed(runId, Words, { follow: false })), (items) => items.map(brief))
+      }
+    }
+  )
+
+/** A memory store whose appends to feeds go through `around`. */
+const intercepted = (around) =>
+  Layer.effect(
+    EventStore,
+    Effect.map(MemoryStore.make, (store) => ({
+      ...store,
+      append: (request) =>
+        request.streamId.startsWith("feed/") ? around(store.append(request), request) : store.append(request)
+    }))
+  )
+
+describe("a writer that is killed in mid-stream", () => {
+  let directory, script
+  beforeAll(async () => {
+    directory = mkdtempSync(join(tmpdir(), "runfold-live-"))
+    script = await bundleWorker(directory, new URL("worker.ts", import.meta.url))
+    return () => rmSync(directory, { recursive: true })
+  })
+
+  const scenario = (place, store) =>
+    Effect.gen(function* () {
+      const Talk = makeTalk(false)
+      const readers = [yield* start(store()), yield* start(store())]
+      const { engine } = yield* start(store(), { workflows: [Talk] })
+      yield* engine.submit(Talk, null, { runId: "r", detach: true })
+      const worker = spawn(process.execPath, [script, place], { stdio: "inherit" })
+      onTestFinished(() => void worker.kill("SIGKILL"))
+
+      // It hangs up after every seven items, and asks the other engine for the rest.
+      const seen = []
+      const reconnecting = yield* Effect.gen(function* () {
+        for (let round = 0; seen.length === 7 * round; round++) {
+          const items = readers[round % 2].query.feed("r", Words, { after: seen.at(-1)?.cursor })
+          seen.push(...(yield* collect(Stream.take(items, 7))))
+        }
+      }).pipe(Effect.fork)
+      yield* until(() => expect(seen.length).toBeGreaterThan(30))
+      yield* Effect.promise(() => worker.kill("SIGKILL") && once(worker, "exit"))
+      expect(yield* engine.resume("r")).toMatchObject({ success: true })
+      yield* Fiber.join(reconnecting)
+
+      expect(seen).toEqual(yield* collect(readers[0].query.feed("r", Words)))
+      const reset = seen.findIndex(({ _tag }) => _tag === "Reset")
+      const cutOff = Array.from({ length: reset - 1 }, (_, n) => SENTENCE[n % 20])
+      expect(seen.map(brief)).toEqual(["Hello: ", ...cutOff, "reset answer", ...SENTENCE])
+    })
+
+  it.scopedLive("leaves a reconnecting reader no gap or repeat, on SQLite", () => {
+    const filename = join(directory, "runs.db")
+    return scenario(filename, () => SqliteStore.layer({ filename }))
+  })
+
+  it.scopedLive.runIf(hasPostgres())("nor on PostgreSQL", () =>
+    Effect.gen(function* () {
+      const { url } = yield* Effect.acquireRelease(
+        Effect.promise(() => startPostgres()),
+        (server) => Effect.promise(() => server.close())
+      )
+      yield* scenario(url, () => PostgresStore.layer({ url }))
+    })
+  )
+})
+
+it.scopedLive("an export has the feeds of its whole tree, and an import gives them the same cursors", () =>
+  Effect.gen(function* () {
+    const Child = make(() => Step.run("talk", Step.emit(Words, "from the child")), "child")
+    const Parent = make(() =>
+      Effect.all([
+        Step.child("child", Child, null),
+        Step.run("talk", Effect.all([Step.emit(Words, "asking"), Step.signal("go", Go), Step.emit(Words, "answered")]))
+      ])
+    )
+    const [from, to] = [yield* start(MemoryStore.layer()), yield* start(MemoryStore.layer(), { workflows: [Parent] })]
+    expect(yield* from.engine.submit(Parent, null, { runId: "r" })).toMatchObject({ paused: true })
+    const text = (yield* collect(from.replay.export("r"))).join("")
+    expect(yield* to.replay.import(text)).toEqual({ runId: "r", runs: 2 })
+    const [{ runId: childId }] = yield* to.query.children("r")
+    expect(yield* collect(to.query.feeds(childId))).toEqual(yield* collect(from.query.feeds(childId)))
+    expect(yield* to.read(childId)).toEqual(["from the child"])
+
+    yield* to.control.signal("r", Go, null)
+    yield* to.engine.resume("r")
+    expect(yield* to.read("r")).toEqual(["asking", "reset talk", "asking", "answered"])
+    expect((yield* to.replay.verify()).problems).toEqual([])
+    yield* to.control.purge("r")
+    expect(yield* to.store.list({ kind: "feed", limit: 10 })).toEqual([])
+  })
+)
+
+it.scopedLive("verify finds a damaged feed, and removes one that has outlived its run", () =>
+  Effect.gen(function* () {
+    const { engine, replay, store, query } = yield* start(MemoryStore.layer())
+    const Talk = make(() => Step.run("talk", Step.emit(Words, "a")))
+    for (const runId of ["damaged", "gone"]) yield* engine.submit(Talk, null, { runId })
+    const [feed] = yield* store.list({ kind: "feed", parent: "run/damaged", limit: 1 })
+    yield* store.append({ ...feed, expect: { _tag: "Open" }, records: ["{}"], now: 1 })
+    yield* store.remove((yield* store.list({ kind: "run", idPrefix: "run/gone", limit: 1 }))[0])
+    const problems = Effect.map(replay.verify({ rebuild: true }), ({ problems }) =>
+      problems.map(({ kind, rebuilt }) => `${kind} ${rebuilt}`)
+    )
+    expect((yield* problems).sort()).toEqual(["damaged false", "index true"])
+    expect(yield* problems).toEqual(["damaged false"])
+    expect(yield* Effect.flip(collect(query.feeds("damaged")))).toMatchObject({ _tag: "StoreCorrupt" })
+  })
+)
+
+it.scopedLive("a writer that stalls until its run is purged leaves nothing behind", () =>
+  Effect.gen(function* () {
+    const [stalled, released, landed] = [
+      yield* Effect.makeLatch(),
+      yield* Effect.makeLatch(),
+      yield* Effect.makeLatch()
+    ]
+    const { engine, control, store } = yield* start(
+      intercepted((append) =>
+        Effect.zipLeft(Effect.zipRight(Effect.all([stalled.open, released.await]), append), landed.open)
+      )
+    )
+    yield* Effect.fork(
+      engine.submit(
+        make(() => Step.run("talk", Step.emit(Words, "a"))),
+        null,
+        { runId: "r" }
+      )
+    )
+    yield* Effect.all([stalled.await, control.terminate("r"), control.purge("r"), released.open, landed.await])
+    yield* until(async () => expect(await Effect.runPromise(store.list({ kind: "feed", limit: 1 }))).toEqual([]))
+  })
+)
+
+it.scopedLive("a body waits while the store is behind, and a cancel does not wait for the store", () =>
+  Effect.gen(function* () {
+    const stalled = yield* Effect.makeLatch()
+    const { engine } = yield* start(intercepted(() => Effect.zipRight(stalled.open, Effect.never)))
+    let emitted = 0
+    const emit = Effect.map(Step.emit(Words, "x".repeat(100_000)), () => emitted++)
+    const run = yield* Effect.fork(
+      engine.submit(
+        make(() => Step.run("flood", Effect.repeatN(emit, 99))),
+        null,
+        { runId: "r" }
+      )
+    )
+    yield* Effect.all([stalled.await, until(() => expect(emitted).toBeGreaterThan(9)), engine.cancel("r")])
+    expect(yield* Fiber.join(run)).toMatchObject({ status: "cancelled" })
+    expect(emitted).toBe(10)
+  })
+)
+
+it.scopedLive("a turn reads as little of a long feed as of a short one, and a run with no feed reads none", () =>
+  Effect.gen(function* () {
+    let read = 0
+    const counting = Effect.map(MemoryStore.make, (store) => ({
+      ...store,
+      read: (streamId, options) =>
+        Effect.tap(store.read(streamId, options), (page) => {
+          if (streamId.startsWith("feed/")) read += 1 + (Option.getOrUndefined(page)?.records.length ?? 0)
+        })
+    }))
+    const { engine, control } = yield* start(Layer.effect(EventStore, counting))
+    const talk = (name, count) =>
+      Step.run(
+        name,
+        Effect.forEach(Array(count).keys(), (n) => Step.emit(`feed-${n % 2}`, n))
+      )
+    const Talk = make((count) =>
+      Effect.all([talk("before", count), Step.signal("go", Go), talk("after", Math.min(count, 1))])
+    )
+    const costs = []
+    for (const count of [0, 50, 500]) {
+      const { workflowRunId } = yield* engine.submit(Talk, count)
+      read = 0
+      yield* Effect.zipRight(control.signal(workflowRunId, Go, null), engine.resume(workflowRunId))
+      costs.push(read)
+    }
+    expect(costs).toEqual([0, 3, 3])
+  })
+)
+
+it.scopedLive("misuse is refused by name", () =>
+  Effect.gen(function* () {
+    const { engine, query } = yield* start(MemoryStore.layer(), { limits: { maxValueBytes: 10_000 } })
+    let leaked
+    const unawaited = (step) =>
+      Effect.sync(() => Array.from({ length: 2000 }, () => void emitChunk(step, "words", "x".repeat(1000))))
+    const cases = [
+      [Step.emit(Words, "a"), /outside a step's body/],
+      [Step.run("a", Step.emit(Words, 1)), /chunk of feed "words" does not fit/],
+      [Step.run("a", Step.emit("", 1)), /feed's name/],
+      [Step.run("a", Step.emit(Words, "x".repeat(20_000))), /maxValueBytes/],
+      [Step.run("a", (step) => Effect.asVoid(unawaited((leaked = step)))), /Await each emit/]
+    ]
+    for (const [index, [code, message]] of cases.entries()) {
+      expect(
+        (yield* engine.submit(
+          make(() => code, `w${index}`),
+          null,
+          { runId: `r${index}` }
+        )).error
+      ).toMatch(message)
+    }
+    expect((yield* Effect.flip(emitChunk(leaked, "words", "late"))).message).toMatch(/not running/)
+    const asNumbers = query.feed("r4", Feed.make("words", Schema.Number))
+    expect((yield* Effect.flip(collect(asNumbers))).message).toMatch(/chunk of feed "words" does not fit/)
+    const [{ cursor }] = yield* collect(Stream.take(query.feed("r4", Words), 1))
+    for (const after of ["nonsense", cursor.replace(".1.", ".999.")]) {
+      expect((yield* Effect.flip(collect(query.feed("r4", Words, { after })))).message).toMatch(/not the cursor/)
+    }
+  })
+)
+
+it.scopedLive("a sender waits for a body that took its signal, and for a run that the signal starts", () =>
+  Effect.gen(function* () {
+    const Seen = State.make("seen")
+    const round = (name) => Effect.flatMap(Step.signal(name, Go), (got) => Effect.delay(Step.publish(Seen, got), 20))
+    const Busy = make(() =>
+      Effect.all([Step.run("listen", Effect.all([round("one"), round("two")])), Step.run("work", Effect.never)], {
+        concurrency: 2
+      })
+    )
+    const { control, query } = yield* start(
+      MemoryStore.layer(),
+      { workflows: [Busy] },
+      Worker.layer({ drainTimeout: 0 })
+    )
+    for (const payload of [1, 2]) {
+      yield* control.signal("r", Go, payload, { wait: true, start: { workflow: Busy, input: null } })
+      expect(yield* query.state("r", Seen)).toEqual(Option.some(payload))
+    }
+  })
+)
