@@ -64,6 +64,14 @@ it("has quotas that hold as they say", () => {
   expect(fromSource(write("quotas.ts", code)).stdout).toContain(`${/\/\/ Prints: (.*)/.exec(code)[1]}\n`)
 })
 
+it("has a chat that prints what it says, and a set-up that exports spans and metrics", () => {
+  const [chat] = blocksOf("docs/live.md", "ts")
+  const printed = [...chat.matchAll(/\/\/ Prints: (.*)/g)].map(([, line]) => `${line}\n`)
+  expect(fromSource(write("live.ts", chat)).stdout).toContain(printed.join(""))
+  const { stdout } = fromSource(write("telemetry.ts", blocksOf("docs/telemetry.md", "ts")[0]))
+  for (const name of ["runfold.step charge", "runfold_run_endings"]) expect(stdout).toContain(`name: '${name}'`)
+})
+
 it("has a stepper that walks an export and its child", () => {
   const [code] = blocksOf("docs/replay-library.md", "ts")
   const { status, stdout } = fromSource(write("stepper.ts", code), join(root, "tests/formats/fixtures/1/coded.jsonl"))

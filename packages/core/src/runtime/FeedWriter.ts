@@ -130,6 +130,7 @@ export class FeedWriter {
   }
 
   private unqueue(by: Emissions): void {
+    if (by.unwritten === 0) return
     const own = this.queue.filter((entry) => entry.by === by)
     this.queue = this.queue.filter((entry) => entry.by !== by)
     this.settle(own)
