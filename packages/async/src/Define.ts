@@ -81,3 +81,6 @@ export interface Quota extends QuotaRef, QuotaOptions {
 
 /** A limit across all processes on a store, for the `quota` of a step or a run. */
 export const defineQuota = (name: string, options: QuotaOptions): Quota => EngineQuota.make(name, options) as Quota
+
+/** A named stream of chunks that a run's steps emit, such as a model's tokens. */
+export const defineFeed = channel("feed")

@@ -2,6 +2,7 @@ export type {
   BulkAction,
   BulkOptions,
   BulkResult,
+  FeedItem,
   PendingOperation,
   PromiseStore,
   RunCriteria,

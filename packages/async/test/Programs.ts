@@ -3,7 +3,7 @@
  * sandboxed one. `call(name)` is the outside world: it is noted, and a name that starts with "flaky" fails twice.
  * `script` is what happens between turns: a signal, a cancel, or milliseconds that pass.
  */
-import { Quota, Signal, State, Step, Workflow } from "@runfold/core"
+import { Feed, Quota, Signal, State, Step, Workflow } from "@runfold/core"
 import { Effect, Option, Schema } from "effect"
 import { HOUR } from "./support.ts"
 
@@ -258,6 +258,36 @@ export const programs = {
     output: [1, 2, 3],
     view: { generation: 3, labels: { round1: "done", round2: "done", round3: "done" } },
     events: { StatePublished: 3 }
+  },
+
+  "a feed, whose chunks a retry makes void": {
+    promises: ({ step, call }) =>
+      step.do(
+        "speak",
+        async ({ emit, attempt }) => {
+          await emit("words", attempt)
+          await step.signal(`wait-${attempt}`, "go", { timeout: 0 })
+          void emit("words", "unawaited")
+          return step.do("try", () => call("flaky"))
+        },
+        { retry: { attempts: 3, delay: "1 hour", factor: 1 } }
+      ),
+    effect: ({ call }) =>
+      Step.run(
+        "speak",
+        ({ attempt }) =>
+          gen(function* () {
+            yield* Step.emit(Feed.make("words"), attempt)
+            yield* Step.signal(`wait-${attempt}`, Go, { timeout: 0 })
+            yield* Step.emit(Feed.make("words"), "unawaited")
+            return yield* Step.run("try", call("flaky"), { error })
+          }),
+        { error, retry: { attempts: 3, delay: "1 hour", factor: 1 } }
+      ),
+    script: [HOUR, HOUR],
+    output: "flaky",
+    calls: ["flaky", "flaky", "flaky"],
+    words: [3, "unawaited"]
   },
 
   "patches and states, which replay records once": {

@@ -92,6 +92,9 @@ describe.each(Object.entries(programs))("%s", (title, program) => {
     const started = (await others()).filter((id) => !before.has(id))
     const labels = await Promise.all(started.map(async (id) => (await runfold.get(id)).labels))
     expect(labels.toSorted((a, b) => a.by.localeCompare(b.by))).toEqual(program.started ?? [])
+    const items = await all(runfold.feed(runId, "words"))
+    const kept = items.slice(items.findLastIndex(({ _tag }) => _tag === "Reset") + 1)
+    expect(kept.map(({ chunk }) => chunk)).toEqual(program.words ?? [])
     const history = await all(runfold.history(runId))
     for (const [tag, count] of Object.entries(program.events ?? {})) {
       expect(history.filter(({ _tag }) => _tag === tag)).toHaveLength(count)

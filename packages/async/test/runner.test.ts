@@ -5,7 +5,7 @@ import { readFile } from "node:fs/promises"
 import { setTimeout as delay } from "node:timers/promises"
 import { describe, expect, it } from "vitest"
 import { z } from "zod"
-import { defineSignal, defineWorkflow } from "../src/index.ts"
+import { defineFeed, defineSignal, defineWorkflow } from "../src/index.ts"
 import { Rest } from "../src/runner/Rest.ts"
 import { all, gate, HOUR, open, skip, start, until } from "./support.ts"
 
@@ -186,6 +186,43 @@ it.each([
   if (why === "a cancel") await runfold.cancel("r")
   await first
   expect(signal.aborted).toBe(true)
+})
+
+describe("emit", () => {
+  it("fails the step for a chunk that is refused, also if it was not awaited", async () => {
+    const error = await failure(({ step }) => step.do("a", ({ emit }) => void emit(defineFeed("n", z.number()), "x")))
+    expect(error.message).toContain('feed "n" does not fit its schema')
+    expect((await failure(({ step }) => step.do("a", ({ emit }) => void emit("", 1)))).message).toContain(
+      "A feed's name"
+    )
+  })
+
+  it("rejects once the attempt is over, and does not end the process", async () => {
+    let late
+    await (
+      await start(({ step }) => step.do("a", ({ emit }) => void (late = emit)))
+    ).first
+    void late("words", 1)
+    await expect(late("words", 2)).rejects.toThrow("The attempt is over")
+  })
+
+  it("is read live, and a signal with `wait` answers once the run has reacted", async () => {
+    const heard = gate()
+    const { runfold, first } = await start(
+      async ({ step }) => {
+        await step.do("speak", ({ emit }) => emit("words", "hello").then(() => heard.promise))
+        await step.publish("answer", await step.signal("wait", "go"))
+        await step.signal("end", "end")
+      },
+      { worker: true }
+    )
+    await until(() => runfold.get("r").catch(() => false))
+    for await (const { chunk } of runfold.feed("r", "words")) if (chunk === "hello") break
+    heard.open()
+    await first
+    await runfold.signal("r", "go", 42, { wait: true })
+    expect(await runfold.state("r", "answer")).toBe(42)
+  })
 })
 
 it("wakes in linear time while it is warm, and replays from the top with keepWarm: false", async () => {

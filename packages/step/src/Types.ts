@@ -30,6 +30,8 @@ export interface StepContext {
   readonly attempt: number
   /** The same for every attempt. It differs after evict and restart. */
   readonly idempotencyKey: string
+  /** Appends a chunk to a feed of the run, and resolves when there is room for more. */
+  readonly emit: <Chunk = unknown>(feed: string | Channel<Chunk, any>, chunk: NoInfer<Chunk>) => Promise<void>
 }
 
 export interface RetryOptions {

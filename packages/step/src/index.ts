@@ -1,7 +1,6 @@
 export type * from "./Types.ts"
 export * as Commands from "./host/Commands.ts"
 export { Compensations } from "./host/Compensations.ts"
-export { directCall } from "./host/DirectCalls.ts"
 export { runFailure } from "./host/Failures.ts"
 export { OpenSteps, unfinishedSince } from "./host/OpenSteps.ts"
 export { OperationFingerprints } from "./host/OperationFingerprints.ts"

@@ -2,6 +2,7 @@
 import {
   Definitions,
   Deployments,
+  type Feed,
   Replay,
   type ReplayOptions,
   RunControl,
@@ -78,6 +79,8 @@ export const operations = (calls: Calls) =>
       state: promised((runId: string, state: unknown, options?: object) =>
         Effect.map(query.state(runId, state as string, options), (value) => Option.getOrUndefined(value) as never)
       ),
+      feed: (runId, feed, options) => calls.iterate(query.feed(runId, feed as Feed.Feed<never>, options), options),
+      feeds: (runId, options) => calls.iterate(query.feeds(runId, options), options),
       list: promised(query.list),
       quotas: promised(query.quotas),
       children: promised(query.children),

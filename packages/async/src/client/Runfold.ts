@@ -99,6 +99,14 @@ export interface Runfold extends AsyncDisposable {
     state: string | Channel<any, Value>,
     options?: { readonly at?: number | undefined }
   ): Promise<Value | undefined>
+  /** The chunks that the run's steps emit, from the start or after a cursor. It ends with the run. */
+  feed<Chunk = unknown>(
+    runId: string,
+    feed: string | Channel<any, Chunk>,
+    options?: Core.FeedOptions & Abortable
+  ): AsyncIterable<Core.FeedItem<Chunk>>
+  /** The same for all of the run's feeds. */
+  feeds(runId: string, options?: Core.FeedOptions & Abortable): AsyncIterable<Core.FeedItem>
   list(filter?: Core.RunFilter): Promise<Core.RunPage>
   /** The quotas that are in use, with their holders and waiters. */
   quotas(filter?: Core.QuotaFilter): Promise<Core.QuotaPage>

@@ -4,7 +4,6 @@ import {
   Commands,
   Compensations,
   describeUnawaited,
-  directCall,
   OpenSteps,
   OperationFingerprints,
   runFailure,
@@ -29,7 +28,6 @@ const FOREIGN_WAIT: SerializedError = {
 class AsyncTurn {
   readonly end = Deferred.unsafeMake<Outcome>(FiberId.none)
   private readonly code: LocalCode
-  private readonly context: TurnContext
   private readonly steps: OpenSteps
   private readonly compensations: Compensations
   /** From here the code runs only compensations. */
@@ -48,7 +46,7 @@ class AsyncTurn {
       onRest: () => this.onRest()
     }))
     let lastScope = ROOT_SCOPE
-    const context: TurnContext = (this.context = {
+    const context: TurnContext = {
       journal,
       fingerprints: new OperationFingerprints(journal.run),
       now,
@@ -59,7 +57,7 @@ class AsyncTurn {
       thrownError: (error) => error,
       quotaOf: Either.right,
       ...definitionsIn(journal.values)
-    })
+    }
     this.compensations = new Compensations(context)
     this.steps = new OpenSteps(context, { open: journal.request, close: () => {}, abandoned: 0 }, this.compensations)
   }
@@ -92,7 +90,7 @@ class AsyncTurn {
       return
     }
     if (message._tag === "Call") {
-      return Either.match(directCall(this.context, message), {
+      return Either.match(steps.call(message), {
         onLeft: (error) => this.endWithBug(placeError(error, message.site)),
         onRight: (continuation) => continuation && this.endWith(continuation)
       })

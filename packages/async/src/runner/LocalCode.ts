@@ -34,9 +34,9 @@ export interface CodeListener {
   readonly onRest: () => void
 }
 
-interface RunningScope {
+interface RunningBody {
   readonly watch: PromiseWatch
-  readonly stopped?: AbortController
+  readonly stopped: AbortController
 }
 
 /** Async workflows came with the second rules, so none was recorded under the first. */
@@ -47,9 +47,9 @@ export class LocalCode {
   private readonly steps: PendingSteps
   private readonly calls: DirectCalls
   private readonly runner: ScopeRunner
-  private readonly scopes = new Map<number, RunningScope>()
-  /** Each scope that this code has had. */
-  private readonly own = new WeakSet<StepScope>()
+  private readonly bodies = new Map<number, RunningBody>()
+  /** For each scope that this code has had. */
+  private readonly watches = new WeakMap<StepScope, PromiseWatch>()
   /** Held until the code's own call has returned, since the journal may answer a message at once. */
   private messages: Array<Message> = []
   private readonly rest = new Rest(() => this.onRest())
@@ -73,10 +73,10 @@ export class LocalCode {
       race: (promises) => Promise.race(promises.map(async (promise) => promise)),
       onCall: (promise, step) => {
         if (step === undefined) return
-        this.scopes.get(step.scope.id)?.watch.noteStep(promise)
+        this.watches.get(step.scope)?.noteStep(promise)
         void watchRaces(promise, step)
       },
-      onDirectCall: (promise, scope) => this.scopes.get(scope.id)?.watch.noteCall(promise),
+      onDirectCall: (promise, scope) => this.watches.get(scope)?.noteCall(promise),
       onScopeEnd: this.stir,
       contextOf: (_info, scope) => this.enter(scope),
       codecOf: (kind, definition) => codecOf(values, kind, definition),
@@ -89,23 +89,24 @@ export class LocalCode {
     }
     this.steps = new PendingSteps(this.environment, RULES)
     this.calls = new DirectCalls(this.environment)
-    this.runner = new ScopeRunner(this.environment, this.steps, RULES)
+    this.runner = new ScopeRunner(this.environment, this.steps, this.calls, RULES)
   }
 
   private currentTask(): Task {
     const task = runningTask()
-    if (task && this.own.has(task.scope)) return task
+    if (task && this.watches.has(task.scope)) return task
     throw new TypeError("`step` was used outside its run's own code, such as in a callback that an event emitter calls")
   }
 
   /** Answers with what a body's context has besides its ids. */
   private enter(scope: StepScope): object {
     const stopped = new AbortController()
-    this.own.add(scope)
-    this.scopes.set(scope.id, { watch: new PromiseWatch(scope, this.stir), stopped })
+    const watch = new PromiseWatch(scope, this.stir)
+    this.watches.set(scope, watch)
+    this.bodies.set(scope.id, { watch, stopped })
     const release = holdHooks()
     scope.onEnd(() => {
-      this.scopes.delete(scope.id)
+      this.bodies.delete(scope.id)
       release()
     })
     return {
@@ -116,7 +117,7 @@ export class LocalCode {
   }
 
   onlyWaits(scope: number): boolean {
-    return this.rest.isReached && this.scopes.get(scope)?.watch.onlyWaits === true
+    return this.rest.isReached && this.bodies.get(scope)?.watch.onlyWaits === true
   }
 
   private onRest(): void {
@@ -134,8 +135,7 @@ export class LocalCode {
   start({ instanceId: runId, workflow, version }: InstanceInfo, input: unknown): void {
     const scope = new StepScope(ROOT_SCOPE, { now: 0, seed: "" })
     const step = makeStep(this.environment, this.steps, this.calls) as unknown as WorkflowContext<unknown>["step"]
-    this.own.add(scope)
-    this.scopes.set(ROOT_SCOPE, { watch: new PromiseWatch(scope, this.stir) })
+    this.watches.set(scope, new PromiseWatch(scope, this.stir))
     this.stir()
     this.runner.run(scope, () => this.workflow.run({ input, step, runId, workflow, version }))
   }
@@ -152,7 +152,7 @@ export class LocalCode {
         case "Compensate":
           return this.runner.compensate(command)
         case "Leave": {
-          const stopped = this.scopes.get(command.scope)?.stopped
+          const stopped = this.bodies.get(command.scope)?.stopped
           this.runner.leave(command.scope)
           return stopped?.abort()
         }

@@ -81,7 +81,7 @@ export const boot = (
     }
     steps = new PendingSteps(environment, rules)
     calls = new DirectCalls(environment)
-    scopes = new ScopeRunner(environment, steps, rules)
+    scopes = new ScopeRunner(environment, steps, calls, rules)
     const root = new StepScope(ROOT_SCOPE, start)
     setRootTask(new Task(root))
 

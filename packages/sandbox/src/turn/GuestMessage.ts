@@ -38,7 +38,7 @@ const GuestMessage = Schema.Union(
   }),
   TaggedStruct("Call", {
     scope: Int,
-    kind: Literal("patched", "publish", "label", "continueAsNew"),
+    kind: Literal("patched", "publish", "label", "emit", "continueAsNew"),
     id: Int,
     name: optional(Schema.Unknown),
     value: Stored,

@@ -17,7 +17,6 @@ import {
   Commands,
   Compensations,
   describeUnawaited,
-  directCall,
   OpenSteps,
   OperationFingerprints,
   runFailure,
@@ -151,7 +150,7 @@ class SandboxTurn {
       return
     }
     if (message._tag === "Call") {
-      return Either.match(directCall(this.context, message), {
+      return Either.match(steps.call(message), {
         onLeft: (error) => this.endWithBug(this.context.placeError(error, message.site)),
         onRight: (continuation) => continuation && this.end(Exit.succeed(continuation))
       })

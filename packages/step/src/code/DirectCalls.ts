@@ -27,6 +27,8 @@ export class DirectCalls {
     let scope = within
     const promise = new Promise((resolve, reject) => {
       scope ??= environment.currentTask().scope
+      // Unlike a step it answers, so that a loop over a stream ends and lets go of that stream.
+      if (scope.isOver && kind === "emit") throw new Error("The attempt is over, so its body can emit no more")
       if (scope.isOver) return
       if (scope.path !== undefined && ONLY_AT_THE_TOP.includes(kind)) {
         throw new TypeError(`step.${kind} cannot be used inside a step or a race, whose body replay skips`)

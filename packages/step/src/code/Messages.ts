@@ -32,10 +32,10 @@ export type Message =
   | {
       readonly _tag: "Call"
       readonly scope: number
-      readonly kind: "patched" | "publish" | "label" | "continueAsNew"
+      readonly kind: "patched" | "publish" | "label" | "emit" | "continueAsNew"
       /** What an `Answer` names it by. */
       readonly id: number
-      /** Of the patch or state, or the version to continue on. */
+      /** Of the patch, state or feed, or the version to continue on. */
       readonly name?: unknown
       readonly value: Json
       readonly site: CallSite

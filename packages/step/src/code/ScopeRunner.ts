@@ -1,8 +1,10 @@
 /** Runs the workflow's own function, step bodies and compensations, each in its scope, and reports how they end. */
+import type { DirectCalls } from "./DirectCalls.ts"
 import type { Environment } from "./Environment.ts"
 import type { MessageOf } from "./Messages.ts"
 import type { PendingSteps, StepBody } from "./PendingSteps.ts"
 import type { AttemptInfo, CommandOf } from "./Protocol.ts"
+import { makeEmit } from "./Step.ts"
 import { StepScope } from "./StepScope.ts"
 import { Task } from "./Task.ts"
 
@@ -16,6 +18,7 @@ export class ScopeRunner {
   constructor(
     private readonly environment: Environment,
     private readonly steps: PendingSteps,
+    private readonly calls: DirectCalls,
     /** Under rules 1, a rejection that nothing handles is ignored. */
     private readonly rules: number
   ) {}
@@ -45,7 +48,9 @@ export class ScopeRunner {
   }
 
   private contextOf(info: AttemptInfo, scope: StepScope): AttemptInfo {
-    return Object.assign(this.environment.contextOf?.(info, scope) ?? {}, info)
+    const context = Object.assign(this.environment.contextOf?.(info, scope) ?? {}, info)
+    // Not enumerable, since a body may return its context or pass it to a plugin, and a function cannot be stored.
+    return Object.defineProperty(context, "emit", { value: makeEmit(this.environment, this.calls, scope) })
   }
 
   leave(id: number): void {

@@ -2,6 +2,7 @@
 import type { DirectCalls } from "./DirectCalls.ts"
 import type { DefinitionKind, Environment } from "./Environment.ts"
 import type { Compensate, PendingSteps, StepArguments, StepBody } from "./PendingSteps.ts"
+import type { StepScope } from "./StepScope.ts"
 
 interface CommonOptions {
   readonly compensate?: Compensate
@@ -127,6 +128,11 @@ const namedValue = (environment: Environment, kind: DefinitionKind, target: unkn
   const { name, codec = environment } = resolve(environment, kind, target)
   return { name, value: codec.encode(value) }
 }
+
+/** For the context of the body that runs in this scope. It may be called from anywhere, such as a stream's listener. */
+export const makeEmit =
+  (environment: Environment, calls: DirectCalls, scope: StepScope) => (feed: unknown, chunk: unknown) =>
+    calls.call("emit", () => namedValue(environment, "feed", feed, chunk), scope)
 
 export const makeStep = (environment: Environment, steps: PendingSteps, calls: DirectCalls) =>
   Object.freeze({

@@ -9,6 +9,7 @@ import * as Option from "effect/Option"
 import * as Commands from "./Commands.ts"
 import type { MessageOf } from "../code/Messages.ts"
 import { directCall } from "./DirectCalls.ts"
+import { Emitter } from "./Emitter.ts"
 import { checkRequest } from "./Requests.ts"
 import type { TurnContext } from "./TurnContext.ts"
 import { describeUnawaited } from "./Unawaited.ts"
@@ -24,6 +25,7 @@ interface Attempt {
   readonly scopes: Map<number, Scope>
   /** One for each handler in flight. */
   readonly handlers: Set<AbortController>
+  readonly emitter: Emitter
   readonly finish: (result: AttemptResult) => void
 }
 
@@ -51,8 +53,10 @@ export class Compensations {
         this.attempt = {
           scopes: new Map([[command.scope, { path: command.path, onEnd }]]),
           handlers: new Set(),
+          emitter: new Emitter(this.context),
           finish
         }
+        this.attempt.emitter.begin(step)
         send(command)
       }).pipe(Effect.ensuring(Effect.sync(() => this.stop())))
     return { retry, run }
@@ -78,7 +82,7 @@ export class Compensations {
 
   /** Code that can wait for nothing but handlers has answered every command. With no handler in flight, it is `stuck`. */
   onQuiet(stuck: SerializedError): void {
-    if (this.attempt?.handlers.size === 0) this.attempt.finish(failed(stuck))
+    if (this.attempt?.handlers.size === 0 && this.attempt.emitter.unanswered === 0) this.attempt.finish(failed(stuck))
   }
 
   hear(message: MessageOf<"Request" | "Call" | "Returned" | "Threw">): void {
@@ -87,6 +91,7 @@ export class Compensations {
     if (attempt === undefined || scope === undefined) return
     if (message._tag === "Request") return this.request(attempt, scope, message)
     if (message._tag === "Call") {
+      if (message.kind === "emit") return attempt.emitter.emit(message)
       const done = directCall(this.context, message)
       return Either.isLeft(done) ? attempt.finish(failed(this.context.placeError(done.left, message.site))) : undefined
     }

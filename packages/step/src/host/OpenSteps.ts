@@ -1,11 +1,20 @@
 /** The host's record of the steps that workflow code waits for, and of the bodies that it is running. */
-import { type AttemptResult, type BodyRequest, StepId, type StepState } from "@runfold/core"
+import {
+  type AttemptResult,
+  type BodyRequest,
+  type Continuation,
+  StepId,
+  type StepInfo,
+  type StepState
+} from "@runfold/core"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Predicate from "effect/Predicate"
 import { type CommandOf, ROOT_SCOPE } from "../code/Protocol.ts"
 import * as Commands from "./Commands.ts"
 import type { Compensations } from "./Compensations.ts"
+import { directCall } from "./DirectCalls.ts"
+import { Emitter } from "./Emitter.ts"
 import { bodyFailure, unstorableResult } from "./Failures.ts"
 import type { CallSite, MessageOf } from "../code/Messages.ts"
 import { type CheckedRequest, checkRequest, checkSize, type DoRequest } from "./Requests.ts"
@@ -33,6 +42,7 @@ interface RunningBody extends Scope {
   readonly step: OpenStep
   readonly request: DoRequest
   readonly attempt: number
+  readonly emitter: Emitter
   result?: AttemptResult
   onResult?: (result: AttemptResult) => void
 }
@@ -66,7 +76,8 @@ export class OpenSteps {
 
   /** No step can answer: each is a body that waits for other code, or a wait that lost. Ask only while the code is quiet. */
   get isStuck(): boolean {
-    return this.steps.size === this.bodies.size + this.waits.abandoned && this.bodiesWithTimeout === 0
+    if (this.steps.size !== this.bodies.size + this.waits.abandoned || this.bodiesWithTimeout > 0) return false
+    return [...this.bodies.values()].every(({ emitter }) => emitter.unanswered === 0)
   }
 
   /** No step is open. */
@@ -93,6 +104,12 @@ export class OpenSteps {
       step.scope.steps.add(step)
       return Either.right(this.tellJournal(step, body))
     })
+  }
+
+  /** Carries out a call that is no step. Gives how the workflow's code ends, if the call ends it, or what is wrong with it. */
+  call(message: MessageOf<"Call">): Either.Either<Continuation | undefined, unknown> {
+    if (message.kind !== "emit") return directCall(this.context, message)
+    return Either.right(void this.bodies.get(message.scope)?.emitter.emit(message))
   }
 
   private tellJournal(step: OpenStep, parent: RunningBody | undefined): void {
@@ -136,16 +153,16 @@ export class OpenSteps {
   private bodyRequest(step: OpenStep, request: DoRequest): BodyRequest {
     const { now, send, onlyWaits } = this.context
     const since = () => (step.since ??= now())
-    const attempt = Effect.async<AttemptResult>((resume) => {
-      if (step.body === undefined) {
-        const command = this.enterCommand(request.stepId, since())
-        this.entered(command)
-        send(command)
-      }
-      const { body } = step
-      if (body?.result) resume(Effect.succeed(body.result))
-      else if (body) body.onResult = (result) => resume(Effect.succeed(result))
-    })
+    const attempt = (info: StepInfo) =>
+      Effect.async<AttemptResult>((resume) => {
+        const command = step.body ? undefined : this.enterCommand(request.stepId, since())
+        if (command) this.entered(command)
+        const { body } = step
+        body?.emitter.begin(info)
+        if (command) send(command)
+        if (body?.result) resume(Effect.succeed(body.result))
+        else if (body) body.onResult = (result) => resume(Effect.succeed(result))
+      })
     const afterAttempt = Effect.sync(() => {
       const { body } = step
       if (body && body.result === undefined) {
@@ -162,8 +179,12 @@ export class OpenSteps {
         return request.atMostOnce ? undefined : { since: since() }
       },
       compensate: request.compensateRetry && this.compensations.register(request.compensateRetry),
-      run: () => Effect.ensuring(attempt, afterAttempt),
-      idle: () => step.body !== undefined && step.body.result === undefined && onlyWaits(step.body.id)
+      run: (info) => Effect.ensuring(attempt(info), afterAttempt),
+      idle: () =>
+        step.body !== undefined &&
+        step.body.result === undefined &&
+        step.body.emitter.unanswered === 0 &&
+        onlyWaits(step.body.id)
     }
   }
 
@@ -177,7 +198,14 @@ export class OpenSteps {
   entered({ scope: id, info }: CommandOf<"Enter">): void {
     const step = this.steps.get(info.stepId)
     if (step?.request.kind !== "do") return
-    step.body = { id, steps: new Set(), step, request: step.request, attempt: info.attempt }
+    step.body = {
+      id,
+      steps: new Set(),
+      step,
+      request: step.request,
+      attempt: info.attempt,
+      emitter: new Emitter(this.context)
+    }
     this.bodies.set(id, step.body)
     if (step.request.timeoutMs !== undefined) this.bodiesWithTimeout++
   }
@@ -207,9 +235,13 @@ export class OpenSteps {
     return [...new Set([...causes.filter(isOwn), ...this.undeliveredFailures(body ?? this.root)])]
   }
 
-  private resultOf({ request, step, attempt }: RunningBody, message: MessageOf<"Returned" | "Threw">): AttemptResult {
+  private resultOf(
+    { request, step, attempt, emitter }: RunningBody,
+    message: MessageOf<"Returned" | "Threw">
+  ): AttemptResult {
     const { journal, placeError, thrownError } = this.context
     if (message._tag === "Returned") {
+      if (emitter.refusal) return unstorableResult(emitter.refusal)
       return Either.match(checkSize(message.value, journal.limits), {
         onLeft: (error) => unstorableResult(placeError(error, step.site)),
         onRight: (output) => ({ _tag: "Completed", output })
