@@ -26,3 +26,15 @@ it.each(names)("has %s bring its own Effect 3", (name) => {
 
 // The sandbox's build embeds this library's JavaScript, and its WebAssembly is read from the installed copy.
 it("pins QuickJS exactly", () => expect(root.dependencies["quickjs-wasi"]).toMatch(/^\d+\.\d+\.\d+$/))
+
+// pnpm would install a missing peer at the top of the application, and bind it to the application's Effect 4.
+it.each(names)("has %s depend on the peers of its dependencies", (name) => {
+  const { dependencies } = manifest(`packages/${name}`)
+  const peers = Object.keys(dependencies)
+    .filter((dependency) => !dependency.startsWith("@runfold/"))
+    .map((dependency) => manifest(`packages/${name}/node_modules/${dependency}`))
+    .flatMap(({ peerDependencies = {}, peerDependenciesMeta = {} }) =>
+      Object.keys(peerDependencies).filter((peer) => !peerDependenciesMeta[peer]?.optional)
+    )
+  expect(peers.filter((peer) => !(peer in dependencies))).toEqual([])
+})

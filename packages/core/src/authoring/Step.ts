@@ -18,7 +18,7 @@ import { currentStepScope } from "./StepScope.ts"
 import { encodeInputOf, programIfImplemented } from "./Program.ts"
 import { call, compensationOf, decoderFor, orThrow } from "./Requests.ts"
 import type { Signal } from "./Signal.ts"
-import type { ChildStopped, OutcomeUnknown, StepError, StepTimedOut } from "./StepErrors.ts"
+import type { ChildStopped, MissingErrorSchema, OutcomeUnknown, StepError, StepTimedOut } from "./StepErrors.ts"
 import {
   type ChildOptions,
   type CompensateOptions,
@@ -51,7 +51,7 @@ type MaybeDuration = Duration.DurationInput | undefined
 export const run: {
   <
     A,
-    E extends StepError = never,
+    E extends StepError | MissingErrorSchema = never,
     R = never,
     R2 = never,
     Timeout extends MaybeDuration = undefined,

@@ -90,13 +90,14 @@ export interface RunControlService {
       payload: NoInfer<A>,
       options: SignalOptions & { readonly start: SignalStart<I> }
     ): Effect.Effect<void, SignalError | SubmitError>
+    (runId: string, signal: string, payload?: unknown, options?: SignalOptions): Effect.Effect<void, SignalError>
+    // Last, since the compiler explains a wrong payload by the last signature.
     <A>(
       runId: string,
       signal: Signal<A>,
       payload: NoInfer<A>,
       options?: SignalOptions
     ): Effect.Effect<void, SignalError>
-    (runId: string, signal: string, payload?: unknown, options?: SignalOptions): Effect.Effect<void, SignalError>
   }
 
   /**
