@@ -1,81 +1,90 @@
-/** `pnpm test:install [tarballs|git]`: installs Runfold in empty folders outside the checkout, and uses it there. */
-import { execFileSync } from "node:child_process"
-import { mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs"
+/**
+ * `pnpm test:install [tarballs|more|git|TEXT]...`: installs Runfold in empty folders outside the checkout, and uses it there.
+ * An argument picks a group, or the projects whose title has that text. Only `git` runs install scripts, and so compiles SQLite.
+ */
+import { mkdtempSync, rmSync } from "node:fs"
 import { tmpdir } from "node:os"
-import { delimiter, join } from "node:path"
-import { fileURLToPath, pathToFileURL } from "node:url"
-import { checksIn } from "./Checks.ts"
+import { join } from "node:path"
+import { bundle } from "./Bundle.ts"
+import { asyncCode, besideEffect4, command, effectCode, oneEffect, postgresAlone, testKit } from "./Checks.ts"
+import { Project } from "./Project.ts"
+import { sourcesIn } from "./Sources.ts"
 
-const root = fileURLToPath(new URL("../..", import.meta.url))
-const base = mkdtempSync(join(tmpdir(), "runfold-install-"))
+const effect3 = { effect: "^3.22.2", "@effect/sql": "^0.52.1", "@effect/sql-sqlite-node": "^0.53.0" }
 
-// As in a user's shell: without this workspace's settings and tools.
-const isInherited = ([name]) =>
-  /^npm_(config_(ignore.scripts|verify|user.agent|local.prefix)|package|lifecycle|command|execpath)|^pnpm_|^INIT_CWD$|^NODE_PATH$/i.test(
-    name
-  )
-const env = {
-  ...Object.fromEntries(Object.entries(process.env).filter((entry) => !isInherited(entry))),
-  PATH: process.env.PATH.split(delimiter)
-    .filter((folder) => !folder.startsWith(root))
-    .join(delimiter)
+/** What a project has of its own. */
+const BESIDE = {
+  "no Effect": { zod: "^4" },
+
+  "Effect 3": effect3,
+  "Effect 3 alone": { effect: effect3.effect },
+  "Effect 3 and current vitest": { ...effect3, vitest: "latest", "@types/node": "latest" },
+  "Effect 3 and vitest 3": { ...effect3, vitest: "^3.2.4" },
+  "Effect 4": { effect: "^4", zod: "^4" }
 }
-const run = (cwd, file, ...args) => execFileSync(file, args, { cwd, env, stdio: ["ignore", 2, 2] })
 
-const sources = {
-  tarballs: () => {
-    run(root, "pnpm", "build")
-    const dependencies = {}
-    for (const name of readdirSync(join(root, "packages"))) {
-      const tarball = join(base, `${name}.tgz`)
-      run(join(root, "packages", name), "pnpm", "--silent", "pack", "--out", tarball)
-      run(root, "tooling/node_modules/.bin/publint", "--strict", tarball)
-      run(root, "tooling/node_modules/.bin/attw", "--quiet", "--profile", "esm-only", tarball)
-      dependencies[`@runfold/${name}`] = `file:${tarball}`
-    }
-    // Without overrides pnpm would look in the registry for the packages that these depend on.
-    return { prefix: "@runfold/", dependencies, settings: { overrides: dependencies, allowBuilds: {} } }
-  },
-  // What is committed, not what is in the working tree.
-  git: () => {
-    const url = `git+${pathToFileURL(root).href.replace(/\/$/, "")}#${execFileSync("git", ["rev-parse", "HEAD"], { cwd: root, encoding: "utf8" }).trim()}`
-    return {
-      prefix: "runfold/",
-      dependencies: { runfold: url },
-      settings: { allowBuilds: { [`runfold@${url}`]: true } }
-    }
+const GROUPS = {
+  tarballs: [
+    ["npm", "runfold", "no Effect", [oneEffect, asyncCode, command, bundle]],
+    ["pnpm", "runfold", "no Effect", [oneEffect, asyncCode]],
+    ["npm", "runfold", "Effect 3 and current vitest", [oneEffect, testKit]],
+    ["pnpm", "every package", "Effect 3", [oneEffect, effectCode, command]],
+    ["npm", "runfold", "Effect 4", [asyncCode, besideEffect4]],
+    ["pnpm", "runfold", "Effect 4", [asyncCode, besideEffect4]],
+    ["npm", "core and the PostgreSQL store", "Effect 3 alone", [oneEffect, postgresAlone]]
+  ],
+  more: [
+    ["npm", "every package", "Effect 3 and vitest 3", [oneEffect, effectCode, command, testKit]],
+    ["pnpm", "runfold", "Effect 3 and current vitest", [oneEffect, effectCode, command, testKit]],
+    ["npm", "every package", "Effect 4", [asyncCode, besideEffect4, command]],
+    ["pnpm", "every package", "Effect 4", [asyncCode, besideEffect4, command]],
+    ["pnpm", "core and the PostgreSQL store", "Effect 3 alone", [oneEffect, postgresAlone]]
+  ],
+  git: [
+    ["pnpm", "a git URL", "Effect 3", [oneEffect, effectCode, command]],
+    ["npm", "a git URL", "Effect 3", [oneEffect, effectCode, command]]
+  ]
+}
+
+const wanted = process.argv.slice(2)
+const chosen = Object.entries(GROUPS)
+  .flatMap(([group, projects]) =>
+    projects.map(([manager, source, beside, checks]) => {
+      return { group, manager, source, beside, checks, title: `${manager} installs ${source}, with ${beside}` }
+    })
+  )
+  .filter(({ group, title }) => wanted.length === 0 || wanted.some((text) => text === group || title.includes(text)))
+if (chosen.length === 0)
+  throw new Error(`No group is named ${wanted.join(" or ")}, and no project has that in its title`)
+
+/** Answers whether it passed. A failure does not stop the other checks, since each run of this costs minutes. */
+const report = async (title, check) => {
+  const startedAt = performance.now()
+  try {
+    const verdict = (await check()) === "skipped" ? "skip" : "ok  "
+    console.log(`${verdict}  ${title} (${Math.round((performance.now() - startedAt) / 1000)} s)`)
+    return true
+  } catch (error) {
+    console.log(`FAIL  ${title}\n${error.stack}`)
+    process.exitCode = 1
+    return false
   }
 }
 
-const tools = {
-  effect: "^3.22.2",
-  typescript: "7.0.2",
-  "@types/node": "^20",
-  vitest: "^3.2.4"
-}
-const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(sources)
-
+const base = mkdtempSync(join(tmpdir(), "runfold-install-"))
 try {
-  for (const source of chosen) {
-    const { prefix, dependencies, settings } = sources[source]()
-    for (const manager of ["pnpm", "npm"]) {
-      const cwd = join(base, `${source}-${manager}`)
-      mkdirSync(cwd)
-      writeFileSync(
-        join(cwd, "package.json"),
-        JSON.stringify({ private: true, type: "module", dependencies: { ...dependencies, ...tools } })
-      )
-      if (manager === "pnpm") {
-        const allowBuilds = { ...settings.allowBuilds, "better-sqlite3": true }
-        writeFileSync(join(cwd, "pnpm-workspace.yaml"), JSON.stringify({ ...settings, allowBuilds }))
-      }
-      run(cwd, manager, "install")
-      for (const [name, check] of Object.entries(checksIn(cwd, prefix, env))) {
-        await check()
-        console.log(`ok  ${source}, ${manager}: ${name}`)
-      }
-    }
+  const sources = sourcesIn(base)
+  for (const source of new Set(chosen.map((project) => project.source))) {
+    if (!(await report(`${source} can be offered`, sources[source]))) throw new Error("There is nothing to install")
+  }
+  for (const [index, { manager, source, beside, checks, title }] of chosen.entries()) {
+    const { prefix, ...settings } = sources[source]()
+    const project = new Project(join(base, `project-${index}`), prefix)
+    const dependencies = { "@types/node": "^20", ...settings.dependencies, ...BESIDE[beside] }
+    if (!(await report(title, () => project.install(manager, { ...settings, dependencies })))) continue
+    for (const [name, check] of checks.flatMap(Object.entries)) await report(`  ${name}`, () => check(project))
   }
 } finally {
-  rmSync(base, { recursive: true })
+  if (process.exitCode) console.log(`The projects are kept in ${base}`)
+  else rmSync(base, { recursive: true })
 }
