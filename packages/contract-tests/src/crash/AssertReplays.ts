@@ -29,8 +29,10 @@ const replayExport = (text: Stream.Stream<string, unknown>, candidates: Readonly
     }
     const checks = runs.flatMap(({ runId, workflow }) =>
       candidates.length === 0
-        ? replay.replay(runId)
-        : candidates.filter(({ name }) => name === workflow).map((against) => replay.replay(runId, { against }))
+        ? replay.replay(runId, { allGenerations: true })
+        : candidates
+            .filter(({ name }) => name === workflow)
+            .map((against) => replay.replay(runId, { against, allGenerations: true }))
     )
     return yield* Effect.all(checks)
   })

@@ -35,13 +35,16 @@ const describeWait = ({ stepId, kind, signal, key, operation, quota }: PendingOp
 
 type Wait = PendingOperation & { readonly runId: string }
 
-/** An Effect that takes the tree on until its top run has ended and nothing is due. After a crash, run it again. */
+/**
+ * An Effect that takes the tree on until its top run has ended and nothing is due, or else yields why one of its runs is
+ * blocked. After a crash, run it again.
+ */
 export const makeScript = (
   rootRunId: string,
   store: EventStoreService,
   clock: VirtualClock,
   signals: ReadonlyArray<ScriptedSignal>
-): Effect.Effect<void, unknown, WorkflowEngine | RunControl | RunQuery | RunQueue> => {
+): Effect.Effect<string | undefined, unknown, WorkflowEngine | RunControl | RunQuery | RunQueue> => {
   const unsent = new Set(
     signals.map(({ after = 0, ...scripted }, index) => ({
       ...scripted,
@@ -88,6 +91,8 @@ export const makeScript = (
       const runs = headers.map((header) => ({ ...header, runId: runIdOf(header) })).reverse()
       const ledgers = yield* store.list({ kind: "quota", limit: Number.MAX_SAFE_INTEGER })
       const open = runs.filter((run) => run.open)
+      const blocked = open.find(({ status }) => status === "blocked")
+      if (blocked) return (yield* query.get(blocked.runId)).blocked?.message
       const isOver = !open.some(({ runId }) => runId === rootRunId)
       // An ended run's clean-up is not put off, since skipping to it would change the times that the code reads.
       const due = runs.find((run) => run.dueAt !== null && (!run.open || run.dueAt <= clock.now))
@@ -96,7 +101,7 @@ export const makeScript = (
         // A new process meets the code of children that it was not given by replaying their parents.
         const viaParents = isOver ? resume : Effect.zipRight(engine.resume(rootRunId), resume)
         yield* Effect.catchTag(resume, "WorkflowNotFound", () => viaParents)
-      } else if (isOver) return
+      } else if (isOver) return undefined
       else if (ledgers.some(({ dueAt }) => dueAt !== null && dueAt <= clock.now)) yield* (yield* RunQueue).tendQuotas
       else {
         const views = yield* Effect.forEach(open, ({ runId }) => query.get(runId))

@@ -28,7 +28,8 @@ export type Code = Workflow.Any | Definition
 export const isDefinition = (code: Code): code is Definition => !("run" in code)
 
 export interface CrashOutcome<A = unknown, E = unknown, Observed = unknown> {
-  readonly status: "completed" | "failed" | "cancelled" | "terminated"
+  /** `blocked`: the code of some run in the tree did not fit that run's history. */
+  readonly status: "completed" | "failed" | "cancelled" | "terminated" | "blocked"
   readonly output?: A
   /** The typed error of a failed run. */
   readonly failure?: E
@@ -92,7 +93,9 @@ const firstDivergence = Effect.gen(function* () {
   yield* Effect.sleep(2)
   for (const { runId } of yield* treeOf(RUN_ID)) {
     // A child that ended before the crash may be unknown to this process. Earlier crash points check it.
-    const report = yield* Effect.catchTag(replay.replay(runId), "WorkflowNotFound", () => Effect.succeed(undefined))
+    const report = yield* Effect.catchTag(replay.replay(runId, { allGenerations: true }), "WorkflowNotFound", () =>
+      Effect.succeed(undefined)
+    )
     if (report?.divergence) return describeDivergence(runId, report.divergence)
   }
   return undefined
@@ -109,7 +112,9 @@ export const runTrial = (setting: Setting, idSeries: number, point?: CrashPoint)
     const bodies: Array<Tracer.Span> = []
     const code = [...new Set([...setting.others, workflow])]
     const workflows = code.filter((one) => !isDefinition(one)) as Array<Workflow.Any<never>>
-    const engine = InProcessWorkflowEngine.layer({ workflows, leaseDuration: LEASE, secretKeys: [THROWAWAY_KEY] }).pipe(
+    // With no warm runs, every wake replays the code.
+    const options = { workflows, leaseDuration: LEASE, secretKeys: [THROWAWAY_KEY], warmRuns: 0 } as const
+    const engine = InProcessWorkflowEngine.layer(options).pipe(
       Layer.provide([Layer.succeedContext(world), Layer.setTracer(tracerOf(yield* Effect.tracer, bodies))])
     )
     const script = makeScript(RUN_ID, commits.store, clock, setting.signals)
@@ -119,8 +124,8 @@ export const runTrial = (setting: Setting, idSeries: number, point?: CrashPoint)
         ? submit(workflow.name, input, { runId: RUN_ID })
         : submit(workflow as Workflow.Declaration<unknown, unknown, unknown>, input, { runId: RUN_ID })
       // A caller that was cut off submits again. Under a known id that starts nothing, and at the end it gives the result.
-      yield* Effect.zipRight(start, script)
-      return outcomeOf(yield* start)
+      const error = yield* Effect.zipRight(start, script)
+      return error === undefined ? outcomeOf(yield* start) : ({ status: "blocked", error } satisfies CrashOutcome)
     })
 
     let process = yield* machine.start(commits.store, engine)

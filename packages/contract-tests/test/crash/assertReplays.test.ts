@@ -80,3 +80,23 @@ it.each([
 ])("does not pass with %s", async (_, path, code, message) => {
   await expect(assertReplays(path, code)).rejects.toThrow(message)
 })
+
+it("checks every generation of a run, and that each ends where it did", async () => {
+  const looping = (...steps) => {
+    const Loop = Workflow.make({
+      name: "loop",
+      version: "1",
+      run: (left) =>
+        left > 0 ? Effect.zipRight(Effect.all(steps), Workflow.continueAsNew(Loop, left - 1)) : Effect.void
+    })
+    return Loop
+  }
+  const exported = Effect.gen(function* () {
+    yield* (yield* WorkflowEngine).submit(looping(step("bill")), 8, { runId: "l" })
+    return yield* Stream.mkString((yield* Replay).export("l"))
+  }).pipe(Effect.provide(Layer.provide(InProcessWorkflowEngine.layer(), MemoryStore.layer())))
+  const loop = saved("loop.jsonl", await Effect.runPromise(exported))
+  expect(await assertReplays(loop, looping(step("bill")))).toMatchObject([{ steps: 8 }])
+  await expect(assertReplays(loop, looping(step("renamed")))).rejects.toThrow(/"bill".*"renamed"/)
+  await expect(assertReplays(loop, looping(step("bill"), step("more")))).rejects.toThrow(/end of a generation/)
+})

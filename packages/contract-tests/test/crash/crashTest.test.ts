@@ -263,3 +263,30 @@ describe("a test that cannot be run says why", () => {
     await expect(crashTest(code, undefined, options)).rejects.toThrow(message)
   })
 })
+
+describe("a workflow that continues as new", () => {
+  const looping = (first) => {
+    const Loop = workflow((left) =>
+      left > 0 ? Effect.zipRight(first(), Workflow.continueAsNew(Loop, left - 1)) : Effect.succeed("done")
+    )
+    return Loop
+  }
+
+  it("is crashed around each continuation, and takes each signal once", async () => {
+    const signals = [true, false].map((payload) => ({ signal: Approval, payload }))
+    const Loop = looping(() => Step.signal("wait", Approval))
+    expect(await crashTest(Loop, 2, { signals })).toMatchObject({ outcome: { output: "done" }, ranTwice: [] })
+  })
+
+  it("fails if a generation does not replay, though the last does", async () => {
+    let drawn = 0
+    const Loop = looping(() => step(`step-${drawn++}`))
+    expect((await failureOf(crashTest(Loop, 1))).message).toMatch(/commit 2.*does not replay/)
+  })
+
+  it("fails with the reason if even the clean run is blocked", async () => {
+    let drawn = 0
+    const Loop = looping(() => Step.sleep(`sleep-${drawn++}`, "1 day"))
+    expect((await failureOf(crashTest(Loop, 1))).message).toMatch(/ended as blocked.*"sleep-0".*"sleep-1"/)
+  })
+})

@@ -5,7 +5,6 @@ import type { Divergence } from "../kernel/log/Divergence.ts"
 import type { Outcome } from "../kernel/log/Outcome.ts"
 import type { RunState } from "../kernel/log/RunState.ts"
 import type { Codec } from "../kernel/log/Value.ts"
-import type { TurnEnd } from "../kernel/turn/Protocol.ts"
 import type { Program } from "../runtime/Runner.ts"
 import type { Engine } from "../services/Engine.ts"
 import type { ReadError } from "../services/ports/RunQuery.ts"
@@ -76,7 +75,7 @@ const compareContinuation = (position: number, outcome: Outcome | undefined): Di
 /** `continuedAt` is the position of the event that follows `state`, if that began another generation. */
 export const divergenceIn = (
   state: RunState,
-  { divergence, outcome, endedEarly }: TurnEnd,
+  { divergence, outcome, endedEarly }: Effect.Effect.Success<ReturnType<Engine["ownership"]["replay"]>>,
   values: Codec,
   continuedAt?: number
 ): Divergence | undefined => {
