@@ -15,6 +15,8 @@ const action = <Tag extends string, Fields extends Schema.Struct.Fields>(tag: Ta
 export const ActionSchema: Schema.Schema<RunAction> = Schema.Union(
   action("Resume", {}),
   action("HandOver", {}),
+  action("Compensate", {}),
+  action("Upgrade", { version: Schema.Trim, dryRun: Schema.Boolean }),
   action("Cancel", { reason: Schema.Trim }),
   action("Terminate", { reason: Schema.Trim }),
   action("Evict", { stepId: Schema.String }),
@@ -54,6 +56,15 @@ export const makeActions = (logs: LogCache, lacks: Lacks) =>
           : { message }
       })
 
+    const upgrade = ({ runId, version, dryRun }: Extract<RunAction, { _tag: "Upgrade" }>) =>
+      Effect.flatMap(control.upgrade(runId, { version, dryRun }), ({ refused: [refusal] }) => {
+        if (refusal) return usage(`${refusal.message}\n${refusal.advice}`)
+        const message = dryRun
+          ? `Run ${runId} fits version ${version}. Nothing was changed`
+          : `Run ${runId} is on version ${version}`
+        return Effect.succeed({ message })
+      })
+
     return (request: RunAction): Effect.Effect<ActionResult, Error & { readonly _tag: string }> => {
       const { runId } = request
       switch (request._tag) {
@@ -64,6 +75,10 @@ export const makeActions = (logs: LogCache, lacks: Lacks) =>
             message: `Run ${runId} awaits a worker`,
             pending: true
           })
+        case "Compensate":
+          return execute(runId, control.compensate(runId), `Began to undo the steps of run ${runId}`)
+        case "Upgrade":
+          return upgrade(request)
         case "Evict":
           return execute(runId, control.evict(runId, request.stepId), `Evicted ${request.stepId} from run ${runId}`)
         case "Cancel":

@@ -12,6 +12,7 @@ import { readPrinted } from "../Printed.ts"
 import { itemOf } from "../views/FanOut.ts"
 import { withoutSecrets } from "../views/Secrets.ts"
 import { ActionSchema, makeActions } from "./Actions.ts"
+import { makeFeedCache } from "./FeedCache.ts"
 import { makeGraphs } from "./Graphs.ts"
 import { makeLogCache } from "./LogCache.ts"
 import type { Lacks } from "./Requirements.ts"
@@ -28,6 +29,8 @@ import { descendantAt, type WaterfallRow, waterfall } from "./Waterfall.ts"
 
 const MAX_ROWS = 200
 const MAX_UNFOLDED = 20
+const QUOTAS_PER_PAGE = 20
+const PERMITS_PER_QUOTA = 10
 
 const { optional, String: Text, Struct } = Schema
 
@@ -46,6 +49,7 @@ export const apiRoutes = Effect.fnUntraced(function* (lacks: Lacks) {
   const query = yield* RunQuery
   const control = yield* RunControl
   const logs = yield* makeLogCache
+  const emitted = yield* makeFeedCache
   const graphs = yield* makeGraphs
   const perform = yield* makeActions(logs, lacks)
 
@@ -136,6 +140,23 @@ export const apiRoutes = Effect.fnUntraced(function* (lacks: Lacks) {
     }))
   )
 
+  const source = { run: Text, step: Text, feed: Text, generation: whole(1) }
+  const feed = get("feed", Struct(source), ({ run, step: stepId, ...rest }) =>
+    Effect.flatMap(logs.read(run), (log) => emitted(run, log, { ...rest, stepId }))
+  )
+
+  const quotaFilter = Struct({ name: optional(Text), key: optional(Text), after: optional(Text) })
+  const quotas = get("quotas", quotaFilter, (filter) =>
+    Effect.map(query.quotas({ ...filter, limit: QUOTAS_PER_PAGE, waiters: PERMITS_PER_QUOTA }), (page) => ({
+      ...page,
+      quotas: page.quotas.map(({ holders, ...quota }) => ({
+        ...quota,
+        holders: holders.slice(0, PERMITS_PER_QUOTA),
+        holdersTotal: holders.length
+      }))
+    }))
+  )
+
   const action = postAction(Schema.Union(ActionSchema, BulkSchema, ScheduleActionSchema), (request) => {
     if (request._tag === "Bulk") return runList.perform(request)
     return request._tag === "Schedule" ? schedules.perform(request) : perform(request)
@@ -154,6 +175,8 @@ export const apiRoutes = Effect.fnUntraced(function* (lacks: Lacks) {
     graph,
     printed,
     evict,
+    feed,
+    quotas,
     action
   ])
 })

@@ -2,7 +2,16 @@
  * What the server and the page say to each other. It is private to them. Every answer but `record` has a bounded size,
  * however large the store, the run or its values are.
  */
-import type { RunEvent, RunStatus, RunSummary, ScheduleTick, ScheduleView, StepKind, StepStatus } from "@runfold/core"
+import type {
+  QuotaView,
+  RunEvent,
+  RunStatus,
+  RunSummary,
+  ScheduleTick,
+  ScheduleView,
+  StepKind,
+  StepStatus
+} from "@runfold/core"
 import type { PrintedPage } from "../Printed.ts"
 import type { FanOutProgress } from "../views/FanOut.ts"
 
@@ -48,6 +57,7 @@ export interface Gate {
 }
 
 export interface Waiting {
+  /** Empty when the run itself waits for a quota. */
   readonly stepId: string
   readonly name: string
   readonly note: string
@@ -62,6 +72,7 @@ export interface Waiting {
   readonly key?: string | undefined
   readonly childRunId?: string | undefined
   readonly gate?: Gate | undefined
+  readonly quota?: { readonly name: string; readonly key?: string | undefined } | undefined
 }
 
 export interface Interval {
@@ -86,6 +97,8 @@ export interface Run {
   readonly held: boolean
   readonly cancelling: boolean
   readonly compensated: boolean
+  /** It failed and has left steps in effect, which can still be undone. */
+  readonly canCompensate: boolean
   /** How far its compensation got. */
   readonly undoing?: string | undefined
   /** Why this process cannot execute the run, and what to start it with. */
@@ -105,6 +118,10 @@ export interface Run {
   /** The first of the published states. */
   readonly states: ReadonlyArray<{ readonly name: string; readonly value: ValueText }>
   readonly statesTotal: number
+  /** Each with the latest step that has emitted to it. */
+  readonly feeds: ReadonlyArray<{ readonly name: string; readonly stepId: string }>
+  /** The quotas that the run holds for itself. */
+  readonly quotas: ReadonlyArray<{ readonly name: string; readonly key?: string | undefined }>
   readonly startAt?: number | undefined
   readonly timeoutAt?: number | undefined
   readonly priority?: number | undefined
@@ -179,6 +196,9 @@ export interface StepDetail extends StepRow {
   readonly payload?: ValueText | undefined
   /** What a graph's agent was asked. */
   readonly prompt?: ValueText | undefined
+  readonly generation: number
+  /** The names of the feeds that it has emitted to. */
+  readonly feeds: ReadonlyArray<string>
   readonly history: Slice<Span>
   /** Of a fan-out, those that failed first. */
   readonly items?: Slice<FanOutItem> | undefined
@@ -222,6 +242,18 @@ export interface Graph {
   readonly edges: ReadonlyArray<{ readonly from: string; readonly to: string; readonly reference: boolean }>
 }
 
+/** What one step has emitted to one feed since it last ran again, which it has done `resets` times. */
+export interface Emitted {
+  readonly text: string
+  readonly chunks: number
+  /** `text` is only the end. */
+  readonly cut: boolean
+  readonly resets: number
+}
+
+/** With only the first of its holders. */
+export type Quota = QuotaView & { readonly holdersTotal: number }
+
 export type Schedule = Omit<ScheduleView, "input">
 
 /** The answer of each `GET /api/NAME`. */
@@ -244,6 +276,8 @@ export interface Answers {
   }
   readonly schedules: { readonly schedules: ReadonlyArray<Schedule>; readonly next?: string }
   readonly schedule: Schedule & { readonly input: string; readonly ticks: ReadonlyArray<ScheduleTick> }
+  readonly quotas: { readonly quotas: ReadonlyArray<Quota>; readonly next?: string }
+  readonly feed: Emitted
   readonly run: Run
   /** `index` is the row to keep in view: that of the chosen step, else of the step that the slider has reached. */
   readonly steps: Slice<StepRow> & { readonly index?: number | undefined }
@@ -275,6 +309,8 @@ export type Action = RunAction | BulkRequest | ScheduleRequest
 export type RunAction = { readonly runId: string } & (
   | { readonly _tag: "Resume" }
   | { readonly _tag: "HandOver" }
+  | { readonly _tag: "Compensate" }
+  | { readonly _tag: "Upgrade"; readonly version: string; readonly dryRun: boolean }
   | { readonly _tag: "Cancel"; readonly reason: string }
   | { readonly _tag: "Terminate"; readonly reason: string }
   | { readonly _tag: "Evict"; readonly stepId: string }

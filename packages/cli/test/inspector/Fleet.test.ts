@@ -1,12 +1,39 @@
 /** Many runs at once: labels, times, bulk actions and schedules; and runs that live for years. */
-import { EventStore, Schedules } from "@runfold/core"
+import { EventStore, Feed, Quota, Schedules, Step, Workflow } from "@runfold/core"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
+import * as Redacted from "effect/Redacted"
 import { expect, it } from "vitest"
 import { subscription } from "../fixtures/years.ts"
 import { describeInBrowser, eventually, linesOf, openPage, textOf } from "./support/Browser.ts"
 import { startInspector } from "./support/Inspector.ts"
-import { Order, Report } from "./support/Workflows.ts"
+import { Order, Report, world } from "./support/Workflows.ts"
+
+const Tokens = Feed.make("tokens")
+const OneAtATime = Quota.make("llm", { concurrency: 1 })
+
+/** Its first attempt emits and fails, and its second holds the quota until the latch opens. */
+const Chat = Workflow.make({
+  name: "chat",
+  version: "1",
+  run: () => {
+    const say = (...chunks) => Effect.forEach(chunks, (chunk) => Step.emit(Tokens, chunk), { discard: true })
+    const answer = Effect.flatMap(Step.info, ({ attempt }) =>
+      attempt === 1
+        ? Effect.zipRight(say("Goodbye"), Effect.fail("cut off"))
+        : Effect.all([say("Hel", "lo"), world.latch.await, say(" ", { key: Redacted.make("hunter2") })], {
+            discard: true
+          })
+    )
+    return Step.run("answer", answer, { quota: OneAtATime.for("acme"), retry: { attempts: 2, delay: 0 } })
+  }
+})
+
+const Crashing = Workflow.make({
+  name: "crashing",
+  version: "1",
+  run: () => Effect.zipRight(Step.run("pay", Effect.void, { compensate: () => Effect.void }), Effect.die("A bug"))
+})
 
 describeInBrowser("a fleet of runs", () => {
   it("is filtered by label and time, and cancelled in bulk, but for a run that came after the count", async () => {
@@ -71,6 +98,49 @@ describeInBrowser("a fleet of runs", () => {
     await textOf(page.locator("tbody")).toMatch(/^blocked subscription r/)
     await good.run(good.engine.resume("r"))
     await page.getByText("No run matches").waitFor()
+  })
+
+  it("shows a feed as it grows, and who waits for a quota and who has it", async () => {
+    const inspector = await startInspector({ more: [Chat] })
+    const first = inspector.submit(Chat, undefined, "first")
+    const { page, panel } = await openPage(inspector, { run: "first" })
+    await panel.getByRole("link", { name: "tokens" }).click()
+    const feed = page.getByRole("region", { name: "Feed tokens" })
+    await textOf(feed).toMatch(/^Feed tokens 2 chunks Hello The step ran again/)
+    await inspector.submit(Chat, undefined, "second")
+    await inspector.run(inspector.engine.submit(Report, undefined, { runId: "third", quota: OneAtATime.for("acme") }))
+    for (const run of ["second", "third"]) {
+      await page.goto(`${inspector.origin}/?run=${run}`)
+      await textOf(page.getByLabel("Notices")).toMatch(/Waits for .*"llm".*"acme"/)
+    }
+    await page.getByRole("link", { name: "Show who has it" }).click()
+    await textOf(page.getByRole("article")).toMatch(
+      /^llm for acme 1 of 1 in use Holders first › answer since .* Queue second › answer since .* third since/
+    )
+    await page.getByRole("link", { name: "first" }).click()
+    world.latch.unsafeOpen()
+    await first
+    await textOf(feed.locator("pre")).toBe('Hello {"key":"<redacted>"}')
+  })
+
+  it("has a run that can be upgraded where it fits, and one that can be compensated", async () => {
+    const [one, renamed, same] = [subscription("bill"), subscription("invoice", "2"), subscription("bill", "3")]
+    const inspector = await startInspector({ more: [one, Crashing], previous: [renamed, same] })
+    await inspector.submit(one, 3, "r")
+    await inspector.submit(Crashing, undefined, "c")
+    const { page, button, dialog, panel } = await openPage(inspector, { run: "r" })
+    await button("Upgrade").click()
+    await dialog.getByLabel("Version", { exact: true }).fill("2")
+    await button("Upgrade the run").click()
+    await textOf(dialog.getByRole("alert")).toMatch(/"bill".*"invoice"/)
+    await dialog.getByLabel("Version", { exact: true }).fill("3")
+    await button("Upgrade the run").click()
+    await textOf(panel).toMatch(/Version 3 Upgraded to 3, at event \d+/)
+
+    await page.goto(`${inspector.origin}/?run=c`)
+    await button("Compensate").click()
+    await button("Undo the steps").click()
+    await textOf(page.getByRole("heading", { level: 1 })).toBe("crashing failed compensated")
   })
 
   it("has schedules that can be paused, triggered and removed", async () => {

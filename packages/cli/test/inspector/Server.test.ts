@@ -31,6 +31,11 @@ describe("the guards", () => {
     for (const headers of [{}, { authorization: "Bearer wrong" }, { authorization: `Bearer ${inspector.token}x` }]) {
       for (const name of [
         "token",
+        "bulk",
+        "schedules",
+        "schedule",
+        "quotas",
+        "feed",
         "printed",
         "evict",
         "runs",

@@ -1,6 +1,7 @@
 import { render } from "preact"
 import { offerToken } from "./lib/api.ts"
 import { adjust, hrefOf, merge, useRoute } from "./lib/route.ts"
+import { QuotaList } from "./list/QuotaList.tsx"
 import { RunList } from "./list/RunList.tsx"
 import { ScheduleList } from "./list/ScheduleList.tsx"
 import { SchedulePage } from "./list/SchedulePage.tsx"
@@ -14,6 +15,7 @@ const Page = () => {
   const [runId, schedule, view] = [route.get("run"), route.get("schedule"), route.get("view")]
   if (runId !== null) return <RunPage key={runId} runId={runId} route={route} />
   if (schedule !== null) return <SchedulePage key={schedule} name={schedule} />
+  if (view === "quotas") return <QuotaList route={route} />
   return view === "schedules" ? <ScheduleList route={route} /> : <RunList route={route} />
 }
 

@@ -25,6 +25,7 @@ const TONES: Partial<Record<RunEvent["_tag"], Tone>> = {
   RunBlocked: "bad",
   RunTerminated: "bad",
   StepWaiting: "wait",
+  PermitRequested: "wait",
   RunPaused: "wait",
   CancelRequested: "wait",
   CompensationStarted: "wait",
@@ -60,7 +61,13 @@ export const eventDetail = (event: RunEvent): Answers["event"] => {
   return { ...eventLine(event), turn, fields: show(fields as never, position) }
 }
 
-const ROUTINE = new Set<RunEvent["_tag"]>(["StepStarted", "StepCompleted", "StepWaiting", "ChildStarted"])
+const ROUTINE = new Set<RunEvent["_tag"]>([
+  "StepStarted",
+  "StepCompleted",
+  "StepWaiting",
+  "ChildStarted",
+  "PermitRequested"
+])
 
 /** At most one for each stretch of the log. A failure wins its stretch. */
 export const marksOf = (events: ReadonlyArray<RunEvent>): Run["marks"] => {

@@ -8,7 +8,7 @@ import type { Run, ErrorText } from "../Protocol.ts"
 import { axisOf } from "./Axis.ts"
 import { eventLine, marksOf } from "./Events.ts"
 import { line, paragraph, show, showError } from "./BoundedText.ts"
-import { waitingOf } from "./Waits.ts"
+import { admissionWaits, waitingOf } from "./Waits.ts"
 
 const MAX_WAITING = 3
 const MAX_NOT_UNDONE = 10
@@ -23,11 +23,16 @@ const errorOf = ({ ending }: RunState): ErrorText | undefined => {
   return { name, message: paragraph(ending.reason ?? "No reason was given"), causes: [] }
 }
 
-/** Waits for a signal, which a person can end, and after them the other waits of a paused run. */
+/** Waits for a signal, which a person can end, and after them those for a quota and the others of a paused run. */
 const waitingSteps = (state: RunState) =>
   [...(state.ending ? [] : state.openSteps)]
     .flatMap((stepId) => state.steps.get(stepId) ?? [])
-    .filter(({ wait }) => wait?.kind === "signal" || (state.status === "paused" && wait && wait.kind !== "nested"))
+    .filter(
+      ({ wait }) =>
+        wait?.kind === "signal" ||
+        wait?.kind === "quota" ||
+        (state.status === "paused" && wait && wait.kind !== "nested")
+    )
     .sort((a, b) => Number(b.wait?.kind === "signal") - Number(a.wait?.kind === "signal"))
 
 /** The time up to which a snapshot's open steps have lasted. */
@@ -72,6 +77,17 @@ const statesOf = ({ log, state }: Snapshot): Run["states"] =>
     return event._tag === "StatePublished" ? [{ name: line(name), value: show(event.value, position) }] : []
   })
 
+const feedsOf = ({ feeds }: RunState): Run["feeds"] => {
+  const latest = new Map([...feeds].flatMap(([stepId, names]) => [...names].map((name) => [name, stepId] as const)))
+  return [...latest].slice(0, MAX_NAMES).map(([name, stepId]) => ({ name, stepId }))
+}
+
+const hasLeftStepsInEffect = ({ steps, openChildren }: RunState): boolean =>
+  openChildren.size > 0 ||
+  [...steps.values()].some(
+    (step) => step.ref.compensable && (step.status === "completed" || step.inFlight || step.uncertain)
+  )
+
 const upgradesOf = ({ log, event }: Snapshot): Run["upgrades"] =>
   log.events
     .filter((each) => each._tag === "RunUpgraded")
@@ -102,6 +118,7 @@ export const runView = (snapshot: Snapshot, { notUndone, now, lacks, ownerTroubl
     held: state.held,
     cancelling: state.cancel !== undefined && !ending,
     compensated,
+    canCompensate: state.status === "failed" && !compensated && hasLeftStepsInEffect(state),
     undoing: undoingOf({ compensated, status: state.status }, notUndone),
     lacks,
     ownerTrouble,
@@ -112,6 +129,10 @@ export const runView = (snapshot: Snapshot, { notUndone, now, lacks, ownerTroubl
     labels: state.labels,
     states: statesOf(snapshot),
     statesTotal: state.published.size,
+    feeds: feedsOf(state),
+    quotas: [...state.permits.values()]
+      .filter(({ forStep, isGranted, isVoid }) => forStep === undefined && isGranted && !isVoid)
+      .map(({ quota: { name, key } }) => ({ name, key })),
     startAt: created.startAt,
     timeoutAt: created.timeoutAt,
     priority: created.priority,
@@ -130,7 +151,10 @@ export const runView = (snapshot: Snapshot, { notUndone, now, lacks, ownerTroubl
     blame: ending?._tag === "RunFailed" ? blameOf(state, ending.blame) : undefined,
     notUndone: notUndone.slice(0, MAX_NOT_UNDONE).map((each) => ({ ...each, why: line(each.why) })),
     notUndoneTotal: notUndone.length,
-    waiting: waiting.slice(0, MAX_WAITING).flatMap((step) => waitingOf(snapshot, step) ?? []),
+    waiting: [
+      ...admissionWaits(state),
+      ...waiting.slice(0, MAX_WAITING).flatMap((step) => waitingOf(snapshot, step) ?? [])
+    ],
     waitingTotal: waiting.length,
     unread: unread.slice(0, MAX_UNREAD).map(eventLine),
     unreadTotal: unread.length,

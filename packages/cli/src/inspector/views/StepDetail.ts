@@ -10,6 +10,8 @@ import { eventsOf, itemsOf, spansOf, stepRow } from "./Steps.ts"
 import { waitingOf } from "./Waits.ts"
 
 const PAGE = 30
+/** The page polls each of them. */
+const MAX_FEEDS = 5
 const RUNS_A_PROGRAM = new Set<unknown>(["bash", "script", "prompt", "command"])
 
 /** Where each of the panel's lists starts. By default the history shows its end, and the items their start. */
@@ -26,7 +28,10 @@ const itemsPage = ({ state }: Snapshot, step: StepState, from: number): StepDeta
     item: itemOf(item) ?? line(item.nodeName),
     status: item.status,
     childRunId: item.childRunId,
-    error: item.result?._tag === "Failed" ? Text.gist(item.result.error.message) : undefined
+    error:
+      item.result?._tag === "Failed"
+        ? Text.gist(item.result.error.message.replace(/^Child run "[^"]*" failed: /, ""))
+        : undefined
   }))
 }
 
@@ -55,6 +60,8 @@ export const stepDetail = (snapshot: Snapshot, step: StepState, time: number, pa
     prompt: typeof prompt === "string" ? show(prompt, lastPosition) : undefined,
     // A gate's notice has its question, but only the payload's download has the whole of a very long one.
     payload: waiting?.gate && !payload?.cut ? undefined : payload,
+    generation: snapshot.state.generation,
+    feeds: [...(snapshot.state.feeds.get(ref.stepId) ?? [])].slice(0, MAX_FEEDS),
     history: slice(spansOf(snapshot, step, time), pages.history ?? Infinity, PAGE, (span) => span),
     items: itemsPage(snapshot, step, pages.items ?? 0),
     printed: printedOf(snapshot, step, events)

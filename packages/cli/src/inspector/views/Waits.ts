@@ -54,7 +54,19 @@ export const waitingOf = (snapshot: Snapshot, step: StepState): Waiting | undefi
       note: waitNote(wait),
       dueAt: "dueAt" in wait ? wait.dueAt : undefined,
       childRunId: wait.kind === "child" ? wait.childRunId : undefined,
+      quota: wait.kind === "quota" ? { name: wait.quota, key: wait.key } : undefined,
       ...(wait.kind === "signal" && signalWaitOf(snapshot, step, wait))
     }
   )
 }
+
+/** The quota that keeps a run from starting, which belongs to none of its steps. */
+export const admissionWaits = ({ ending, permits }: RunState): Array<Waiting> =>
+  [...(ending ? [] : permits.values())]
+    .filter(({ forStep, isGranted, isVoid }) => forStep === undefined && !isGranted && !isVoid)
+    .map(({ quota: { name, key } }) => ({
+      stepId: "",
+      name: "Not started yet",
+      note: waitNote({ kind: "quota", quota: name, key }),
+      quota: { name, key }
+    }))

@@ -16,7 +16,13 @@ import { workflows, world } from "./Workflows.ts"
 const Address = Context.GenericTag<string>("Address")
 
 /** An engine on a store of its own, with the inspector on top, until the test ends. */
-export const startInspector = async ({ store = MemoryStore.layer(), agent, lacking, more = [] } = {}) => {
+export const startInspector = async ({
+  store = MemoryStore.layer(),
+  agent,
+  lacking,
+  more = [],
+  previous = []
+} = {}) => {
   Object.assign(world, { broken: true, bodies: [], latch: Effect.unsafeMakeLatch(false) })
   const cwd = mkdtempSync(join(tmpdir(), "runfold-inspector-"))
   const runtime = ManagedRuntime.make(
@@ -24,6 +30,7 @@ export const startInspector = async ({ store = MemoryStore.layer(), agent, lacki
       Layer.provideMerge(
         InProcessWorkflowEngine.layer({
           workflows: [...workflows, ...more],
+          previous,
           secretKeys: [randomBytes(32).toString("base64")]
         })
       ),

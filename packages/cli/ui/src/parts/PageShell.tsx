@@ -42,7 +42,7 @@ const TokenForm = () => {
   )
 }
 
-const SECTIONS = { Runs: {}, Schedules: { view: "schedules" } }
+const SECTIONS = { Runs: {}, Schedules: { view: "schedules" }, Quotas: { view: "quotas" } }
 
 interface Props {
   readonly title: string

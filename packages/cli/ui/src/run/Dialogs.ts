@@ -68,6 +68,26 @@ export const terminate = (runId: string): DialogSpec => ({
   action: (typed) => ({ _tag: "Terminate", runId, reason: typed("reason") })
 })
 
+export const compensate = (runId: string): DialogSpec => ({
+  title: "Undo this run's steps?",
+  text: "Its compensations run, latest first. It stays failed, and can then be restarted but not resumed.",
+  confirm: "Undo the steps",
+  destructive: true,
+  fields: [],
+  action: () => ({ _tag: "Compensate", runId })
+})
+
+export const upgrade = ({ runId, version }: Run): DialogSpec => ({
+  title: "Move this run to another version",
+  text: `It is on version ${version}. Its history is replayed on the other first, with no side effect, and it moves only if that fits.`,
+  confirm: "Upgrade the run",
+  fields: [
+    { name: "version", label: "Version", required: true },
+    { name: "dryRun", label: "Only check whether it fits", checkbox: true }
+  ],
+  action: (typed) => ({ _tag: "Upgrade", runId, version: typed("version"), dryRun: typed("dryRun") === "on" })
+})
+
 export const evict = (runId: string, stepId: string, { forgets, steps }: Answers["evict"]): DialogSpec => ({
   title: `Evict ${stepId}?`,
   text: `The run forgets ${number(forgets)} of its ${number(steps)} steps: this one, those inside and around it, and all recorded after it. They run again at once, side effects included, with new idempotency keys.`,

@@ -85,6 +85,16 @@ export const Heading = (view: View) => {
           <Icon name="fork" />
           {present ? "Fork" : "Fork from here"}
         </button>
+        {present && run.canCompensate && (
+          <button
+            class="danger"
+            disabled={run.lacks !== undefined}
+            onClick={() => openDialog(Dialogs.compensate(run.runId))}
+          >
+            <Icon name="undo" />
+            Compensate
+          </button>
+        )}
         {open && !run.cancelling && (
           <button class="danger" onClick={() => openDialog(Dialogs.cancel(run.runId))}>
             <Icon name="stop" />

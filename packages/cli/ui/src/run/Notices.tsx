@@ -4,6 +4,7 @@ import { dateTime, number, visible } from "../lib/format.ts"
 import { adjust } from "../lib/route.ts"
 import { Icon } from "../parts/Icon.tsx"
 import { Link, RunLink } from "../parts/Text.tsx"
+import { UpgradeButton } from "./Panels.tsx"
 import { canResume, isOpen, isPresent, type View } from "./View.ts"
 import { WaitNotice } from "./WaitNotice.tsx"
 
@@ -89,9 +90,13 @@ const Obstacles = (view: View) => {
   return (
     <>
       {blocked && (
-        <Notice tone="bad" title="Blocked: the code does not fit this run's history">
+        <Notice
+          tone="bad"
+          title="Blocked: the code does not fit this run's history"
+          button={isPresent(view) && <UpgradeButton {...view} />}
+        >
           <span>{visible(blocked.message)}</span>
-          <span>Roll the code back or mend it. A worker then tries the run again, and so does Resume.</span>
+          <span>Workers try the run again by themselves, and so does Resume.</span>
         </Notice>
       )}
       {ownerTrouble && (

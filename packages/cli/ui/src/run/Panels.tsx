@@ -1,11 +1,26 @@
 /** The side of a run's page while no step is chosen: the run itself, or the current event. */
 import { clock, dateTime, number, visible } from "../lib/format.ts"
 import { useLive } from "../lib/live.ts"
-import { adjust } from "../lib/route.ts"
+import { adjust, type Query } from "../lib/route.ts"
 import { Icon } from "../parts/Icon.tsx"
 import { Link, RunLink } from "../parts/Text.tsx"
 import { Facts, Failure, Value } from "../parts/Values.tsx"
-import type { View } from "./View.ts"
+import * as Dialogs from "./Dialogs.ts"
+import { isOpen, isPresent, type View } from "./View.ts"
+
+export const UpgradeButton = ({ run, openDialog }: View) => (
+  <button onClick={() => openDialog(Dialogs.upgrade(run))}>Upgrade</button>
+)
+
+const Links = ({ links }: { readonly links: ReadonlyArray<readonly [text: string, to: Query]> }) => (
+  <ul>
+    {links.map(([text, to]) => (
+      <li key={text}>
+        <Link to={to}>{visible(text)}</Link>
+      </li>
+    ))}
+  </ul>
+)
 
 const Upgrades = ({ run: { runId, upgrades } }: View) => (
   <ul>
@@ -20,10 +35,15 @@ const Upgrades = ({ run: { runId, upgrades } }: View) => (
 export const RunPanel = (view: View) => {
   const { run } = view
   const { runId, states, statesTotal } = run
+  const feeds = run.feeds.map(({ name, stepId }) => [name, { run: runId, step: stepId, at: view.at }] as const)
+  const quotas = run.quotas.map(
+    ({ name, key }) => [key === undefined ? name : `${name} for ${key}`, { view: "quotas", name, key }] as const
+  )
   return (
     <aside class="card panel" aria-label="Run">
       <header>
         <h2>Run</h2>
+        {isPresent(view) && isOpen(run) && !run.blocked && <UpgradeButton {...view} />}
       </header>
       <div class="panel-body">
         <Facts
@@ -32,6 +52,8 @@ export const RunPanel = (view: View) => {
             Version: run.version,
             Upgraded: run.upgrades.length > 0 && <Upgrades {...view} />,
             Patches: run.patches.length > 0 && run.patches.join(", "),
+            Feeds: feeds.length > 0 && <Links links={feeds} />,
+            Holds: quotas.length > 0 && <Links links={quotas} />,
             Runner: run.runner,
             Turns: number(run.turn),
             Epoch: run.epoch > 1 && number(run.epoch),

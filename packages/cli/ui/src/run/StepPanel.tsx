@@ -13,6 +13,7 @@ import { Empty, Link, Name, RunLink } from "../parts/Text.tsx"
 import { toastError } from "../parts/Toasts.tsx"
 import { Facts, Failure, Section, Value } from "../parts/Values.tsx"
 import * as Dialogs from "./Dialogs.ts"
+import { Feed } from "./Feed.tsx"
 import { announcedWaits } from "./Notices.tsx"
 import { Printed } from "./Printed.tsx"
 import { isPresent, moveTo, selectStep, type View } from "./View.ts"
@@ -112,6 +113,9 @@ const StepBody = (props: Props) => {
         {printed && (
           <Printed key={printed.position} runId={runId} attempt={printed} isAhead={isAhead} onText={setHasPrinted} />
         )}
+        {step.feeds.map((name) => (
+          <Feed key={name} step={step} name={name} isPast={!isPresent(view)} />
+        ))}
         <Value title="Output" runId={runId} shown={step.output} />
         <Failure title={step.status === "failed" ? "Error" : "Latest error"} runId={runId} error={error} />
         <Value title="Prompt" runId={runId} shown={step.prompt} />

@@ -27,7 +27,7 @@ interface Props {
 
 /** A wait, with the buttons that end it. */
 export const WaitNotice = ({ view, runId, wait }: Props) => {
-  const { gate, signal, childRunId, answered } = wait
+  const { gate, signal, childRunId, answered, quota } = wait
   const answerable = isPresent(view) && !view.run.cancelling && !answered
   return (
     <div class="notice wait">
@@ -63,6 +63,11 @@ export const WaitNotice = ({ view, runId, wait }: Props) => {
           <button class="primary" onClick={() => view.openDialog(Dialogs.signal(runId, wait))}>
             Send signal
           </button>
+        )}
+        {quota && (
+          <Link to={{ view: "quotas", ...quota }} class="button">
+            Show who has it
+          </Link>
         )}
         {childRunId !== undefined && (
           <Link to={{ run: childRunId }} class="button">
