@@ -1,8 +1,18 @@
 import { describe, expect, it } from "@effect/vitest"
 import { MemoryStore } from "@runfold/adapter-memory"
-import { EventStore, InProcessWorkflowEngine, Quota, Replay, Signal, Step, Worker, Workflow } from "@runfold/core"
-import { Chunk, Effect, Layer, Metric, Option, Schema, Stream, TestClock } from "effect"
-import { eventually, ports, transcript } from "./support.ts"
+import {
+  EventStore,
+  InProcessWorkflowEngine,
+  Quota,
+  Replay,
+  Signal,
+  Step,
+  StoreUnavailable,
+  Worker,
+  Workflow
+} from "@runfold/core"
+import { Chunk, Effect, Layer, Logger, LogLevel, Metric, Option, Schema, Stream, TestClock } from "effect"
+import { eventually, ports } from "./support.ts"
 
 const make = (name, run) => Workflow.make({ name, version: "1", run })
 const Go = Signal.make("go")
@@ -37,7 +47,6 @@ const start = (store, workflows, worker?, options = {}) =>
       ...all[0],
       replay: all[1],
       cost,
-      transcript: (runId) => Effect.provide(transcript(runId), context),
       ended: (count) =>
         eventually(Effect.map(query.list({ status: "completed", limit: 10_000 }), ({ runs }) => runs.length === count)),
       holders: Effect.map(query.quotas(), ({ quotas }) =>
@@ -62,38 +71,50 @@ const gauge = () => {
 }
 
 describe("the cost of a quota", () => {
-  /** Forty grants in a row, each made by a process that is new to the queue or not. */
-  const costOfGrants = (waiters, isCold) =>
+  /** Twenty grants by a process that knows the queue, and then twenty by processes that are new to it. */
+  const costOfGrants = (waiters) =>
     Effect.gen(function* () {
       const store = yield* MemoryStore.make
-      let node = yield* start(store, [Holding])
+      const first = yield* start(store, [Holding], undefined, { warmRuns: 0 })
       for (const n of range(waiters + 1))
-        yield* node.engine.submit(Holding, null, { runId: `r${n}`, quota: One, detach: true })
+        yield* first.engine.submit(Holding, null, { runId: `r${n}`, quota: One, detach: true })
       const costs = []
       for (const n of range(40)) {
-        if (isCold) node = yield* start(store, [])
+        const node = n < 20 ? first : yield* start(store, [])
         const before = { ...node.cost }
         yield* node.control.terminate(`r${n}`)
         yield* settle
         costs.push({ calls: node.cost.calls - before.calls, records: node.cost.records - before.records })
       }
-      expect(yield* node.holders).toEqual(["r40"])
-      const median = (field) => costs.map((cost) => cost[field]).sort((a, b) => a - b)[20]
+      expect(yield* first.holders).toEqual(["r40"])
+      const median = (some) => some.sort((a, b) => a.calls - b.calls || a.records - b.records)[10]
       return {
-        calls: median("calls"),
-        records: median("records"),
+        warm: median(costs.slice(0, 20)),
+        cold: median(costs.slice(20)),
         most: Math.max(...costs.map(({ records }) => records))
       }
     })
 
   it.scoped("is the same for a grant with 100 waiters as with 1,000", () =>
     Effect.gen(function* () {
-      const [few, many] = [yield* costOfGrants(100, false), yield* costOfGrants(1000, false)]
-      expect([many.calls, many.records]).toEqual([few.calls, few.records])
+      const [few, many] = [yield* costOfGrants(100), yield* costOfGrants(1000)]
+      expect(many.warm).toEqual(few.warm)
       // A process that is new to a queue reads its latest segment, however many there are.
-      const cold = yield* costOfGrants(1000, true)
-      expect(cold.calls).toBeLessThanOrEqual(many.calls + 4)
-      expect(cold.most).toBeLessThan(300)
+      expect(many.cold.calls).toBeLessThanOrEqual(many.warm.calls + 4)
+      expect(many.most).toBeLessThan(300)
+    })
+  )
+
+  it.scoped("is a few more reads for a grant behind waiters that were cancelled", () =>
+    Effect.gen(function* () {
+      const node = yield* start(yield* MemoryStore.make, [Holding])
+      for (const n of range(62)) yield* node.engine.submit(Holding, null, { runId: `r${n}`, quota: One })
+      for (const n of range(60)) yield* node.engine.cancel(`r${n + 1}`)
+      expect((yield* node.query.quotas()).quotas).toMatchObject([{ queued: 1, waiters: [{ runId: "r61" }] }])
+      const before = node.cost.calls
+      yield* node.control.terminate("r0")
+      expect(node.cost.calls - before).toBeLessThan(20)
+      expect(yield* node.holders).toEqual(["r61"])
     })
   )
 
@@ -170,6 +191,47 @@ describe("a quota", () => {
       expect(order).toEqual(range(300))
       yield* noLedgers(store)
     })
+  )
+
+  it.scoped("holds from one segment to the next while a third of its ledger's calls fail or lose their answers", () =>
+    Effect.gen(function* () {
+      const store = yield* MemoryStore.make
+      const segments = new Set()
+      let seed = 1
+      const chance = () => (seed = (seed * 48_271) % 2_147_483_647) % 6 === 0
+      const down = Effect.fail(new StoreUnavailable({ message: "Down" }))
+      const flaky = (streamId, call) =>
+        streamId.startsWith("quota/")
+          ? Effect.suspend(() => (chance() ? down : Effect.tap(call, () => (chance() ? down : settle))))
+          : call
+      const unsteady = {
+        ...store,
+        append: (request) =>
+          flaky(
+            request.streamId,
+            Effect.tap(store.append(request), () => void segments.add(request.streamId))
+          ),
+        read: (streamId, range) => flaky(streamId, store.read(streamId, range)),
+        remove: (stream) => flaky(stream.streamId, store.remove(stream))
+      }
+      const { seen, around } = gauge()
+      const quota = Quota.make("few", { concurrency: 8 })
+      const Wide = make("wide", () =>
+        Effect.forEach(range(60), (n) => Step.run(`s${n}`, around(), { quota }), { concurrency: "unbounded" })
+      )
+      const nodes = yield* Effect.all(range(3).map(() => start(unsteady, [Wide], {}, { leaseDuration: "1000 days" })))
+      for (const node of [...nodes, ...nodes]) yield* Effect.fork(node.engine.submit(Wide, null))
+      const left = Effect.all([ledgers(store), store.list({ kind: "run", status: ["completed"], limit: 9 })])
+      yield* eventually(
+        Effect.zipRight(
+          TestClock.adjust(500),
+          Effect.map(left, ([kept, ended]) => kept.length === 0 && ended.length === 6)
+        )
+      )
+      expect(seen.total).toBe(360)
+      expect(seen.most).toBeLessThanOrEqual(8)
+      expect([...segments].filter((streamId) => streamId.startsWith("quota/")).length).toBeGreaterThan(2)
+    }).pipe(Logger.withMinimumLogLevel(LogLevel.None))
   )
 
   it.scoped("bounds the steps of one run with no worker, and is free between attempts", () =>
@@ -257,9 +319,9 @@ describe("a quota", () => {
       const last = yield* node.engine.submit(Call, null, { runId: "last" })
       yield* node.engine.cancel("cancelled")
       yield* TestClock.adjust(1000)
-      yield* eventually(Effect.map(node.transcript("hasty"), (lines) => lines.includes("PermitWithdrawn")))
+      yield* eventually(Effect.map(node.query.quotas(), ({ quotas }) => quotas[0].queued === 1))
       expect((yield* node.query.quotas()).quotas).toMatchObject([
-        { kind: "rate", inUse: 1, queued: 3, waiters: [{ runId: "last", stepId: "call" }] }
+        { kind: "rate", inUse: 1, queued: 1, waiters: [{ runId: "last", stepId: "call" }] }
       ])
       yield* TestClock.adjust("1 hour")
       expect(yield* node.query.result(last)).toBe("called")
@@ -379,6 +441,23 @@ describe("a worker under a backlog", () => {
         Effect.sync(() => order.push(note ?? name))
       )
     )
+
+  it.scoped("is back to one claim a poll once it has caught up", () =>
+    Effect.gen(function* () {
+      const [store, claims] = [yield* MemoryStore.make, []]
+      const noted = { ...store, claim: (request) => Effect.tap(store.claim(request), () => claims.push(request)) }
+      const { engine, ended } = yield* start(noted, [noting([], "job")], { concurrency: 2 })
+      for (const _ of range(10)) yield* engine.submit("job", null, { detach: true })
+      yield* ended(10)
+      const count = claims.length
+      yield* eventually(Effect.sync(() => claims.length > count + 20))
+      const ofRuns = claims.slice(-10).filter(({ routes }) => !routes.includes("timer"))
+      expect(
+        new Set(ofRuns.map(({ routes, name, exceptNames }) => `${routes.length} ${name} ${exceptNames}`)).size
+      ).toBe(1)
+      expect(ofRuns[0].routes).toEqual(expect.arrayContaining(["2:p1:workflow:job@1", "2:p5:workflow:job@1"]))
+    })
+  )
 
   it.scoped("takes runs by priority, and every tenth by its age", () =>
     Effect.gen(function* () {

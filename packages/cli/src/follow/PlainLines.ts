@@ -50,7 +50,7 @@ const runWords = ({ parent, state }: RunNode, event: RunEvent): Words | undefine
     case "TurnStarted":
       return event.takeover ? ["recovered"] : undefined
     case "PermitRequested":
-      return event.granted || event.forStep !== undefined
+      return event.place === undefined || event.forStep !== undefined
         ? undefined
         : ["waiting", `for ${quotaLabel(event.quota.name, event.quota.key)}`]
     case "RunReopened":

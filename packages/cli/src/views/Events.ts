@@ -7,7 +7,7 @@ import { messageWithCauses } from "./Errors.ts"
 
 /** Shown in a column of their own, or of use to the engine only. `--json` has them all. */
 const LEFT_OUT = new Set(
-  "_tag position at turn stepId kind nodeId nodeName parent meta compensable id runId seed nonce fromNonce rules hash after offset bookmark anonymous signalIds keyIds published ticket direct permits".split(
+  "_tag position at turn stepId kind nodeId nodeName parent meta compensable id runId seed nonce fromNonce rules hash after offset bookmark anonymous signalIds keyIds published ticket place direct permits".split(
     " "
   )
 )

@@ -69,7 +69,7 @@ export const describeEvent = (event: RunEvent): string => {
     case "ChildEnded":
       return `Run ${event.childRunId} ${event.status}`
     case "PermitRequested":
-      return `${event.granted ? "Has" : "Queues for"} ${describeQuota(event.quota)}`
+      return `${event.place ? "Queues for" : "Has"} ${describeQuota(event.quota)}`
     case "PermitGranted":
       return `Has ${describeQuota(event.quota)}`
     case "FeedOpened":

@@ -24,10 +24,10 @@ export const callLedger = (
     return Effect.as(outlastOutage(env, giveBack), { _tag: "PermitGivenBack", ticket })
   }
   const { runId, nonce } = state.created
-  const asked = { ticket, runId, nonce, turn: state.turn, forStep: command.forStep, askedAt: env.now() }
+  const asked = { ticket, runId, nonce, forStep: command.forStep, askedAt: env.now() }
   return outlastOutage(env, quotas.checkNesting(command.enclosing, command.limits)).pipe(
     Effect.zipRight(quotas.ask(quota, asked)),
-    Effect.map((isGranted): PermitInput => ({ _tag: "PermitAnswered", ticket, isGranted })),
+    Effect.map((place): PermitInput => ({ _tag: "PermitAnswered", ticket, place })),
     Effect.catchTag("InvalidInput", (error) =>
       Effect.succeed<PermitInput>({ _tag: "PermitRefused", ticket, error: serializeError(error) })
     )

@@ -182,6 +182,8 @@ class TurnLoop {
         const fiber = env.background(callLedger(env, log.state, command))
         return fiber.addObserver((exit) => (Exit.isSuccess(exit) ? this.feed(exit.value) : this.leave(exit, true)))
       }
+      case "WithdrawTicket":
+        return this.parts.env.quotas.withdraw(command.quota, command.place)
       case "ConfirmPermit":
         return this.parts.env.quotas.confirm(command.quota, command.ticket)
       case "SetTimer":

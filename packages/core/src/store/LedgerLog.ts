@@ -103,7 +103,7 @@ export class LedgerLog {
   }
 
   private fold(segment: string, event: LedgerEvent): void {
-    if (event._tag === "SegmentOpened") this.ledger = open(segment, event)
+    if (event._tag === "SegmentOpened") this.ledger = open(segment, this.incarnation, event)
     else if (this.ledger) evolve(this.ledger, event)
   }
 
@@ -201,8 +201,8 @@ export class LedgerLog {
     })
   }
 
-  /** The first of the queue. Yields fewer if the ledger has moved on, and their segment is gone. */
-  waiters(count: number): Effect.Effect<Array<Waiter>, StoreError> {
+  /** The first of the queue, but for those that are `leaving`. Yields fewer if the ledger has moved on, and their segment is gone. */
+  waiters(count: number, leaving?: ReadonlySet<number>): Effect.Effect<Array<Waiter>, StoreError> {
     return Effect.gen(this, function* () {
       const { ledger, incarnation } = this
       const found: Array<Waiter> = []
@@ -214,8 +214,12 @@ export class LedgerLog {
           const header = yield* this.read(segment, { after, upTo: after + page, incarnation }, (event) => {
             after = event.position
             if (event._tag !== "TicketQueued" || found.length === count) return
-            const { ticket, runId, nonce, turn, forStep, askedAt } = event
-            found.push({ ticket: { ticket, runId, nonce, turn, forStep, askedAt }, rest: { segment, after } })
+            const { ticket, runId, nonce, forStep, askedAt, number } = event
+            if (ledger.withdrawn.has(number) || leaving?.has(number)) return
+            found.push({
+              ticket: { ticket, runId, nonce, forStep, askedAt },
+              rest: { segment, after, number: number + 1 }
+            })
           })
           if (header === undefined) return found
           end = header.version
@@ -229,7 +233,7 @@ export class LedgerLog {
 
   /** What to decide on for a key that is idle. */
   blank(limit: QuotaLimit): Ledger {
-    return open(this.id, blankOpening(limit))
+    return open(this.id, "", blankOpening(limit))
   }
 
   /** The write that carries a decision out, if it needs one. `ledger` is this log's, or blank. */

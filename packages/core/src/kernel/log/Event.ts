@@ -4,6 +4,7 @@
  */
 import * as Schema from "effect/Schema"
 import { JsonSchema as Json, SerializedErrorSchema } from "./SerializedError.ts"
+import { QueuePlace } from "../quota/Ledger.ts"
 import { QuotaLimit } from "../quota/Limit.ts"
 
 const { Boolean: Flag, Literal, Number: Num, String: Text, Struct, optional } = Schema
@@ -215,8 +216,8 @@ export const eventSchemas = [
   event("FeedOpened", { step: Text, feed: Text }),
   event("RunLabelled", { labels: Labels, after }),
 
-  /** The quota's ledger has the ticket: in its queue, or `granted`. One with no `forStep` is for the run itself. */
-  event("PermitRequested", { ...permit, granted: optional(Flag) }),
+  /** The quota's ledger has the ticket: at this `place` in its queue, or else granted. One with no `forStep` is for the run itself. */
+  event("PermitRequested", { ...permit, place: optional(QueuePlace) }),
   /** A wake-up, from whoever made the grant. It may come twice. A `direct` one was also the answer to its request. */
   event("PermitGranted", { id: Text, ...permit, direct: optional(Flag) }),
   /** The run no longer waits for it, and will return it if it is granted all the same. */

@@ -1,11 +1,22 @@
 /** Decides one commit of a ledger: what comes back, who is granted a permit, who has to wait, and when to look again. */
-import { expiredUses, type Holder, type Ledger, type LedgerBody, type Place, type Ticket } from "./Ledger.ts"
+import {
+  expiredUses,
+  type Head,
+  type Holder,
+  isWaiting,
+  type Ledger,
+  type LedgerBody,
+  type QueuePlace,
+  type Ticket
+} from "./Ledger.ts"
 import { isRate, type QuotaLimit } from "./Limit.ts"
 
 export type Move =
   | { readonly _tag: "Ask"; readonly limit: QuotaLimit; readonly ticket: Ticket }
   /** `wasUsed` unless it is certain that nothing started on the permit. */
   | { readonly _tag: "Return"; readonly ticket: string; readonly wasUsed: boolean }
+  /** Only once the run's log says that it no longer waits. A ticket that has been granted meanwhile is still to be returned. */
+  | { readonly _tag: "Withdraw"; readonly place: QueuePlace }
   /** The run's log has the permit, so from here the run sees to its return. */
   | { readonly _tag: "Told"; readonly ticket: string }
   /** Only grants what time has freed. */
@@ -14,7 +25,7 @@ export type Move =
 export interface Waiter {
   readonly ticket: Ticket
   /** Where the queue goes on behind it. */
-  readonly rest: Place
+  readonly rest: Head
 }
 
 /** Whoever grants a permit tells its run. If that has not been recorded after this long, anyone does. */
@@ -22,10 +33,11 @@ export const TELLING_GRACE_MS = 2000
 /** Bounds a record, and the runs that one commit wakes. */
 const MAX_SERVED = 256
 
-/** The ledger with the moves' returns taken in, before anything is granted. */
+/** The ledger with the moves' returns and withdrawals taken in, before anything is granted. */
 export interface Tally {
   readonly limit: QuotaLimit
   readonly returned: ReadonlySet<string>
+  readonly withdrawn: ReadonlySet<number>
   readonly used: number
   /** How many of the ledger's uses have expired. */
   readonly expired: number
@@ -37,17 +49,18 @@ export interface Tally {
 
 export const tally = (ledger: Ledger, moves: ReadonlyArray<Move>, now: number): Tally => {
   let { limit } = ledger
-  const [returned, used] = [new Set<string>(), new Set<string>()]
+  const [returned, used, withdrawn] = [new Set<string>(), new Set<string>(), new Set<number>()]
   for (const move of moves) {
     if (move._tag === "Ask") limit = move.limit
+    if (move._tag === "Withdraw" && isWaiting(ledger, move.place)) withdrawn.add(move.place.number)
     if (move._tag !== "Return" || !ledger.holders.has(move.ticket)) continue
     returned.add(move.ticket)
     if (move.wasUsed && isRate(limit)) used.add(move.ticket)
   }
   const expired = expiredUses(ledger.uses, limit, now)
   const free = limit.max - (ledger.holders.size - returned.size) - (ledger.uses.length - expired + used.size)
-  const toServe = Math.max(0, Math.min(free, ledger.waiting, MAX_SERVED))
-  return { limit, returned, used: used.size, expired, free, toServe }
+  const toServe = Math.max(0, Math.min(free, ledger.waiting - withdrawn.size, MAX_SERVED))
+  return { limit, returned, withdrawn, used: used.size, expired, free, toServe }
 }
 
 export interface Decision {
@@ -83,13 +96,13 @@ export const decide = (
   id: string,
   now: number
 ): Decision => {
-  const { limit, returned, used } = counts
+  const { limit, returned, withdrawn, used } = counts
   const served = waiters.map(({ ticket }): Holder => ({ ...ticket, grantedAt: now }))
   const granted = [...served]
   const queued: Array<LedgerBody> = []
   const told = new Set<string>()
   let free = counts.free - served.length
-  let waiting = ledger.waiting - served.length
+  let waiting = ledger.waiting - withdrawn.size - served.length
   for (const move of moves) {
     if (move._tag === "Told" && ledger.untold.has(move.ticket)) told.add(move.ticket)
     if (move._tag !== "Ask" || ledger.holders.has(move.ticket.ticket)) continue
@@ -98,7 +111,7 @@ export const decide = (
       granted.push({ ...move.ticket, grantedAt: now, direct: true })
     } else {
       waiting++
-      queued.push({ _tag: "TicketQueued", ...move.ticket })
+      queued.push({ _tag: "TicketQueued", ...move.ticket, number: ledger.issued + queued.length })
     }
   }
 
@@ -125,11 +138,12 @@ export const decide = (
     returned: [...returned],
     used,
     told: [...told],
+    withdrawn: [...withdrawn],
     granted,
     head: waiters.at(-1)?.rest
   }
   const isIdle = holding === 0 && waiting === 0 && free === limit.max
-  const hasNews = isIdle || returned.size + told.size + granted.length + queued.length > 0
+  const hasNews = isIdle || returned.size + withdrawn.size + told.size + granted.length + queued.length > 0
   return {
     events: hasNews ? [moved, ...queued] : [],
     granted,

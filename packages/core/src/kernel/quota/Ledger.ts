@@ -15,7 +15,6 @@ const Ticket = Struct({
   runId: Text,
   /** Tells the run from a later one with its id. */
   nonce: Text,
-  turn: Num,
   /** Absent when the permit is for the run itself. */
   forStep: optional(Text),
   askedAt: Num
@@ -26,9 +25,13 @@ export type Ticket = typeof Ticket.Type
 const Holder = Struct({ ...Ticket.fields, grantedAt: Num, direct: optional(Flag) })
 export type Holder = typeof Holder.Type
 
-/** The queue goes on with the records after this position. */
-const Place = Struct({ segment: Text, after: Num })
-export type Place = typeof Place.Type
+/** The queue goes on with the records after this position, and with the tickets from this number on. */
+const Head = Struct({ segment: Text, after: Num, number: Num })
+export type Head = typeof Head.Type
+
+/** By which a run withdraws its ticket. Tickets are numbered anew each time that a key comes into use. */
+export const QueuePlace = Struct({ incarnation: Text, number: Num })
+export type QueuePlace = typeof QueuePlace.Type
 
 export const ledgerSchemas = [
   Struct({
@@ -38,8 +41,10 @@ export const ledgerSchemas = [
     holders: List(Holder),
     untold: List(Text),
     uses: List(Num),
+    issued: Num,
     waiting: Num,
-    head: optional(Place)
+    withdrawn: List(Num),
+    head: optional(Head)
   }),
   /** The first record of every commit but a segment's first. Its `id` tells a writer whether its commit has landed. */
   Struct({
@@ -50,11 +55,12 @@ export const ledgerSchemas = [
     /** How many of those count against the rate from now. */
     used: Num,
     told: List(Text),
+    withdrawn: List(Num),
     granted: List(Holder),
     /** Present if any of those came from the queue. */
-    head: optional(Place)
+    head: optional(Head)
   }),
-  Struct({ _tag: Literal("TicketQueued"), ...Ticket.fields }),
+  Struct({ _tag: Literal("TicketQueued"), ...Ticket.fields, number: Num }),
   /** Only in the first segment, once that is closed: the ledger goes on there. */
   Struct({ _tag: Literal("SegmentAdded"), segment: Text })
 ] as const
@@ -67,6 +73,7 @@ type Opening = Extract<LedgerBody, { readonly _tag: "SegmentOpened" }>
 export interface Ledger {
   /** As the latest request gave it, so that a deploy can change the numbers. */
   limit: QuotaLimit
+  readonly incarnation: string
   /** The stream that is appended to, and how much of it is folded. */
   readonly segment: string
   position: number
@@ -77,8 +84,12 @@ export interface Ledger {
   readonly untold: Set<string>
   /** When the permits of a rate were used, in order. */
   readonly uses: Array<number>
+  /** How many tickets have ever been queued, and how many of them still wait. */
+  issued: number
   waiting: number
-  head: Place | undefined
+  /** The numbers of those behind the head that no longer do. */
+  readonly withdrawn: Set<number>
+  head: Head | undefined
   /** How many entries the segment began with, and how many it has gained. */
   readonly openingSize: number
   growth: number
@@ -91,22 +102,33 @@ export const blankOpening = (limit: QuotaLimit): Opening => ({
   holders: [],
   untold: [],
   uses: [],
-  waiting: 0
+  issued: 0,
+  waiting: 0,
+  withdrawn: []
 })
 
-export const open = (segment: string, { limit, earlier, holders, untold, uses, waiting, head }: Opening): Ledger => ({
-  limit,
-  segment,
-  position: 1,
-  earlier,
-  holders: new Map(holders.map((holder) => [holder.ticket, holder])),
-  untold: new Set(untold),
-  uses: [...uses],
-  waiting,
-  head,
-  openingSize: earlier.length + holders.length + uses.length,
-  growth: 0
-})
+export const open = (segment: string, incarnation: string, opening: Opening): Ledger => {
+  const { limit, earlier, holders, untold, uses, issued, waiting, withdrawn, head } = opening
+  return {
+    limit,
+    incarnation,
+    segment,
+    position: 1,
+    earlier,
+    holders: new Map(holders.map((holder) => [holder.ticket, holder])),
+    untold: new Set(untold),
+    uses: [...uses],
+    issued,
+    waiting,
+    withdrawn: new Set(withdrawn),
+    head,
+    openingSize: earlier.length + holders.length + uses.length + withdrawn.length,
+    growth: 0
+  }
+}
+
+export const isWaiting = (ledger: Ledger, { incarnation, number }: QueuePlace): boolean =>
+  incarnation === ledger.incarnation && number >= (ledger.head?.number ?? Infinity) && !ledger.withdrawn.has(number)
 
 /** How many of the first uses are a whole window ago. */
 export const expiredUses = (uses: ReadonlyArray<number>, { perMs = 0 }: QuotaLimit, now: number): number => {
@@ -115,15 +137,17 @@ export const expiredUses = (uses: ReadonlyArray<number>, { perMs = 0 }: QuotaLim
 }
 
 export const evolve = (ledger: Ledger, event: LedgerEvent): void => {
-  const { holders, untold, uses } = ledger
+  const { holders, untold, uses, withdrawn } = ledger
   ledger.position = event.position
   ledger.growth++
-  if (event._tag === "TicketQueued" && ledger.waiting++ === 0) {
-    ledger.head = { segment: ledger.segment, after: event.position - 1 }
+  if (event._tag === "TicketQueued") {
+    ledger.waiting++
+    ledger.issued = event.number + 1
+    ledger.head ??= { segment: ledger.segment, after: event.position - 1, number: event.number }
   }
   if (event._tag !== "PermitsMoved") return
   ledger.limit = event.limit ?? ledger.limit
-  ledger.growth += event.granted.length
+  ledger.growth += event.granted.length + event.withdrawn.length
   uses.splice(0, expiredUses(uses, ledger.limit, event.at))
   // Writers' clocks differ, so the latest use need not be the last.
   const later = uses.splice(uses.findLastIndex((at) => at <= event.at) + 1)
@@ -136,7 +160,13 @@ export const evolve = (ledger: Ledger, event: LedgerEvent): void => {
     untold.add(holder.ticket)
     if (!holder.direct) ledger.waiting--
   }
-  ledger.head = ledger.waiting > 0 ? (event.head ?? ledger.head) : undefined
+  for (const number of event.withdrawn) withdrawn.add(number)
+  ledger.waiting -= event.withdrawn.length
+  const head = ledger.waiting > 0 ? (event.head ?? ledger.head) : undefined
+  for (let number = ledger.head?.number ?? Infinity; number < (head?.number ?? ledger.issued); number++) {
+    withdrawn.delete(number)
+  }
+  ledger.head = head
 }
 
 /** The segments from the queue's head on. */
@@ -154,7 +184,9 @@ export const nextOpening = (ledger: Ledger): Opening => ({
   holders: [...ledger.holders.values()],
   untold: [...ledger.untold],
   uses: ledger.uses,
+  issued: ledger.issued,
   waiting: ledger.waiting,
+  withdrawn: [...ledger.withdrawn],
   head: ledger.head
 })
 

@@ -5,6 +5,7 @@
 import type { Accumulator } from "../log/Accumulator.ts"
 import type { EventOf } from "../log/Event.ts"
 import type { RunState } from "../log/RunState.ts"
+import type { QueuePlace } from "./Ledger.ts"
 import { isRate, type QuotaLimit } from "./Limit.ts"
 
 export interface Permit {
@@ -15,6 +16,8 @@ export interface Permit {
   /** Otherwise the run has withdrawn the request, or its owner was lost before recording it. */
   readonly isWanted: boolean
   readonly isGranted: boolean
+  /** Where it was queued, if it was. */
+  readonly place?: QueuePlace | undefined
   /** An earlier turn may have used or returned it, so it can only be returned. */
   readonly isVoid: boolean
 }
@@ -45,9 +48,9 @@ export const evolvePermit = (
   switch (event._tag) {
     case "PermitRequested": {
       // The grant may have reached the log first.
-      const isGranted = event.granted === true || known !== undefined
-      const { quota, forStep } = event
-      return void permits.set(ticket, { ticket, quota, forStep, isWanted: true, isGranted, isVoid: false })
+      const { quota, forStep, place } = event
+      const isGranted = place === undefined || known !== undefined
+      return void permits.set(ticket, { ticket, quota, forStep, place, isWanted: true, isGranted, isVoid: false })
     }
     case "PermitGranted": {
       const { quota, forStep, direct = false } = event

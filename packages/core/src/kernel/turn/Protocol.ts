@@ -11,6 +11,7 @@ import type { Mark } from "./Marks.ts"
 import type { Playback } from "./Playback.ts"
 import type { AttemptResult, BodyStep, ChildStep, Delivery, Request } from "./Requests.ts"
 import type { Outcome } from "../log/Outcome.ts"
+import type { QueuePlace } from "../quota/Ledger.ts"
 import type { QuotaLimit } from "../quota/Limit.ts"
 
 type Message<Tag extends string, Fields = unknown> = { readonly _tag: Tag } & Readonly<Fields>
@@ -65,8 +66,8 @@ export type ChildInput =
   | Message<"ChildAskedToStop", { link: ChildLink }>
 
 export type PermitInput =
-  /** A ticket that is not granted is in the queue. */
-  | Message<"PermitAnswered", { ticket: string; isGranted: boolean }>
+  /** A ticket with no place in the queue is granted. */
+  | Message<"PermitAnswered", { ticket: string; place: QueuePlace | undefined }>
   | Message<"PermitRefused", { ticket: string; error: SerializedError }>
   | Message<"PermitGivenBack", { ticket: string }>
   | Message<"QuotaLookedAt">
@@ -145,6 +146,8 @@ export type Command =
     >
   /** The log has the permit, so nobody need tell the run of it. */
   | Message<"ConfirmPermit", { ticket: string; quota: QuotaLimit }>
+  /** The log says that the run no longer waits there. */
+  | Message<"WithdrawTicket", { quota: QuotaLimit; place: QueuePlace }>
   /** Answered by `PermitGivenBack`. */
   | Message<"ReturnPermit", { ticket: string; quota: QuotaLimit; wasUsed: boolean }>
   /** Has the ledger grant what time has freed. Answered by `QuotaLookedAt`. */

@@ -8,6 +8,7 @@
 import type { RunEvent, StepRef } from "../log/Event.ts"
 import type { RunState } from "../log/RunState.ts"
 import type { SerializedError } from "../log/SerializedError.ts"
+import type { QueuePlace } from "../quota/Ledger.ts"
 import { identityOfLimit, isRate, type QuotaLimit } from "../quota/Limit.ts"
 import { namesHeldBy } from "../quota/Nesting.ts"
 import { enclosingAttempts } from "../quota/Permits.ts"
@@ -23,6 +24,7 @@ interface Ticket {
   /** The ledger has yet to answer. */
   isAsking: boolean
   isGranted: boolean
+  place?: QueuePlace | undefined
 }
 
 /** The tickets of one attempt, or of the run, in the order in which they are taken. */
@@ -51,6 +53,8 @@ export class Tickets {
   private readonly byId = new Map<string, Ticket>()
   /** Back in their ledgers, which the log does not say yet. */
   private returned: Array<string> = []
+  /** Their ledgers are told once the log says so, or a later turn would wait for them in vain. */
+  private readonly withdrawn = new Map<string, Ticket>()
   private unanswered = 0
   private issued = 0
   private hasBegun = false
@@ -73,9 +77,9 @@ export class Tickets {
     return this.unanswered > 0
   }
 
-  /** Whether the run's end would leave permits to return. */
+  /** Whether the run's end would leave tickets to give up. */
   get holdsAny(): boolean {
-    return [...this.byId.values()].some(({ isGranted }) => isGranted)
+    return this.byId.size > 0
   }
 
   private holdingOf(forStep: string | undefined): Holding {
@@ -95,9 +99,9 @@ export class Tickets {
     if (this.hasBegun) return
     this.hasBegun = true
     const awaited = new Map<string, QuotaLimit>()
-    for (const { ticket: id, quota, forStep, isWanted, isGranted, isVoid } of this.state.permits.values()) {
+    for (const { ticket: id, quota, forStep, isWanted, isGranted, isVoid, place } of this.state.permits.values()) {
       if (this.byId.has(id)) continue
-      const ticket = this.track(id, quota, isGranted)
+      const ticket = Object.assign(this.track(id, quota, isGranted), { place })
       if (isVoid || !isWanted) {
         this.drop(ticket, isVoid)
         continue
@@ -127,6 +131,7 @@ export class Tickets {
       return this.order({ _tag: "ReturnPermit", ticket: ticket.id, quota: ticket.quota, wasUsed })
     }
     this.byId.delete(ticket.id)
+    this.withdrawn.set(ticket.id, ticket)
     this.outbox.ride({ _tag: "PermitWithdrawn", ticket: ticket.id })
   }
 
@@ -213,8 +218,9 @@ export class Tickets {
   observe(event: RunEvent): void {
     if (this.isOver || !this.hasBegun) return
     if (event._tag === "PermitGranted") return this.granted(event.ticket, event.quota, event.direct === true)
+    if (event._tag === "PermitWithdrawn") return this.leaveQueue(event.ticket)
     if (this.byId.size === 0) return
-    if (event._tag === "PermitRequested" && event.granted && this.byId.get(event.ticket)?.holding) {
+    if (event._tag === "PermitRequested" && !event.place && this.byId.get(event.ticket)?.holding) {
       const isSpent = event.forStep !== undefined && this.spent.has(event.forStep)
       if (!isSpent) this.order({ _tag: "ConfirmPermit", ticket: event.ticket, quota: event.quota })
     } else if (closesAttempt(event)) {
@@ -223,6 +229,12 @@ export class Tickets {
       const holding = this.holdings.get(event.stepId)
       if (holding?.isUsed) holding.isClosed = true
     }
+  }
+
+  private leaveQueue(id: string): void {
+    const { quota, place } = this.withdrawn.get(id) ?? {}
+    this.withdrawn.delete(id)
+    if (quota && place) this.order({ _tag: "WithdrawTicket", quota, place })
   }
 
   private granted(id: string, quota: QuotaLimit, isDirect: boolean): void {
@@ -252,16 +264,11 @@ export class Tickets {
       this.release(ref.stepId)
       return void this.outbox.send({ _tag: "StepFailed", ...ref, reason: "defect", error: input.error })
     }
-    const { isGranted: granted } = input
-    ticket.isGranted ||= granted
-    if (holding === undefined) return ticket.isGranted ? this.drop(ticket, false) : void this.byId.delete(id)
-    const requested = {
-      _tag: "PermitRequested",
-      ticket: id,
-      quota,
-      forStep: ref?.stepId,
-      granted: granted || undefined
-    } as const
+    const { place } = input
+    ticket.place = place
+    ticket.isGranted ||= place === undefined
+    if (holding === undefined) return this.drop(ticket, false)
+    const requested = { _tag: "PermitRequested", ticket: id, quota, forStep: ref?.stepId, place } as const
     // The route that goes with a pause is worked out from what the log holds before its batch.
     if (this.state.format > 1) this.outbox.ride(requested)
     else this.outbox.send(requested)

@@ -32,9 +32,9 @@ export interface QuotaView {
   readonly inUse: number
   /** For a rate, those that have been let in and have yet to start. */
   readonly holders: ReadonlyArray<PermitView>
-  /** The length of the queue. One that has stopped waiting counts until its turn comes. */
+  /** How many wait. */
   readonly queued: number
-  /** The first of those that still wait, in order. */
+  /** The first of them, in order. */
   readonly waiters: ReadonlyArray<PermitView>
 }
 

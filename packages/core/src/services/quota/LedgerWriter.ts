@@ -6,7 +6,7 @@ import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import type { Env } from "../../Env.ts"
 import { decide, type Decision, type Move, tally } from "../../kernel/quota/Granting.ts"
-import type { Holder } from "../../kernel/quota/Ledger.ts"
+import type { Holder, QueuePlace } from "../../kernel/quota/Ledger.ts"
 import { countGrant, countQueued } from "../../runtime/QuotaMetrics.ts"
 import { StoreCorrupt, type StoreError } from "../../store/EventStore.ts"
 import { LedgerLog } from "../../store/LedgerLog.ts"
@@ -15,7 +15,7 @@ import { tellRun } from "./Telling.ts"
 
 interface Pending {
   readonly move: Move
-  readonly answer: (exit: Exit.Exit<boolean, StoreError>) => void
+  readonly answer: (exit: Exit.Exit<QueuePlace | undefined, StoreError>) => void
 }
 
 const MAX_MOVES = 256
@@ -53,8 +53,8 @@ export class LedgerWriter {
     this.env.background(Effect.zipRight(Effect.yieldNow(), this.writeAll))
   }
 
-  /** For an `Ask`, yields whether the ticket holds a permit. Any other move waits until the runs that it let in are told. */
-  make(move: Move): Effect.Effect<boolean, StoreError> {
+  /** For an `Ask`, yields its place, unless it is granted. Any other move waits until the runs that it let in are told. */
+  make(move: Move): Effect.Effect<QueuePlace | undefined, StoreError> {
     return Effect.async((resume) => this.send(move, resume))
   }
 
@@ -89,7 +89,7 @@ export class LedgerWriter {
         if (ledger === undefined) return undefined
         const now = env.now()
         const counts = tally(ledger, moves, now)
-        const waiters = yield* persist(log.waiters(counts.toServe))
+        const waiters = yield* persist(log.waiters(counts.toServe, counts.withdrawn))
         if (waiters.length < counts.toServe) {
           const place = `${ledger.segment} ${ledger.position}`
           const message = `The ledger ${JSON.stringify(log.id)} is damaged: part of its queue is missing`
@@ -116,17 +116,21 @@ export class LedgerWriter {
     if (decision?.hasMore || this.log.isClosed) this.send(LOOK)
     if (decision?.freesAt !== undefined) this.onRateDue(decision.freesAt)
     const others: Array<Pending> = []
+    const numbers = new Map(
+      decision?.events.flatMap((event) => (event._tag === "TicketQueued" ? [[event.ticket, event.number]] : []))
+    )
     for (const pending of batch) {
       const { move, answer } = pending
-      if (move._tag !== "Ask") others.push(pending)
-      else if (ledger?.holders.has(move.ticket.ticket)) answer(Exit.succeed(true))
-      else {
-        countQueued(move.limit)
-        answer(Exit.succeed(false))
+      if (move._tag !== "Ask") {
+        others.push(pending)
+        continue
       }
+      const number = numbers.get(move.ticket.ticket)
+      if (number !== undefined) countQueued(move.limit)
+      answer(Exit.succeed(number === undefined ? undefined : { incarnation: ledger?.incarnation ?? "", number }))
     }
     if (ledger) for (const holder of decision?.granted ?? []) countGrant(ledger.limit, holder)
-    const answerOthers = () => others.forEach(({ answer }) => answer(Exit.succeed(false)))
+    const answerOthers = () => others.forEach(({ answer }) => answer(Exit.succeed(undefined)))
     const toTell = decision?.toTell.filter(({ ticket }) => !this.telling.has(ticket)) ?? []
     if (ledger === undefined || toTell.length === 0) return answerOthers()
     for (const { ticket } of toTell) this.telling.add(ticket)

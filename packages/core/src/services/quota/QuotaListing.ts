@@ -2,18 +2,13 @@
 import * as Effect from "effect/Effect"
 import type { Env } from "../../Env.ts"
 import { InvalidInput } from "../../kernel/Errors.ts"
-import { streamIdOf } from "../../kernel/log/Index.ts"
 import { expiredUses, isIdle, type Ticket } from "../../kernel/quota/Ledger.ts"
 import { isRate } from "../../kernel/quota/Limit.ts"
 import type { StoreError } from "../../store/EventStore.ts"
 import { ledgerIdOf, LedgerLog, ledgerPrefixOf, QUOTA_KIND } from "../../store/LedgerLog.ts"
-import { readHeader } from "../../store/Paging.ts"
 import { retryBlip } from "../../store/Retries.ts"
-import { RunLog, WITHOUT_VALUES } from "../../store/RunLog.ts"
-import { orMissing } from "../Cascades.ts"
 import type { PermitView, QuotaFilter, QuotaPage, QuotaView } from "../ports/QuotaViews.ts"
 import { checkPageSize, pageToken } from "../query/Token.ts"
-import { canWait } from "./Telling.ts"
 
 const MAX_WAITERS = 10_000
 const AT_ONCE = 8
@@ -24,19 +19,6 @@ const permitView = ({ runId, forStep }: Ticket, since: number): PermitView => ({
   since
 })
 
-/** A queue keeps a ticket that has been withdrawn until its turn comes, so only its run can tell. */
-const stillWanted = (env: Env, runId: string, tickets: ReadonlyArray<Ticket>) =>
-  Effect.gen(function* () {
-    const header = yield* readHeader(env.store, streamIdOf(runId))
-    const own = tickets.filter(({ nonce }) => canWait(header, nonce))
-    const log = own.length > 0 ? yield* orMissing(RunLog.load(env, runId, WITHOUT_VALUES)) : undefined
-    return own.filter(({ ticket, turn }) => {
-      const permit = log?.state.permits.get(ticket)
-      // The turn that has asked may have yet to record it.
-      return permit ? permit.isWanted && !permit.isVoid : log?.state.status === "running" && log.state.turn === turn
-    })
-  })
-
 const viewOf = (env: Env, id: string, most: number): Effect.Effect<QuotaView | undefined, StoreError> =>
   Effect.gen(function* () {
     const log = new LedgerLog(env, id)
@@ -45,10 +27,6 @@ const viewOf = (env: Env, id: string, most: number): Effect.Effect<QuotaView | u
     if (ledger === undefined || isIdle(ledger, env.now())) return undefined
     const { limit, holders, uses, waiting } = ledger
     const first = (yield* log.waiters(Math.min(most, waiting))).map(({ ticket }) => ticket)
-    const byRun = new Map<string, Array<Ticket>>()
-    for (const ticket of first) byRun.set(ticket.runId, [...(byRun.get(ticket.runId) ?? []), ticket])
-    const wanted = yield* Effect.forEach(byRun, (entry) => stillWanted(env, ...entry), { concurrency: AT_ONCE })
-    const waits = new Set(wanted.flat())
     return {
       name: limit.name,
       ...(limit.key !== undefined && { key: limit.key }),
@@ -58,7 +36,7 @@ const viewOf = (env: Env, id: string, most: number): Effect.Effect<QuotaView | u
       inUse: holders.size + uses.length - expiredUses(uses, limit, env.now()),
       holders: [...holders.values()].map((holder) => permitView(holder, holder.grantedAt)),
       queued: waiting,
-      waiters: first.filter((ticket) => waits.has(ticket)).map((ticket) => permitView(ticket, ticket.askedAt))
+      waiters: first.map((ticket) => permitView(ticket, ticket.askedAt))
     }
   })
 

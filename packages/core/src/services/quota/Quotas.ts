@@ -7,9 +7,11 @@ import * as Stream from "effect/Stream"
 import type { Env } from "../../Env.ts"
 import type { InvalidInput } from "../../kernel/Errors.ts"
 import type { RunState } from "../../kernel/log/RunState.ts"
-import { type Ticket } from "../../kernel/quota/Ledger.ts"
+import type { Move } from "../../kernel/quota/Granting.ts"
+import type { QueuePlace, Ticket } from "../../kernel/quota/Ledger.ts"
 import type { QuotaLimit } from "../../kernel/quota/Limit.ts"
 import { type Nestings, newNestings, withNesting } from "../../kernel/quota/Nesting.ts"
+import type { Permit } from "../../kernel/quota/Permits.ts"
 import type { EventStoreService, StoreError, StreamHeader } from "../../store/EventStore.ts"
 import { ledgerIdOf, LedgerLog, QUOTA_KIND } from "../../store/LedgerLog.ts"
 import { listAll } from "../../store/Paging.ts"
@@ -24,6 +26,9 @@ export const NESTING_KIND = "quota-nesting"
 
 export const nestingLog = (store: EventStoreService) =>
   new SideLog<typeof QuotasNested.Type, Nestings>(store, NESTING_KIND, [QuotasNested], new Map(), withNesting)
+
+const givingUp = ({ ticket, isGranted, place }: Permit): Move =>
+  place && !isGranted ? { _tag: "Withdraw", place } : { _tag: "Return", ticket, wasUsed: true }
 
 /** Forgetting a ledger costs its next commit one segment's read. */
 const MAX_REMEMBERED = 1000
@@ -73,8 +78,8 @@ export class Quotas {
     })
   }
 
-  /** Yields whether the permit is granted. Otherwise the ticket is queued, and its run will be told. It outlasts an outage. */
-  ask(limit: QuotaLimit, ticket: Ticket): Effect.Effect<boolean, StoreError> {
+  /** Yields nothing if the permit is granted. Otherwise the ticket is queued there, and its run will be told. It outlasts an outage. */
+  ask(limit: QuotaLimit, ticket: Ticket): Effect.Effect<QueuePlace | undefined, StoreError> {
     return Effect.suspend(() => this.writerOf(ledgerIdOf(limit)).make({ _tag: "Ask", limit, ticket }))
   }
 
@@ -93,23 +98,28 @@ export class Quotas {
     return Effect.suspend(() => this.writerOf(ledgerIdOf(limit)).make({ _tag: "Look" }))
   }
 
+  /** Spares the queue a ticket that its run's log has given up. Should this be lost, it is passed over in its turn. */
+  withdraw(limit: QuotaLimit, place: QueuePlace): void {
+    this.writerOf(ledgerIdOf(limit)).send({ _tag: "Withdraw", place })
+  }
+
   /** For a run that may not have its next turn soon, which would otherwise be the one to return them. */
   giveBackVoid({ permits, status, ending }: RunState): void {
     // A turn that is under way may yet record that it has asked for one of them.
     if (ending || status === "running") return
-    for (const { quota, ticket, isGranted, isVoid } of permits.values()) {
-      if (isGranted && isVoid) this.writerOf(ledgerIdOf(quota)).send({ _tag: "Return", ticket, wasUsed: true })
+    for (const permit of permits.values()) {
+      if (permit.isVoid) this.writerOf(ledgerIdOf(permit.quota)).send(givingUp(permit))
     }
   }
 
-  /** For a run that has ended. Its tickets that still wait are passed over when their turn comes. */
+  /** For a run that has ended, unless that has been done. */
   giveBackAtEnd({ state, header }: RunLog): Effect.Effect<void, StoreError> {
     if (state.permits.size === 0 || state.ending === undefined || header.dueAt === null) return Effect.void
-    const held = [...state.permits.values()].filter(({ isGranted }) => isGranted)
-    return Effect.forEach(held, ({ quota, ticket }) => this.giveBack(quota, ticket, true), {
-      concurrency: "unbounded",
-      discard: true
-    })
+    return Effect.forEach(
+      [...state.permits.values()],
+      (permit) => this.writerOf(ledgerIdOf(permit.quota)).make(givingUp(permit)),
+      { concurrency: "unbounded", discard: true }
+    )
   }
 
   /** Does what a segment is due for: grants and tells, and then rests or removes it if it is not the latest. */

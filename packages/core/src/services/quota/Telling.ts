@@ -11,7 +11,7 @@ import { retryBlip } from "../../store/Retries.ts"
 import type { LogEnv, LogError } from "../../store/RunLog.ts"
 
 /** An import has its original's nonce, and none of its tickets. It is held until it asks for its own. */
-export const canWait = (header: StreamHeader | undefined, nonce: string): header is StreamHeader =>
+const canWait = (header: StreamHeader | undefined, nonce: string): header is StreamHeader =>
   header?.incarnation === nonce && !hasEnded(header) && !header.held
 
 /** Yields what the ledger is to record: that the run knows, or that it is gone and the permit free. */
