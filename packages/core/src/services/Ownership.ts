@@ -11,10 +11,18 @@ import type { Owner } from "../kernel/log/Event.ts"
 import { currentRoute } from "../kernel/log/Index.ts"
 import type { RunState } from "../kernel/log/RunState.ts"
 import { stayBlocked } from "../kernel/run/Blocking.ts"
-import { isDue, isSuspect, leaseFor, ownsTurn, release, startTurn, type Succession } from "../kernel/run/Ownership.ts"
+import {
+  isDue,
+  isSuspect,
+  leaseFor,
+  ownsTurn,
+  release,
+  RELEASE_TIMEOUT_MS,
+  startTurn,
+  type Succession
+} from "../kernel/run/Ownership.ts"
 import { reopen, type Reopening } from "../kernel/run/Reopening.ts"
 import type { TurnEnd } from "../kernel/turn/Protocol.ts"
-import { RELEASE_TIMEOUT_MS } from "../kernel/turn/Turn.ts"
 import { countBlocking } from "../runtime/Metrics.ts"
 import type { Program } from "../runtime/Runner.ts"
 import { asTurn, countEnding } from "../runtime/Telemetry.ts"

@@ -44,6 +44,9 @@ export const startTurn = (id: string, owner: Owner, succession: Succession, now:
   patch: { status: "running", held: false, dueAt: now, leaseUntil: now + leaseMs, owner: JSON.stringify(owner) }
 })
 
+/** A store that does not answer must not hold up a shutdown. The lease then expires by itself. */
+export const RELEASE_TIMEOUT_MS = 2000
+
 export const release = (state: RunState, now: number): Change => ({
   events: [{ _tag: "TurnReleased", at: now }],
   patch: { status: "pending", route: currentRoute(state), dueAt: now, ...UNOWNED }

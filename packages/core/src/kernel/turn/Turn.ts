@@ -16,94 +16,46 @@
  * At a pause the code may be parked rather than stopped. The next turn then takes over its requests, and replays only
  * what the log has gained since.
  */
-import type { SecretKeyMissing } from "../Errors.ts"
-import type { Limits } from "../Limits.ts"
 import type { Change } from "../log/Change.ts"
-import { breachOf, isStopping, needsCode, unreadSignals } from "../log/Derived.ts"
-import type { Divergence } from "../log/Divergence.ts"
+import { breachOf, isStopping, needsCode } from "../log/Derived.ts"
 import type { RunEvent } from "../log/Event.ts"
 import type { FoldedLog } from "../log/FoldedLog.ts"
-import { changesNeeds } from "../log/Format.ts"
 import { headerOf } from "../log/Index.ts"
+import { defect } from "../log/Outcome.ts"
 import { whyUnreadable } from "../log/Readable.ts"
 import type { RunState } from "../log/RunState.ts"
-import type { SerializedError } from "../log/SerializedError.ts"
-import type { UnsupportedFormat } from "../log/Stream.ts"
-import { BLIP_RETRIES } from "../run/Backoff.ts"
-import { block } from "../run/Blocking.ts"
 import { continuation } from "../run/Continuation.ts"
-import { end, ownsTurn, pause, pauseForQuota, release } from "../run/Ownership.ts"
-import { withNested } from "../run/Reopening.ts"
+import { end, ownsTurn, pause, release } from "../run/Ownership.ts"
 import { blockageOf } from "./Blockage.ts"
+import { Code } from "./Code.ts"
 import { Commit } from "./Commit.ts"
-import { Ending, type LastWord, suspectsOf, takeoverLimit } from "./Ending.ts"
+import { Departure } from "./Departure.ts"
+import { Ending, type LastWord } from "./Ending.ts"
+import { open } from "./Opening.ts"
 import { Playback } from "./Playback.ts"
-import type { CodeInput, Command, Input, Parked } from "./Protocol.ts"
-import { defect, type Outcome } from "../log/Outcome.ts"
-import { Reactions } from "./Reactions.ts"
+import type { Command, Input } from "./Protocol.ts"
+import type { TurnSettings } from "./Settings.ts"
 import { Steps } from "./Steps.ts"
-import { awaitsAdmission } from "../quota/Permits.ts"
-
-export interface TurnSettings {
-  /** The `id` of the turn's `TurnStarted`. A turn with none is a dry replay: it appends nothing, and starts nothing. */
-  readonly turnId: string | undefined
-  readonly limits: Limits
-  readonly leaseMs: number
-  /** The keys that this process has for secrets. */
-  readonly keyIds: ReadonlyArray<string>
-  /** The owner before this one had not let go. */
-  readonly afterTakeover: boolean
-  /** Children get a turn even if they are not due. */
-  readonly deep: boolean
-  /** The turn only puts a new run in the queues of its quotas, and leaves its code to a worker. */
-  readonly onlyQueues?: boolean
-  /** The code is to be left waiting if the run pauses. */
-  readonly parks?: boolean
-  /** What the turn before has left of it. */
-  readonly parked?: Parked | undefined
-}
 
 type Phase = "replaying" | "live" | "ending" | "undoing" | "over"
 
 /** A body does not wait for its `StepStarted`, which goes with the next commit, or alone after this long. See `Attempts` for the exceptions. */
 const RIDE_MS = 5
-/** A store that does not answer must not hold up a shutdown. The lease then expires by itself. */
-export const RELEASE_TIMEOUT_MS = 2000
 
 export class Turn {
   private phase: Phase = "replaying"
   private readonly state: RunState
   private readonly commit: Commit
   private readonly steps: Steps
-  private readonly reactions: Reactions
+  private readonly code: Code
+  private readonly departure: Departure
   private ending: Ending | undefined
   private commands: Array<Command> = []
-
-  /** `waiting` is for a result, and `reconsidering` for a commit. From `stopped` on, the code's requests are ignored. */
-  private code: "unstarted" | "busy" | "waiting" | "reconsidering" | "stopped" | "ended" = "unstarted"
-  private parked: Parked | undefined
-  /** Why the run is to be blocked. A cancel that comes after `position` calls for another look. */
-  private blockage: { readonly error: SerializedError; readonly position: number } | undefined
-  private outcome: Outcome | undefined
-  /** What overrules the code's own outcome: a limit that the log has reached. */
-  private breach: Outcome | undefined
-  private delivered = 0
-  /** As it was when the code ended, before the steps that it never reached were counted against it. */
-  private divergence: Divergence | undefined
-
-  /** A body has had news and may be about to make more requests, so the turn lets it run before deciding anything. */
-  private bodies: "settled" | "stirred" | "settling" = "settled"
   /** The answer to `CheckBodies`, while nothing else has happened since. */
   private bodiesOnlyWait: boolean | undefined
   private ride: "none" | "waiting" | "over" = "none"
   /** What the `due` timer is set for. */
   private alarmAt = Infinity
-  private unreadable: SecretKeyMissing | UnsupportedFormat | undefined
-  /** How far the turn is with letting go of a run that it still owns. */
-  private lettingGo: "wanted" | "sent" | "impossible" | "finished" = "wanted"
-  /** A release does not wait for the end of an outage. */
-  private failuresAllowed = Infinity
-  private sentEnding: LastWord | undefined
 
   constructor(
     private readonly log: FoldedLog,
@@ -113,8 +65,9 @@ export class Turn {
     this.commit = new Commit(log, settings.leaseMs, this.order, (event) => this.observe(event))
     const playback = settings.parked?.playback ?? new Playback(log.state)
     playback.beginTurn()
-    this.reactions = new Reactions(log.state, playback.active)
     this.steps = new Steps(log.state, playback, this.commit, this.order, settings)
+    this.code = new Code(log.state, this.commit.outbox, this.steps, this.order, this.isDry)
+    this.departure = new Departure(log.state, this.commit, this.steps, this.code, this.order, settings.turnId)
   }
 
   private readonly order = (command: Command): void => void this.commands.push(command)
@@ -129,7 +82,7 @@ export class Turn {
 
   /** Facts that arrive together are decided on together, so that steps that end at once share a commit. */
   handle(inputs: ReadonlyArray<Input>, now: number): Array<Command> {
-    if (this.lettingGo === "finished") return []
+    if (this.departure.progress === "finished") return []
     this.commit.outbox.now = now
     for (const input of inputs) this.take(input, now)
     this.advance(now)
@@ -147,13 +100,8 @@ export class Turn {
       case "CodeWaits":
       case "ResultRejected":
       case "Reconsidered":
-        if (this.parked) return this.hearWhileParked(input)
-        return this.code === "stopped" || this.code === "ended" ? undefined : this.hear(input)
       case "CodeEnded":
-        this.code = "ended"
-        this.parked = undefined
-        this.outcome = input.outcome
-        return
+        return this.code.handle(input)
       case "BodyEnded":
         return this.steps.bodyEnded(input.stepId, input.result, input.isInterrupted, now)
       case "Emitting":
@@ -172,13 +120,13 @@ export class Turn {
       case "Tick":
         if (input.timer === "due") this.alarmAt = Infinity
         else if (input.timer === "ride" && this.ride === "waiting") this.ride = "over"
-        else if (input.timer === "yield" && this.bodies === "settling") this.bodies = "settled"
-        else if (input.timer === "giveUp") this.lettingGo = "impossible"
+        else if (input.timer === "yield" && this.code.bodies === "settling") this.code.bodies = "settled"
+        else if (input.timer === "giveUp") this.departure.progress = "impossible"
         return
       case "Drain":
         return void (this.steps.isDraining = true)
       case "Leave":
-        if (!input.canAppend) this.lettingGo = "impossible"
+        if (!input.canAppend) this.departure.progress = "impossible"
         return void (this.phase = "over")
       case "BodiesChecked":
         return
@@ -190,78 +138,33 @@ export class Turn {
     }
   }
 
-  private hear(input: Exclude<CodeInput, { readonly _tag: "CodeEnded" }>): void {
-    switch (input._tag) {
-      case "Requested": {
-        const { request } = input
-        if (request.parent !== undefined) this.bodies = "stirred"
-        this.reactions.requested(request)
-        return this.steps.want(request)
-      }
-      case "Abandoned":
-        if (this.steps.unwant(input.stepId)?.parent !== undefined) this.bodies = "stirred"
-        return
-      case "Marked": {
-        const { outbox } = this.commit
-        if (isStopping(this.state)) return
-        // The route that goes with a pause is worked out from what the log holds before its batch.
-        return void (changesNeeds(this.state, input.mark) ? outbox.send(input.mark) : outbox.ride(input.mark))
-      }
-      case "CodeWaits":
-        return void (this.code = input.waits ? "waiting" : "busy")
-      case "ResultRejected":
-        this.steps.playback.reject(input.stepId, input.why)
-        return void (this.code = "waiting")
-      case "Reconsidered": {
-        const stepIds = input.how === "StepsForgotten" ? withNested(this.state, input.stepIds) : input.stepIds
-        // A run that is stopping needs its records, to undo them.
-        if (stepIds.length === 0 || isStopping(this.state) || this.isDry) return this.order({ _tag: "Confirm" })
-        this.commit.outbox.send({ _tag: input.how, stepIds })
-        this.code = "reconsidering"
-      }
-    }
-  }
-
-  /** Bodies may still speak as they are interrupted. Top-level code that moves by itself is no longer what a replay would give. */
-  private hearWhileParked(input: CodeInput): void {
-    const { requests = [] } = this.parked ?? {}
-    const isFromBody =
-      (input._tag === "Requested" && input.request.parent !== undefined) ||
-      (input._tag === "Abandoned" && !requests.some(({ stepId }) => stepId === input.stepId)) ||
-      (input._tag === "Marked" && input.mark.after === undefined)
-    if (!isFromBody) this.stopCode()
-  }
-
   private observe(event: RunEvent): void {
     // What follows a takeover is another turn's.
     if (!this.ownsRun) return
     this.steps.observe(event)
-    if (event._tag === "CancelRequested" && !needsCode(this.state)) this.stopCode()
-    if ((event._tag === "StepsForgotten" || event._tag === "StepsRetried") && this.code === "reconsidering") {
-      this.code = "busy"
-      this.order({ _tag: "Confirm" })
-    }
+    this.code.observe(event)
+    if (event._tag === "CancelRequested" && !needsCode(this.state)) this.code.stop()
   }
 
-  private stopCode(): void {
-    this.parked = undefined
-    if (this.code === "unstarted") this.code = "ended"
-    if (this.code === "stopped" || this.code === "ended") return
-    this.code = "stopped"
-    this.order({ _tag: "StopCode" })
+  /** A turn goes on for as long as the run is its own, and it can read all that the log holds. */
+  private checkHold(): void {
+    const { state, settings, departure } = this
+    const unreadable = whyUnreadable(state, settings.keyIds)
+    departure.unreadable = unreadable && needsCode(state) ? unreadable : undefined
+    if (this.ownsRun && !departure.unreadable) return
+    if (settings.parks && state.status === "paused" && state.turnId === settings.turnId) this.code.park()
+    this.phase = "over"
   }
 
   private advance(now: number): void {
-    const { state, commit, steps } = this
-    if (this.phase !== "over" && !this.isDry) {
-      const unreadable = whyUnreadable(state, this.settings.keyIds)
-      this.unreadable = unreadable && needsCode(state) ? unreadable : undefined
-      if (!this.ownsRun) this.parkIfPaused()
-      if (!this.ownsRun || this.unreadable) this.phase = "over"
+    const { state, commit, steps, code, settings } = this
+    if (this.phase !== "over" && !this.isDry) this.checkHold()
+    if (this.phase !== "over" && code.status === "unstarted") {
+      if (this.isDry) code.start(undefined)
+      else open({ state, commit, tickets: steps.tickets, code, settings }, now)
     }
-    if (this.phase !== "over" && this.code === "unstarted") this.startCode(now)
-    if (this.phase !== "over" && this.code === "ended" && !this.ending) this.beginEnding()
-    if (this.phase === "over") return this.windDown(now)
+    if (this.phase !== "over" && code.status === "ended" && !this.ending) this.beginEnding()
+    if (this.phase === "over") return this.departure.advance(now)
 
     steps.fireTimeouts(now)
     commit.renewOrFinishFlush(now)
@@ -277,83 +180,31 @@ export class Turn {
     if (mayPause && this.bodiesOnlyWait === undefined) this.order({ _tag: "CheckBodies" })
   }
 
-  private parkIfPaused(): void {
-    const { state, settings } = this
-    const { playback } = this.steps
-    if (!settings.parks || this.code !== "waiting" || state.status !== "paused" || state.turnId !== settings.turnId)
-      return
-    const requests = [...playback.active.values()].filter(({ parent }) => parent === undefined)
-    this.parked = { position: state.pausedPosition, playback, requests }
-  }
-
-  /** Runs the code, unless the run can end without it or keeps killing its owners. */
-  private startCode(now: number): void {
-    const { state, commit, settings } = this
-    if (!this.isDry) this.steps.tickets.begin(settings.deep)
-    if (!this.isDry && !needsCode(state)) return this.stopCode()
-    if (commit.isBusy) return
-    if (!this.isDry && state.takeovers > settings.limits.maxTakeovers) {
-      const error = takeoverLimit(state, settings.limits.maxTakeovers)
-      const killer = suspectsOf(state).find((step) => step.ref.kind === "compensation")
-      if (killer === undefined) {
-        this.breach = { _tag: "Defect", error, blame: [] }
-        return this.stopCode()
-      }
-      // Only that compensation fails. The code is still needed for the others.
-      if (commit.outbox.size === 0) commit.outbox.send({ _tag: "StepFailed", ...killer.ref, reason: "defect", error })
-      return commit.flush(now)
-    }
-    if (!this.isDry && awaitsAdmission(state) && !this.admit(now)) return
-    for (const request of settings.parked?.requests ?? []) this.steps.want(request)
-    this.code = settings.parked ? "waiting" : "busy"
-    this.order({ _tag: settings.parked ? "WakeCode" : "RunCode" })
-  }
-
-  /** Takes the run's own quotas, and pauses for one that is not free. Answers whether the code may go on. */
-  private admit(now: number): boolean {
-    const { state, commit, settings } = this
-    const { tickets } = this.steps
-    if (tickets.refusal) {
-      this.breach = { _tag: "Defect", error: tickets.refusal, blame: [] }
-      this.stopCode()
-      return false
-    }
-    const isLetIn = tickets.admitRun()
-    if (isLetIn && !settings.onlyQueues) {
-      commit.outbox.ride({ _tag: "RunAdmitted" })
-      return true
-    }
-    if (tickets.isBusy) return false
-    tickets.record()
-    commit.finishWith(() => (isLetIn ? release(state, now) : pauseForQuota(state, now)), now)
-    return false
-  }
-
   private beginEnding(): void {
-    const { state, steps, outcome } = this
-    this.divergence = steps.playback.divergence
+    const { state, steps } = this
+    const { outcome, breach } = this.code
     const error = blockageOf(state, steps.playback, outcome)
-    this.blockage = error && { error, position: state.position }
+    this.departure.blockage = error && { error, position: state.position }
     // Code that does not fit must leave nothing in the log, or a rollback could not go on from there.
     if (error && this.phase === "replaying") this.commit.discardUnsent()
     if (error || this.isDry) return void (this.phase = "over")
     steps.halt()
     if (outcome) steps.tickets.use(undefined)
     this.phase = "ending"
-    this.ending = new Ending(state, this.commit.outbox, steps, this.order, this.breach ?? outcome)
+    this.ending = new Ending(state, this.commit.outbox, steps, this.order, breach ?? outcome)
   }
 
   /** Does all that can be done now. Answers whether the turn is then left waiting for its steps. */
   private progress(now: number): boolean {
     const { commit, steps, ending } = this
-    if (this.code === "reconsidering") commit.flush(now)
-    if (!ending && this.code !== "waiting") return false
+    if (this.code.status === "reconsidering") commit.flush(now)
+    if (!ending && this.code.status !== "waiting") return false
     // The bodies that were interrupted when the code ended stop first.
     if (this.phase === "ending" && !steps.attempts.isEmpty) return false
     for (;;) {
-      if (!ending && !this.isDry && this.bodies !== "settled") {
-        if (this.bodies === "stirred") this.order({ _tag: "SetTimer", timer: "yield", ms: 0 })
-        this.bodies = "settling"
+      if (!ending && !this.isDry && this.code.bodies !== "settled") {
+        if (this.code.bodies === "stirred") this.order({ _tag: "SetTimer", timer: "yield", ms: 0 })
+        this.code.bodies = "settling"
         return false
       }
       steps.dropUnwanted()
@@ -373,19 +224,14 @@ export class Turn {
     const { state, steps } = this
     const delivery = steps.playback.take()
     if (delivery) {
-      if (state.steps.get(delivery.stepId)?.ref.parent !== undefined) this.bodies = "stirred"
-      this.code = "busy"
-      this.delivered++
-      this.reactions.delivered(delivery)
-      this.order({ _tag: "Deliver", delivery })
+      this.code.deliver(delivery)
       return true
     }
     // The code of a run that is stopping is replayed only to learn its compensations.
     const goesNoFurther = !steps.playback.checkAllRequested() || isStopping(state) || this.isDry
     const breach = goesNoFurther ? undefined : breachOf(state, this.log.bytes, this.settings.limits)
     if (goesNoFurther || breach) {
-      this.breach = breach && defect(breach)
-      this.stopCode()
+      this.code.stop(breach && defect(breach))
       return true
     }
     // The children of forgotten steps should not go on for as long as this turn does.
@@ -408,7 +254,7 @@ export class Turn {
   }
 
   private lastChange(last: LastWord, now: number): Change {
-    this.sentEnding = last
+    this.departure.sentEnding = last
     return last._tag === "Continued"
       ? continuation(this.state, last.pin, last.input, now)
       : end(headerOf(this.state), last, now, this.steps.tickets.holdsAny)
@@ -433,7 +279,7 @@ export class Turn {
     steps.tickets.use(undefined)
     // The body runs first: it may wait for a signal that came before the timer that is due.
     if (hasEnteredBody && steps.canSettle(now)) {
-      this.bodies = "stirred"
+      this.code.bodies = "stirred"
       return "again"
     }
     const hasSettled = steps.settle(now)
@@ -442,7 +288,7 @@ export class Turn {
     if (commit.isBusy) return "busy"
     if (hasSettled || hadNews) return "again"
     if (steps.awaitsAnswers || !(steps.attempts.isEmpty || this.bodiesOnlyWait)) {
-      for (const handled of this.reactions.conclude(steps.children.isBusy)) outbox.send(handled)
+      for (const handled of this.code.reactions.conclude(steps.children.isBusy)) outbox.send(handled)
       if (outbox.isUrgent) return "again"
       if (outbox.size > 0 && this.ride === "none" && (steps.attempts.isEmpty || this.bodiesOnlyWait !== undefined)) {
         this.ride = "waiting"
@@ -466,56 +312,5 @@ export class Turn {
       return { events: [...waiting, ...events], patch }
     }, now)
     return "busy"
-  }
-
-  /** The code stops first, then the bodies, then the children. Results that are in by then go with the release. */
-  private windDown(now: number): void {
-    const { commit, steps } = this
-    steps.tickets.isOver = true
-    if (!this.parked) this.stopCode()
-    const isCodeStill = this.code === "ended" || this.parked !== undefined
-    if (isCodeStill) steps.halt()
-    const haveBodiesStopped = isCodeStill && steps.attempts.isEmpty
-    if (haveBodiesStopped) steps.children.release()
-    if (!haveBodiesStopped || steps.children.isBusy) {
-      // Each may take its time to stop, and the run stays this turn's until it has.
-      return this.ownsRun && this.lettingGo === "wanted" ? commit.renewOrFinishFlush(now) : undefined
-    }
-    if (!this.ownsRun || this.lettingGo === "impossible" || commit.failedCalls > this.failuresAllowed)
-      return this.finish()
-    if (this.lettingGo === "wanted") {
-      this.lettingGo = "sent"
-      this.failuresAllowed = commit.failedCalls + BLIP_RETRIES
-      this.order({ _tag: "SetTimer", timer: "giveUp", ms: RELEASE_TIMEOUT_MS })
-    }
-    const { state, blockage } = this
-    const isBlocked = blockage && (state.cancel?.position ?? 0) <= blockage.position
-    if (!commit.isBusy)
-      commit.finishWith(() => (isBlocked ? block(state, blockage.error, now) : release(state, now)), now)
-  }
-
-  private finish(): void {
-    const { state, outcome, delivered, unreadable, parked } = this
-    const { playback } = this.steps
-    const endedRun = this.sentEnding !== undefined && state.ending?._tag === this.sentEnding._tag
-    const unread = endedRun && state.status !== "cancelled" ? unreadSignals(state) : []
-    if (unread.length > 0) {
-      const names = [...new Set(unread.map(({ signal }) => JSON.stringify(signal)))].slice(0, 10).join(", ")
-      this.order({
-        _tag: "Report",
-        level: "warning",
-        message: `The run has ended with unread signals (${unread.length}): ${names}`
-      })
-    }
-    const blockage = this.blockage?.error
-    if (blockage && state.blocked && !this.isDry)
-      this.order({ _tag: "Report", level: "error", message: `The run is blocked. ${blockage.message}` })
-    const endedEarly = this.isDry && !playback.checkAllRequested()
-    const divergence = outcome?._tag === "Defect" ? this.divergence : playback.divergence
-    this.lettingGo = "finished"
-    this.order({
-      _tag: "Finish",
-      end: { endedRun, unreadable, outcome, delivered, divergence, endedEarly, parked, blockage }
-    })
   }
 }
