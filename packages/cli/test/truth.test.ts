@@ -92,7 +92,7 @@ it("shows a run's generation, patches and state, and leaves it blocked by a bad 
   })
   expect((await here.runfold("list")).stdout).toContain("paused (blocked)")
   expect((await here.runfold("show", "r")).stdout).toMatch(
-    /Generation +3\nPatches +vat\n[^]*"month 3"[^]*Blocked\n.*"bill"[^]*States\n {2}plan +\{"month":3\}/
+    /Generation +3\nPatches +vat\nFeeds +receipts\n[^]*"month 3"[^]*Blocked\n.*"bill"[^]*States\n {2}plan +\{"month":3\}/
   )
   expect((await here.runfold("resume", "r")).code).toBe(0)
 })

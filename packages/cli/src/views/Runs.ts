@@ -131,6 +131,7 @@ export const runLines = (
         ],
         ["Generation", run.generation > 1 && String(run.generation)],
         ["Patches", run.patches.map(Text.inline).join(", ")],
+        ["Feeds", run.feeds?.map(Text.inline).join(", ")],
         ["Parent", parentRunId && Text.inline(parentRunId)],
         ["Labels", labelsText(run.labels)],
         ["Started", timestamp(run.createdAt)],

@@ -81,7 +81,7 @@ describeInBrowser("a fleet of runs", () => {
     const { page, panel, button, dialog, status, toast, stepStates } = await openPage(bad, { run: "r" })
     const heading = page.getByRole("heading", { level: 1 })
     await textOf(heading).toBe("subscription paused generation 3 of 3")
-    await textOf(panel).toMatch(/Patches vat.*State plan \{ month: 3 \} Input 3/)
+    await textOf(panel).toMatch(/Patches vat Feeds receipts.*State plan \{ month: 3 \} Input 3/)
     await button("Previous generation").click()
     await textOf(panel).toMatch(/State plan \{ month: 2 \} Input 2/)
     await eventually(stepStates).toEqual(["bill completed"])

@@ -111,6 +111,8 @@ export interface RunView extends RunSummary {
   readonly blocked?: SerializedError
   /** The names of the states that it has published. */
   readonly states: ReadonlyArray<string>
+  /** The names of the feeds that this generation has emitted to, if any. */
+  readonly feeds?: ReadonlyArray<string>
   /** The names of the patches that apply to it. */
   readonly patches: ReadonlyArray<string>
   /** How many turns have started. */

@@ -113,6 +113,7 @@ export const viewOf = (state: RunState, values: Value.Codec): RunView => {
     epoch: state.epoch,
     generation: state.generation,
     states: [...state.published.keys()],
+    feeds: state.feeds.size > 0 ? [...new Set([...state.feeds.values()].flatMap((names) => [...names]))] : undefined,
     patches: [...state.patches.keys()],
     turn: state.turn,
     input: values.decode(created.input),
