@@ -110,7 +110,7 @@ export interface RunControlService {
   ) => Effect.Effect<{ readonly terminated: boolean }, Errors.RunNotFound | StoreError>
 
   /**
-   * Acts on every run that the filter selects. It runs no workflow's code: resumed runs and compensations are left to
+   * Acts on every run that the filter selects. It waits for no workflow's code: resumed runs and compensations are left to
    * the workers. If it is cut off, call it again.
    */
   readonly bulk: (
