@@ -25,8 +25,11 @@ const EXPORTS = ["1/", "1-states/open/", "1-states/ended/"].flatMap((folder) =>
     .sort()
     .map((name) => readFileSync(new URL(folder + name, fixtures), "utf8"))
 )
+/** Format 2: generations, a child, a feed, a state, labels, a quota and a deadline. */
+const YEARS = readFileSync(new URL("years.jsonl", import.meta.url), "utf8")
+const anExport = (random: Chance) => (random.oneIn(2) ? YEARS : random.pick(EXPORTS))
 const linesOf = (text: string) => text.trim().split("\n")
-const isRecord = (line: string) => line.includes('"_tag"')
+const isRecord = (line: string) => line.includes('"_tag"') && !line.includes('"logPosition"')
 const JSON_WORDS = ['"', "{", "}", "[", "]", ":", ",", "null", "\\u0000", "\\ud800", "1e999", '"$"']
 
 /** JSON that fits a schema, so that every kind of event is met, also those that no fixture has. */
@@ -66,7 +69,8 @@ const mutateLine = (line: string, random: Chance): string =>
 const mutateLines = (given: ReadonlyArray<string>, random: Chance): Array<string> => {
   const isReplaced = (line) => isRecord(line) && !line.includes("RunCreated") && random.oneIn(6)
   const lines = given.map((line) => (isReplaced(line) ? newRecord(random) : line))
-  const index = random.below(lines.length)
+  // Half of the time among the last, where the feeds are.
+  const index = lines.length - 1 - random.below(random.oneIn(2) ? lines.length : Math.ceil(lines.length / 3))
   return lines.with(index, mutateLine(lines[index], random))
 }
 
@@ -84,7 +88,7 @@ const values: Target = {
 
 const records: Target = {
   input: (random) => {
-    const history = linesOf(random.pick(EXPORTS)).filter(isRecord)
+    const history = linesOf(anExport(random)).filter(isRecord)
     return mutateLines(history, random).join("\n")
   },
   check: (input) => {
@@ -152,7 +156,7 @@ export const withChecksum = (lines: ReadonlyArray<string>): string => {
 
 const exports: Target = {
   input: (random) => {
-    const text = random.pick(EXPORTS)
+    const text = anExport(random)
     if (random.oneIn(10)) return mutateText(text, JSON_WORDS, random)
     return withChecksum(mutateLines(linesOf(text).slice(0, -1), random))
   },
@@ -165,38 +169,39 @@ const exports: Target = {
       for (const { runId } of runs) {
         yield* succeeds(query.get(runId))
         yield* succeeds(Stream.runDrain(query.events(runId, { follow: false })))
+        yield* succeeds(Stream.runDrain(query.feeds(runId, { follow: false })))
+        yield* succeeds(query.state(runId, "status"))
         yield* succeeds(Stream.runDrain(replay.export(runId)))
       }
       yield* replay.verify()
-      for (const { runId } of runs) yield* succeeds((yield* RunControl).terminate(runId))
+      const control = yield* RunControl
+      for (const { runId } of runs) yield* succeeds(Effect.zipRight(control.terminate(runId), control.purge(runId)))
       return isImported
     })
 }
 
-const TREE = readFileSync(new URL("1-states/open/retry.jsonl", fixtures), "utf8")
-
-/** Asks for a page of runs, and for a tree's events, after the cursor. */
+/** Asks for a page of runs, for a tree's events and for its feeds after the cursor. Each yields its own cursors. */
 const readAfter = (after: string | undefined) =>
-  Effect.gen(function* () {
-    const query = yield* RunQuery
-    const page = Effect.map(query.list({ limit: 1, after }), ({ next }) => [next])
-    const events = Stream.runCollect(
-      Stream.map(query.events("retry", { after, follow: false }), ({ cursor }) => cursor)
+  Effect.map(RunQuery, (query) => [
+    Effect.map(query.list({ limit: 1, after }), ({ next }) => [next]),
+    ...[query.events, query.feeds].map((read) =>
+      Effect.map(Stream.runCollect(read("years", { after, follow: false })), (items) =>
+        Array.from(items, ({ cursor }) => cursor)
+      )
     )
-    return [page, events]
-  })
+  ])
 
 const [CURSORS, cursorEngine] = await (async () => {
   const engine = makeEngine()
-  await engine.runPromise(Effect.flatMap(Replay, (replay) => replay.import(TREE)))
-  const [page, events] = await engine.runPromise(Effect.flatMap(readAfter(undefined), Effect.all))
-  return [[page, [...events]], engine] as const
+  await engine.runPromise(Effect.flatMap(Replay, (replay) => replay.import(YEARS)))
+  return [await engine.runPromise(Effect.flatMap(readAfter(undefined), Effect.all)), engine] as const
 })()
 
 const cursors: Target = {
   input: (random) => {
     const cursor = random.pick(random.pick(CURSORS))
-    if (random.oneIn(5)) return mutateText(cursor, ["=", "-", "_", "+", "AAAA"], random)
+    const isOfFeed = cursor.includes(".")
+    if (isOfFeed || random.oneIn(5)) return mutateText(cursor, ["=", "-", "_", "+", "AAAA", "9", "."], random)
     return Buffer.from(mutateJson(Buffer.from(cursor, "base64url").toString(), random)).toString("base64url")
   },
   check: async (input) => {

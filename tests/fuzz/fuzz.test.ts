@@ -33,10 +33,16 @@ const STEP = { _tag: "StepWaiting", kind: "sleep", nodeId: "a", nodeName: "a", a
 const waiting = (more) => record({ ...STEP, stepId: "a", wait: { kind: "sleep", dueAt: 1 }, ...more })
 const exported = (...records) =>
   withChecksum(['{"format":"runfold-export","version":1}', `{"run":"r","events":${records.length}}`, ...records])
+const FEED = { _tag: "Chunks", feed: "f", stepId: "a", generation: 1, logPosition: 1, offset: 0 }
+const withFeed = (chunks) =>
+  withChecksum([...exported(created()).trim().split("\n").slice(0, -1), record({ ...FEED, chunks })])
 
 it.each([
   ["records", "a malformed value", false, created({ input: [{ $: "Map", v: 1 }] })],
   ["exports", "a time that is no date", false, exported(created({ at: 9e15 }))],
+  ["records", "a deep list for a number", false, created({ rules: JSON.parse(nested("[", "]")) })],
+  ["exports", "a malformed chunk", false, withFeed([{ $: "Set" }])],
+  ["exports", "a sound chunk", true, withFeed([{ $: "Set", v: [] }])],
   ["exports", "a run that is sound", true, exported(created(), waiting({}))],
   ["exports", "a step that is its own parent", true, exported(created(), waiting({ parent: "a" }))],
   ["exports", "a name with NUL", false, exported(created({ workflow: "a\0" }))],

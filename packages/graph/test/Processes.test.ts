@@ -37,7 +37,7 @@ describe("no descendant remains", () => {
     await up()
     expect(alive()).toHaveLength(4)
     await advance(5000)
-    expect([(await ended).errors.a, alive(), has("cleaned")]).toEqual(["Timed out after 5000 ms", [], true])
+    expect([(await ended).errors.a, alive(), has("cleaned")]).toEqual(["Timed out after 5000 ms: cleaning", [], true])
   })
 
   it("after a cancel, in a sub-run's agent too", async () => {

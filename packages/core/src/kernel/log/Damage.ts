@@ -21,6 +21,8 @@ export const isTooDeep = (record: object): boolean =>
 
 /** For a record that fits its schema. */
 export const damageIn = (event: { readonly _tag: string }): string | undefined => {
-  const type = Value.malformedTypeIn(valueIn(event as unknown as EventBody))
+  // A feed's record is the only one that holds several values.
+  const value = "chunks" in event ? (event.chunks as Value.Json) : valueIn(event as unknown as EventBody)
+  const type = Value.malformedTypeIn(value)
   return type === undefined ? undefined : `it holds a malformed ${type}`
 }

@@ -42,10 +42,9 @@ const whatIsWrong = (
   try {
     const valid = validate(event)
     return Either.isLeft(valid) ? ParseResult.TreeFormatter.formatIssueSync(valid.left) : damageIn(event)
-  } catch (error) {
-    // Checking and describing take more stack than reading does.
-    if (error instanceof RangeError) return TOO_DEEP
-    throw error
+  } catch {
+    // Checking and describing take more stack than reading does, and have no other reason to throw.
+    return TOO_DEEP
   }
 }
 
