@@ -1,6 +1,8 @@
-import { spawnSync } from "node:child_process"
+import { spawn, spawnSync } from "node:child_process"
+import { once } from "node:events"
 import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs"
 import { basename, dirname, join } from "node:path"
+import { createInterface } from "node:readline"
 import { fileURLToPath } from "node:url"
 import { afterAll, expect, it } from "vitest"
 import { blocksOf } from "./support/docs.ts"
@@ -52,6 +54,19 @@ it("has a README example that prints what it says", () => {
     stdout: `${/\/\/ Prints: (.*)/.exec(code)[1]}\n`,
     status: 0
   })
+})
+
+it("has a tutorial whose run survives a kill", async () => {
+  const program = write("order.mjs", blocksOf("docs/tutorial.md", "js")[0].replace("runs.db", "tutorial.db"))
+  const first = spawn(process.execPath, ["--conditions=runfold-source", "--import", "tsx", program], { cwd: folder })
+  const lines = []
+  for await (const line of createInterface(first.stdout)) if (lines.push(line) === 2) break
+  first.kill("SIGKILL")
+  await once(first, "exit")
+  expect(lines).toEqual(["Charged 4200 cents", "Waiting for the warehouse"])
+  const signal = ["signal", "order-1", "packed", '"parcel 7"', "--store", "sqlite:tutorial.db"]
+  expect(fromSource(join(root, "packages/cli/src/bin.ts"), ...signal)).toMatchObject({ status: 0 })
+  expect(fromSource(program)).toMatchObject({ stdout: blocksOf("docs/tutorial.md", "text")[0], status: 0 })
 })
 
 it("has a bulk repair that prints what it says", () => {
