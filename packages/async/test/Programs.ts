@@ -290,6 +290,27 @@ export const programs = {
     words: [3, "unawaited"]
   },
 
+  "a patch, which answers before another branch's later result": {
+    promises: async ({ step }) => {
+      const order = []
+      const patch = step.do("a", () => 1).then(() => step.patched("new"))
+      await Promise.all([patch.then(() => order.push("a")), step.sleep("b", "1 hour").then(() => order.push("b"))])
+      await step.signal("wait", "go")
+      return order
+    },
+    effect: () =>
+      gen(function* () {
+        const order = []
+        const note = (id) => Effect.map(() => order.push(id))
+        const patch = Effect.zipRight(Step.run("a", Effect.void), Step.patched("new"))
+        yield* Effect.all([patch.pipe(note("a")), Step.sleep("b", "1 hour").pipe(note("b"))], { concurrency: 2 })
+        yield* Step.signal("wait", Go)
+        return order
+      }),
+    script: [HOUR, ["go"]],
+    output: ["a", "b"]
+  },
+
   "patches and states, which replay records once": {
     promises: async ({ step }) => {
       const answers = []
