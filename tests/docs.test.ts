@@ -48,12 +48,21 @@ it("has TypeScript examples that type-check", () => {
   expect(node(tsc, "-p", ".")).toMatchObject({ stdout: "", status: 0 })
 })
 
-it("has a README example that prints what it says", () => {
-  const [code] = blocksOf("README.md", "ts")
-  expect(fromSource(write("readme.ts", code))).toMatchObject({
+it.each([
+  ["README.md", "defineWorkflow("],
+  ["README.md", "Workflow.make("],
+  ["docs/async.md", "createRunfold("]
+])("has an example in %s, with %s, that prints what it says", (page, mark) => {
+  const code = blocksOf(page, "ts").find((block) => block.includes(mark))
+  expect(fromSource(write("printing.ts", code))).toMatchObject({
     stdout: `${/\/\/ Prints: (.*)/.exec(code)[1]}\n`,
     status: 0
   })
+})
+
+it("opens the README with the workflows of its whole programs", () => {
+  const [short, whole] = [blocksOf("README.md", "js"), blocksOf("README.md", "ts")]
+  expect(short.map((code, index) => whole[index].includes(code))).toEqual([true, true])
 })
 
 it("has a tutorial whose run survives a kill", async () => {
