@@ -103,6 +103,11 @@ it("has a stepper that walks an export and its child", () => {
   expect(stdout).toMatch(/^\d+ StepWaiting \S+ is waiting Waits for signal/m)
 })
 
+it("has an SQL step that prints what it says", () => {
+  const [code] = blocksOf("docs/sql.md", "ts")
+  expect(fromSource(write("sql.ts", code)).stdout).toBe(`${/\/\/ Prints: (.*)/.exec(code)[1]}\n`)
+})
+
 it("has graphs that validate", () => {
   const graphs = pages
     .flatMap((page) => blocksOf(page, "yaml"))

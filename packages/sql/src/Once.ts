@@ -25,15 +25,19 @@ export interface Work<A> {
 const MAX_TRANSACTIONS = 10
 
 const IN_FAILED_TRANSACTION = "25P02"
+const STATEMENT_CANCELLED = "57014"
 
 const refuse = (why: string) => Effect.die(new InvalidInput({ message: why }))
 
 const orDie = <A, E>(either: Either.Either<A, E>): Effect.Effect<A> => Effect.orDie(either)
 
-const whileUnreachable = Schedule.exponential(50).pipe(
+/** A `statement_timeout` may end the wait for another owner's transaction, whose outcome is then still open. */
+const isUnanswered = (error: SqlError): boolean => codeOf(error) === STATEMENT_CANCELLED || isTransient(error)
+
+const whileUnanswered = Schedule.exponential(50).pipe(
   Schedule.union(Schedule.spaced(5000)),
   Schedule.jittered,
-  Schedule.whileInput(isTransient)
+  Schedule.whileInput(isUnanswered)
 )
 
 /** Finds out whether the key's writes are committed, and if not rules them out. It waits for as long as the database is away. */
@@ -44,9 +48,9 @@ export const settle = <A>(
   Effect.clockWith((clock) =>
     transaction(sql, Effect.withClock(Records.mark(sql, claim, state), clock), idleMs).pipe(
       Effect.tapError((error) =>
-        isTransient(error) ? Effect.logWarning(`The step waits for its database: ${reasonOf(error)}`) : Effect.void
+        isUnanswered(error) ? Effect.logWarning(`The step waits for its database: ${reasonOf(error)}`) : Effect.void
       ),
-      Effect.retry(whileUnreachable),
+      Effect.retry(whileUnanswered),
       inRealTime,
       Effect.flatMap((mark) =>
         mark._tag === "Done" ? Effect.asSome(orDie(attempt.decode(mark.result))) : Effect.succeedNone

@@ -1,7 +1,15 @@
 /** Steps whose writes to the application's database happen exactly once, whichever store holds the run's log. */
 import type { SqlClient } from "@effect/sql/SqlClient"
 import type { SqlError } from "@effect/sql/SqlError"
-import { checkDuration, type MissingErrorSchema, Step, type StepInfo, StepTimedOut, Transactional } from "@runfold/core"
+import {
+  checkDuration,
+  type MissingErrorSchema,
+  type Quota,
+  Step,
+  type StepInfo,
+  StepTimedOut,
+  Transactional
+} from "@runfold/core"
 import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
@@ -24,6 +32,8 @@ export interface Options<A, E, R, Timeout = MaybeDuration> {
   /** For the body, each time that it runs. A step that timed out has written nothing. */
   readonly timeout?: Timeout
   readonly retry?: Step.Retry<E> | undefined
+  /** Taken before the transaction begins, so it can bound how many connections these steps hold. */
+  readonly quota?: Quota.Option | undefined
   /** Undoes the step, exactly once and in a transaction too. It is called only if the step's writes were committed. */
   readonly compensate?: ((result: NoInfer<A>, step: StepInfo) => Effect.Effect<unknown, unknown, R>) | undefined
   readonly compensateRetry?: Step.Backoff | undefined
@@ -99,11 +109,12 @@ export const run: {
   ): Effect.Effect<A, Errors<E, Timeout>, Types.NoInfer<R | R2> | SqlClient>
 } = (name: string, body: Step.Body<any, any, any>, given: object = {}): Effect.Effect<any, any, any> => {
   const options = given as AnyOptions
-  const { output, error, retry, compensate, compensateRetry } = options
+  const { output, error, retry, quota, compensate, compensateRetry } = options
   return Step.run(name, perform(body as Step.Body<unknown, unknown, never>, options), {
     output,
     error: error as Schema.Schema<any, any>,
     retry,
+    quota,
     compensate: compensate && undo(compensate, options),
     compensateRetry
   })

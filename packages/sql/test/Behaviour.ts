@@ -2,7 +2,7 @@
 import { SqlClient, SqlError } from "@effect/sql"
 import { expect, it } from "@effect/vitest"
 import { MemoryStore } from "@runfold/adapter-memory"
-import { EventStore, InProcessWorkflowEngine, Signal, Step, Workflow } from "@runfold/core"
+import { EventStore, InProcessWorkflowEngine, Quota, Signal, Step, Workflow } from "@runfold/core"
 import { Deferred, Effect, Layer, Logger, LogLevel, Redacted, Schema, String as Text, TestClock } from "effect"
 import { randomBytes } from "node:crypto"
 import { ports } from "../../core/test/support.ts"
@@ -137,6 +137,12 @@ export const behaviour = (makeDatabase) => {
     const sql = yield* SqlClient.SqlClient
     const inside = Step.run("outer", Effect.orDie(sql.withTransaction(SqlStep.run("s", write("r", "entry")))))
     expect((yield* runOnce(inside)).error).toMatch(/cannot be used inside `withTransaction`/)
+  })
+
+  test("a step takes its quota", function* () {
+    const quota = Quota.make("hourly", { rate: { max: 1, per: "1 hour" } })
+    const code = Effect.forEach(["first", "second"], (name) => SqlStep.run(name, write("r", name), { quota }))
+    expect([yield* runOnce(code), yield* entries]).toMatchObject([{ paused: true }, ["first"]])
   })
 
   test("a `withTransaction` in the body is a savepoint", function* () {

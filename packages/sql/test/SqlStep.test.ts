@@ -1,15 +1,22 @@
 import { SqlClient } from "@effect/sql"
-import { beforeAll, describe, expect } from "@effect/vitest"
-import { Context, Effect, Fiber, Layer } from "effect"
+import { beforeAll, describe, expect, it } from "@effect/vitest"
+import { Context, Effect, Fiber, Layer, Logger } from "effect"
 import { mkdtempSync, rmSync } from "node:fs"
 import { tmpdir } from "node:os"
 import { join } from "node:path"
-import { hasPostgres, query, startPostgres, uniqueName } from "../../../tests/support/postgres.ts"
+import {
+  hasOwnPostgres,
+  hasPostgres,
+  query,
+  startOwnPostgres,
+  startPostgres,
+  uniqueName
+} from "../../../tests/support/postgres.ts"
 import { eventually } from "../../core/test/support.ts"
 import { SqlStep } from "../src/index.ts"
 import { behaviour, runOnce } from "./Behaviour.ts"
 import { crashTest } from "./Crashes.ts"
-import { clientAt, intercepted, ledgerOf, write } from "./support.ts"
+import { clientAt, createLedger, intercepted, ledgerOf, write } from "./support.ts"
 
 let root, postgres
 beforeAll(() => {
@@ -119,6 +126,28 @@ describe.runIf(hasPostgres())("on PostgreSQL", () => {
     expect(calls).toBeGreaterThan(2)
   })
 
+  test("a step outwaits `statement_timeout` while another transaction has its key, and takes that result", function* (place) {
+    yield* SqlStep.createTable
+    const other = yield* (yield* anotherClient(place)).reserve
+    const execute = (text, ...values) => other.executeUnprepared(text, values)
+    let [key, timeouts] = [undefined, 0]
+    const commitAtLast = () => (++timeouts === 3 ? execute("COMMIT") : Effect.void)
+    const sql = intercepted(yield* SqlClient.SqlClient, (text, statement, values) =>
+      Effect.gen(function* () {
+        if (!text.includes("ON CONFLICT") || timeouts >= 3) return yield* statement
+        if (key === undefined) {
+          yield* execute("BEGIN")
+          yield* execute("INSERT INTO runfold_sql_steps VALUES ($1, 'r', 's', 1, 'done', '7', 0)", (key = values[0]))
+        }
+        return yield* Effect.zipRight(
+          valueOf("SELECT set_config('statement_timeout', '20', true)"),
+          Effect.tapError(statement, commitAtLast)
+        )
+      })
+    )
+    expect(yield* runOnce(SqlStep.run("s", write("r", "entry")), { sql })).toMatchObject({ output: 7 })
+  })
+
   test("a body that swallows a statement's error is not taken for committed", function* () {
     const body = Effect.zipRight(write("r", "entry"), Effect.ignore(valueOf("SELECT 1 / 0")))
     expect((yield* runOnce(SqlStep.run("s", body))).error).toMatch(/wrap the statement in `sql.withTransaction`/)
@@ -140,4 +169,29 @@ describe.runIf(hasPostgres())("on PostgreSQL", () => {
   crashTest("SIGKILL", "PostgreSQL", "files", places)
   crashTest("SIGKILL", "SQLite", "PostgreSQL", places)
   crashTest("SIGSTOP", "PostgreSQL", "PostgreSQL", places)
+})
+
+describe.runIf(hasOwnPostgres())("when PostgreSQL crashes", () => {
+  it.scopedLive("in mid-body, the step waits until it is back and writes once", () =>
+    Effect.gen(function* () {
+      const server = yield* Effect.acquireRelease(Effect.promise(startOwnPostgres), ({ close }) =>
+        Effect.promise(close)
+      )
+      const on = Effect.provideService(SqlClient.SqlClient, yield* anotherClient(server.url))
+      yield* on(createLedger)
+      const warnings = []
+      let calls = 0
+      const body = Effect.tap(write("r", "entry"), () => (++calls === 1 ? Effect.promise(server.crash) : Effect.void))
+      const logger = Logger.replace(
+        Logger.defaultLogger,
+        Logger.make(({ message }) => warnings.push(String(message)))
+      )
+      const run = yield* Effect.forkScoped(Effect.provide(on(runOnce(SqlStep.run("s", body))), logger))
+      yield* eventually(Effect.sync(() => run.unsafePoll() || warnings.length > 0))
+      yield* Effect.promise(server.start)
+      const { output } = yield* Fiber.join(run)
+      expect(yield* on(ledgerOf("r"))).toEqual([{ entry: "entry", mark: output }])
+      expect(warnings[0]).toMatch(/^The step waits for its database/)
+    })
+  )
 })

@@ -36,7 +36,7 @@ export const write = (run, entry) =>
 export const ledgerOf = (run) =>
   Effect.flatMap(SqlClient.SqlClient, (sql) => sql`SELECT entry, mark FROM ledger WHERE run = ${run} ORDER BY entry`)
 
-/** The client, with `around(text, statement)` in place of each statement of a transaction. */
+/** The client, with `around(text, statement, values)` in place of each statement of a transaction. */
 export const intercepted = (sql, around) => {
   const reserve = Effect.map(sql.reserve, (connection) => {
     const wrap = (method) => [
@@ -44,10 +44,11 @@ export const intercepted = (sql, around) => {
       (text, ...rest) =>
         around(
           text,
-          Effect.suspend(() => connection[method](text, ...rest))
+          Effect.suspend(() => connection[method](text, ...rest)),
+          rest[0]
         )
     ]
-    return Object.fromEntries(["execute", "executeUnprepared"].map(wrap))
+    return Object.fromEntries(["execute", "executeUnprepared", "executeValues"].map(wrap))
   })
   const copy = Object.assign((...parts) => sql(...parts), sql, { reserve, withoutTransforms: () => copy })
   return copy
