@@ -21,10 +21,14 @@ export const bugs = {
     request.expect.header?.kind === "label"
       ? { ...request, expect: { _tag: "New", header: { ...request.expect.header, name: "other" } } }
       : request,
-  "a permit that is not returned": (request, header) =>
-    request.records.some((record) => record.includes('"RunCompleted"')) && header?.parent === null
-      ? { ...request, patch: { ...request.patch, dueAt: null } }
-      : request,
+  "a permit that is not returned": (request) => ({
+    ...request,
+    records: request.records.map((record) => record.replace(/"returned":\[[^\]]*\]/, '"returned":[]'))
+  }),
+  "a continuation that forgets its signals": (request) => ({
+    ...request,
+    records: request.records.map((record) => record.replace(/"signalIds":\[[^\]]*\]/, '"signalIds":[]'))
+  }),
   "a skipped cascade": (request, header, judge) => {
     const parent = header?.parent && judge.state(header.parent.slice("run/".length))
     const cascades = parent?.cancel && request.expect._tag === "Open" && request.records[0].includes("CancelRequested")

@@ -3,7 +3,7 @@ import { idempotencyKey, startFold } from "@runfold/core"
 
 const ENDINGS = new Set(["RunCompleted", "RunFailed", "RunCancelled", "RunTerminated"])
 const BY_OWNER =
-  /^(Step|Child|SignalRejected|SignalHandled|FeedOpened|Compensation|RunPaused|TurnReleased|RunCompleted|RunFailed)/
+  /^(Step|Child|SignalRejected|SignalHandled|FeedOpened|Compensation|Patch|RunContinued|RunPaused|TurnReleased|RunCompleted|RunFailed)/
 const EXPECTED_ERRORS = new Set(["planned", "StepTimedOut", "OutcomeUnknown", "ChildStopped", "LimitExceeded"])
 
 export class Judge {
@@ -29,10 +29,13 @@ export class Judge {
   }
 
   appended(pid, runId, records) {
+    // An upgrade ends the turn of an owner that it takes for gone, and a reopening may begin the undoing.
+    const isByOperator = records.some((record) => /^Run(Upgraded|Reopened)$/.test(JSON.parse(record)._tag))
     for (const record of records) {
       const before = this.state(runId)
       const event = { ...JSON.parse(record), position: (before?.position ?? 0) + 1 }
-      if (before) this.checkEvent(pid, before, event, `${event._tag} at ${event.position} of ${runId}`)
+      const needsNoTurn = isByOperator && /^(TurnReleased|CompensationStarted)$/.test(event._tag)
+      if (before && !needsNoTurn) this.checkEvent(pid, before, event, `${event._tag} at ${event.position} of ${runId}`)
       if (event._tag === "StepCompleted") this.recorded.add(event.output)
       if (!before) {
         this.logs.set(runId, [])

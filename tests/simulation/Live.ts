@@ -45,8 +45,8 @@ export class LiveChecks {
     const id = `awaited-${++simulation.world.ids}`
     const check = () => {
       const events = judge.logs.get(runId)
-      const sent = events.find((event) => event.id === id)
-      const taken = events.find((event) => event._tag === "StepCompleted" && event.signalPosition === sent?.position)
+      const sent = events.find((event) => event.payload === id)
+      const taken = events.find((event) => event._tag === "StepCompleted" && event.signalPosition === sent.position)
       const reacted = taken && events.slice(taken.position).find(({ _tag }) => REACTED.test(_tag))
       judge.require(reacted, "a sender waits for the reaction", `${id} of ${runId}`)
       // A body may be stopped before it has seen its signal, and a run may fail without its code.
@@ -69,7 +69,7 @@ export class LiveChecks {
     for (const [stepId, { result }] of state.steps) {
       // A body's result is a token that numbers its entry.
       const entry = judge.entries[Number(/^effect-(\d+)/.exec(String(result?.output))?.[1]) - 1]
-      if (entry?.stepId !== stepId || !entry.plan.emits) continue
+      if (entry?.runId !== runId || entry.stepId !== stepId || !entry.plan.emits) continue
       const holds = String(shown.get(stepId)) === String(chunksOf(result.output))
       judge.require(
         holds,

@@ -38,7 +38,7 @@ export const randomPlan = (dice, depth = 0, nested = false) => {
     case "child":
       return {
         kind,
-        plan: { kind: "seq", parts: several(false) },
+        plan: { kind: "seq", parts: several(false), next: dice.chance(0.15) ? randomPlan(dice, 3) : undefined },
         labels: randomLabels(dice, 0.3),
         compensable: !nested && dice.chance(0.3),
         quota: randomQuota(dice, `child-${depth}`, 0.25)
@@ -47,6 +47,12 @@ export const randomPlan = (dice, depth = 0, nested = false) => {
       return { kind, parts: several() }
   }
 }
+
+/** Some go on with another plan, in a new generation that uses the same names for its steps. */
+export const planWithGenerations = (dice) => ({
+  ...randomPlan(dice),
+  next: dice.chance(0.3) ? planWithGenerations(dice) : undefined
+})
 
 /** One step kills every process that enters it, beside slow and healthy siblings. */
 export const poisonedPlan = (dice) => {
@@ -134,7 +140,7 @@ export const makeWorkflow = (witness, crash, counted) => {
     name: "plan",
     version: "1",
     error: Schema.String,
-    run: (plan) => interpret(plan, "n")
+    run: (plan) => Effect.tap(interpret(plan, "n"), () => plan.next && Workflow.continueAsNew(workflow, plan.next))
   })
   return workflow
 }

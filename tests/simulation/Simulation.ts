@@ -15,9 +15,10 @@ import { faultyStore } from "./FaultyStore.ts"
 import { Fleet } from "./Fleet.ts"
 import { Judge } from "./Judge.ts"
 import { LiveChecks } from "./Live.ts"
-import { Go, makeWorkflow, poisonedPlan, randomPlan } from "./Plans.ts"
+import { Go, makeWorkflow, planWithGenerations, poisonedPlan } from "./Plans.ts"
 import { QuotaCount, quotaOf, randomQuota } from "./Quotas.ts"
 import { makeDice, Process, World } from "./World.ts"
+import { Years } from "./Years.ts"
 
 const PROCESSES = 3
 const ACTIONS = 70
@@ -41,9 +42,10 @@ class Simulation {
   live = new LiveChecks(this)
   counts = { crashes: 0, stalls: 0, floods: 0, poisonings: 0 }
 
-  constructor(seed, bug) {
+  constructor(seed, bug, warmth) {
     this.dice = makeDice(seed)
     this.bug = bug
+    this.years = new Years(this, warmth)
     this.slots = Array.from({ length: PROCESSES }, (_, slot) => this.boot(slot))
   }
 
@@ -66,7 +68,8 @@ class Simulation {
     const engine = InProcessWorkflowEngine.layer({
       workflows: [process.workflow],
       leaseDuration: LEASE_MS,
-      memoryBudget
+      memoryBudget,
+      ...this.years.engineOptions(process)
     })
     const layer = Worker.layer({ concurrency: 4, drainTimeout: 100 }).pipe(
       Layer.provideMerge(engine),
@@ -126,7 +129,7 @@ class Simulation {
     this.world.at(this.world.now + 10, () => this.signal(runId, { bytes: 2000 }))
   }
 
-  submit(plan = randomPlan(this.dice)) {
+  submit(plan = planWithGenerations(this.dice)) {
     const { dice, world, judge } = this
     const [runId, detach] = [`run-${++world.ids}`, dice.chance(0.5)]
     const options = {
@@ -173,6 +176,9 @@ class Simulation {
       "resume",
       "fleet",
       "fleet",
+      "years",
+      "years",
+      "years",
       "rare"
     ])
     if (state === undefined || action === "submit") return this.submit()
@@ -184,6 +190,7 @@ class Simulation {
     if (action === "signal") return this.signal(runId)
     if (action === "cancel") return this.cancel(runId)
     if (action === "fleet") return this.fleet.operate(runId)
+    if (action === "years") return this.years.operate(runId)
     this.resumed.add(runId)
     if (action === "resume") return this.call(({ engine }) => engine.resume(runId))
     const stepId = dice.pick([...state.steps.keys()]) ?? "none"
@@ -201,8 +208,14 @@ class Simulation {
     counts[fault === "stall" ? "stalls" : "crashes"]++
     if (fault === "stall") return process.stall(dice.int(3 * LEASE_MS))
     if (fault === "crash") process.state = "crashed"
-    else process.main.unsafeInterruptAsFork(FiberId.none)
-    slots[slot] = this.boot(slot)
+    this.replace(slot)
+  }
+
+  /** Shuts the slot's process down, unless it has crashed, and starts another. */
+  replace(slot) {
+    const process = this.slots[slot]
+    if (process.state !== "crashed") process.main.unsafeInterruptAsFork(FiberId.none)
+    this.slots[slot] = this.boot(slot)
   }
 
   /** Sends only the signals that are missing, so that a lost wake-up is not covered by a second one. */
@@ -224,7 +237,8 @@ class Simulation {
         yield* Effect.zipRight(this.fleet.auditLabels, this.fleet.auditSchedule)
         yield* this.live.audit(query)
         for (const { created, ending, turn } of judge.states) {
-          const { divergence } = turn > 0 && ending ? yield* replay.replay(created.runId) : {}
+          const options = { allGenerations: true }
+          const { divergence } = turn > 0 && ending ? yield* replay.replay(created.runId, options) : {}
           judge.require(!divergence, "replay gives the same run", `${created.runId}: ${JSON.stringify(divergence)}`)
         }
       })
@@ -239,11 +253,13 @@ class Simulation {
     const poisonAt = dice.int(2 * ACTIONS)
     for (let action = 0; action < ACTIONS && !isBroken(); action++) {
       world.run(dice.pick([0, 2, 10, 50, 300]))
+      if (action === 8) this.years.begin()
       if (action === poisonAt) this.submit(poisonedPlan(dice))
       else if (dice.chance(0.2)) this.injure()
       else this.operate()
     }
     this.faults.on = false
+    this.years.finishRollout()
     world.at(world.now + 7000, () => this.fleet.pauseSchedule())
     world.run(15_000, isBroken)
     // A poison step goes on killing until its run has failed, and leases grow meanwhile.
@@ -257,6 +273,7 @@ class Simulation {
     }
     if (!isBroken()) judge.checkEnd()
     if (!isBroken()) this.quotas.checkEnd()
+    if (!isBroken()) Object.assign(this.counts, this.years.checkEnd())
     if (!isBroken()) this.audit()
     for (const process of this.all) process.state = "crashed"
     const events = [...judge.logs.values()].reduce((sum, log) => sum + log.length, 0)
@@ -268,4 +285,4 @@ class Simulation {
   }
 }
 
-export const simulate = (seed, bug) => new Simulation(seed, bug).run()
+export const simulate = (seed, bug, warmth) => new Simulation(seed, bug, warmth).run()

@@ -28,6 +28,8 @@ export const withEarlierGenerations = (
       if (candidate && created.version !== report.version) break
       const unreadable = log.whyNotReplayable(env.values.keyIds)
       if (unreadable) return yield* unreadable
+      // To the code, a generation that was left is a run that has ended: no patch can apply at its end any more.
+      log.add({ _tag: "RunCompleted", output: null, position: start, at: log.state.updatedAt, turn: log.state.turn }, 0)
       const earlier = yield* dryRun(engine, log, candidate ?? (yield* catalog.programOf(created)), start)
       steps += earlier.steps
       divergence = earlier.divergence
