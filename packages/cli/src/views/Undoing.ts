@@ -32,8 +32,9 @@ export const notUndoneOf = (run: RunView): Effect.Effect<Array<NotUndone>, ReadE
     const found = ownNotUndone(run)
     if (run.runner === "graph" || (run.status !== "failed" && run.status !== "cancelled")) return found
     const query = yield* RunQuery
+    const own = new Set(run.children)
     for (const { childRunId: runId, status } of run.steps) {
-      if (runId === undefined || status === "completed" || !run.children.includes(runId)) continue
+      if (runId === undefined || status === "completed" || !own.has(runId)) continue
       const inChild = yield* Effect.flatMap(query.get(runId), notUndoneOf).pipe(
         Effect.catchTag("RunNotFound", () => Effect.succeed([]))
       )

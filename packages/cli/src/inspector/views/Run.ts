@@ -40,10 +40,14 @@ export const timeOf = ({ log, event, state }: Snapshot, now: number): number =>
   event === log.event() && !state.ending ? Math.max(now, event.at) : event.at
 
 /** The innermost step on the way from the run's failure to its cause. */
-const blameOf = (state: RunState, blame: ReadonlyArray<string> | undefined): string | undefined => {
-  const [stepId] = blame ?? []
-  const result = stepId === undefined ? undefined : state.steps.get(stepId)?.result
-  return (result?._tag === "Failed" ? blameOf(state, result.blame) : undefined) ?? stepId
+const blameOf = (state: RunState, blame: ReadonlyArray<string>): string | undefined => {
+  // A set, since the steps of an edited export may blame each other.
+  const chain = new Set(blame.slice(0, 1))
+  for (const stepId of chain) {
+    const result = state.steps.get(stepId)?.result
+    if (result?._tag === "Failed" && result.blame?.[0] !== undefined) chain.add(result.blame[0])
+  }
+  return [...chain].at(-1)
 }
 
 /** Those that a wait is about to take are told with that wait. */
