@@ -316,7 +316,7 @@ describe("beside Effect workflows", () => {
     await expect(crashTest(Send, undefined, { observe: () => sent.splice(0) })).rejects.toThrow(/differs at observed/)
   })
 
-  it("is found out by crashTest when it reads the clock outside a step", async () => {
+  it("is found out by crashTest when its steps differ from turn to turn", async () => {
     let turns = 0
     const run = async ({ step }) => {
       await step.do(`a-${turns++}`, () => 1)

@@ -4,7 +4,7 @@ import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import * as Option from "effect/Option"
 import { describe, expect, it } from "vitest"
-import { durableWorkflows, memoryStore, workflowStore } from "../src/index.ts"
+import { durableWorkflows, INTERNAL_SPECIFIER, memoryStore, WORKFLOW_SPECIFIER, workflowStore } from "../src/index.ts"
 import { engine, gate, makeHost, setup, stores, until, workflow } from "./support.ts"
 
 const GATED = `
@@ -91,6 +91,7 @@ describe.each(stores)("on %s", (_name, makeStore) => {
     const { start, workflows } = setup(GATED, { store: makeStore() })
     await start()
     await expect(workflows.create("nope")).rejects.toMatchObject({ _tag: "WorkflowNotFound", workflow: "nope" })
+    await expect(workflows.create("nope")).rejects.toThrow("no definition")
     await expect(workflows.create("w", 1, { version: "9" })).rejects.toThrow('no workflow "w" at version "9"')
     await expect(workflows.create("w", { f() {} })).rejects.toThrow("Cannot store a function at $.f")
     await expect(workflows.evict("i", "nope")).rejects.toMatchObject({ _tag: "StepNotFound" })
@@ -123,7 +124,7 @@ describe.each(stores)("on %s", (_name, makeStore) => {
     await expect(store.deploy("w", "1", "other", { memoryMb: 8, cpuTimeMs: 9 })).rejects.toMatchObject({
       _tag: "DefinitionChanged"
     })
-    await expect(store.deploy("w", "1", "one")).rejects.toMatchObject({ _tag: "DefinitionChanged" })
+    await expect(store.deploy("w", "1", "one")).rejects.toThrow("immutable")
     await expect(store.deploy("w", "3", "three", { memory: 1 })).rejects.toThrow('There is no limit "memory"')
     await store.deploy("w", "1", "one", { cpuTimeMs: 9, memoryMb: 8 })
     expect(await store.getDefinition("w")).toEqual({
@@ -295,4 +296,13 @@ it("tracks calls in flight, and disposes only once they have ended", async () =>
 
 it("says what a store must be", () => {
   expect(() => durableWorkflows({ store: MemoryStore.layer() })).toThrow("workflowStore(adapter)")
+})
+
+it("exports the specifiers of the core modules, for aliases and shims", async () => {
+  const shim = `import { operation } from "${INTERNAL_SPECIFIER}"; export const ask = () => operation("ask")`
+  const store = memoryStore()
+  const plugins = { asking: { id: "asking", shim, handlers: { ask: () => 1 } } }
+  const code = `import { step } from "own"; import { ask } from "asking"; export default { run: () => step.do("a", ask) }`
+  await store.deploy("w", "1", code)
+  expect(await engine({ store, plugins, alias: { own: WORKFLOW_SPECIFIER } }).create("w")).toMatchObject({ output: 1 })
 })

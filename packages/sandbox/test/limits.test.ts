@@ -24,6 +24,11 @@ describe("a breach", () => {
     ["memoryMb", `globalThis.kept = new ArrayBuffer(12 << 20)`],
     ["memoryMb", `const text = "x".repeat(60_000); for (;;) console.log(text)`],
     ["memoryMb", `const text = "x".repeat(500_000); for (let n = 0; ; n++) { approve("k", text); await call("x") }`],
+    [
+      "memoryMb",
+      `const text = "x".repeat(500_000); for (let n = 0; n < 40; n++) await step.publish("s", text), await step.patched("p")`
+    ],
+    ["maxBridgeCalls", `for (;;) await step.patched("p")`],
     ["stackKb", `(function deeper() { deeper() })()`],
     ["stackKb", `JSON.parse("[".repeat(500_000))`],
     ["maxStepDepth", `const deeper = () => step.do("s", deeper); await deeper()`],
@@ -55,6 +60,12 @@ it("serves other instances while one spins", async () => {
   expect(await workflows.create("w")).toMatchObject({ output: "served" })
   await workflows.terminate("i")
   expect(await spinning).toMatchObject({ status: "terminated" })
+})
+
+it("does not count the states and chunks that have been stored as memory", async () => {
+  const body = `const text = "x".repeat(400_000)
+    for (let n = 0; n < 12; n++) await step.publish("s", text), await step.do("s" + n, ({ emit }) => emit("f", text))`
+  expect(await setup(body, { own: { memoryMb: 4 } }).start()).toMatchObject({ status: "completed" })
 })
 
 it("does not count garbage as memory", async () => {

@@ -105,7 +105,7 @@ class AsyncTurn {
   private workflowEnded(message: MessageOf<"Returned" | "Threw">): void {
     if (message._tag === "Returned") return this.endWith({ _tag: "Completed", output: message.value })
     if (message.verdict === "unstorable") return this.endWithBug(message.error)
-    this.endWith(runFailure(this.journal.run, message.error, this.steps.causesOf(message)))
+    this.endWith(runFailure(this.journal.run, message.error, this.steps.causesOf(message), { bodiesCanFetch: true }))
   }
 
   private onRest(): void {

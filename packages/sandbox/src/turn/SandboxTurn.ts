@@ -37,6 +37,7 @@ import { breachOf, fixedLimits, MB } from "../Limits.ts"
 import { GuestChannel, type QueuedCommand } from "./GuestChannel.ts"
 import type { GuestMessage, GuestMessageOf } from "./GuestMessage.ts"
 import { callHandler } from "./Handlers.ts"
+import { HeldCalls } from "./HeldCalls.ts"
 import { faultError, loadError, placeError, STUCK, thrownError } from "./RecordedErrors.ts"
 import { calledId, SignalWaits } from "./SignalWaits.ts"
 import { timeline } from "./Timeline.ts"
@@ -51,6 +52,7 @@ class SandboxTurn {
   private readonly context: TurnContext
   private readonly waits: SignalWaits
   private readonly steps: OpenSteps
+  private readonly held = new HeldCalls()
   /** Once the workflow's code has `ended`, the VM runs only compensations. */
   private phase: "replaying" | "live" | "ended" = "replaying"
 
@@ -71,7 +73,10 @@ class SandboxTurn {
       fingerprints: new OperationFingerprints(journal.run),
       now,
       newScopeId: () => ++lastScope,
-      send: (command) => void channel.send({ command, replayed: command._tag === "Answer" && channel.isHearingReplay }),
+      send: (command) => {
+        if (command._tag === "Answer") this.held.answered(command.id)
+        void channel.send({ command, replayed: command._tag === "Answer" && channel.isHearingReplay })
+      },
       onlyWaits: () => channel.isQuiet && !this.hasEnded,
       placeError: (error, site) => placeError(error, workflow.compiled.frames(site.stack ?? "")),
       thrownError: (thrown) => thrownError(thrown, workflow),
@@ -140,6 +145,9 @@ class SandboxTurn {
     const { workflow, steps } = this
     if (message._tag === "LoadFailed") return this.endWithBug(loadError(message, workflow))
     if (message._tag === "Log") return this.log(workflow.onLog, message)
+    if (message._tag === "Call" && this.held.add(message, bytes) > workflow.limits.memoryMb * MB) {
+      return this.channel.fail({ _tag: "Breach", limit: "memoryMb" })
+    }
     if (this.hasEnded) return message._tag === "Demand" ? undefined : this.compensations.hear(message)
     // The attempt was stopped while the VM was at work.
     if (message.scope !== ROOT_SCOPE && steps.stepOf(message.scope) === undefined) return
@@ -217,6 +225,7 @@ class SandboxTurn {
               return yield* this.journal.diverge(stepId, "it waits for its steps in another order")
             }
             steps.close(command.stepId)
+            this.held.resultDelivered()
           }
           channel.hear(result, index, replayed)
         }
@@ -249,6 +258,7 @@ class SandboxTurn {
         const { stepId, result, at, replayed } = yield* this.next
         // With no yield between these two, or a VM that came to rest just then would seem to be stuck.
         this.steps.close(calledId(stepId))
+        this.held.resultDelivered()
         yield* tell(Commands.settle(run, calledId(stepId), result, at), replayed)
       }
     })

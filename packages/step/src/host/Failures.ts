@@ -68,18 +68,20 @@ const BUGS = new Set([
 ])
 
 /** An error that the author meant reaches a parent as it is, cancels the run's children and undoes its steps. A bug does not. */
-export const runFailure = (run: RunState, error: SerializedError, causes: ReadonlyArray<string>): Outcome => {
+export const runFailure = (
+  run: RunState,
+  error: SerializedError,
+  causes: ReadonlyArray<string>,
+  { bodiesCanFetch = false } = {}
+): Outcome => {
   const operations = causes.flatMap((stepId) => operationsOf(run, stepId))
   // A failed child runs again only when its parent retries that step, which has to reach the handlers that failed.
   const blame = [...causes.filter((stepId) => !isOperation(stepId)), ...(run.created.parent ? operations : [])]
   // What a handler throws is no bug of the workflow's, whatever its name: `fetch` fails with a `TypeError`.
-  // From a body that calls `fetch` itself, that error is told from a slip by its `cause`.
-  const isFromHandler = operations.some((stepId) => isSame(error, failureOf(run, stepId)?.error))
-  const isFromFetch =
-    error.name === "TypeError" &&
-    error.cause !== undefined &&
-    causes.some((stepId) => isSame(error, failureOf(run, stepId)?.error))
-  if (BUGS.has(error.name) && !isFromHandler && !isFromFetch) return { _tag: "Defect", error, blame }
+  const threwIt = (stepId: string) => isSame(error, failureOf(run, stepId)?.error)
+  // Where a body can call `fetch` itself, that error is told from a slip by its `cause`.
+  const isFromFetch = bodiesCanFetch && error.name === "TypeError" && error.cause !== undefined && causes.some(threwIt)
+  if (BUGS.has(error.name) && !operations.some(threwIt) && !isFromFetch) return { _tag: "Defect", error, blame }
   const fields: Record<string, Json> = { ...error.data, _tag: error.name, message: error.message }
   return { _tag: "Failed", error, blame, failure: "$" in fields ? { $: "object", v: fields } : fields }
 }
