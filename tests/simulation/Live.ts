@@ -40,8 +40,14 @@ export class LiveChecks {
     })
   }
 
-  signalAndWait(runId, signal) {
+  /** To a run that will take it, and if possible one that is at work on something else. */
+  signalAndWait(signal) {
     const { judge, simulation } = this
+    const waiting = judge.states.filter(
+      ({ ending, steps }) => !ending && [...steps.values()].some(({ wait }) => wait?.kind === "signal")
+    )
+    const { runId } = (waiting.find(({ owner }) => owner) ?? simulation.dice.pick(waiting))?.created ?? {}
+    if (runId === undefined) return
     const id = `awaited-${++simulation.world.ids}`
     const check = () => {
       const events = judge.logs.get(runId)
@@ -68,7 +74,8 @@ export class LiveChecks {
     }
     for (const [stepId, { result }] of state.steps) {
       // A body's result is a token that numbers its entry.
-      const entry = judge.entries[Number(/^effect-(\d+)/.exec(String(result?.output))?.[1]) - 1]
+      const entry =
+        judge.entries[Number(/^effect-(\d+)/.exec(typeof result?.output === "string" ? result.output : "")?.[1]) - 1]
       if (entry?.runId !== runId || entry.stepId !== stepId || !entry.plan.emits) continue
       const holds = String(shown.get(stepId)) === String(chunksOf(result.output))
       judge.require(

@@ -184,9 +184,9 @@ class Simulation {
     if (state === undefined || action === "submit") return this.submit()
     const { runId } = state.created
     if (dice.chance(0.2)) this.live.follow(runId)
+    if (dice.chance(0.15)) this.live.signalAndWait(Go)
     if (action === "signal" && dice.chance(0.1)) return this.flood(runId)
     if (action === "signal" && dice.chance(0.05)) return this.largeSignals(runId)
-    if (action === "signal" && dice.chance(0.4)) return this.live.signalAndWait(runId, Go)
     if (action === "signal") return this.signal(runId)
     if (action === "cancel") return this.cancel(runId)
     if (action === "fleet") return this.fleet.operate(runId)
