@@ -27,7 +27,7 @@ it.each(names)("has %s bring its own Effect 3", (name) => {
 // The sandbox's build embeds this library's JavaScript, and its WebAssembly is read from the installed copy.
 it("pins QuickJS exactly", () => expect(root.dependencies["quickjs-wasi"]).toMatch(/^\d+\.\d+\.\d+$/))
 
-// pnpm would install a missing peer at the top of the application, and bind it to the application's Effect 4.
+// Beside Effect 4, pnpm is told to install no peers by itself.
 it.each(names)("has %s depend on the peers of its dependencies", (name) => {
   const { dependencies } = manifest(`packages/${name}`)
   const peers = Object.keys(dependencies)

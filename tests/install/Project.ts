@@ -64,7 +64,12 @@ export class Project {
     const pinned = builds ? {} : { "better-sqlite3": SQLITE_VERSION }
     const manifest = { private: true, type: "module", dependencies, overrides: pinned }
     this.write("package.json", JSON.stringify(manifest))
-    const settings = { overrides: { ...overrides, ...pinned }, allowBuilds: { ...allowBuilds, "better-sqlite3": true } }
+    const settings = {
+      overrides: { ...overrides, ...pinned },
+      allowBuilds: { ...allowBuilds, "better-sqlite3": true },
+      // As the README says. pnpm would lift every peer to the top of the project, and bind it to the Effect that is there.
+      ...(dependencies.effect === "^4" && { autoInstallPeers: false })
+    }
     if (manager === "pnpm") writeFileSync(join(this.cwd, "pnpm-workspace.yaml"), JSON.stringify(settings))
     const flags = manager === "npm" ? ["--no-audit"] : ["--strict-peer-dependencies"]
     this.run(manager, "install", "--prefer-offline", ...flags, ...(builds ? [] : ["--ignore-scripts"]))

@@ -1,6 +1,6 @@
 /**
  * `pnpm test:install [tarballs|more|git|TEXT]...`: installs Runfold in empty folders outside the checkout, and uses it there.
- * An argument picks a group, or the projects whose title has that text. Only `git` runs install scripts, and so compiles SQLite.
+ * An argument picks a group, or the projects whose title starts with that text. Only `git` runs install scripts, and so compiles SQLite.
  */
 import { mkdtempSync, rmSync } from "node:fs"
 import { tmpdir } from "node:os"
@@ -53,9 +53,8 @@ const chosen = Object.entries(GROUPS)
       return { group, manager, source, beside, checks, title: `${manager} installs ${source}, with ${beside}` }
     })
   )
-  .filter(({ group, title }) => wanted.length === 0 || wanted.some((text) => text === group || title.includes(text)))
-if (chosen.length === 0)
-  throw new Error(`No group is named ${wanted.join(" or ")}, and no project has that in its title`)
+  .filter(({ group, title }) => wanted.length === 0 || wanted.some((text) => text === group || title.startsWith(text)))
+if (chosen.length === 0) throw new Error(`No group is named ${wanted.join(" or ")}, and no project's title starts so`)
 
 /** Answers whether it passed. A failure does not stop the other checks, since each run of this costs minutes. */
 const report = async (title, check) => {
