@@ -1,3 +1,4 @@
+import { assertReplays } from "@runfold/contract-tests"
 import * as Core from "@runfold/core"
 import { SandboxRunner } from "@runfold/sandbox"
 import * as Effect3 from "effect"
@@ -8,6 +9,7 @@ import * as Redacted4 from "effect4/Redacted"
 import * as Schema4 from "effect4/Schema"
 import { spawnSync } from "node:child_process"
 import { mkdtempSync, readFileSync, rmSync } from "node:fs"
+import { writeFile } from "node:fs/promises"
 import { tmpdir } from "node:os"
 import { join } from "node:path"
 import { fileURLToPath } from "node:url"
@@ -25,11 +27,13 @@ import {
 } from "../src/index.ts"
 import { all, KEY, open, start } from "./support.ts"
 
-const sqlite = () => {
+const scratch = (name) => {
   const folder = mkdtempSync(join(tmpdir(), "runfold-async-"))
   onTestFinished(() => rmSync(folder, { recursive: true, force: true }))
-  return `sqlite:${join(folder, "runs.db")}`
+  return join(folder, name)
 }
+
+const sqlite = () => `sqlite:${scratch("runs.db")}`
 
 const echo = (options) => defineWorkflow({ name: "echo", version: "1", run: ({ input }) => input, ...options })
 
@@ -252,6 +256,14 @@ describe("the client", () => {
     await to.schedules.set({ name: "daily", cron: "@daily", workflow: Wait })
     const ticked = await to.schedules.trigger("daily")
     expect(await to.bulk({ idPrefix: "daily" }, "terminate")).toEqual({ done: [ticked.runId], refused: [] })
+  })
+
+  it("exports a history that assertReplays checks code against", async () => {
+    const withStep = (id) => echo({ run: ({ step }) => step.do(id, () => 1) })
+    const [runfold, file] = [await open(), scratch("run.jsonl")]
+    await writeFile(file, runfold.export((await runfold.submit(withStep("a"))).runId))
+    expect(await assertReplays(file, withStep("a"))).toMatchObject([{ steps: 1 }])
+    await expect(assertReplays(file, withStep("b"))).rejects.toThrow("no longer replays")
   })
 
   it("refuses an option that it does not have", () =>
