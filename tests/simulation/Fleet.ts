@@ -100,8 +100,7 @@ export class Fleet {
     let before
     for (const [index, { at, outcome, runId }] of ticks.entries()) {
       const last = ticks[index - 1]
-      const takesBackSkip = last?.at === at && last.outcome === "skipped"
-      judge.require(!last || last.at === at - 1000 || takesBackSkip, "each tick is recorded once", `${at}`)
+      judge.require(!last || last.at === at - 1000, "each tick is recorded once", `${at}`)
       judge.require(judge.state(runId), "a tick has its run", runId)
       if (outcome !== "started" || !judge.state(runId)) continue
       const ended =

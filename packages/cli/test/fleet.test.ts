@@ -15,46 +15,50 @@ it("finds one customer's runs, and changes them in bulk only once that is agreed
   const acme = ["--label", "customer=acme inc"]
   const statuses = async (...flags) =>
     (await here.json("list", ...flags)).map((one) => `${one.runId} ${one.status}`).sort()
-  const [found, shown, unasked] = await Promise.all([
+  const [found, shown, unasked, tried] = await Promise.all([
     statuses(...acme, "--created-after", "1h"),
     here.runfold("show", "a2"),
-    here.runfold("resume", ...acme, "--status", "failed")
+    here.runfold("resume", ...acme, "--status", "failed"),
+    here.json("terminate", ...acme, "--dry-run", "--yes")
   ])
   expect(found).toEqual(["a1 failed", "a2 pending"])
-  expect(shown.stdout).toMatch(/Labels +'customer=acme inc'\n.*\nDue +\S+\nTimes out +\S+/)
+  const [, due, timesOut] = shown.stdout.match(/Labels +'customer=acme inc'\n.*\nDue +(\S+)\nTimes out +(\S+)/)!
+  expect(Date.parse(timesOut) - Date.parse(due)).toBe(3_600_000)
   expect(unasked).toMatchObject({ code: 2, stderr: "1 run matches.\nerror: To resume 1 run, add --yes\n" })
+  expect(tried.done).toEqual(["a1", "a2"])
 
-  for (const [answer, code] of [
-    ["", 1],
-    ["y", 0]
-  ]) {
+  const answer = async (text, meanwhile = async () => {}) => {
     const asking = here.inTerminal("resume", ...acme, "--status", "failed")
     await asking.says("Resume 1 run? [y/N]")
-    asking.type(`${answer}\n`)
-    expect((await asking.done).code).toBe(code)
+    await meanwhile()
+    asking.type(`${text}\n`)
+    return (await asking.done).code
   }
-  expect(await statuses()).toEqual(["a1 pending", "a2 pending", "b1 failed"])
+  expect([await answer(""), await answer("y", () => run("a3", "customer=acme inc"))]).toEqual([1, 0])
+  expect(await statuses()).toEqual(["a1 pending", "a2 pending", "a3 failed", "b1 failed"])
   expect(await here.json("terminate", ...acme, "--yes", "--reason", "Left")).toEqual({
-    done: ["a1", "a2"],
+    done: ["a1", "a2", "a3"],
     refused: []
   })
-  expect(await here.json("resume", "b1", "--detach")).toEqual({ runId: "b1", resumed: true })
+  const [[ending], handedOver] = await Promise.all([
+    here.eventsOf("a1", "RunTerminated"),
+    here.json("resume", "b1", "--detach")
+  ])
+  expect([ending.reason, handedOver]).toEqual(["Left", { runId: "b1", resumed: true }])
 })
 
 it("keeps a schedule, which a worker starts", async () => {
   const here = project({ ...files, mended: "" })
-  const set = await here.json(
-    "schedules",
-    "set",
-    "s",
-    "* * * * * *",
-    "job.yaml",
-    "--overlap",
-    "skip",
-    "--label",
-    "by=s"
-  )
-  expect(set).toMatchObject({ name: "s", workflow: "job", overlap: "skip", paused: false })
+  const flags = ["--overlap", "skip", "--label", "by=s", "--time-zone", "Asia/Tokyo", "--missed", "none"]
+  expect(await here.json("schedules", "set", "s", "* * * * * *", "job.yaml", ...flags)).toMatchObject({
+    name: "s",
+    workflow: "job",
+    version: expect.any(String),
+    overlap: "skip",
+    timeZone: "Asia/Tokyo",
+    missed: "none",
+    paused: false
+  })
   const worker = here.start("worker")
   await eventually(async () =>
     expect(await here.json("list", "--label", "by=s", "--status", "completed")).not.toEqual([])
@@ -62,7 +66,7 @@ it("keeps a schedule, which a worker starts", async () => {
   worker.kill("SIGKILL")
   expect((await here.runfold("schedules", "pause", "s")).stdout).toBe('Schedule "s" is paused.\n')
   const [listed, shown] = await Promise.all([here.runfold("schedules"), here.runfold("schedules", "show", "s")])
-  expect(listed.stdout).toMatch(/^s +job +\* \* \* \* \* \* +paused/m)
+  expect(listed.stdout).toMatch(/^s +job +\* \* \* \* \* \* \(Asia\/Tokyo\) +paused/m)
   expect(shown.stdout).toMatch(/Latest ticks[^]*started +s@/)
   expect((await here.runfold("schedules", "rmove", "s")).stderr).toMatch("unknown command 'schedules rmove'")
   expect((await here.runfold("schedules", "remove", "s")).code).toBe(0)

@@ -5,6 +5,7 @@ import {
   InProcessWorkflowEngine,
   Quota,
   Replay,
+  RunControl,
   RunQueue,
   Schedules,
   Signal,
@@ -12,7 +13,7 @@ import {
   Worker,
   Workflow
 } from "@runfold/core"
-import { Effect, Layer, Stream, TestClock } from "effect"
+import { Context, Effect, Fiber, Layer, Stream, TestClock } from "effect"
 import { engineLayer, eventually, historyOf, ports } from "./support.ts"
 
 const Go = Signal.make("go")
@@ -83,6 +84,122 @@ test("a worker's own schedule skips and labels as a stored one does, also after 
   expect(yield* labelled).toEqual(["s@1970-01-01T03:00:00.000Z", "s@1970-01-01T01:00:00.000Z"])
 })
 
+/** A further engine on the test's store. Its first append that `stallsAt` picks waits until it is let go. */
+const stalling = (stallsAt, workflows = [Waiting]) =>
+  Effect.gen(function* () {
+    const store = yield* EventStore
+    const [stalled, letGo] = [Effect.unsafeMakeLatch(), Effect.unsafeMakeLatch()]
+    let hasStalled = false
+    const append = (request) => {
+      if (hasStalled || !stallsAt(request)) return store.append(request)
+      hasStalled = true
+      return Effect.zipRight(stalled.open, letGo.whenOpen(store.append(request)))
+    }
+    const layer = Layer.fresh(InProcessWorkflowEngine.layer({ workflows }))
+    const services = yield* Effect.provideService(Layer.build(layer), EventStore, { ...store, append })
+    return { services, stalled: stalled.await, letGo: letGo.open }
+  })
+
+const stallPoints = {
+  "before it reserves the tick": ({ records }) => records.some((record) => record.includes('"starting"')),
+  "before it creates the run": ({ streamId }) => streamId.startsWith("run/"),
+  "before it records the tick": ({ records }) => records.some((record) => record.includes('"started"'))
+}
+
+for (const [when, stallsAt] of Object.entries(stallPoints)) {
+  for (const kind of ["stored", "worker's own"]) {
+    test(`a ${kind} schedule that skips has one open run, though a worker stalls ${when}`, function* () {
+      const [{ query }, schedules] = [yield* ports, yield* Schedules]
+      const schedule = { name: "s", cron: "@hourly", workflow: Waiting, overlap: "skip" }
+      const worker = () =>
+        Layer.build(Worker.layer({ pollInterval: 2, schedules: kind === "stored" ? [] : [schedule] }))
+      const ticks = Effect.orElseSucceed(schedules.ticks("s"), () => undefined)
+      if (kind === "stored") yield* schedules.set(schedule)
+      const { services, stalled, letGo } = yield* stalling(stallsAt)
+      yield* Effect.provide(worker(), services)
+      const ticked = (hour) => eventually(Effect.map(ticks, (all) => all[0]?.at === hour * HOUR && all))
+      yield* Effect.all([eventually(ticks), TestClock.adjust(HOUR), stalled, TestClock.adjust(HOUR)])
+      yield* Effect.scoped(Effect.zipRight(worker(), ticked(2)))
+      // The worker that stalled is the only one left, so it has finished its first tick when it takes this one.
+      const recorded = yield* Effect.all([letGo, TestClock.adjust(HOUR)]).pipe(Effect.zipRight(ticked(3)))
+      const started = recorded.filter(({ outcome }) => outcome === "started")
+      expect(started).toHaveLength(1)
+      expect((yield* query.list()).runs).toMatchObject([{ runId: started[0].runId }])
+    })
+  }
+}
+
+test("a run that is triggered during a tick counts as open for the next", function* () {
+  const [{ control }, schedules] = [yield* ports, yield* Schedules]
+  yield* schedules.set({ name: "s", cron: "@hourly", workflow: Waiting, overlap: "skip" })
+  const { services, stalled, letGo } = yield* stalling(stallPoints["before it records the tick"])
+  const ticking = yield* Effect.zipRight(
+    TestClock.adjust(HOUR),
+    Effect.fork(Context.get(services, RunQueue).fireTimers)
+  )
+  const { runId } = yield* Effect.zipRight(stalled, schedules.trigger("s"))
+  yield* Effect.all([letGo, Fiber.join(ticking), control.terminate("s@1970-01-01T01:00:00.000Z")])
+  yield* Effect.zipRight(TestClock.adjust(HOUR), fireTimers)
+  expect((yield* schedules.get("s")).lastTick).toEqual({ at: 2 * HOUR, outcome: "skipped", runId })
+})
+
+for (const action of ["cancel", "terminate"]) {
+  test(`a bulk ${action} leaves a child alone until its parent has had it, which could otherwise go on`, function* () {
+    const Parent = Workflow.make({
+      name: "parent",
+      version: "1",
+      run: () => Step.child("c", Waiting, undefined, { labels })
+    })
+    const { engine, query } = yield* ports
+    yield* engine.submit(Parent, undefined, { runId: "parent", labels })
+    const { services, stalled, letGo } = yield* stalling(({ streamId }) => streamId === "run/parent")
+    const bulk = yield* Effect.fork(Context.get(services, RunControl).bulk({ labels, status: "paused" }, action))
+    yield* Effect.zipRight(stalled, Effect.repeatN(Effect.yieldNow(), 100))
+    expect((yield* query.list({ status: "paused" })).runs).toHaveLength(2)
+    const { done, refused } = yield* Effect.zipRight(letGo, Fiber.join(bulk))
+    expect([done.length, refused]).toEqual([2, []])
+  })
+}
+
+test("a bulk resume counts the failed children that a parent retries as done, and refuses one that it caught", function* () {
+  let isDown = true
+  const make = (name, run) => Workflow.make({ name, version: "1", run })
+  const child = (name, workflow) => Step.child(name, workflow, undefined, { labels })
+  const Leaf = make("leaf", () =>
+    Step.run(
+      "call",
+      Effect.suspend(() => (isDown ? Effect.die("down") : Effect.void))
+    )
+  )
+  const Middle = make("middle", () => child("leaf", Leaf))
+  const Caught = make("caught", Leaf.run)
+  const Top = make("top", () => Effect.zipRight(Effect.exit(child("caught", Caught)), child("middle", Middle)))
+  const { engine, control, query } = yield* ports
+  yield* engine.submit(Top, undefined, { runId: "top", labels })
+  const filter = { labels, status: "failed" }
+  const planned = yield* control.bulk(filter, "resume", { dryRun: true })
+  const [caught] = (yield* query.list({ workflow: "caught" })).runs
+  expect(planned).toMatchObject({ done: { length: 3 }, refused: [{ runId: caught.runId, reason: "child" }] })
+  isDown = false
+  expect(yield* control.bulk(filter, "resume", { only: planned.done })).toEqual({ done: planned.done, refused: [] })
+  yield* engine.resume("top", { ifDue: true })
+  expect((yield* query.list(filter)).runs.map(({ runId }) => runId)).toEqual([caught.runId])
+})
+
+test("a mistyped filter of schedules, or list of runs to keep to, is refused", function* () {
+  const [{ control }, schedules] = [yield* ports, yield* Schedules]
+  const calls = [
+    schedules.list({ prefix: "acme-" }),
+    schedules.list({ namePrefix: 5 }),
+    control.bulk({ labels }, "cancel", { only: "r" })
+  ]
+  expect((yield* Effect.forEach(calls, Effect.flip)).map(String)).toEqual([
+    expect.stringMatching(/InvalidInput.*"prefix"/),
+    expect.stringMatching(/InvalidInput.*`namePrefix`/),
+    expect.stringMatching(/InvalidInput.*`only`/)
+  ])
+})
+
 test("a stored schedule deals with downtime as `missed` says, and a purge repeats no tick", function* () {
   const [{ control, query }, schedules] = [yield* ports, yield* Schedules]
   for (const missed of ["all", "latest", "none"]) {
@@ -111,6 +228,26 @@ test("a stored schedule gives its runs their options, and is written once howeve
   expect((yield* all("cron"))[0].version).toBe(2)
   const { runId } = yield* Effect.zipRight(TestClock.adjust(HOUR), schedules.trigger("s"))
   expect((yield* historyOf(runId))[0]).toMatchObject({ timeoutAt: 2 * HOUR, priority: 1, quotas: [{ name: "one" }] })
+})
+
+test("a schedule's ticks, `get` and `ticks` read no more after 400 ticks than after 200", function* () {
+  const [store, counts] = [yield* EventStore, { records: 0 }]
+  const read = (...args) =>
+    Effect.tap(store.read(...args), (page) => (counts.records += page.value?.records.length ?? 0))
+  yield* Effect.gen(function* () {
+    const schedules = yield* Schedules
+    yield* schedules.set({ name: "s", cron: "@hourly", workflow: Waiting, overlap: "skip", missed: "all" })
+    const cost = Effect.gen(function* () {
+      yield* Effect.zipRight(TestClock.adjust(199 * HOUR), Effect.repeatN(fireTimers, 1))
+      counts.records = 0
+      yield* Effect.all([TestClock.adjust(HOUR), fireTimers, schedules.get("s"), schedules.ticks("s")])
+      return counts.records
+    })
+    expect([yield* cost, yield* cost, (yield* schedules.get("s")).skipped]).toEqual([104, 104, 399])
+  }).pipe(
+    Effect.provide(Layer.fresh(InProcessWorkflowEngine.layer())),
+    Effect.provideService(EventStore, { ...store, read })
+  )
 })
 
 it.effect("one tick costs the same among 10,000 schedules as among 10, and the time between ticks one claim", () => {

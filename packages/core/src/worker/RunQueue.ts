@@ -43,12 +43,15 @@ export interface RunQueueService {
   readonly sweepFiles: Effect.Effect<void, StoreError>
   /** Acts on the run timeouts and stored schedules that are due. */
   readonly fireTimers: Effect.Effect<void, StoreError>
-  readonly takeTick: <E>(request: TickRequest<E>) => Effect.Effect<ScheduleTick, E | StoreError>
+  readonly takeTick: <E>(request: TickRequest<E>) => Effect.Effect<ScheduleTick | undefined, E | StoreError>
   readonly markOf: (schedule: string) => Effect.Effect<Mark | undefined, StoreError>
-  /** `decide` gives nothing to leave the mark as it is. */
+  /**
+   * `decide` gives nothing to leave the mark as it is. It is told the time, since by one from before a stall the marks
+   * made since would seem to come from a wrong clock.
+   */
   readonly moveMark: (
     schedule: string,
-    decide: (last: Mark | undefined) => NewMark | undefined
+    decide: (last: Mark | undefined, now: number) => NewMark | undefined
   ) => Effect.Effect<void, StoreError>
 }
 
@@ -95,6 +98,8 @@ export const makeRunQueue = (engine: Engine): RunQueueService => {
     takeTick: (request) => takeTick(env, request),
     markOf: (schedule) => schedules.load(schedule),
     moveMark: (schedule, decide) =>
-      Effect.suspend(() => schedules.transact(schedule, now(), (last) => Either.right(Arr.fromNullable(decide(last)))))
+      Effect.suspend(() =>
+        schedules.transact(schedule, now(), (last) => Either.right(Arr.fromNullable(decide(last, now()))))
+      )
   }
 }

@@ -2,8 +2,16 @@
 import * as Effect from "effect/Effect"
 import type { ScheduleOptions } from "../services/ports/Schedules.ts"
 import type { InputOf, Startable, WorkflowEngineService } from "../services/ports/WorkflowEngine.ts"
-import { isMarkOf, type Mark, markOnStart, markOnTick, progressBy } from "../services/schedules/ScheduleMark.ts"
-import { isInFuture, MAX_TICKS, runningAfter, ticksToStart } from "../services/schedules/Ticks.ts"
+import {
+  isMarkOf,
+  type Mark,
+  markOnStart,
+  markOnTick,
+  progressBy,
+  reservation,
+  startingBy
+} from "../services/schedules/ScheduleMark.ts"
+import { isInFuture, MAX_TICKS, runningAfter, ticksToStart, withStarting } from "../services/schedules/Ticks.ts"
 import { tickAfter, type Timetable } from "../services/schedules/Timetable.ts"
 import type { RunQueueService } from "./RunQueue.ts"
 
@@ -37,14 +45,27 @@ export const followSchedule = (
 
   let lastWarning: string | undefined
 
-  const take = (at: number, now: number) =>
+  const reserve = (at: number) =>
+    Effect.suspend(() => {
+      let decided: ReturnType<typeof reservation> = { mayStart: false }
+      const move = queue.moveMark(
+        name,
+        (last, now) => (decided = reservation(last, timetable, { at, ended: running }, now)).mark
+      )
+      return Effect.map(move, () => decided.mayStart)
+    })
+
+  /** Yields `false` if the mark has to be read again. */
+  const take = (at: number, starting: number | undefined) =>
     Effect.gen(function* () {
       const start = (runId: string) =>
         engine.submit(workflow as string, input?.(new Date(at)), { ...options, runId, detach: true, ifExists: "join" })
-      const tick = yield* queue.takeTick({ schedule, at, running, start })
+      const tick = yield* queue.takeTick({ schedule, at, running, starting, reserve: reserve(at), start })
+      if (tick === undefined) return false
       running = runningAfter(tick, running)
-      yield* queue.moveMark(name, (last) => markOnTick(last, timetable, tick, now))
-      dealtWith = at
+      yield* queue.moveMark(name, (last, now) => markOnTick(last, timetable, tick, now))
+      dealtWith = Math.max(dealtWith ?? at, at)
+      return true
     })
 
   return (now: number) =>
@@ -59,7 +80,8 @@ export const followSchedule = (
       const after = (dealtWith = known.length > 0 ? Math.max(...known) : now)
       const ticks = ticksToStart(timetable, missed, after, now)
       running = [...new Set([...running.slice(0, 1), ...(mark?.running ?? [])])]
-      for (const tick of ticks) yield* take(tick, now)
+      const starting = startingBy(mark, timetable, now)
+      for (const at of withStarting(starting, ticks)) if (!(yield* take(at, starting))) return now
       return tickAfter(timetable, ticks.length === MAX_TICKS ? dealtWith : Math.max(after, now))
     })
 }

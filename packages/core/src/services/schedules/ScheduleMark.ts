@@ -24,6 +24,8 @@ const ScheduleAdvanced = tagged("ScheduleAdvanced", {
   takenBack: Schema.optional(Schema.Number),
   /** The schedule's runs that may still be open. */
   running: Schema.optional(Schema.Array(Schema.String)),
+  /** The time of a tick that is to start a run, and may not have yet. */
+  starting: Schema.optional(Schema.Number),
   /** Present on the mark that a tick made. */
   tick: Schema.optional(TickSchema)
 })
@@ -60,6 +62,12 @@ export const progressBy = (mark: Mark | undefined, timetable: Timetable, now: nu
   return mark.takenBack !== undefined && mark.takenBack <= now ? mark.takenBack : mark.upTo
 }
 
+/** The tick that the mark has as `starting`, unless that is by another timetable or a wrong clock. */
+export const startingBy = (mark: Mark | undefined, timetable: Timetable, now: number): number | undefined =>
+  mark?.starting === undefined || isInFuture(mark.starting, now) || progressBy(mark, timetable, now) === undefined
+    ? undefined
+    : mark.starting
+
 const markAt = (last: Mark | undefined, { cron, timeZone }: Timetable, upTo: number, now: number): NewMark => {
   const later = last && isInFuture(last.upTo, now) ? last.upTo : last?.takenBack
   const takenBack = later !== undefined && later > upTo ? later : undefined
@@ -78,6 +86,20 @@ const isKeptByAnother = (mark: Mark, now: number): boolean => {
   return named !== undefined && !isInFuture(mark.upTo, now) && tickAfter(named, mark.upTo) >= now - ON_TIME_MS
 }
 
+/** Whether a worker that has seen the runs `ended` end may start a tick's run, and what it records first. */
+export const reservation = (
+  last: Mark | undefined,
+  timetable: Timetable,
+  { at, ended }: { readonly at: number; readonly ended: ReadonlyArray<string> },
+  now: number
+): { readonly mayStart: boolean; readonly mark?: NewMark } => {
+  const [progress, starting] = [progressBy(last, timetable, now), startingBy(last, timetable, now)]
+  if (progress === undefined || starting === at) return { mayStart: true }
+  const hasMovedOn = progress >= at || starting !== undefined || last?.running?.some((runId) => !ended.includes(runId))
+  if (hasMovedOn) return { mayStart: false }
+  return { mayStart: true, mark: { ...markAt(last, timetable, progress, now), starting: at } }
+}
+
 /** What a worker records once it has taken a tick. */
 export const markOnTick = (
   last: Mark | undefined,
@@ -87,7 +109,9 @@ export const markOnTick = (
 ): NewMark | undefined => {
   const progress = progressBy(last, timetable, now)
   const stays =
-    progress === undefined ? last !== undefined && isKeptByAnother(last, now) : !isNews(tick, progress, last?.tick)
+    progress === undefined
+      ? last !== undefined && isKeptByAnother(last, now)
+      : !isNews(tick, progress, startingBy(last, timetable, now))
   const running = runningAfter(tick, last?.running ?? [])
   return stays ? undefined : { ...markAt(last, timetable, tick.at, now), running, tick }
 }

@@ -46,6 +46,8 @@ const ScheduleProgressed = tagged("ScheduleProgressed", {
   upTo: Num,
   /** The schedule's runs that may still be open. */
   running: Schema.Array(Text),
+  /** The time of a tick that is to start a run, and may not have yet. */
+  starting: optional(Num),
   skipped: Num,
   lastTick: optional(TickSchema),
   /** Present on the record that a tick made. */
@@ -68,9 +70,12 @@ export interface LoadedSchedule {
   readonly progress: Progress
 }
 
-/** When the schedule next wants a worker. */
 export const nextTick = (timetable: Timetable, { paused, upTo }: Progress): number | null =>
   paused ? null : tickAfter(timetable, upTo)
+
+/** When the schedule next wants a worker. */
+export const dueAtOf = (timetable: Timetable, progress: Progress): number | null =>
+  progress.starting ?? nextTick(timetable, progress)
 
 const recordAt = ({ store }: LogEnv, { streamId, incarnation }: StreamHeader, position: number) =>
   Effect.gen(function* () {
@@ -95,7 +100,9 @@ export const loadAt = (env: LogEnv, header: StreamHeader): Effect.Effect<LoadedS
     const timetable = yield* Either.mapLeft(parseTimetable(definition.cron, definition.timeZone), damaged)
     // Progress that a wrong clock recorded would keep the schedule still until that time came.
     const upTo = isInFuture(last.upTo, env.now()) ? env.now() : last.upTo
-    return { header, definition, definedAt, timetable, progress: { paused, upTo, running, skipped, lastTick } }
+    const starting = isInFuture(last.starting ?? 0, env.now()) ? undefined : last.starting
+    const progress = { paused, upTo, running, starting, skipped, lastTick }
+    return { header, definition, definedAt, timetable, progress }
   })
 
 export const loadSchedule = (env: LogEnv, name: string): Effect.Effect<LoadedSchedule | undefined, StoreError> =>
@@ -125,7 +132,7 @@ export const saveSchedule = (
     const events = [...(definition ? [definition] : []), { _tag: "ScheduleProgressed", definedAt, ...progress }]
     const patch = {
       status: progress.paused ? "suspended" : "scheduled",
-      ...(!keepsClaim && { dueAt: nextTick(timetable, progress) })
+      ...(!keepsClaim && { dueAt: dueAtOf(timetable, progress) })
     }
     // One name for all, since a claim may cost a store something for each name on its route.
     const [kind, route] = [STORED_SCHEDULE_KIND, TIMER_ROUTE]

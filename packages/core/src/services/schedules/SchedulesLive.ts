@@ -1,11 +1,12 @@
 /** The `Schedules` port. Each change is load, decide, and append at an exact version, and does nothing when repeated. */
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
-import { isDeepStrictEqual } from "node:util"
+import { inspect, isDeepStrictEqual } from "node:util"
 import { revealInput } from "../../authoring/StoredInput.ts"
 import type { Env } from "../../Env.ts"
 import { checkFields } from "../../Fields.ts"
 import { sha256 } from "../../Hashes.ts"
+import { InvalidInput } from "../../kernel/Errors.ts"
 import { checkName, MAX_NAME_BYTES } from "../../kernel/Limits.ts"
 import { pinOf } from "../../kernel/log/Derived.ts"
 import { eachNeed, type Json } from "../../kernel/log/Value.ts"
@@ -185,7 +186,12 @@ const remove = Effect.fnUntraced(function* (env: Env, name: string) {
   return { removed }
 })
 
-const list = Effect.fnUntraced(function* (env: Env, { namePrefix, limit = 100, after }: ScheduleFilter) {
+const list = Effect.fnUntraced(function* (env: Env, filter: ScheduleFilter) {
+  const { namePrefix, limit = 100, after } = filter
+  yield* checkFields("A filter", filter, ["namePrefix", "limit", "after"])
+  if (namePrefix !== undefined && typeof namePrefix !== "string") {
+    return yield* new InvalidInput({ message: `\`namePrefix\` is not a string: ${inspect(namePrefix)}` })
+  }
   yield* checkPageSize(limit)
   if (namePrefix && !canExist(env, namePrefix)) return { schedules: [] }
   const headers = yield* retryBlip(

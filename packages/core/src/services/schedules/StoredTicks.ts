@@ -18,7 +18,7 @@ import {
   saveSchedule,
   scheduleNameOf
 } from "./ScheduleStream.ts"
-import { isNews, runningAfter, takeTick, ticksToStart } from "./Ticks.ts"
+import { isNews, runningAfter, takeTick, ticksToStart, withStarting } from "./Ticks.ts"
 
 export const startFieldsOf = ({ start }: Definition): StartFields => start as StartFields
 
@@ -43,9 +43,9 @@ export const startRun = (
 const afterTick = (progress: Progress, tick: ScheduleTick): Progress => ({
   paused: progress.paused,
   upTo: Math.max(progress.upTo, tick.at),
-  running: runningAfter(tick, progress.running),
-  // A start at a time that has been dealt with takes back a skip.
-  skipped: progress.skipped + (tick.outcome === "skipped" ? 1 : tick.at <= progress.upTo ? -1 : 0),
+  // Reserving the tick emptied the list, so what it holds has been triggered since.
+  running: progress.starting === undefined ? runningAfter(tick, progress.running) : [...progress.running, tick.runId],
+  skipped: progress.skipped + (tick.outcome === "skipped" ? 1 : 0),
   lastTick: tick,
   tick
 })
@@ -56,13 +56,31 @@ const record = ({ env }: Engine, name: string, read: LoadedSchedule, tick: Sched
     let current: LoadedSchedule | undefined = read
     while (current?.header.incarnation === read.header.incarnation) {
       const { timetable, progress }: LoadedSchedule = current
-      if (!isNews(tick, progress.upTo, progress.lastTick)) break
+      if (!isNews(tick, progress.upTo, progress.starting)) break
       const change = { timetable, progress: afterTick(progress, tick), keepsClaim: keepsClaim && current === read }
       const saved: LoadedSchedule | undefined = yield* saveSchedule(env, name, current, change)
       if (saved) return current === read ? saved : undefined
       current = yield* loadSchedule(env, name)
     }
     return undefined
+  })
+
+/** Yields the schedule if nothing else has changed it. */
+const take = (engine: Engine, name: string, read: LoadedSchedule, at: number, keepsClaim: boolean) =>
+  Effect.gen(function* () {
+    const { env } = engine
+    const { definition, timetable, progress } = read
+    const reservation = { timetable, progress: { ...progress, running: [], starting: at }, keepsClaim: true }
+    let reserved: LoadedSchedule | undefined
+    const tick = yield* takeTick(env, {
+      schedule: { name, overlap: definition.overlap },
+      at,
+      running: progress.running,
+      starting: progress.starting,
+      reserve: Effect.map(saveSchedule(env, name, read, reservation), (saved) => (reserved = saved) !== undefined),
+      start: (runId) => startRun(engine, definition, runId)
+    })
+    return tick && (yield* record(engine, name, reserved ?? read, tick, keepsClaim))
   })
 
 /** Takes the ticks of a schedule that a worker has claimed, and makes it due at the next. */
@@ -74,21 +92,13 @@ export const takeDueTicks = (engine: Engine, claimed: StreamHeader): Effect.Effe
     if (schedule === undefined) return
     const { definition, timetable, progress } = schedule
     const now = env.now()
-    const ticks = progress.paused ? [] : ticksToStart(timetable, definition.missed, progress.upTo, now)
+    const due = progress.paused ? [] : ticksToStart(timetable, definition.missed, progress.upTo, now)
+    const ticks = withStarting(progress.starting, due)
     if (ticks.length === 0) {
       yield* saveSchedule(env, name, schedule, {
         timetable,
         progress: { ...progress, upTo: Math.max(progress.upTo, now) }
       })
     }
-    for (const at of ticks) {
-      if (schedule === undefined) return
-      const tick: ScheduleTick = yield* takeTick(env, {
-        schedule: { name, overlap: definition.overlap },
-        at,
-        running: schedule.progress.running,
-        start: (runId) => startRun(engine, definition, runId)
-      })
-      schedule = yield* record(engine, name, schedule, tick, at !== ticks.at(-1))
-    }
+    for (const at of ticks) schedule &&= yield* take(engine, name, schedule, at, at !== ticks.at(-1))
   })

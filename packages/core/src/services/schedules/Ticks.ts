@@ -1,6 +1,9 @@
 /**
  * What every schedule does, whether it is stored or a worker was given it: which ticks are due, and what each starts. A
  * tick's run id follows from the schedule and the time, so any number of workers start one run.
+ *
+ * A schedule that skips records the tick as `starting` before it creates the run. Whoever finds that finishes the tick
+ * before taking another, so a worker that dies or stalls in between leaves no run that later ticks would overlook.
  */
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
@@ -77,25 +80,38 @@ export const setDueAt = ({ store, now }: LogEnv, { streamId, incarnation, versio
     return store.append({ streamId, incarnation, expect, records: [], patch: { dueAt }, now: now() })
   }).pipe(Effect.catchTag("AppendConflict", () => Effect.void))
 
+/** The tick that is `starting`, and then the others that are due. */
+export const withStarting = (starting: number | undefined, due: ReadonlyArray<number>): ReadonlyArray<number> =>
+  starting === undefined ? due : [starting, ...due.filter((at) => at > starting)]
+
 export interface TickRequest<E> {
   readonly schedule: Pick<ScheduleOptions, "name" | "overlap">
   readonly at: number
   /** The schedule's runs that may still be open. */
   readonly running: ReadonlyArray<string>
+  readonly starting: number | undefined
+  /** Records this tick as `starting`. Yields `false` if the schedule has moved on since `running` was read. */
+  readonly reserve: Effect.Effect<boolean, StoreError>
   readonly start: (runId: string) => Effect.Effect<unknown, E>
 }
 
-/** Starts the tick's run, or skips it. The caller records that afterwards: a crash in between repeats the tick, to no effect. */
+/**
+ * Starts the tick's run, or skips it. The caller records that afterwards: a crash in between repeats the tick, to no effect.
+ * Yields nothing if the schedule has to be read again.
+ */
 export const takeTick = <E>(
   env: LogEnv,
-  { schedule, at, running, start }: TickRequest<E>
-): Effect.Effect<ScheduleTick, E | StoreError> =>
+  { schedule, at, running, starting, reserve, start }: TickRequest<E>
+): Effect.Effect<ScheduleTick | undefined, E | StoreError> =>
   Effect.gen(function* () {
     const runId = runIdAt(schedule.name, at)
     const known = yield* readHeader(env.store, streamIdOf(runId))
     if (known === undefined) {
-      const [open] = schedule.overlap === "skip" ? yield* stillOpen(env, running) : []
-      if (open !== undefined) return { at, outcome: "skipped", runId: open }
+      if (schedule.overlap === "skip" && at !== starting) {
+        const [open] = yield* stillOpen(env, running)
+        if (open !== undefined) return { at, outcome: "skipped", runId: open }
+        if (!(yield* reserve)) return undefined
+      }
       yield* start(runId)
     } else if (known.status === "pending" && isInFuture(known.updatedAt, env.now())) {
       // A worker whose clock was ahead queued it, and it would wait for that time.
@@ -104,12 +120,9 @@ export const takeTick = <E>(
     return { at, outcome: "started", runId }
   })
 
-/**
- * Whether a tick is still to be recorded. Two workers may take one tick, the first just before the earlier run ends.
- * The skip that it records must not hide the run that the second starts.
- */
-export const isNews = (tick: ScheduleTick, upTo: number, last: ScheduleTick | undefined): boolean =>
-  tick.at > upTo || (tick.outcome === "started" && last?.outcome === "skipped" && last.at === tick.at)
+/** Whether a tick is still to be recorded. While one is `starting`, nothing is but its start. */
+export const isNews = ({ at, outcome }: ScheduleTick, upTo: number, starting: number | undefined): boolean =>
+  starting === undefined ? at > upTo : at === starting && outcome === "started"
 
 export const runningAfter = (tick: ScheduleTick, running: ReadonlyArray<string>): ReadonlyArray<string> =>
   tick.outcome === "skipped" ? running : [tick.runId]
