@@ -62,6 +62,21 @@ describe.each([0, 1000])("Step.patched, with warmRuns: %i", (warmRuns) => {
   )
 })
 
+it.scoped("Step.patched is true for a run that has only known the patch, wherever it loses its owner", () =>
+  Effect.gen(function* () {
+    const code = () =>
+      Effect.all([Effect.zipRight(wait("a"), Step.patched("p")), Step.run("b", Effect.void)], { concurrency: 2 })
+    const node = yield* (yield* makeDeploys)(code)
+    yield* node.engine.submit("w", undefined, { runId: "r", detach: true })
+    yield* node.wake()
+    const { length } = yield* node.history("r")
+    for (let at = 2; at < length; at++) {
+      const { runId } = yield* node.control.fork("r", { at })
+      expect((yield* node.engine.resume(runId)).output[0], `at ${at}`).toBe(true)
+    }
+  })
+)
+
 it.scoped("Step.patched is refused inside a body", () =>
   Effect.gen(function* () {
     const node = yield* (yield* makeDeploys)(() => Step.run("body", Step.patched("p")))

@@ -107,6 +107,61 @@ describe("continueAsNew", () => {
     })
   )
 
+  it.scoped("is not held up by an earlier generation that would not have fitted in memory", () =>
+    Effect.gen(function* () {
+      const text = (length) => Step.run("text", Effect.succeed("x".repeat(length)))
+      const run = (isLater) =>
+        isLater
+          ? Effect.zipRight(Step.signal("next", Go), text(2000))
+          : Effect.zipRight(text(50_000), Workflow.continueAsNew(W, true))
+      const { engine, control, another } = yield* single(run)
+      yield* engine.submit("w", false, { runId: "r" })
+      yield* control.signal("r", Go)
+      const small = yield* another({ workflows: [implement(run)], memoryBudget: 20_000 })
+      expect((yield* small.engine.resume("r")).output).toHaveLength(2000)
+    })
+  )
+
+  it.scoped("lets the rest of the process work between generations", () =>
+    Effect.gen(function* () {
+      let hasYielded = false
+      const { engine } = yield* single((count) => {
+        if (count === 0) setImmediate(() => (hasYielded = true))
+        return hasYielded || count === 50 ? Effect.succeed(count) : Workflow.continueAsNew(W, count + 1)
+      })
+      expect((yield* engine.submit("w", 0)).output).toBeLessThan(5)
+    })
+  )
+
+  it.scopedLive.each([
+    ["pauses", Effect.void],
+    ["has another branch at work", Effect.fork(Step.run("busy", Effect.never))]
+  ])("answers a sender that waits once the next generation has reacted, and %s", ([, beside]) =>
+    Effect.gen(function* () {
+      const Total = State.make("total")
+      const workflow = implement((total) =>
+        Effect.gen(function* () {
+          // What follows a timer is no part of the reaction.
+          yield* Effect.fork(
+            Effect.zipRight(Step.sleep("later", 0), Effect.zipRight(beside, Step.sleep("end", "1 day")))
+          )
+          yield* Step.run("prepare", Effect.sleep(20))
+          yield* Step.publish(Total, total)
+          return yield* Workflow.continueAsNew(W, total + (yield* Step.signal("add", Go)))
+        })
+      )
+      const { engine, control, query } = yield* (yield* makeFleet).engine(
+        { workflows: [workflow] },
+        { drainTimeout: 1 }
+      )
+      yield* engine.submit(workflow, 0, { runId: "r", detach: true })
+      for (const total of [1, 2]) {
+        yield* control.signal("r", Go, 1, { wait: true })
+        expect(yield* query.state("r", Total)).toEqual(Option.some(total))
+      }
+    })
+  )
+
   it.scoped("runs finalizers, cannot be caught, and leaves earlier steps in effect", () =>
     Effect.gen(function* () {
       const seen = []
@@ -202,6 +257,7 @@ describe("continueAsNew", () => {
       () => Workflow.continueAsNew(Workflow.declare({ name: "other", version: "1" })),
       /cannot continue as "other"/
     ],
+    ["an input with no workflow", () => Workflow.continueAsNew(), /takes the workflow/],
     ["a call inside a body", () => Step.run("body", Workflow.continueAsNew(W)), /inside a step/]
   ])("refuses %s, and stays in its generation", ([, run, message]) =>
     Effect.gen(function* () {

@@ -41,7 +41,7 @@ export const eventually = (check) =>
         )
   )
 
-/** Any number of engines on one memory store, whose reads they count together. */
+/** Any number of engines on one memory store, whose reads they count together. A test may replace `store.read` and `store.append`. */
 export const makeFleet = Effect.gen(function* () {
   const inner = Context.get(yield* Layer.build(MemoryStore.layer()), EventStore)
   const counts = { reads: 0, records: 0 }
@@ -50,7 +50,7 @@ export const makeFleet = Effect.gen(function* () {
       counts.reads++
       counts.records += page.value?.records.length ?? 0
     })
-  const store = Layer.succeed(EventStore, { ...inner, read })
+  const store = Layer.succeed(EventStore, { ...inner, read, append: (request) => inner.append(request) })
   const engine = (options = {}, worker) =>
     Effect.gen(function* () {
       const layer = Layer.provide(InProcessWorkflowEngine.layer({ pollInterval: "1 hour", ...options }), store)

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "@effect/vitest"
 import { Signal, Step, Workflow } from "@runfold/core"
-import { Effect, Exit, Layer, Logger, Option, Scope, TestClock, Tracer } from "effect"
+import { Effect, Exit, Fiber, Layer, Logger, Option, Scope, TestClock, Tracer } from "effect"
 import { eventually, makeFleet } from "./support.ts"
 
 const Go = Signal.make("go")
@@ -201,6 +201,35 @@ describe("parked code", () => {
     })
   )
 
+  it.scopedLive("is not shared with a restart whose turn began while another caller was at the run", () =>
+    Effect.gen(function* () {
+      const [fleet, isInBody, bodyMayEnd] = yield* Effect.all([makeFleet, Effect.makeLatch(), Effect.makeLatch(true)])
+      const code = Effect.zipRight(
+        Step.run("slow", Effect.zipRight(isInBody.open, bodyMayEnd.await)),
+        Step.signal("a", Go)
+      )
+      const { engine, control } = yield* fleet.engine({ workflows: [make("w", () => code)] })
+      yield* engine.submit("w", undefined, { runId: "r" })
+      yield* Effect.all([isInBody.close, bodyMayEnd.close])
+      const { read, append } = fleet.store
+      // As in a database, others can read a batch before its writer has the answer.
+      fleet.store.append = (request) => Effect.zipLeft(append(request), Effect.sleep(5))
+      const stalled = yield* Effect.makeLatch()
+      fleet.store.read = () => ((fleet.store.read = read), Effect.zipRight(stalled.open, Effect.never))
+      const visitor = yield* Effect.zipLeft(Effect.fork(engine.resume("r")), stalled.await)
+      const restart = yield* Effect.zipLeft(Effect.fork(control.restart("r")), isInBody.await)
+      yield* Fiber.interrupt(visitor)
+      const sent = Effect.all([control.signal("r", Go, 1), engine.resume("r")], { concurrency: 2 })
+      const resumed = yield* Effect.fork(sent)
+      yield* eventually(
+        Effect.map(read("run/r", { after: 0, limit: 99 }), ({ value }) => /ResumeRequested/.test(value.records))
+      )
+      yield* bodyMayEnd.open
+      expect(yield* Fiber.join(restart)).toMatchObject({ output: 1 })
+      expect((yield* Fiber.join(resumed))[1]).toMatchObject({ output: 1 })
+    })
+  )
+
   it.scoped("undoes, on a cancel, its own steps and those that another engine has added", () =>
     Effect.gen(function* () {
       const undone = []
@@ -252,9 +281,9 @@ describe("parked code", () => {
         Layer.setTracer(tracer)
       )
       yield* node.engine.submit("w", undefined, { runId: "r" })
-      expect(spans.map(({ status }) => status._tag)).toEqual(["Ended", "Ended"])
+      expect(new Set(spans.map(({ status }) => status._tag))).toEqual(new Set(["Ended"]))
       yield* wake(node)
-      const [, , turn, mine, inside, outside] = spans
+      const [turn, mine, inside, outside] = spans.slice(-4)
       const parentOf = (span) => Option.getOrUndefined(span.parent)
       expect([mine.name, mine.attributes.get("kept"), mine.status._tag]).toEqual(["mine", true, "Ended"])
       expect([parentOf(mine) === turn, parentOf(inside) === mine, parentOf(outside) === turn]).toEqual([

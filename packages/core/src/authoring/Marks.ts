@@ -63,6 +63,11 @@ export const continueAsNew = <I, A, E, R = never>(
   inScope("Workflow.continueAsNew", "top level", ({ turn }) => {
     const next = workflow as Declaration<any, any, any>
     const { run, limits, values } = turn.journal
+    if (typeof next?.name !== "string") {
+      throw new InvalidInput({
+        message: "Workflow.continueAsNew takes the workflow or its declaration, then the input"
+      })
+    }
     if (next.name !== run.created.workflow) {
       const [own, other] = [run.created.workflow, next.name].map((name) => JSON.stringify(name))
       throw new InvalidInput({ message: `A run of ${own} cannot continue as ${other}. Start that with Step.spawn` })

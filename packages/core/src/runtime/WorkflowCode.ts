@@ -85,6 +85,7 @@ export class WorkflowCode {
       label: (labels, isInBody) => this.marks.label(labels, isInBody),
       request: (request) => {
         if (request.kind === "child") this.turn.parts.children?.adopt(request)
+        this.marks.requested(request.stepId)
         this.feed({ _tag: "Requested", request })
       },
       abandon: (stepId) => this.feed({ _tag: "Abandoned", stepId }),

@@ -3,7 +3,7 @@ import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import type * as Tracer from "effect/Tracer"
 import type { Env } from "../Env.ts"
-import { atMost } from "../Host.ts"
+import { atMost, realSleep } from "../Host.ts"
 import { RunRefused, type StepNotFound } from "../kernel/Errors.ts"
 import { type Change, concat, placeEvents } from "../kernel/log/Change.ts"
 import { dueAt, needsCode } from "../kernel/log/Derived.ts"
@@ -301,7 +301,7 @@ export class Ownership {
     return Effect.gen(this, function* () {
       const { env } = this
       const { state } = log
-      /** A pause after this position satisfies the caller. */
+      /** A pause after this position satisfies the caller. It is absent while a forced turn is still to be had or asked for. */
       let askedAt = options.force ? undefined : 0
       let hasContinued = isNewGeneration(state) && options.follows === true
       while (state.ending === undefined) {
@@ -335,6 +335,8 @@ export class Ownership {
         if (!hasStarted) continue
         hasContinued = state.generation > generation
         if (state.turn === turn + 1 && state.status !== "running" && !hasContinued) return
+        // With a store that answers synchronously, a run that only continues would starve the process.
+        if (hasContinued) yield* realSleep(env.host, 0)
         askedAt = 0
       }
     })

@@ -58,9 +58,8 @@ const terminate = (engine: Engine, runId: string, reason: string | undefined) =>
     return { terminated }
   })
 
-const reopen = (engine: Engine, runId: string, how: Reopening) =>
+const reopenLoaded = (engine: Engine, log: RunLog, how: Reopening) =>
   Effect.gen(function* () {
-    const log = yield* loadRun(engine.env, runId)
     // Undoing a child's steps does not change the failure that its parent has recorded.
     const isAllowed = (error: RunRefused | StoreError) =>
       how.cause === "compensate" && error._tag === "RunRefused" && error.reason === "child"
@@ -69,6 +68,9 @@ const reopen = (engine: Engine, runId: string, how: Reopening) =>
     yield* followUp(engine, log)
     return yield* answer(engine, log.state)
   })
+
+const reopen = (engine: Engine, runId: string, how: Reopening) =>
+  Effect.flatMap(knownId(engine.env, runId), () => engine.warm.visit(runId, (log) => reopenLoaded(engine, log, how)))
 
 const previewEvict = ({ env }: Engine, runId: string, stepId: string) =>
   Effect.gen(function* () {

@@ -130,7 +130,10 @@ export class WarmRuns {
     else this.discard(parked)
   }
 
-  /** A log serves one caller at a time, so the warm one is given only to a run's sole visitor. */
+  /**
+   * A log serves one caller at a time, so the warm one is given only to a run's sole visitor. Whoever runs a run's code
+   * must be one, or the log of that turn would be kept, and given to the next visitor while it is still in use.
+   */
   visiting<A, E>(runId: string, effect: Effect.Effect<A, E>): Effect.Effect<A, E> {
     return Effect.uninterruptibleMask((restore) => {
       const visitors = this.visitors.get(runId) ?? { count: 0 }
@@ -186,7 +189,8 @@ export class WarmRuns {
   unpark(log: RunLog, program: Program | undefined): ParkedCode | undefined {
     const { created, rewrittenAt } = log.state
     const visitors = this.visitors.get(created.runId)
-    if (visitors) this.announce(Object.assign(visitors, { log }))
+    // A turn with no code only ends a cancelled run, and its caller need be no visitor.
+    if (visitors) this.announce(program ? Object.assign(visitors, { log }) : visitors)
     const entry = this.remove(created.runId)
     const parked = entry?.parked
     if (entry?.log === log && parked && rewrittenAt <= parked.position && parked.code.waitsIn(program)) return parked

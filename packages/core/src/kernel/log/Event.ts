@@ -147,6 +147,8 @@ export const eventSchemas = [
     labels: Labels,
     /** The position of each state's latest value. */
     published: Schema.Array(Schema.Tuple(Text, Num)),
+    /** The positions of the `awaited` signals whose reaction goes on in the next generation. */
+    reactingTo: optional(Schema.Array(Num)),
     /** What a run with quotas holds. */
     permits: optional(Schema.Array(Struct({ ticket: Text, quota: QuotaLimit })))
   }),

@@ -88,6 +88,7 @@ const beginGeneration = (state: Accumulator, event: EventOf<"RunContinued">): vo
     ...Permits.carriedPermits(event.permits),
     published: new Map(event.published),
     signalIds: ids,
+    reactingTo: new Set(event.reactingTo),
     keyIds: new Set(event.keyIds),
     unknownType: inbox.size > 0 ? state.unknownType : undefined,
     inbox,

@@ -91,7 +91,7 @@ export class FoldedLog {
     return !this.header.open && this.state.ending === undefined
   }
 
-  /** Frees the large values of steps, and keeps no more of them. */
+  /** Frees the large values of steps, and keeps no more of this generation's. */
   dropValues(): void {
     this.keepsValues = false
     if (this.keptBytes > 0) omitValues(this.accumulator)
@@ -104,6 +104,7 @@ export class FoldedLog {
     if (event._tag === "RunContinued") {
       this.bytes = this.keptBytes = 0
       this.isPartial = false
+      this.keepsValues = true
     }
     const isSignal = event._tag === "SignalReceived"
     if (!isSignal || !this.state.signalIds.has(event.id)) this.bytes += bytes

@@ -23,6 +23,15 @@ const rangesOf = (positions: ReadonlyArray<number>): Array<[number, number]> => 
   return ranges
 }
 
+/** A reaction crosses one continuation at most, so that a run which never waits carries no growing list. */
+const reactionsToCarry = ({ reactingTo, steps }: RunState): Array<number> | undefined =>
+  reactingTo.size === 0
+    ? undefined
+    : [...steps.values()].flatMap(({ result }) => {
+        const position = result?._tag === "Completed" ? result.signalPosition : undefined
+        return position !== undefined && reactingTo.has(position) ? position : []
+      })
+
 /** It is appended at the version of `state`, so a signal is either among its unread ones or comes after it. */
 export const continuation = (state: RunState, pin: Pin, input: Json, now: number): Change => {
   const unread = rangesOf(unreadSignals(state).map(({ position }) => position))
@@ -37,6 +46,7 @@ export const continuation = (state: RunState, pin: Pin, input: Json, now: number
     signalIds: [...state.signalIds].flatMap(([id, isChosen]) => (isChosen ? id : [])).slice(-SIGNAL_IDS_KEPT),
     keyIds: unread.length > 0 ? [...state.keyIds] : [],
     labels: state.labels,
+    reactingTo: reactionsToCarry(state),
     permits: permitsToCarry(state),
     published: [...state.published]
   }

@@ -20,6 +20,8 @@ export class Marks {
   private notes = 0
   /** The log's end as this turn began. */
   private historyEnd = 0
+  /** For each recorded step that the code waits for, the position at which it was requested. */
+  private readonly requestedAt = new Map<string, number>()
   /** These three include what is not in the log yet. */
   private readonly applied = new Set<string>()
   private readonly stateNames = new Set<string>()
@@ -34,8 +36,13 @@ export class Marks {
     this.historyEnd = this.state.position
   }
 
+  requested(stepId: string): void {
+    if (this.state.steps.has(stepId)) this.requestedAt.set(stepId, this.position)
+  }
+
   /** Replay skips bodies, so the results of nested steps say nothing of where the top-level code is. */
   delivered({ stepId, position }: Delivery): void {
+    this.requestedAt.delete(stepId)
     if (position <= this.position || this.state.steps.get(stepId)?.ref.parent !== undefined) return
     this.position = position
     this.notes = 0
@@ -50,7 +57,10 @@ export class Marks {
       if (step === undefined || step.firstPosition <= this.position) break
       const { stepId, parent, kind } = step.ref
       const isTopLevel = parent === undefined && kind !== "compensation"
-      if (step.firstPosition <= this.historyEnd && isTopLevel && steps.get(stepId) === step) return true
+      // Another branch may have requested it before, and had it recorded just behind a result that was never delivered.
+      const followsFromHere = (this.requestedAt.get(stepId) ?? Infinity) >= this.position
+      if (step.firstPosition <= this.historyEnd && isTopLevel && followsFromHere && steps.get(stepId) === step)
+        return true
     }
     return false
   }

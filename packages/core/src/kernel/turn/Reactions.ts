@@ -16,7 +16,12 @@ export class Reactions {
   constructor(
     private readonly state: RunState,
     private readonly active: ReadonlyMap<string, Request>
-  ) {}
+  ) {
+    // A reaction that has ended the previous generation goes on from the top of this one.
+    const carried = [...state.reactingTo].filter((position) => position < state.generationStart)
+    for (const position of carried) this.open.set(position, new Set())
+    this.current = [...this.open.values()]
+  }
 
   delivered({ stepId, result }: Delivery): void {
     if (this.state.reactingTo.size === 0) return
