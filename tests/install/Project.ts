@@ -68,7 +68,7 @@ export class Project {
       overrides: { ...overrides, ...pinned },
       allowBuilds: { ...allowBuilds, "better-sqlite3": true },
       // As the README says. pnpm would lift every peer to the top of the project, and bind it to the Effect that is there.
-      ...(dependencies.effect === "^4" && { autoInstallPeers: false })
+      ...(dependencies.effect === "^4" && { autoInstallPeers: false, dedupePeerDependents: false })
     }
     if (manager === "pnpm") writeFileSync(join(this.cwd, "pnpm-workspace.yaml"), JSON.stringify(settings))
     const flags = manager === "npm" ? ["--no-audit"] : ["--strict-peer-dependencies"]
