@@ -68,8 +68,11 @@ export class Commit {
   /** Appends the turn's last change, behind the outbox. If a conflict or its size keeps it out, the turn decides anew. */
   finishWith(last: (before: Change["events"]) => Change, now: number): void {
     const { events } = this.outbox.nextBatch(this.log.state.turn)
-    if (events.length < this.outbox.size) this.flush(now)
-    else this.append(concat({ events }, last(events)), now, events.length)
+    if (events.length < this.outbox.size) return this.flush(now)
+    const change = last(events)
+    // Nothing has followed from such a mark, and code without the patch may take the run on from here.
+    if (change.events[0]?._tag === "TurnReleased") while (events.at(-1)?._tag === "PatchApplied") events.pop()
+    this.append(concat({ events }, change), now, events.length)
   }
 
   /** Drops the events that no commit has been ordered for. */
