@@ -1,5 +1,5 @@
 import { expect, it } from "@effect/vitest"
-import { EventStore, Step, Workflow } from "@runfold/core"
+import { EventStore, RunQueue, Step, Workflow } from "@runfold/core"
 import { Effect, Fiber, Metric, Schema, TestClock } from "effect"
 import { engineLayer, eventually, ports, transcript } from "./support.ts"
 
@@ -49,5 +49,26 @@ it.effect("counts turns, takeovers, attempts and endings, and times bodies", () 
       "runfold_run_endings w completed": { count: 1 },
       "runfold_run_endings napping terminated": { count: 1 }
     })
+  }).pipe(Effect.provide(engineLayer()))
+)
+
+it.effect("shows no failures before a workflow's first, and counts terminating a failed run", () =>
+  Effect.gen(function* () {
+    const { engine, control } = yield* ports
+    const Picky = make((isBad) => (isBad ? Effect.die("bad") : Effect.void), { name: "picky", input: Schema.Boolean })
+    yield* engine.submit(Picky, false)
+    const before = yield* metrics
+    yield* engine.submit(Picky, true, { runId: "r" })
+    yield* Effect.repeatN(control.terminate("r"), 1)
+    const after = yield* metrics
+    const endings = (seen) => ["failed", "terminated"].map((how) => seen[`runfold_run_endings picky ${how}`]?.count)
+    expect([endings(before)[0], endings(after)]).toEqual([0, [1, 1]])
+  }).pipe(Effect.provide(engineLayer()))
+)
+
+it.effect("has gauges on a worker that was given no workflow, as one for deployed code is", () =>
+  Effect.gen(function* () {
+    yield* (yield* RunQueue).measureBacklog
+    expect(yield* metrics).toMatchObject({ "runfold_backlog (other)": { value: 0 } })
   }).pipe(Effect.provide(engineLayer()))
 )

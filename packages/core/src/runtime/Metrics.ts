@@ -7,7 +7,7 @@ import type { AttemptResult } from "../kernel/turn/Requests.ts"
 
 /** Tenants can deploy any number of workflows. Those beyond this many share one name. */
 const MAX_WORKFLOWS = 1000
-const OTHER_WORKFLOWS = "(other)"
+export const OTHER_WORKFLOWS = "(other)"
 
 type Labels = ReadonlyArray<MetricLabel.MetricLabel>
 
@@ -46,6 +46,7 @@ export const countTurn = (workflow: string, isTakeover: boolean): void => {
   count(turns, workflow)
   // An alert on a rise needs the series to be there before it.
   takeovers.unsafeUpdate(isTakeover ? 1 : 0, labelsOf(workflow))
+  endings.unsafeUpdate(0, labelsOf(workflow, "failed"))
 }
 
 export const countEnding = (status: RunStatus, workflow: string): void => count(endings, workflow, status)

@@ -10,6 +10,7 @@ import type { EventOf } from "../kernel/log/Event.ts"
 import { hasEnded } from "../kernel/log/Index.ts"
 import { encodeRecord } from "../kernel/log/Record.ts"
 import type { StoreError } from "../store/EventStore.ts"
+import { countEnding } from "../runtime/Metrics.ts"
 import { traceOfNewRun } from "../runtime/TraceContext.ts"
 import { feedRecordsUpTo } from "../store/FeedCopy.ts"
 import { retryBlip } from "../store/Retries.ts"
@@ -46,13 +47,14 @@ const terminate = (engine: Engine, runId: string, reason: string | undefined) =>
     const id = env.host.uuid()
     // The run may fail, or be resumed, between one try and the next.
     while (!terminated && !isBeingPurged(log.state) && (log.state.status === "failed" || !log.state.ending)) {
-      terminated = log.state.ending
-        ? yield* log.transact((state) =>
-            state.status === "failed" && !isBeingPurged(state)
-              ? terminateFailed(state, id, reason, env.now())
-              : undefined
-          )
-        : yield* Effect.zipLeft(postTerminate(env, addressIn(log), reason), log.refresh())
+      if (log.state.ending) {
+        terminated = yield* log.transact((state) =>
+          state.status === "failed" && !isBeingPurged(state) ? terminateFailed(state, id, reason, env.now()) : undefined
+        )
+        if (terminated) countEnding("terminated", log.state.created.workflow)
+      } else {
+        terminated = yield* Effect.zipLeft(postTerminate(env, addressIn(log), reason), log.refresh())
+      }
     }
     yield* followUpLater(engine, log)
     return { terminated }

@@ -5,7 +5,7 @@ import type * as MetricLabel from "effect/MetricLabel"
 import * as Stream from "effect/Stream"
 import { claimableAt } from "../kernel/log/Headers.ts"
 import { BLOCKED, hasEnded, RUN_KIND } from "../kernel/log/Index.ts"
-import { labelsOf } from "../runtime/Metrics.ts"
+import { labelsOf, OTHER_WORKFLOWS } from "../runtime/Metrics.ts"
 import type { EventStoreService, StoreError, StreamFilter, StreamHeader } from "../store/EventStore.ts"
 import { listAll } from "../store/Paging.ts"
 
@@ -19,7 +19,8 @@ type Labels = ReadonlyArray<MetricLabel.MetricLabel>
 const gauge = (name: string, description: string) => {
   const metric = Metric.gauge(name, { description })
   const shown = new Set<Labels>()
-  return (values: ReadonlyMap<Labels, number>, always: ReadonlyArray<string>): void => {
+  return (values: ReadonlyMap<Labels, number>, workflows: ReadonlyArray<string>): void => {
+    const always = workflows.length > 0 ? workflows : [OTHER_WORKFLOWS]
     for (const labels of [...values.keys(), ...always.map((workflow) => labelsOf(workflow))]) shown.add(labels)
     for (const labels of shown) metric.unsafeUpdate(values.get(labels) ?? 0, labels)
   }

@@ -23,7 +23,7 @@ export interface ScheduleOptions extends Omit<StartOptions, "startAt"> {
   readonly timeZone?: string | undefined
   /** Of the ticks that no worker was up for: start the `latest` (the default), `all` of them, or `none`. */
   readonly missed?: "latest" | "all" | "none" | undefined
-  /** While an earlier run of the schedule is open, a tick starts another (`allow`, the default) or is skipped. */
+  /** While the schedule's last run is open, a tick starts another (`allow`, the default) or is skipped. */
   readonly overlap?: "allow" | "skip" | undefined
 }
 
