@@ -140,6 +140,21 @@ describe("parked code", () => {
     })
   )
 
+  it.scoped.each([
+    ["open steps", (name) => Step.signal(name, Go)],
+    ["compensations", (name) => Step.run(name, Effect.void, { compensate: () => Effect.void })]
+  ])("counts its %s towards the bound, which take far more memory than their records", ([, step]) =>
+    Effect.gen(function* () {
+      let starts = 0
+      const steps = [...range(100).map((n) => step(`s${n}`)), Step.signal("last", Go)]
+      const wide = make("w", () => (starts++, Effect.all(steps, { concurrency: "unbounded" })))
+      const { engine } = yield* (yield* makeFleet).engine({ workflows: [wide], warmRuns: { bytes: 400_000 } })
+      yield* engine.submit("w", undefined, { runId: "r" })
+      yield* engine.resume("r")
+      expect(starts).toBe(2)
+    })
+  )
+
   it.scoped("leaves memory oldest first, and when the layer closes", () =>
     Effect.gen(function* () {
       const [seen, scope] = [[], yield* Scope.make()]

@@ -21,7 +21,7 @@ import { type LogError, RunLog } from "../store/RunLog.ts"
 export interface WarmRunsOptions {
   /** Default 1,000. With 0, every turn loads its run and replays it from the top. */
   readonly count?: number | undefined
-  /** By an estimate from the size of their logs. Default a quarter of `memoryBudget`. */
+  /** By an estimate from their logs and open steps. Default a quarter of `memoryBudget`. */
   readonly bytes?: number | undefined
   /** Since a run's last turn, in real time. Default one hour. */
   readonly age?: Duration.DurationInput | undefined
@@ -64,8 +64,16 @@ interface Visitors {
   changed?: Effect.Latch | undefined
 }
 
-/** A fold takes about twice the size of its records, and parked code its fibers and their refs. */
-const sizeOf = ({ log, parked }: Entry): number => 2 * log.bytes + (parked ? 24_000 : 4000)
+const FOLD_BYTES = 4000
+const CODE_BYTES = 60_000
+/** Parked code holds a fiber or its refs for each open step, and for each that it could undo. */
+const CALL_BYTES = 8000
+
+/** A fold takes about twice the size of its records. The constants are as measured on the heap. */
+const sizeOf = ({ log, parked }: Entry): number => {
+  const code = parked ? CODE_BYTES + CALL_BYTES * (log.state.openSteps.size + parked.playback.compensable.size) : 0
+  return FOLD_BYTES + 2 * log.bytes + code
+}
 
 /** The other visitor may itself be waiting for this one. */
 const MAX_WAIT_MS = 1000
