@@ -28,6 +28,22 @@ describe("waiting for what is no step", () => {
       message: expect.stringContaining("inside step.do")
     })
   })
+
+  it.each([1, 0])("warns if the run has paused meanwhile, with warmRuns: %i", async (warmRuns) => {
+    const request = gate()
+    const { runfold, first } = await start(
+      async ({ step }) => {
+        const approval = step.signal("approval", "go")
+        await request.promise
+        return await step.do("notify", () => approval)
+      },
+      { warmRuns }
+    )
+    await first
+    request.open()
+    await delay(0)
+    expect(runfold.logs).toMatchObject([{ message: expect.stringContaining("not a step"), fields: { runId: "r" } }])
+  })
 })
 
 describe("a signal wait in a native race", () => {
@@ -57,6 +73,14 @@ describe("a body that waits for a step", () => {
     ["and another", (step) => Promise.all([helper(step, "a"), step.sleep("b", HOUR)])],
     ["after work of its own", (step) => readFile(new URL(import.meta.url)).then(() => helper(step, "a"))],
     ["beside work that ends", (step) => Promise.all([delay(5), helper(step, "a")])],
+    [
+      "after a long stream",
+      async (step) => {
+        for (let chunk = 0; chunk < 3000; chunk++) await (chunk % 500 ? Promise.resolve() : delay(30))
+        await delay(30)
+        return await helper(step, "a")
+      }
+    ],
     ["from outside it", async (_step, outer) => await outer]
   ])("lets the run pause: %s", async (_how, body) => {
     const { first } = await start(({ step }) => {
@@ -101,6 +125,18 @@ describe("a body that waits for a step", () => {
       expect(await first).toMatchObject({ status: "completed", output: "done" })
     }
   })
+
+  it("keeps the turn while it shares work that another run's body has begun", async () => {
+    const response = gate()
+    let cached
+    const token = () => (cached ??= (async () => await response.promise)())
+    await start(({ step }) => step.do("token", token))
+    await until(() => cached !== undefined)
+    const { runfold, first } = await start(({ step }) => step.race("r", { token, nap: () => step.sleep("nap", HOUR) }))
+    await until(async () => (await runfold.get("r").catch(() => {}))?.steps.some(({ status }) => status === "waiting"))
+    response.open("secret")
+    expect(await first).toMatchObject({ output: { name: "token", value: "secret" } })
+  })
 })
 
 describe("rejections", () => {
@@ -111,6 +147,36 @@ describe("rejections", () => {
       await step.do("b", () => 1)
     })
     expect(error.message).toBe("nobody saw")
+  })
+
+  it("does so too for a function that has awaited a plain value", async () => {
+    const error = await failure(async ({ step }) => {
+      // oxlint-disable-next-line typescript/await-thenable
+      void (async () => step.do(await "lost", () => Promise.reject(new Error("nobody saw"))))()
+      for (const id of ["a", "b", "c"]) await step.do(id, () => 1)
+    })
+    expect(error?.message).toBe("nobody saw")
+  })
+
+  it("lets a body catch a failed request after a nested step", async () => {
+    const { first } = await start(({ step }) =>
+      step.do("body", async () => {
+        const request = readFile("/no/such/file")
+        const refused = new Promise((_resolve, reject) => setTimeout(reject, 1, { code: "REFUSED" }))
+        await step.do("later", () => delay(20))
+        return Promise.all([request, refused].map((one) => one.catch(({ code }) => code)))
+      })
+    )
+    expect(await first).toMatchObject({ output: ["ENOENT", "REFUSED"] })
+  })
+
+  it("does not end the process by aborting requests that a body had yet to await", async () => {
+    const body = async ({ signal }) => {
+      const request = () => delay(HOUR, undefined, { signal })
+      const requests = [request(), request(), request().then(String), (async () => await request())()]
+      for (const one of requests) await one
+    }
+    expect(await failure(({ step }) => step.do("a", body, { timeout: 5 }))).toMatchObject({ name: "StepTimedOut" })
   })
 
   it("lets a body catch a nested step's failure after a later step", async () => {

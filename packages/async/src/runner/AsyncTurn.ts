@@ -32,6 +32,7 @@ class AsyncTurn {
   private readonly compensations: Compensations
   /** From here the code runs only compensations. */
   private hasEnded = false
+  private hasWarned = false
   /** Set from when the code is given a result until it rests. Top-level code that moves at any other time has not replayed the log. */
   private onRested: (() => void) | undefined
 
@@ -76,12 +77,19 @@ class AsyncTurn {
     this.endWith({ _tag: "Defect", error, blame: [] })
   }
 
+  /** If the run has paused meanwhile, no turn is there to fail it, and the warning is all that tells why it sleeps on. */
+  private movedByItself(): void {
+    if (!this.hasWarned && !this.journal.dry) this.warn(FOREIGN_WAIT.message)
+    this.hasWarned = true
+    this.endWithBug(FOREIGN_WAIT)
+  }
+
   private hear(message: Message): void {
     const { steps } = this
     if (message._tag === "Demand") return
-    if (this.hasEnded) return this.compensations.hear(message)
     const isTopLevel = message.scope === ROOT_SCOPE
-    if (isTopLevel && this.onRested === undefined) return this.endWithBug(FOREIGN_WAIT)
+    if (isTopLevel && this.onRested === undefined) return this.movedByItself()
+    if (this.hasEnded) return this.compensations.hear(message)
     // The attempt has been stopped meanwhile.
     if (!isTopLevel && steps.stepOf(message.scope) === undefined) return
     if (message._tag === "Request") {

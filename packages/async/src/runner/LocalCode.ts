@@ -152,9 +152,11 @@ export class LocalCode {
         case "Compensate":
           return this.runner.compensate(command)
         case "Leave": {
-          const stopped = this.bodies.get(command.scope)?.stopped
+          const body = this.bodies.get(command.scope)
           this.runner.leave(command.scope)
-          return stopped?.abort()
+          // The abort rejects all of its requests at once, also those that it had yet to await.
+          body?.watch.guardAll()
+          return body?.stopped.abort()
         }
         case "Resolve":
         case "Reject":

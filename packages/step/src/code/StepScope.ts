@@ -44,6 +44,11 @@ export class StepScope {
     return this.ended || (this.parent?.isOver ?? false)
   }
 
+  /** Whether `other` is this scope, or one around it. */
+  isWithin(other: StepScope): boolean {
+    return this === other || (this.parent?.isWithin(other) ?? false)
+  }
+
   end(): void {
     this.ended = true
     for (const listener of this.endListeners.splice(0)) listener()
