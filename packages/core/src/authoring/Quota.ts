@@ -9,10 +9,10 @@ import { checkName, checkPositive, defaultLimits } from "../kernel/Limits.ts"
 import {
   describeQuota,
   identityOfLimit,
+  inTakingOrder,
   MAX_PERMITS,
   MAX_QUOTAS_TOGETHER,
-  type QuotaLimit,
-  takingOrder
+  type QuotaLimit
 } from "../kernel/quota/Limit.ts"
 
 export interface Options {
@@ -92,6 +92,6 @@ export const limitsOf = (
       }
       limits.set(identityOfLimit(limit), limit)
     }
-    return Either.right(limits.size === 0 ? undefined : [...limits.values()].sort(takingOrder))
+    return Either.right(limits.size === 0 ? undefined : inTakingOrder([...limits.values()]))
   })
 }

@@ -25,11 +25,17 @@ export const identityOfLimit = (limit: QuotaLimit): string =>
 
 /**
  * The order in which limits that are asked for together are taken. One order keeps two requests from each holding what the
- * other needs, and rates come last so that theirs is the wait just before the start.
+ * other needs, and rates come last so that theirs is the wait just before the start. Those with a key come before those
+ * that all keys share, or one tenant's backlog would sit on the shared permits while it waits for its own.
  */
-export const takingOrder = (a: QuotaLimit, b: QuotaLimit): number => {
-  const [first, second] = [identityOfLimit(a), identityOfLimit(b)]
-  return first < second ? -1 : first > second ? 1 : 0
+export const inTakingOrder = (limits: ReadonlyArray<QuotaLimit>): Array<QuotaLimit> => {
+  // The concurrencies of one name stay together, since `Nesting.ts` knows them by name.
+  const isShared = (limit: QuotaLimit): boolean =>
+    (isRate(limit) ? [limit] : limits.filter((one) => one.name === limit.name && !isRate(one))).some(
+      ({ key }) => key === undefined
+    )
+  const rankOf = (limit: QuotaLimit) => (isRate(limit) ? 2 : 0) + (isShared(limit) ? 1 : 0)
+  return limits.toSorted((a, b) => rankOf(a) - rankOf(b) || (identityOfLimit(a) < identityOfLimit(b) ? -1 : 1))
 }
 
 export const describeQuota = ({ name, key }: Pick<QuotaLimit, "name" | "key">): string =>
