@@ -108,7 +108,7 @@ export class Quotas {
     // A turn that is under way may yet record that it has asked for one of them.
     if (ending || status === "running") return
     for (const permit of permits.values()) {
-      if (permit.isVoid) this.writerOf(ledgerIdOf(permit.quota)).send(givingUp(permit))
+      if (permit.isVoid || !permit.isWanted) this.writerOf(ledgerIdOf(permit.quota)).send(givingUp(permit))
     }
   }
 
