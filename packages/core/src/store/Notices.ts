@@ -6,7 +6,7 @@ import { bookmarkOf } from "../kernel/log/Bookmarks.ts"
 import type { Draft } from "../kernel/log/Change.ts"
 import type { Bookmark } from "../kernel/log/Event.ts"
 import { hasEnded, streamIdOf } from "../kernel/log/Index.ts"
-import { encodeRecord } from "../kernel/log/Record.ts"
+import { decodeEvent, encodeRecord } from "../kernel/log/Record.ts"
 import { bookmarkOn, readBookmark } from "./Bookmarks.ts"
 import type { Expectation, HeaderPatch, StreamHeader } from "./EventStore.ts"
 import { readHeader } from "./Paging.ts"
@@ -26,13 +26,21 @@ export interface Address {
 /** Senders at the same moment each copy a bookmark that lacks the others' records. One of them catches up now and then. */
 const MAX_BOOKMARK_LAG = 64
 
-/** Finds a run without loading its log. `read` is its header, for a caller that has it. */
-export const addressOf = (env: LogEnv, runId: string, read?: StreamHeader): Effect.Effect<Address, LogError> =>
+/** Finds a run without loading its log. A caller that has read its header, and perhaps its last record, gives those. */
+export const addressOf = (
+  env: LogEnv,
+  runId: string,
+  read?: StreamHeader,
+  lastRecord?: string
+): Effect.Effect<Address, LogError> =>
   retryBlip(
     Effect.gen(function* () {
       const header = read ?? (yield* readHeader(env.store, streamIdOf(runId)))
       if (header === undefined) return yield* new RunNotFound({ runId })
-      const [last] = (yield* readPage(env.store, runId, { after: header.version - 1, upTo: header.version })).entries
+      const last =
+        lastRecord === undefined
+          ? (yield* readPage(env.store, runId, { after: header.version - 1, upTo: header.version })).entries[0]
+          : { record: lastRecord, event: yield* decodeEvent(header.streamId, header.version, lastRecord) }
       const known = last && bookmarkOn(last.event)
       const isRecent = known && header.version - known.upTo < MAX_BOOKMARK_LAG
       return {
