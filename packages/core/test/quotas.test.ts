@@ -131,8 +131,9 @@ describe("the cost of a quota", () => {
       yield* node.engine.submit(Holding, null, { quota: One.for("another"), detach: true })
       yield* eventually(Effect.map(node.query.list({ status: "paused" }), ({ runs }) => runs.length === 42))
       yield* settle
-      const [before, polls] = [{ ...node.cost }, claims]
+      const before = { ...node.cost }
       yield* TestClock.adjust("1 day")
+      const polls = claims
       yield* eventually(Effect.sync(() => claims > polls + 20))
       expect(node.cost).toEqual(before)
     })
@@ -148,6 +149,22 @@ describe("the cost of a quota", () => {
           return node.cost.calls
         })
       expect((yield* callsFor(One)) - (yield* callsFor(undefined))).toBe(2)
+    })
+  )
+
+  it.scoped("is one read and one write in a run's log to tell it of its permit", () =>
+    Effect.gen(function* () {
+      const [store, calls] = [yield* MemoryStore.make, []]
+      const noted = {
+        ...store,
+        append: (request) => Effect.tap(store.append(request), () => calls.push(`append ${request.streamId}`)),
+        read: (streamId, range) => Effect.tap(store.read(streamId, range), () => calls.push(`read ${streamId}`))
+      }
+      const { engine, control } = yield* start(noted, [Holding])
+      for (const runId of ["holder", "next"]) yield* engine.submit(Holding, null, { runId, quota: One, detach: true })
+      calls.length = 0
+      yield* control.terminate("holder")
+      expect(calls.filter((call) => call.endsWith("run/next"))).toEqual(["read run/next", "append run/next"])
     })
   )
 
@@ -196,7 +213,13 @@ describe("a quota", () => {
   it.scoped("holds from one segment to the next while a third of its ledger's calls fail or lose their answers", () =>
     Effect.gen(function* () {
       const store = yield* MemoryStore.make
-      const segments = new Set()
+      const [segments, queued] = [new Set(), []]
+      const note = ({ streamId, records }) => {
+        segments.add(streamId)
+        for (const { _tag, ticket } of records.map((record) => JSON.parse(record))) {
+          if (_tag === "TicketQueued") queued.push(ticket)
+        }
+      }
       let seed = 1
       const chance = () => (seed = (seed * 48_271) % 2_147_483_647) % 6 === 0
       const down = Effect.fail(new StoreUnavailable({ message: "Down" }))
@@ -209,7 +232,7 @@ describe("a quota", () => {
         append: (request) =>
           flaky(
             request.streamId,
-            Effect.tap(store.append(request), () => void segments.add(request.streamId))
+            Effect.tap(store.append(request), () => note(request))
           ),
         read: (streamId, range) => flaky(streamId, store.read(streamId, range)),
         remove: (stream) => flaky(stream.streamId, store.remove(stream))
@@ -229,6 +252,8 @@ describe("a quota", () => {
         )
       )
       expect(seen.total).toBe(360)
+      expect(queued.length).toBeGreaterThan(300)
+      expect(new Set(queued).size).toBe(queued.length)
       expect(seen.most).toBeLessThanOrEqual(8)
       expect([...segments].filter((streamId) => streamId.startsWith("quota/")).length).toBeGreaterThan(2)
     }).pipe(Logger.withMinimumLogLevel(LogLevel.None))
@@ -279,6 +304,19 @@ describe("a quota", () => {
       for (const n of range(10)) yield* node.engine.submit(Job, n, { detach: true })
       yield* node.ended(10)
       expect(seen.most).toBe(1)
+    })
+  )
+
+  it.scoped("that all tenants share is not taken up by one tenant's runs while they wait for their own", () =>
+    Effect.gen(function* () {
+      const kinds = [(max) => ({ concurrency: max }), (max) => ({ rate: { max, per: "1 hour" } })]
+      for (const limitOf of kinds) {
+        const [shared, own] = [Quota.make("provider", limitOf(3)), Quota.make("tenant", limitOf(1))]
+        const { engine } = yield* start(yield* MemoryStore.make, [Holding])
+        const submit = (tenant) => engine.submit(Holding, null, { quota: [shared, own.for(tenant)] })
+        for (const _ of range(5)) yield* submit("busy")
+        expect((yield* submit("quiet")).pending).toMatchObject([{ kind: "signal" }])
+      }
     })
   )
 
@@ -373,6 +411,41 @@ describe("a quota", () => {
       expect(yield* bad.engine.resume("early")).toHaveProperty("blocked")
       yield* old.control.terminate("holder")
       yield* eventually(Effect.map(old.holders, ([runId]) => runId === "next"))
+    })
+  )
+
+  it.scoped("is given back by a blocked run that had stopped waiting, where the queue never learnt of that", () =>
+    Effect.gen(function* () {
+      const store = yield* MemoryStore.make
+      let isDown = false
+      const append = (request) =>
+        isDown && request.streamId.startsWith("quota/")
+          ? Effect.fail(new StoreUnavailable({ message: "Down" }))
+          : store.append(request)
+      const version = (name) =>
+        make("job", () =>
+          Effect.zipRight(
+            Effect.race(Step.run("work", Effect.void, { quota: One }), Step.sleep(name, 1000)),
+            Step.signal("wait", Go)
+          )
+        )
+      yield* Effect.scoped(
+        Effect.gen(function* () {
+          const { engine } = yield* start({ ...store, append }, [Holding, version("nap")])
+          yield* engine.submit(Holding, null, { runId: "holder", quota: One })
+          yield* engine.submit("job", null, { runId: "hasty" })
+          yield* engine.submit(Holding, null, { runId: "next", quota: One })
+          isDown = true
+          yield* TestClock.adjust(1000)
+          yield* engine.resume("hasty")
+        })
+      )
+      const bad = yield* start(store, [version("renamed")])
+      expect(yield* bad.engine.resume("hasty")).toHaveProperty("blocked")
+      yield* bad.control.terminate("holder")
+      expect(yield* bad.holders).toEqual(["hasty"])
+      yield* bad.engine.resume("hasty")
+      yield* eventually(Effect.map(bad.holders, ([runId]) => runId === "next"))
     })
   )
 
