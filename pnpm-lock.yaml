@@ -135,6 +135,9 @@ importers:
       '@runfold/adapter-sqlite':
         specifier: workspace:^
         version: link:../packages/adapter-sqlite
+      '@runfold/async':
+        specifier: workspace:^
+        version: link:../packages/async
       '@runfold/cli':
         specifier: workspace:^
         version: link:../packages/cli

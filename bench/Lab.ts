@@ -15,6 +15,7 @@ export interface Store {
 
 const SUBJECTS = {
   Runfold: "./subjects/runfold.js",
+  "Runfold async": "./subjects/runfold-async.js",
   floor: "./subjects/floor.js",
   openworkflow: "./peers/openworkflow.js",
   DBOS: "./peers/dbos.js",

@@ -21,9 +21,11 @@ type Entrant = readonly [Subject, Kind]
 const ENTRANTS: ReadonlyArray<Entrant> = [
   ["floor", "sqlite"],
   ["Runfold", "sqlite"],
+  ["Runfold async", "sqlite"],
   ["openworkflow", "sqlite"],
   ["@effect/workflow", "sqlite"],
   ["Runfold", "postgres"],
+  ["Runfold async", "postgres"],
   ["openworkflow", "postgres"],
   ["DBOS", "postgres"],
   ["@effect/workflow", "postgres"],
@@ -37,7 +39,7 @@ const sample = (name: string, unit: string, value: number | undefined): Sample =
 export const groups = (lab: Lab, present: { readonly peers: boolean; readonly postgres: boolean }): Array<Group> => {
   const canRun = ([subject, kind]: Entrant) =>
     (present.postgres || kind !== "postgres") &&
-    (present.peers || subject === "Runfold" || subject === "floor") &&
+    (present.peers || subject.startsWith("Runfold") || subject === "floor") &&
     (node22 !== undefined || subject !== "openworkflow" || kind !== "sqlite")
 
   const throughput = (size: object) =>
