@@ -1,6 +1,7 @@
 /** Definitions for async code. Each is also a definition in the engine's own terms, so it goes wherever those go. */
 import { Declarations, type Program, Quota as EngineQuota } from "@runfold/core"
 import type { Channel, Duration, QuotaRef } from "@runfold/step"
+import { checkOptionNames } from "./OptionNames.ts"
 import { executeTurn } from "./runner/AsyncTurn.ts"
 import type { StandardSchema } from "./StandardSchema.ts"
 import { storedSchema } from "./StoredSchema.ts"
@@ -38,6 +39,7 @@ export const defineWorkflow = <Input = void, Returned = unknown, Given = Input, 
     readonly keepWarm?: boolean | undefined
   }
 ): Workflow<Fixed<Given>, Fixed<Output>> => {
+  checkOptionNames("defineWorkflow", options, ["name", "version", "input", "output", "run", "keepWarm"])
   const { name, run } = options
   if (typeof run !== "function") {
     throw new TypeError(`Workflow ${JSON.stringify(name)} needs a function \`run\`. Without one, use declareWorkflow`)

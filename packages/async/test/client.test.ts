@@ -269,6 +269,17 @@ describe("the client", () => {
   it("refuses an option that it does not have", () =>
     expect(createRunfold({ store: "memory", workers: true })).rejects.toThrow("no option `workers`"))
 
+  it("refuses one of a worker, a workflow, a start or a signal too", async () => {
+    await expect(open({ worker: { concurency: 1 } })).rejects.toThrow("no option `concurency`")
+    const workflow = { name: "w", version: "1", run: ({ step }) => step.signal("wait", "go") }
+    expect(() => defineWorkflow({ ...workflow, schema: z.string() })).toThrow("no option `schema`")
+    const runfold = await open({ workflows: [defineWorkflow(workflow)] })
+    await expect(runfold.submit("w", 1, { id: "r" })).rejects.toThrow(/no option `id`.*runId/)
+    await expect(runfold.submit("w", 1, "r")).rejects.toThrow("must be an object")
+    const { runId } = await runfold.submit("w")
+    await expect(runfold.signal(runId, "go", 1, { idempotencyKey: "k" })).rejects.toThrow("no option `idempotencyKey`")
+  })
+
   it.each([
     ["postgre://me:hunter2@db/x", '"postgre://me:***@db/x" names no store'],
     [undefined, "`store` must be text"]

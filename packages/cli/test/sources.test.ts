@@ -30,6 +30,17 @@ it("runs a TypeScript file in the sandbox with a module's plugin, and refuses it
   expect(stderr).toContain("\\u001b[5mworking")
 })
 
+it("runs a module's async workflow, and goes on with it in another process", async () => {
+  const app = `import { defineWorkflow } from ${JSON.stringify(new URL("../../async/src/index.ts", import.meta.url))}
+    const run = async ({ input, step }) => [await step.do("a", () => input), await step.signal("b", "go")]
+    export const workflows = [defineWorkflow({ name: "pair", version: "1", run })]`
+  const here = project({ "app.mjs": app }, { binary: fromSources })
+  await here.runfold("run", "pair", "one", "--id", "r", "--module", "app.mjs")
+  await here.runfold("signal", "r", "go", '"two"')
+  const { stdout } = await here.runfold("resume", "r", "--module", "app.mjs", "--json")
+  expect(JSON.parse(stdout)).toMatchObject({ status: "completed", output: ["one", "two"] })
+})
+
 it.each([
   ["module", "maxNameBytes (3)"],
   ["commonjs", "Name it .mts"]

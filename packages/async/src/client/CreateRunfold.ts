@@ -10,9 +10,10 @@ import * as Logger from "effect/Logger"
 import * as Predicate from "effect/Predicate"
 import * as Scope from "effect/Scope"
 import { refuseEffectValues } from "../EffectValues.ts"
+import { checkOptionNames, namesOf } from "../OptionNames.ts"
 import { Calls, unwrap } from "./Calls.ts"
 import { operations } from "./Operations.ts"
-import type { LogEntry, RunfoldOptions } from "./Options.ts"
+import type { LogEntry, RunfoldOptions, WorkerOptions } from "./Options.ts"
 import type { Runfold } from "./Runfold.ts"
 
 const storeLayer = (store: RunfoldOptions["store"]): Layer.Layer<EventStore, unknown> => {
@@ -46,7 +47,7 @@ const loggerLayer = (onLog: RunfoldOptions["onLog"]): Layer.Layer<never> => {
   return Logger.replace(Logger.defaultLogger, logger)
 }
 
-const OPTIONS: Record<keyof RunfoldOptions, true> = {
+const OPTIONS = namesOf<RunfoldOptions>({
   store: true,
   workflows: true,
   previous: true,
@@ -59,19 +60,21 @@ const OPTIONS: Record<keyof RunfoldOptions, true> = {
   pollInterval: true,
   layers: true,
   onLog: true
-}
+})
 
-/** A mistyped `worker` would leave every paused run asleep, with no word of it. */
-const checkNames = (options: object): void => {
-  const stray = Object.keys(options).find((name) => !Object.hasOwn(OPTIONS, name))
-  if (stray === undefined) return
-  throw new TypeError(`createRunfold has no option \`${stray}\`. It has ${Object.keys(OPTIONS).join(", ")}`)
-}
+const WORKER_OPTIONS = namesOf<WorkerOptions>({
+  concurrency: true,
+  workflowConcurrency: true,
+  pollInterval: true,
+  drainTimeout: true,
+  retention: true
+})
 
 /** Rejects if the store cannot be opened, or an option is malformed. */
 export const createRunfold = async (options: RunfoldOptions): Promise<Runfold> => {
-  checkNames(options)
+  checkOptionNames("createRunfold", options ?? null, OPTIONS)
   const { store, worker = false, layers = [], onLog, ...engineOptions } = options
+  if (typeof worker !== "boolean") checkOptionNames("`worker`", worker, WORKER_OPTIONS)
   const live = InProcessWorkflowEngine.layer(engineOptions as InProcessWorkflowEngine.Options<never, never>).pipe(
     Layer.provide([storeLayer(store), ...layers.map(checkLayer)])
   )

@@ -13,11 +13,26 @@ import {
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Stream from "effect/Stream"
+import { checkOptionNames, namesOf } from "../OptionNames.ts"
 import { answerOf } from "./Answers.ts"
 import type { Calls } from "./Calls.ts"
-import type { Runfold } from "./Runfold.ts"
+import type { Runfold, SendOptions, SubmitOptions } from "./Runfold.ts"
 
 export type Operations = Omit<Runfold, "close" | typeof Symbol.asyncDispose>
+
+const SUBMIT_OPTIONS = namesOf<SubmitOptions>({
+  runId: true,
+  ifExists: true,
+  detach: true,
+  version: true,
+  labels: true,
+  startAt: true,
+  timeout: true,
+  quota: true,
+  priority: true
+})
+
+const SIGNAL_OPTIONS = namesOf<SendOptions>({ id: true, key: true, secret: true, wait: true, start: true })
 
 /** The definition behind each answer of `submit`, whose schema its result is read by. */
 const submittedBy = new WeakMap<object, object>()
@@ -48,22 +63,24 @@ export const operations = (calls: Calls) =>
         )
 
     return {
-      submit: promised((workflow: string | object, input?: unknown, options?: object) =>
-        Effect.map(engine.submit(workflow as string, input, options), (result) => {
+      submit: promised((workflow: string | object, input?: unknown, options?: object) => {
+        checkOptionNames("submit", options, SUBMIT_OPTIONS)
+        return Effect.map(engine.submit(workflow as string, input, options), (result) => {
           const answer = answerOf(result)
           if (typeof workflow !== "string") submittedBy.set(answer, workflow)
           return answer
         })
-      ),
+      }),
       resume: promised((runId, options) => Effect.map(engine.resume(runId, options), answerOf)),
       result: (run, options) =>
         calls.run(
           Effect.suspend(() => query.result(targetOf(run) as string) as Effect.Effect<never, unknown>),
           options
         ),
-      signal: promised((runId: string, signal: unknown, payload?: unknown, options?: object) =>
-        control.signal(runId, signal as string, payload, options)
-      ),
+      signal: promised((runId: string, signal: unknown, payload?: unknown, options?: object) => {
+        checkOptionNames("signal", options, SIGNAL_OPTIONS)
+        return control.signal(runId, signal as string, payload, options)
+      }),
       cancel: promised(engine.cancel),
       terminate: promised(control.terminate),
       evict: promised((runId, stepId) => Effect.map(control.evict(runId, stepId), answerOf)),
