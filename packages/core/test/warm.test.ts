@@ -50,6 +50,22 @@ describe.each([1, 3])("the cost of pauses, with %i engines taking turns, is line
     )
   )
 
+  it.live("for signals with ids that wait for the run to react", () =>
+    expectLinear(15, (fleet, size, count) =>
+      Effect.gen(function* () {
+        const loop = make("loop", () => Effect.forEach(range(size), (n) => Effect.tap(Step.signal(`w${n}`, Go), count)))
+        const senders = yield* enginesOf(fleet)
+        const { engine } = yield* fleet.engine({ workflows: [loop] })
+        yield* engine.submit(loop, undefined, { runId: "r" })
+        const hasSignal = Effect.map(fleet.store.list({ kind: "run", dueBy: 2 ** 50, limit: 1 }), ([due]) => due)
+        for (const n of range(size)) {
+          const sent = senders[n % engineCount].control.signal("r", Go, n, { id: `${n}`, wait: true })
+          yield* Effect.all([sent, Effect.zipRight(eventually(hasSignal), engine.resume("r"))], { concurrency: 2 })
+        }
+      })
+    )
+  )
+
   it.effect("for a loop of sleeps", () =>
     expectLinear(30, (fleet, size, count) =>
       Effect.gen(function* () {

@@ -13,7 +13,7 @@ import { RunLog, WITHOUT_VALUES } from "../store/RunLog.ts"
 import { type Engine, knownId } from "./Engine.ts"
 import type { SignalOptions, SignalStart } from "./ports/RunControl.ts"
 import { inSignalSpan } from "./SignalSpan.ts"
-import { awaitReaction } from "./SignalWait.ts"
+import { awaitReaction, unknownUpTo } from "./SignalWait.ts"
 import { startWithSignal } from "./SignalWithStart.ts"
 
 type Options = SignalOptions & { readonly start?: SignalStart }
@@ -70,9 +70,11 @@ export const signal = (
     checkName("The signal's name", typeof target === "string" ? target : target?.name, engine.env.limits),
     (name) => {
       const schema = typeof target === "string" ? undefined : target.schema
-      const sent = Effect.flatMap(send(engine, runId, { name, schema }, value, options), (where) =>
-        options.wait ? awaitReaction(engine.env, { runId, name, ...where }) : Effect.void
-      )
-      return inSignalSpan(engine.env, runId, name, sent)
+      const sending = send(engine, runId, { name, schema }, value, options)
+      const awaited = Effect.gen(function* () {
+        const place = options.id === undefined ? undefined : yield* unknownUpTo(engine, runId, options.id)
+        yield* awaitReaction(engine.env, { runId, name, unknownUpTo: place, ...(yield* sending) })
+      })
+      return inSignalSpan(engine.env, runId, name, options.wait ? awaited : Effect.asVoid(sending))
     }
   )
