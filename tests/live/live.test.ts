@@ -8,6 +8,7 @@ import {
   EventStore,
   Feed,
   InProcessWorkflowEngine,
+  Quota,
   Replay,
   RunControl,
   RunQuery,
@@ -18,7 +19,7 @@ import {
   Workflow,
   WorkflowEngine
 } from "@runfold/core"
-import { Context, Effect, Fiber, Layer, Option, Schema, Stream } from "effect"
+import { Context, Effect, Fiber, Layer, Option, Redacted, Schema, Stream } from "effect"
 import { spawn } from "node:child_process"
 import { once } from "node:events"
 import { mkdtempSync, rmSync } from "node:fs"
@@ -30,6 +31,7 @@ import { hasPostgres, startPostgres } from "../support/postgres.ts"
 import { makeTalk, SENTENCE, Words } from "./Workflows.ts"
 
 const Go = Signal.make("go")
+const Seen = State.make("seen")
 const until = (check) => Effect.promise(() => vi.waitFor(check, { timeout: 100_000, interval: 5 }))
 const make = (run, name = "w") => Workflow.make({ name, version: "1", run })
 const collect = (stream) => Effect.map(Stream.runCollect(stream), (items) => [...items])
@@ -205,7 +207,19 @@ it.scopedLive("a body waits while the store is behind, and a cancel does not wai
   })
 )
 
-it.scopedLive("a turn reads as little of a long feed as of a short one, and a run with no feed reads none", () =>
+it.scopedLive("fibers that emit side by side wait for room, however many they are", () =>
+  Effect.gen(function* () {
+    const slow = intercepted((append) => Effect.delay(append, 20))
+    const { engine, read } = yield* start(slow, { limits: { maxValueBytes: 200_000 } })
+    const chunks = Array.from({ length: 30 }, (_, n) => `${n}`.padEnd(100_000))
+    const emitAll = Effect.forEach(chunks, (chunk) => Step.emit(Words, chunk), { concurrency: "unbounded" })
+    const Wide = make(() => Step.run("wide", Effect.asVoid(emitAll)))
+    expect(yield* engine.submit(Wide, null, { runId: "r" })).toMatchObject({ success: true })
+    expect(new Set((yield* read("r")).map(Number)).size).toBe(30)
+  })
+)
+
+it.scopedLive("a turn, and a reader that comes back, read as little of a long feed as of a short one", () =>
   Effect.gen(function* () {
     let read = 0
     const counting = Effect.map(MemoryStore.make, (store) => ({
@@ -215,7 +229,7 @@ it.scopedLive("a turn reads as little of a long feed as of a short one, and a ru
           if (streamId.startsWith("feed/")) read += 1 + (Option.getOrUndefined(page)?.records.length ?? 0)
         })
     }))
-    const { engine, control } = yield* start(Layer.effect(EventStore, counting))
+    const { engine, control, query } = yield* start(Layer.effect(EventStore, counting))
     const talk = (name, count) =>
       Step.run(
         name,
@@ -227,11 +241,18 @@ it.scopedLive("a turn reads as little of a long feed as of a short one, and a ru
     const costs = []
     for (const count of [0, 50, 500]) {
       const { workflowRunId } = yield* engine.submit(Talk, count)
+      const after = (yield* collect(query.feeds(workflowRunId, { follow: false }))).at(-1)?.cursor
       read = 0
       yield* Effect.zipRight(control.signal(workflowRunId, Go, null), engine.resume(workflowRunId))
-      costs.push(read)
+      const turn = read
+      yield* collect(query.feeds(workflowRunId, { after }))
+      costs.push({ turn, reader: read - turn })
     }
-    expect(costs).toEqual([0, 3, 3])
+    expect(costs).toEqual([
+      { turn: 0, reader: 1 },
+      { turn: 3, reader: 3 },
+      { turn: 3, reader: 3 }
+    ])
   })
 )
 
@@ -249,27 +270,25 @@ it.scopedLive("misuse is refused by name", () =>
       [Step.run("a", (step) => Effect.asVoid(unawaited((leaked = step)))), /Await each emit/]
     ]
     for (const [index, [code, message]] of cases.entries()) {
-      expect(
-        (yield* engine.submit(
-          make(() => code, `w${index}`),
-          null,
-          { runId: `r${index}` }
-        )).error
-      ).toMatch(message)
+      const Misusing = make(() => code, `w${index}`)
+      expect.soft((yield* engine.submit(Misusing, null, { runId: `r${index}` })).error ?? "accepted").toMatch(message)
     }
-    expect((yield* Effect.flip(emitChunk(leaked, "words", "late"))).message).toMatch(/not running/)
-    const asNumbers = query.feed("r4", Feed.make("words", Schema.Number))
-    expect((yield* Effect.flip(collect(asNumbers))).message).toMatch(/chunk of feed "words" does not fit/)
     const [{ cursor }] = yield* collect(Stream.take(query.feed("r4", Words), 1))
-    for (const after of ["nonsense", cursor.replace(".1.", ".999.")]) {
-      expect((yield* Effect.flip(collect(query.feed("r4", Words, { after })))).message).toMatch(/not the cursor/)
+    const calls = [
+      [emitChunk(leaked, "words", "late"), /not running/],
+      [collect(query.feed("r4", Feed.make("words", Schema.Number))), /chunk of feed "words" does not fit/],
+      [collect(query.feed("r4", Words, { after: "nonsense" })), /not the cursor/],
+      [collect(query.feed("r4", Words, { after: cursor.replace(".1.", ".999.") })), /not the cursor/]
+    ]
+    for (const [call, message] of calls) {
+      const answer = yield* Effect.match(call, { onFailure: (error) => error.message, onSuccess: () => "accepted" })
+      expect.soft(answer).toMatch(message)
     }
   })
 )
 
 it.scopedLive("a sender waits for a body that took its signal, and for a run that the signal starts", () =>
   Effect.gen(function* () {
-    const Seen = State.make("seen")
     const round = (name) => Effect.flatMap(Step.signal(name, Go), (got) => Effect.delay(Step.publish(Seen, got), 20))
     const Busy = make(() =>
       Effect.all([Step.run("listen", Effect.all([round("one"), round("two")])), Step.run("work", Effect.never)], {
@@ -285,5 +304,80 @@ it.scopedLive("a sender waits for a body that took its signal, and for a run tha
       yield* control.signal("r", Go, payload, { wait: true, start: { workflow: Busy, input: null } })
       expect(yield* query.state("r", Seen)).toEqual(Option.some(payload))
     }
+  })
+)
+
+for (const [where, options, other] of [
+  ["a warm run", {}, Effect.void],
+  ["a run that is replayed", { warmRuns: 0 }, Effect.void],
+  ["a run that is at work", {}, Step.run("work", Effect.never)]
+]) {
+  it.scopedLive(`a sender waits while its reaction queues for a quota, in ${where}`, () =>
+    Effect.gen(function* () {
+      const quota = Quota.make("model", { concurrency: 1 })
+      const [held, released] = [yield* Effect.makeLatch(), yield* Effect.makeLatch()]
+      const Holder = make(() => Step.run("hold", Effect.zipRight(held.open, released.await), { quota }), "holder")
+      const reaction = [Step.signal("go", Go), Step.run("ask", Effect.void, { quota }), Step.publish(Seen, "answer")]
+      const Chat = make(() =>
+        Effect.all([other, Effect.all([...reaction, Step.signal("next", Go)])], { concurrency: 2 })
+      )
+      const { engine, control, query } = yield* start(
+        MemoryStore.layer(),
+        { workflows: [Holder, Chat], ...options },
+        Worker.layer({ drainTimeout: 0 })
+      )
+      yield* Effect.zipRight(engine.submit(Holder, null, { detach: true }), held.await)
+      const sent = control.signal("r", Go, null, { wait: true, start: { workflow: Chat, input: null } })
+      const sender = yield* Effect.fork(Effect.zipRight(sent, query.state("r", Seen)))
+      yield* until(async () => {
+        const { steps, status } = await Effect.runPromise(query.get("r"))
+        expect(steps.at(-1)).toMatchObject({ stepId: "ask", status: "waiting" })
+        expect(status).toBe(other === Effect.void ? "paused" : "running")
+      })
+      yield* released.open
+      expect(yield* Fiber.join(sender)).toEqual(Option.some("answer"))
+      // Which read came first is a matter of timing, so the log has to show it too.
+      const events = yield* collect(query.history("r"))
+      const answer = events.findIndex(({ _tag, reactingTo }) => /SignalHandled|RunPaused/.test(_tag) && !reactingTo)
+      expect(answer).toBeGreaterThan(events.findIndex(({ _tag }) => _tag === "StatePublished"))
+    })
+  )
+}
+
+it.scopedLive("a compensation publishes and labels, after a cancel and after a failure", () =>
+  Effect.gen(function* () {
+    const compensate = () => Effect.all([Step.publish(Seen, "refunded"), Step.label({ refunded: "yes" })])
+    const Order = Workflow.make({
+      name: "order",
+      version: "1",
+      error: Schema.String,
+      run: () =>
+        Effect.all([
+          Step.run("pay", Step.publish(Seen, "paid"), { compensate }),
+          Step.signal("go", Go),
+          Effect.fail("sold out")
+        ])
+    })
+    const { engine, control, query } = yield* start(MemoryStore.layer(), { workflows: [Order] })
+    for (const runId of ["cancelled", "failed"]) yield* engine.submit(Order, null, { runId })
+    yield* Effect.all([engine.cancel("cancelled"), control.signal("failed", Go, null), engine.resume("failed")])
+    for (const runId of ["cancelled", "failed"]) {
+      yield* Effect.ignore(query.result(runId))
+      expect(yield* query.state(runId, Seen)).toEqual(Option.some("refunded"))
+    }
+    expect((yield* query.list({ labels: { refunded: "yes" } })).runs).toHaveLength(2)
+  })
+)
+
+it.scopedLive("without its key, a state's secret is redacted when read by name, and refused with a schema", () =>
+  Effect.gen(function* () {
+    const store = Layer.succeed(EventStore, yield* MemoryStore.make)
+    const Account = State.make("account", Schema.Struct({ key: Schema.Redacted(Schema.String), n: Schema.Number }))
+    const keyed = yield* start(store, { secretKeys: [Buffer.alloc(32, 1).toString("base64")] })
+    const Mint = make(() => Step.publish(Account, { key: Redacted.make("hunter2"), n: 1 }))
+    yield* keyed.engine.submit(Mint, null, { runId: "r" })
+    const { query } = yield* start(store, { secretKeys: [] })
+    expect(JSON.stringify(Option.getOrThrow(yield* query.state("r", "account")))).toBe('{"key":"<redacted>","n":1}')
+    expect(yield* Effect.flip(query.state("r", Account))).toMatchObject({ _tag: "SecretKeyMissing" })
   })
 )

@@ -2,7 +2,7 @@
 import { SqlClient, SqlError } from "@effect/sql"
 import { expect, it } from "@effect/vitest"
 import { MemoryStore } from "@runfold/adapter-memory"
-import { EventStore, InProcessWorkflowEngine, Quota, Signal, Step, Workflow } from "@runfold/core"
+import { EventStore, InProcessWorkflowEngine, Quota, Signal, State, Step, Workflow } from "@runfold/core"
 import { Deferred, Effect, Layer, Logger, LogLevel, Redacted, Schema, String as Text, TestClock } from "effect"
 import { randomBytes } from "node:crypto"
 import { ports } from "../../core/test/support.ts"
@@ -123,6 +123,9 @@ export const behaviour = (makeDatabase) => {
       after(() => Step.run("inner", Effect.void)),
       /"s\/inner" was called inside a transaction/
     ],
+    ["the body emits", after(() => Step.emit("rows", 1)), /Step.emit was called inside a transaction/],
+    ["the body publishes", after(() => Step.publish(State.make("rows"), 1)), /Step.publish was called inside a/],
+    ["the body sets a label", after(() => Step.label({ rows: "1" })), /Step.label was called inside a/],
     ["the body ends the transaction", after((sql) => sql`ROLLBACK`), /after its transaction had failed or ended/],
     ["the body times out", after(() => Effect.never), /^StepTimedOut/, { timeout: 20 }],
     ["the connection is lost every time", after(() => Effect.fail(lostConnection)), /ECONNRESET/],

@@ -1,7 +1,7 @@
 /** `Step.emit`. */
 import * as Effect from "effect/Effect"
 import { InvalidInput } from "../kernel/Errors.ts"
-import { emitChunk } from "../runtime/StepBodies.ts"
+import { awaitedRoom, emitChunk } from "../runtime/StepBodies.ts"
 import * as Codec from "./Codec.ts"
 import type { Feed } from "./Feed.ts"
 import { orThrow } from "./Requests.ts"
@@ -22,6 +22,10 @@ export const emit: {
       const message = `Step.emit to feed ${JSON.stringify(name)} was called outside a step's body. Call it inside Step.run`
       throw new InvalidInput({ message })
     }
+    scope.checkRecordable("Step.emit")
+    // Fibers that emit side by side would otherwise each queue a chunk past the limit.
+    const room = awaitedRoom(scope.step)
+    if (room) return Effect.flatMap(room, () => emit(feed as Feed<any>, chunk))
     const subject = () => `A chunk of feed ${JSON.stringify(name)}`
     const stored = orThrow(Codec.encode(subject, schema, chunk, scope.turn.journal.values))
     return Effect.orDie(emitChunk(scope.step, name, stored))

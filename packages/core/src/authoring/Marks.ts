@@ -24,6 +24,7 @@ const inScope = <A>(
     if (scope.step && place === "top level") {
       throw new InvalidInput({ message: `${what} was called inside a step, whose body replay skips. Call it outside` })
     }
+    scope.checkRecordable(what)
     return scope.isClosed ? Effect.interrupt : use(scope)
   })
 

@@ -71,6 +71,9 @@ export class StepScope {
     return this.calls?.has(fiber) === true
   }
 
+  /** Throws if what the body records here, beside its result, would not stay true. `what` names the call. */
+  checkRecordable(_what: string): void {}
+
   /** Answers `false` if the id was used before. */
   claim(stepId: string): boolean {
     const used = (this.usedIds ??= new Set())

@@ -15,13 +15,19 @@ export interface Attempt<A> {
   /** The stored form of a result, within the engine's limits and with its secrets sealed. */
   readonly encode: (result: A) => Either.Either<Json, InvalidInput | ValueError>
   readonly decode: (stored: Json) => Either.Either<A, InvalidInput>
-  /** Runs an effect in which calling a step is a defect: the log would keep its result after a rollback. */
+  /** Runs an effect in which a step, `emit`, `publish` or `label` is a defect: the run would keep it after a rollback. */
   readonly withoutSteps: <B, E, R>(effect: Effect.Effect<B, E, R>) => Effect.Effect<B, E, R>
 }
 
 class ScopeWithoutSteps extends StepScope {
   override claim(stepId: string): never {
     throw misuse(stepId, "was called inside a transaction, whose rollback could not undo it. Call it before or after")
+  }
+
+  /** A rollback would leave it standing, and an attempt that finds the committed result would never record it. */
+  override checkRecordable(what: string): never {
+    const message = `${what} was called inside a transaction, whose rollback could not undo it. Call it before or after`
+    throw new InvalidInput({ message })
   }
 }
 

@@ -70,6 +70,11 @@ export class FeedWriter {
     return this.unwritten === 0
   }
 
+  /** Absent while there is room. */
+  get awaitedRoom(): Effect.Effect<void> | undefined {
+    return this.unwritten > BUFFER_BYTES ? this.room.await : undefined
+  }
+
   private count(entry: Entry, bytes: number): void {
     entry.bytes += bytes
     entry.by.unwritten += bytes
@@ -111,7 +116,7 @@ export class FeedWriter {
       this.tell({ _tag: "Emitting", stepId: by.stepId, feed })
     }
     this.write()
-    return this.unwritten > BUFFER_BYTES ? this.room.await : Effect.void
+    return this.awaitedRoom ?? Effect.void
   }
 
   /** Calls back once nothing of the attempt is left to write. */

@@ -49,6 +49,9 @@ export const emitChunk = (step: StepInfo, feed: string, chunk: Json): Effect.Eff
   return Effect.fail(new InvalidInput({ message }))
 }
 
+/** Waits for room in the step's feeds. Absent while there is some. */
+export const awaitedRoom = (step: StepInfo): Effect.Effect<void> | undefined => attempts.get(step)?.bodies.awaitedRoom
+
 export class StepBodies {
   private readonly running = new Map<string, Running>()
   /** Most turns emit nothing, and have none. */
@@ -119,6 +122,10 @@ export class StepBodies {
 
   private get writer(): FeedWriter {
     return (this.feedWriter ??= new FeedWriter(this.env, this.state, this.feed))
+  }
+
+  get awaitedRoom(): Effect.Effect<void> | undefined {
+    return this.feedWriter?.awaitedRoom
   }
 
   emit(running: Running, feed: string, chunk: Json): Effect.Effect<void, EmitError> {

@@ -167,7 +167,10 @@ export const eventSchemas = [
   /** The owner let go with work left to do. */
   event("TurnReleased", {}),
   /** The owner let go because every branch waits. A signal, a wake-up or a wait's `dueAt` makes the run due again. */
-  event("RunPaused", {}),
+  event("RunPaused", {
+    /** The positions of the `awaited` signals whose reaction queues for a quota, and so is not over. */
+    reactingTo: optional(Schema.Array(Num))
+  }),
   /** The owner let go because its code does not fit the history. The run stays paused until some code does. */
   event("RunBlocked", { error: SerializedErrorSchema, retryAt: Num }),
   /** A wake-up: the named child has ended, or else a resume could not start a turn itself. */

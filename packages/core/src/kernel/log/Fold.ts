@@ -157,7 +157,7 @@ export const evolve = (state: Accumulator, whole: RunEvent, omit = false): void 
       return letGo(state, "pending")
     case "RunPaused":
       state.pausedPosition = event.position
-      state.reactingTo.clear()
+      if (state.reactingTo.size > 0) state.reactingTo = new Set(event.reactingTo)
       state.wokenAt = undefined
       state.blockings = 0
       // A step that kills its owners may have to queue again after each of them.

@@ -12,16 +12,16 @@ const keyMissing = (runId: string, keyId: string) =>
     message: `Run ${JSON.stringify(runId)} holds secrets that were sealed with a key (${keyId}) that this process lacks. Add it to RUNFOLD_SECRET_KEYS or the engine's \`secretKeys\``
   })
 
-/** For a value that is read without its run. */
+/** For a value that is read without its run. With no `keyIds`, its secrets need not be opened. */
 export const whyValueIsUnreadable = (
   runId: string,
   value: Value.Json,
-  keyIds: ReadonlyArray<string>
+  keyIds: ReadonlyArray<string> | undefined
 ): SecretKeyMissing | UnsupportedFormat | undefined => {
   let why: SecretKeyMissing | UnsupportedFormat | undefined
   Value.eachNeed(value, ({ keyId, type }) => {
     if (type !== undefined) why ??= Value.unknownType(type)
-    else if (keyId !== undefined && !keyIds.includes(keyId)) why ??= keyMissing(runId, keyId)
+    else if (keyId !== undefined && keyIds && !keyIds.includes(keyId)) why ??= keyMissing(runId, keyId)
   })
   return why
 }

@@ -53,14 +53,14 @@ export const release = (state: RunState, now: number): Change => ({
 })
 
 /** `last` are the events that go before it in its batch, which may open or close waits. */
-export const pause = (state: RunState, last: ReadonlyArray<Draft>, now: number): Change => {
+export const pause = (state: RunState, last: ReadonlyArray<Draft>, now: number, reactingTo?: Array<number>): Change => {
   const waits = new Map(openSteps(state).map((step) => [step.ref.stepId, step.wait]))
   for (const event of last) {
     if (event._tag === "StepWaiting") waits.set(event.stepId, event.wait)
     else if ("stepId" in event) waits.delete(event.stepId)
   }
   return {
-    events: [{ _tag: "RunPaused", at: now }],
+    events: [{ _tag: "RunPaused", at: now, reactingTo }],
     patch: { status: "paused", route: currentRoute(state), dueAt: earliestDue(waits.values()) ?? null, ...UNOWNED }
   }
 }

@@ -42,10 +42,9 @@ export class SignalFate {
         return
       case "SignalHandled":
         return this.positions.has(event.signalPosition) ? this.reacted() : undefined
+      case "RunPaused":
       case "RunContinued":
         return event.reactingTo?.some((position) => this.positions.has(position)) ? undefined : this.reacted()
-      case "RunPaused":
-        return this.reacted()
       case "RunCompleted":
       case "RunFailed":
         this.endedAs = endedStatus(event)

@@ -6,6 +6,7 @@ import { changesNeeds } from "../log/Format.ts"
 import type { Outcome } from "../log/Outcome.ts"
 import type { RunState } from "../log/RunState.ts"
 import { withNested } from "../run/Reopening.ts"
+import type { Mark } from "./Marks.ts"
 import type { Outbox } from "./Outbox.ts"
 import type { CodeInput, Order, Parked } from "./Protocol.ts"
 import { Reactions } from "./Reactions.ts"
@@ -25,7 +26,7 @@ export class Code {
   divergence: Divergence | undefined
   /** How many results it has been given. */
   delivered = 0
-  readonly reactions: Reactions
+  reactions: Reactions
 
   constructor(
     private readonly state: RunState,
@@ -39,6 +40,7 @@ export class Code {
 
   /** Code that an earlier turn has parked waits already, for the steps that it had requested then. */
   start(parked: Parked | undefined): void {
+    this.reactions = parked?.reactions ?? this.reactions
     for (const request of parked?.requests ?? []) this.steps.want(request)
     this.status = parked ? "waiting" : "busy"
     this.order({ _tag: parked ? "WakeCode" : "RunCode" })
@@ -66,7 +68,8 @@ export class Code {
     if (this.status !== "waiting") return
     const { playback } = this.steps
     const requests = [...playback.active.values()].filter(({ parent }) => parent === undefined)
-    this.parked = { position: this.state.pausedPosition, playback, requests }
+    const reactions = this.state.reactingTo.size > 0 ? this.reactions : undefined
+    this.parked = { position: this.state.pausedPosition, playback, requests, reactions }
   }
 
   /** An event is in the log. */
@@ -86,6 +89,12 @@ export class Code {
     else if (this.status !== "stopped" && this.status !== "ended") this.hear(input)
   }
 
+  record(mark: Mark): void {
+    // The route that goes with a pause is worked out from what the log holds before its batch.
+    if (changesNeeds(this.state, mark)) this.outbox.send(mark)
+    else this.outbox.ride(mark)
+  }
+
   private hear(input: Exclude<CodeInput, { readonly _tag: "CodeEnded" }>): void {
     const { state, steps, outbox } = this
     switch (input._tag) {
@@ -97,9 +106,7 @@ export class Code {
         if (steps.unwant(input.stepId)?.parent !== undefined) this.bodies = "stirred"
         return
       case "Marked":
-        if (isStopping(state)) return
-        // The route that goes with a pause is worked out from what the log holds before its batch.
-        return void (changesNeeds(state, input.mark) ? outbox.send(input.mark) : outbox.ride(input.mark))
+        return isStopping(state) ? undefined : this.record(input.mark)
       case "CodeWaits":
         return void (this.status = input.waits ? "waiting" : "busy")
       case "ResultRejected":

@@ -9,6 +9,7 @@ import type { AppendRequest, UnsupportedFormat } from "../log/Stream.ts"
 import type { Json } from "../log/Value.ts"
 import type { Mark } from "./Marks.ts"
 import type { Playback } from "./Playback.ts"
+import type { Reactions } from "./Reactions.ts"
 import type { AttemptResult, BodyStep, ChildStep, Delivery, Request } from "./Requests.ts"
 import type { Outcome } from "../log/Outcome.ts"
 import type { QueuePlace } from "../quota/Ledger.ts"
@@ -164,6 +165,8 @@ export interface Parked {
   readonly playback: Playback
   /** What the top-level code waits for. */
   readonly requests: ReadonlyArray<Request>
+  /** Only if one of them outlasts the pause. */
+  readonly reactions: Reactions | undefined
 }
 
 export interface TurnEnd {

@@ -1,6 +1,7 @@
 /**
  * Tells when a run has reacted to a signal whose sender waits. The reaction is what the code does with the signal, what
  * it does with the results of that, and so on, until all of that has ended or waits. Other branches may go on working.
+ * A step that queues for a quota counts as at work, or the answer would depend on how busy the fleet is.
  */
 import type { EventBody } from "../log/Event.ts"
 import type { RunState } from "../log/RunState.ts"
@@ -43,12 +44,20 @@ export class Reactions {
     const request = this.active.get(stepId)
     if (request === undefined) return false
     if (request.kind === "child") return areChildrenBusy
-    if (this.state.steps.get(stepId)?.status === "waiting" && this.state.steps.get(stepId)?.wait?.kind !== "nested")
-      return false
+    const { status, wait } = this.state.steps.get(stepId) ?? {}
+    if (status === "waiting" && wait?.kind !== "nested") return wait?.kind === "quota"
     const nested = [...this.active.values()].filter(({ parent }) => parent === stepId)
     const works = ({ kind, stepId }: Request) =>
       kind !== "sleep" && kind !== "signal" && this.isAtWork(stepId, areChildrenBusy)
     return nested.length === 0 || nested.some(works)
+  }
+
+  /** For a turn that is about to pause. Gives the signals whose reactions outlast that, if any. */
+  queued(): Array<number> | undefined {
+    const positions = [...this.state.reactingTo].filter((position) =>
+      [...(this.open.get(position) ?? [])].some((stepId) => this.isAtWork(stepId, false))
+    )
+    return positions.length > 0 ? positions : undefined
   }
 
   /** For a turn that has nothing to do but wait for its steps. Gives the events for the reactions that are over. */

@@ -96,11 +96,14 @@ export class Turn {
     switch (input._tag) {
       case "Requested":
       case "Abandoned":
-      case "Marked":
       case "CodeWaits":
       case "ResultRejected":
       case "Reconsidered":
       case "CodeEnded":
+        return this.code.handle(input)
+      case "Marked":
+        // The code has ended by the time that its compensations run.
+        if (this.phase === "undoing" && input.mark.after === undefined) return this.code.record(input.mark)
         return this.code.handle(input)
       case "BodyEnded":
         return this.steps.bodyEnded(input.stepId, input.result, input.isInterrupted, now)
@@ -308,7 +311,9 @@ export class Turn {
     // At the version that was looked at, so that whatever has arrived since is seen first.
     commit.finishWith((before) => {
       const waiting = steps.attempts.waitingBodies(now)
-      const { events, patch } = steps.hasQueued ? release(state, now) : pause(state, [...before, ...waiting], now)
+      const { events, patch } = steps.hasQueued
+        ? release(state, now)
+        : pause(state, [...before, ...waiting], now, this.code.reactions.queued())
       return { events: [...waiting, ...events], patch }
     }, now)
     return "busy"

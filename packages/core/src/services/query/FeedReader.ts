@@ -4,15 +4,14 @@ import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Option from "effect/Option"
 import * as Stream from "effect/Stream"
-import * as Codec from "../../authoring/Codec.ts"
 import type { Feed } from "../../authoring/Feed.ts"
 import type { Env } from "../../Env.ts"
 import { sha256 } from "../../Hashes.ts"
-import { InvalidInput, RunNotFound, SecretKeyMissing } from "../../kernel/Errors.ts"
+import { InvalidInput, RunNotFound } from "../../kernel/Errors.ts"
 import { checkName } from "../../kernel/Limits.ts"
 import { type FeedRecord, feedStreamIdOf } from "../../kernel/log/FeedRecord.ts"
 import { hasEnded, runIdOf } from "../../kernel/log/Index.ts"
-import * as Value from "../../kernel/log/Value.ts"
+import type { Json } from "../../kernel/log/Value.ts"
 import type { StoreError, StreamHeader } from "../../store/EventStore.ts"
 import { readFeedPage } from "../../store/FeedLog.ts"
 import { addressOf } from "../../store/Notices.ts"
@@ -20,30 +19,10 @@ import { readHeader } from "../../store/Paging.ts"
 import { outlastOutage, retryBlip } from "../../store/Retries.ts"
 import { isolated, knownId } from "../Engine.ts"
 import type { FeedError, FeedItem, FeedOptions } from "../ports/Feeds.ts"
+import { decodeLiveValue } from "./LiveValue.ts"
 
 /** `MARK.POSITION.COUNT`: a mark of the run, a record's position, and how many of that record's items have been seen. */
 const CURSOR = /^([0-9a-f]{8})\.([1-9]\d{0,14})\.([1-9]\d{0,14})$/
-
-const decodeChunk = (
-  { values }: Env,
-  feed: Feed<unknown> | undefined,
-  json: Value.Json
-): Either.Either<unknown, FeedError> => {
-  let unreadable: FeedError | undefined
-  Value.eachNeed(json, ({ keyId, type }) => {
-    if (type !== undefined) unreadable = Value.unknownType(type)
-    else if (feed?.schema && !values.keyIds.includes(keyId as string)) {
-      const message = `Feed ${JSON.stringify(feed.name)} holds a secret whose key (${keyId}) this process lacks`
-      unreadable ??= new SecretKeyMissing({ message })
-    }
-  })
-  if (unreadable) return Either.left(unreadable)
-  return Either.mapLeft(
-    Codec.decode(feed?.schema, json, values),
-    (why) =>
-      new InvalidInput({ message: `A chunk of feed ${JSON.stringify(feed?.name)} does not fit its schema: ${why}` })
-  )
-}
 
 class FeedReader {
   private readonly runId: string
@@ -113,8 +92,9 @@ class FeedReader {
     const place = `${this.mark}.${position}.`
     if (record._tag === "Reset")
       return void (seen || items.push({ _tag: "Reset", feed, stepId, generation, cursor: `${place}1` }))
+    const subject = () => `A chunk of feed ${JSON.stringify(feed)}`
     for (let index = seen; index < record.chunks.length && !this.failure; index++) {
-      const chunk = decodeChunk(this.env, this.feed, record.chunks[index] as Value.Json)
+      const chunk = decodeLiveValue(this.env, this.runId, subject, this.feed?.schema, record.chunks[index] as Json)
       if (Either.isLeft(chunk)) this.failure = chunk.left
       else items.push({ _tag: "Chunk", feed, stepId, generation, chunk: chunk.right, cursor: place + (index + 1) })
     }

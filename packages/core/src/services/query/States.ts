@@ -1,18 +1,17 @@
 /** Reads the value that a run has published, by way of its bookmark. */
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
-import * as Codec from "../../authoring/Codec.ts"
 import type { State } from "../../authoring/State.ts"
 import type { Env } from "../../Env.ts"
-import { InvalidInput, RunNotFound } from "../../kernel/Errors.ts"
+import { RunNotFound } from "../../kernel/Errors.ts"
 import { checkName } from "../../kernel/Limits.ts"
 import type { Bookmark, EventOf } from "../../kernel/log/Event.ts"
 import { streamIdOf } from "../../kernel/log/Index.ts"
-import { whyValueIsUnreadable } from "../../kernel/log/Readable.ts"
 import { readBookmark } from "../../store/Bookmarks.ts"
 import { readPage } from "../../store/Events.ts"
 import { readHeader } from "../../store/Paging.ts"
 import { retryBlip } from "../../store/Retries.ts"
+import { decodeLiveValue } from "./LiveValue.ts"
 
 const latestEvent = Effect.fnUntraced(function* ({ store }: Env, runId: string, name: string, at: number) {
   const header = yield* readHeader(store, streamIdOf(runId))
@@ -39,10 +38,6 @@ export const readState = Effect.fnUntraced(function* (
   yield* checkName("The state's name", name, env.limits)
   const event = yield* retryBlip(latestEvent(env, runId, name, at))
   if (event === undefined) return Option.none()
-  const unreadable = whyValueIsUnreadable(runId, event.value, env.values.keyIds)
-  if (unreadable) return yield* unreadable
-  const decoded = Codec.decode(schema, event.value, env.values)
-  if (decoded._tag === "Right") return Option.some(decoded.right)
-  const message = `State ${JSON.stringify(name)} of run ${JSON.stringify(runId)} does not fit its schema: ${decoded.left}`
-  return yield* new InvalidInput({ message })
+  const subject = () => `State ${JSON.stringify(name)} of run ${JSON.stringify(runId)}`
+  return Option.some(yield* decodeLiveValue(env, runId, subject, schema, event.value))
 })
