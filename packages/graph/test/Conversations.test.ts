@@ -149,6 +149,17 @@ describe("a prompt's conversation", () => {
     expect(readdirSync(dirname(transcriptPath)).filter((name) => name.includes("-"))).toEqual([])
   })
 
+  it("goes on when a secret that was said in it has since been replaced", async () => {
+    vi.stubEnv("DEPLOY_TOKEN", "hunter2-hunter2")
+    onTestFinished(() => void vi.unstubAllEnvs())
+    const nodes = [ask("a"), { id: "gate", approval: { message: "Go?" }, depends_on: ["a"] }, ask("b", ["gate"])]
+    const { start, answer, requests } = project(nodes, { agent: () => `Used ${process.env.DEPLOY_TOKEN}` })
+    await start()
+    vi.stubEnv("DEPLOY_TOKEN", "hunter3-hunter3")
+    expect((await answer("approve")).errors.b).toBeUndefined()
+    expect(requests[1].history).toMatchObject([{ reply: expect.stringMatching(/^Used <secret:DEPLOY_TOKEN:/) }])
+  })
+
   it("reaches a model through the manual's agent script", async () => {
     const model = createServer(async (request, response) => {
       const { messages } = await json(request)
@@ -251,13 +262,16 @@ aliases:
       ".archon/config.yaml": `env: { KEY: hunter2 }
 worktree: { basebranch: dev }
 assistants: { pi: { env: { KEY: hunter2 } } }
-aliases: { "@mini": { model: m } }`
+aliases: { "@mini": { model: m, env: { KEY: hunter2 } } }
+tiers: { large: { model: l, env: { KEY: hunter2 } } }`
     })
     expect(await problems()).toEqual([
       expect.stringMatching(/^main.yaml.*no alias "@mnii".*Did you mean "@mini"/),
       '.archon/config.yaml:1:1: warning: "env" has no effect in Runfold',
       '.archon/config.yaml:2:13: warning: "basebranch" has no effect in Runfold. Did you mean "baseBranch"?',
-      expect.stringContaining('.archon/config.yaml:3:21: warning: "env" has no effect')
+      expect.stringContaining('.archon/config.yaml:3:21: warning: "env" has no effect'),
+      expect.stringContaining('.archon/config.yaml:4:33: warning: "env" has no effect'),
+      expect.stringContaining('.archon/config.yaml:5:29: warning: "env" has no effect')
     ])
     expect(JSON.stringify(await load())).not.toContain("hunter2")
   })

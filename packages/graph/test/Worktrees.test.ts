@@ -1,10 +1,10 @@
 import { SqliteStore } from "@runfold/adapter-sqlite"
-import { RunControl } from "@runfold/core"
+import { RunControl, WorkflowEngine } from "@runfold/core"
 import * as Effect from "effect/Effect"
 import { execFileSync, spawn } from "node:child_process"
 import { once } from "node:events"
 import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs"
-import { join } from "node:path"
+import { dirname, join } from "node:path"
 import { fileURLToPath } from "node:url"
 import { afterEach, beforeEach, describe, expect, it, onTestFinished, vi } from "vitest"
 import { Gates } from "../src/index.ts"
@@ -237,6 +237,47 @@ describe("a resume", () => {
     expect([(await view()).outputs["#worktree"], read(worktree.path, "mine")]).toEqual([worktree, "mine"])
   })
 
+  /** Forks a run that waits at its gate, and lets the fork go on. */
+  const finishFork = async ({ call, view }, runId, meanwhile = async () => {}) => {
+    const at = (await view(runId)).position
+    await call(Effect.flatMap(RunControl, (each) => each.fork(runId, { at, runId: "fork" })))
+    await meanwhile()
+    const go = () => call(Effect.flatMap(WorkflowEngine, (engine) => engine.resume("fork")))
+    await go()
+    await call(Effect.flatMap(Gates.find("fork"), (gate) => Gates.answer(gate, { decision: "approve" })))
+    await go()
+    return view("fork")
+  }
+
+  it("of a fork finds what was staged", async () => {
+    const made = repository([
+      does("a", "echo new > new; git add new; git rm -q other; echo unstaged > file"),
+      GATE,
+      { id: "b", bash: "git status --porcelain", depends_on: ["gate"] }
+    ])
+    await made.start()
+    expect((await finishFork(made, "run")).output).toBe(" M file\nA  new\nD  other")
+  })
+
+  it("of a sub-run's fork leaves the worktree that the sub-run shares alone", async () => {
+    const made = repository({ "main.yaml": [{ id: "sub", workflow: "child" }], "child.yaml": nodes })
+    const { worktree, children } = await made.start()
+    expect([(await finishFork(made, children[0])).output, read(worktree.path, "draft")]).toEqual([
+      "saved draft built",
+      "draft"
+    ])
+    expect(made.branches().split("\n")).toHaveLength(2)
+  })
+
+  it("of a fork says so if the original's files are gone", async () => {
+    const made = repository(nodes)
+    const { worktree } = await made.start()
+    const remove = async () =>
+      void made.sh('git worktree remove -f "$1"; git branch -qD "$2"', worktree.path, worktree.branch)
+    await finishFork(made, "run", remove)
+    expect(made.logs).toEqual([expect.stringContaining("lacks what the copied steps wrote")])
+  })
+
   const crash = async (made) => {
     const script = fileURLToPath(new URL("fixtures/owner.ts", import.meta.url))
     const args = ["--conditions=runfold-source", "--import", "tsx", script, made.root]
@@ -253,7 +294,10 @@ describe("a resume", () => {
     const b = { id: "b", prompt: `${HANG_ONCE}; cat draft "$AGENT_HISTORY"`, depends_on: ["a"] }
     const made = repository([does("a", "echo draft >> draft"), b], "", { store })
     await crash(made)
-    const [draft, history] = (await made.resume()).output.split("\n")
+    const { output, transcriptPath } = await made.resume()
+    const [draft, history] = output.split("\n")
+    // The file that held the conversation for the lost attempt has its secrets in clear.
+    expect(shell(dirname(transcriptPath), "grep -rl reply . --exclude='*.log' || true")).toBe("")
     expect([draft, JSON.parse(history), made.has("draft")]).toMatchObject(["draft", [{ reply: "done\n" }], false])
   })
 

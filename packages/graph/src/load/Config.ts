@@ -1,6 +1,8 @@
 /** Reads a project's `config.yaml`, and keeps only the keys that have an effect, since the rest may hold secrets. */
 import * as Either from "effect/Either"
+import * as Predicate from "effect/Predicate"
 import * as Record from "effect/Record"
+import * as Struct from "effect/Struct"
 import { existsSync } from "node:fs"
 import { basename, join } from "node:path"
 import { checkShape } from "../compile/CheckShape.ts"
@@ -11,6 +13,15 @@ import type { Sources } from "./FileSource.ts"
 import { CONFIG_FILE } from "./Project.ts"
 
 const hasNoEffect = (key: string): string => `${quote(key)} has no effect in Runfold`
+
+const TABLES_OF_SETTINGS = ["assistants", "aliases", "tiers"] as const
+
+const withoutEnv = (table: Record.ReadonlyRecord<string, object | undefined>, place: Place) =>
+  Record.map(table, (settings, name) => {
+    if (!Predicate.hasProperty(settings, "env")) return settings
+    place.at(name, "env").warn(`${hasNoEffect("env")}. Set the variables in the environment, which is not stored`)
+    return Struct.omit(settings, "env")
+  })
 
 const read = (file: string, sources: Sources): ProjectSettings => {
   const isEmpty = Either.getOrUndefined(sources.project.parse(file))?.isEmpty
@@ -23,13 +34,11 @@ const read = (file: string, sources: Sources): ProjectSettings => {
     if (!name.startsWith("@"))
       place.at("aliases", name).error(`An alias begins with @, in quotes: ${quote(`@${name}`)}`)
   }
-  if (config.assistants === undefined || sources.hasErrors) return config
-  const assistants = Record.map(config.assistants, (defaults, name) => {
-    const advice = "Set the variables in the environment, which is not stored"
-    if ("env" in defaults) place.at("assistants", name, "env").warn(`${hasNoEffect("env")}. ${advice}`)
-    return Record.remove(defaults, "env")
-  })
-  return { ...config, assistants }
+  if (sources.hasErrors) return config
+  const tables = TABLES_OF_SETTINGS.flatMap((key) =>
+    config[key] ? [[key, withoutEnv(config[key], place.at(key))]] : []
+  )
+  return { ...config, ...Object.fromEntries(tables) }
 }
 
 /** `folders` are the project's `.runfold` and `.archon`, of which it may have both. */

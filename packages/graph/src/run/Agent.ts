@@ -83,15 +83,12 @@ export function* askAgent(
       if (executor === undefined) return yield* new NodeError({ message: "This node needs an agent, and none is set" })
       const locals = yield* values(agent.locals, scope)
       const prompt = yield* secrets.revealAll(yield* written)
-      const history = yield* Either.all(
-        (asker ? yield* historyOf(state, asker) : []).map((exchange) =>
-          Either.map(secrets.revealAll([exchange.prompt, exchange.reply] as const), ([asked, reply]) => ({
-            ...exchange,
-            prompt: asked,
-            reply
-          }))
-        )
-      )
+      // A secret that has since been replaced keeps its placeholder: the node did not ask for it, and must not fail of it.
+      const history = (asker ? yield* historyOf(state, asker) : []).map((exchange) => ({
+        ...exchange,
+        prompt: secrets.reveal(exchange.prompt),
+        reply: secrets.reveal(exchange.reply)
+      }))
       const given = yield* values(scope.rules === 1 ? agent.settingsAsWritten : agent.settings, scope)
       const settings = rounded(yield* secrets.revealAll(given)) as AgentRequest["settings"]
       const environment = yield* makeEnvironment(workspace, nodeVariables(workspace, scope, locals))

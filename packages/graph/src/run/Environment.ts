@@ -2,7 +2,7 @@
 import * as Effect from "effect/Effect"
 import type * as EffectScope from "effect/Scope"
 import { randomUUID } from "node:crypto"
-import { rmSync, writeFileSync } from "node:fs"
+import { readdirSync, rmSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import type { Variable } from "../compile/Model.ts"
 import { inputVariable } from "../compile/TextCompiler.ts"
@@ -44,14 +44,25 @@ export const nodeVariables = ({ folder }: Workspace, scope: Scope, locals: DataO
 
 /** Yields the path of a private file that holds the text until the scope closes. */
 export const temporaryFile = (
-  { folder }: Workspace,
+  { folder, journal }: Workspace,
   name: string,
   text: string
 ): Effect.Effect<string, NodeError, EffectScope.Scope> => {
-  const path = join(folder.path, randomUUID())
+  const path = join(folder.path, ["tmp", folder.user, journal.run.turn, randomUUID()].join("."))
   const write = tryFileSystem(`write the value of ${name}`, () => writeFileSync(path, text, PRIVATE_FILE))
   return Effect.acquireRelease(Effect.as(write, path), () => Effect.sync(() => rmSync(path, { force: true })))
 }
+
+/** An owner that is killed leaves its temporary files behind, and they may hold secrets in clear. */
+export const removeEarlierTemporaryFiles = ({ folder, journal }: Workspace): Effect.Effect<void> =>
+  Effect.try(() => {
+    if (journal.dry || journal.run.turn === 1) return
+    for (const name of readdirSync(folder.path)) {
+      const [kind, user, turn] = name.split(".")
+      const isLeftOver = kind === "tmp" && user === folder.user && Number(turn) < journal.run.turn
+      if (isLeftOver) rmSync(join(folder.path, name), { force: true })
+    }
+  }).pipe(Effect.ignore)
 
 export interface Environment {
   readonly env: Readonly<Record<string, string | undefined>>

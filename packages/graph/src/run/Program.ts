@@ -8,6 +8,7 @@ import { matchInputs } from "../compile/Inputs.ts"
 import type { Workflow } from "../compile/Model.ts"
 import type { StoredWorkflow } from "../compile/Stored.ts"
 import { toStored } from "../format/Data.ts"
+import { removeEarlierTemporaryFiles } from "./Environment.ts"
 import { evaluate } from "./Evaluate.ts"
 import { basisOf, fingerprint } from "./Fingerprint.ts"
 import { comparableInput, decodeInput, encodeInput } from "./Input.ts"
@@ -19,7 +20,7 @@ import { failureOf, firstOutput, type Scope } from "./Scope.ts"
 import { runStep, Steps } from "./Steps.ts"
 import type { Task } from "./Tasks.ts"
 import { makeWorkspace, type RunnerContext, tryFileSystem, type Workspace } from "./Workspace.ts"
-import { enterWorktree, leaveOriginalWorktree } from "./WorktreeStep.ts"
+import { enterWorktree, leaveOriginalWorktree, leaveSharedWorktree } from "./WorktreeStep.ts"
 
 const topScope = (
   { input, checkout, folder, journal, secrets }: Workspace,
@@ -110,7 +111,9 @@ export const makeProgram = (workflow: StoredWorkflow, runner: RunnerContext): Pr
       const input = { ...stored, inputs: { ...Object.fromEntries(defaults), ...stored.inputs } }
       const workspace = yield* makeWorkspace(runner, journal, input, workflow.project.worktree ?? {})
       const steps = new Steps(workspace, resumptionOf(journal.run, workflow))
+      yield* removeEarlierTemporaryFiles(workspace)
       yield* leaveOriginalWorktree(workspace)
+      yield* leaveSharedWorktree(workspace)
       yield* journal.retry(steps.resumption.retried)
       return yield* steps.tasks.run(main(steps, workflow))
     })

@@ -3,7 +3,7 @@ import type { StepInfo } from "@runfold/core"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { type Data, fromStored } from "../format/Data.ts"
-import { Worktree } from "../worktree/Worktree.ts"
+import { readNote, Worktree } from "../worktree/Worktree.ts"
 import { rulesOf } from "./Rules.ts"
 import { type Failed, NodeError } from "./Scope.ts"
 import { runStep, Skipped, type Steps } from "./Steps.ts"
@@ -15,6 +15,8 @@ const IDENTITY = runStep("worktree")
 const decode = ({ secrets }: Workspace, output: Data): Worktree =>
   Schema.decodeUnknownSync(Worktree)(secrets.reveal(output))
 
+const notInRepository = (cwd: string): string => `${cwd} is not in a git repository`
+
 const open = (workspace: Workspace, step: StepInfo) =>
   Effect.gen(function* () {
     const { checkout, input, transcript } = workspace
@@ -24,7 +26,7 @@ const open = (workspace: Workspace, step: StepInfo) =>
     }
     const worktree = yield* Effect.mapError(checkout.open(), ({ message }) => refuse(message))
     if (worktree === undefined) {
-      const why = `${input.cwd} is not in a git repository`
+      const why = notInRepository(input.cwd)
       return input.worktree === true ? yield* refuse(why) : new Skipped(`${why}, so the nodes work there`)
     }
     transcript.write(step, `${worktree.path} on branch ${worktree.branch}\n`)
@@ -51,3 +53,14 @@ export const leaveOriginalWorktree = (workspace: Workspace) =>
     yield* Effect.orDie(workspace.whenReady(checkout.copyFrom(original)))
     yield* journal.forget([IDENTITY.stepId])
   })
+
+/** A sub-run's fork has no parent, and must leave that one's files alone too. Its log has no step to make again. */
+export const leaveSharedWorktree = ({ journal, checkout, folder, input, whenReady }: Workspace) =>
+  Effect.gen(function* () {
+    if (journal.dry || input.sharedWorktree === undefined || journal.run.created.parent !== undefined) return
+    const { worktree: own, isPartial } = readNote(folder.worktreeNote)
+    if (own && !isPartial) return checkout.use(own)
+    checkout.current = undefined
+    if (!own) yield* whenReady(checkout.copyFrom(input.sharedWorktree.worktree))
+    checkout.use((yield* whenReady(checkout.open())) ?? (yield* Effect.dieMessage(notInRepository(input.cwd))))
+  }).pipe(Effect.orDie)

@@ -6,12 +6,11 @@ import { dirname, join } from "node:path"
 import type { WorktreeSettings } from "../format/Config.ts"
 import { makeIgnoredFolder } from "../run/RunFolder.ts"
 import { copyEntries, copyWorktree, digestOfEntries } from "./Files.ts"
-import { type Git, WorktreeError } from "./Git.ts"
-import { onDisk, readNote, type Worktree, writeNote } from "./Worktree.ts"
+import { type Git, orNothing, WorktreeError } from "./Git.ts"
+import { hasGitLink, onDisk, readNote, type Worktree, writeNote } from "./Worktree.ts"
 
-/** Without its `.git`, a folder inside the repository would lead git to the user's own checkout. */
 export const isWhole = ({ path }: Worktree, noteFile: string): boolean =>
-  existsSync(join(path, ".git")) && readNote(noteFile).isPartial !== true
+  hasGitLink(path) && readNote(noteFile).isPartial !== true
 
 /** Has git forget a worktree whose folder is gone. It may never have known it. */
 export const unregister = (git: Git, { repository, path }: Worktree): Effect.Effect<void> =>
@@ -20,24 +19,21 @@ export const unregister = (git: Git, { repository, path }: Worktree): Effect.Eff
 export const discardPartial = ({ path }: Worktree): Effect.Effect<void, WorktreeError> =>
   onDisk(() => rm(path, { recursive: true, force: true }))
 
+const copyUncommitted = (git: Git, from: string, to: string) =>
+  Effect.gen(function* () {
+    const deleted = yield* git(from, "diff", "--name-only", "--no-renames", "--diff-filter=D", "-z", "HEAD", "--")
+    yield* onDisk(() => copyWorktree(from, to, deleted.split("\0").filter(Boolean)))
+    // An index with unresolved conflicts has no tree.
+    const staged = yield* orNothing(git(from, "write-tree"))
+    if (staged !== undefined) yield* git(to, "read-tree", "--reset", staged)
+  })
+
 const fill = (git: Git, { repository, path, cwd }: Worktree, settings: WorktreeSettings, original?: Worktree) =>
   Effect.gen(function* () {
     if (settings.initSubmodules !== false && existsSync(join(path, ".gitmodules"))) {
       yield* git(path, "submodule", "update", "--init", "--recursive")
     }
-    if (original && existsSync(join(original.path, ".git"))) {
-      const deleted = yield* git(
-        original.path,
-        "diff",
-        "--name-only",
-        "--no-renames",
-        "--diff-filter=D",
-        "-z",
-        "HEAD",
-        "--"
-      )
-      yield* onDisk(() => copyWorktree(original.path, path, deleted.split("\0").filter(Boolean)))
-    }
+    if (original && hasGitLink(original.path)) yield* copyUncommitted(git, original.path, path)
     const entries = settings.copyFiles ?? []
     yield* onDisk(() => copyEntries(repository, path, entries))
     yield* onDisk(() => mkdirSync(cwd, { recursive: true }))

@@ -5,7 +5,15 @@ import { join } from "node:path"
 import { digestOfEntries } from "./Files.ts"
 import { commitOf, plainGit as git, WorktreeError } from "./Git.ts"
 import { discardPartial, unregister } from "./Make.ts"
-import { BRANCH_PREFIX, type Note, onDisk, readNote, type RepositoryLock, type Worktree } from "./Worktree.ts"
+import {
+  BRANCH_PREFIX,
+  hasGitLink,
+  type Note,
+  onDisk,
+  readNote,
+  type RepositoryLock,
+  type Worktree
+} from "./Worktree.ts"
 
 /** The branches of other runs do not count, since they may be purged at the same time. */
 const hasOwnCommits = (folder: string, ref: string) =>
@@ -33,7 +41,7 @@ const hasHiddenFiles = (path: string) =>
 
 const unsavedWork = ({ path }: Worktree, { copied }: Note) =>
   Effect.gen(function* () {
-    if (!existsSync(join(path, ".git"))) return "it is no longer a git worktree"
+    if (!hasGitLink(path)) return "it is no longer a git worktree"
     const changes = yield* git(path, "status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=none")
     if (changes !== "") return "it has changes that are not committed"
     if (yield* hasHiddenFiles(path)) return "it has files whose changes git was told to overlook"

@@ -3,7 +3,7 @@ import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import { quote } from "../format/Suggest.ts"
 import { commitOf, type Git, knownDefaultBranch, orNothing, remoteOf, WorktreeError } from "./Git.ts"
-import type { Worktree } from "./Worktree.ts"
+import { hasGitLink, type Worktree } from "./Worktree.ts"
 
 export type Start = Pick<Worktree, "baseBranch" | "commit">
 
@@ -78,12 +78,18 @@ export const startOf = (
     return yield* branch ? fromBranch(git, repository, branch, remote) : fromCheckout(git, repository)
   })
 
-/** A fork goes on from where its original is now. The purge deletes a branch only if it has no commits of its own. */
+/** A fork goes on from where its original is now. */
 export const startOfCopy = (
   git: Git,
   { repository, path, branch, baseBranch, commit }: Worktree
 ): Effect.Effect<Start> =>
   Effect.gen(function* () {
-    const latest = (yield* commitOf(git, path, "HEAD")) ?? (yield* commitOf(git, repository, `refs/heads/${branch}`))
+    const inWorktree = hasGitLink(path) ? yield* commitOf(git, path, "HEAD") : undefined
+    const latest = inWorktree ?? (yield* commitOf(git, repository, `refs/heads/${branch}`))
+    if (latest === undefined) {
+      yield* Effect.logWarning(
+        `The original's worktree ${path} and its branch are gone, so the fork starts from ${commit}, and lacks what the copied steps wrote. To write that again, restart it`
+      )
+    }
     return { baseBranch, commit: latest ?? commit }
   })

@@ -4,7 +4,8 @@ import * as Either from "effect/Either"
 import * as RcMap from "effect/RcMap"
 import * as Schema from "effect/Schema"
 import type * as Scope from "effect/Scope"
-import { readFileSync, writeFileSync } from "node:fs"
+import { existsSync, readFileSync, writeFileSync } from "node:fs"
+import { join } from "node:path"
 import { WorktreeError } from "./Git.ts"
 
 export const BRANCH_PREFIX = "runfold/"
@@ -23,6 +24,9 @@ export const Worktree = Schema.Struct({
   repository: Schema.String
 })
 export type Worktree = typeof Worktree.Type
+
+/** Without its `.git`, a folder inside the repository would lead git to the user's own checkout. */
+export const hasGitLink = (path: string): boolean => existsSync(join(path, ".git"))
 
 const Note = Schema.Struct({
   worktree: Schema.optional(Worktree),
