@@ -4,7 +4,7 @@ import * as Effect from "effect/Effect"
 import { execFileSync, spawn } from "node:child_process"
 import { once } from "node:events"
 import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs"
-import { dirname, join } from "node:path"
+import { basename, dirname, join } from "node:path"
 import { fileURLToPath } from "node:url"
 import { afterEach, beforeEach, describe, expect, it, onTestFinished, vi } from "vitest"
 import { Gates } from "../src/index.ts"
@@ -211,6 +211,16 @@ describe("a resume", () => {
     expect((await start({ baseBranch: "next" })).status).toBe("failed")
     sh("git branch next dev")
     expect((await resume()).output).toBe("dev\n")
+  })
+
+  it("keeps a worktree that somebody made by hand after git had failed", async () => {
+    const { start, resume, sh, write, path } = repository([{ id: "a", prompt: "cat mine" }])
+    write(".git/hooks/post-checkout", "#!/bin/sh\nexit 1")
+    chmodSync(path(".git/hooks/post-checkout"), 0o755)
+    const name = basename(dirname((await start()).transcriptPath))
+    const script = 'rm .git/hooks/post-checkout; git worktree add -qf "$1" "$2"; echo mine > "$1/mine"'
+    sh(script, `.runfold/worktrees/${name}`, `runfold/${name}`)
+    expect((await resume()).output).toBe("mine\n")
   })
 
   it("neither uses nor deletes a folder that is no longer a worktree", async () => {

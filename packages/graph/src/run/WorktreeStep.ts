@@ -58,8 +58,8 @@ export const leaveOriginalWorktree = (workspace: Workspace) =>
 export const leaveSharedWorktree = ({ journal, checkout, folder, input, whenReady }: Workspace) =>
   Effect.gen(function* () {
     if (journal.dry || input.sharedWorktree === undefined || journal.run.created.parent !== undefined) return
-    const { worktree: own, isPartial } = readNote(folder.worktreeNote)
-    if (own && !isPartial) return checkout.use(own)
+    const { worktree: own, original } = readNote(folder.worktreeNote)
+    if (own && !original) return checkout.use(own)
     checkout.current = undefined
     if (!own) yield* whenReady(checkout.copyFrom(input.sharedWorktree.worktree))
     checkout.use((yield* whenReady(checkout.open())) ?? (yield* Effect.dieMessage(notInRepository(input.cwd))))

@@ -60,8 +60,10 @@ export const makeWorktree = (
     const target = hasBranch ? ["--", path, branch] : ["-b", branch, "--", path, commit]
     const copied = yield* git(repository, "worktree", "add", "--quiet", ...target).pipe(
       Effect.zipRight(fill(git, worktree, settings, original)),
-      // Otherwise somebody might mend it by hand, and lose that work to the next try.
-      Effect.tapError(() => Effect.ignore(discardPartial(worktree)))
+      // Otherwise somebody might mend or make it by hand, and lose that work to the next try.
+      Effect.tapError(() =>
+        Effect.ignore(Effect.zipRight(discardPartial(worktree), writeNote(noteFile, { worktree, original })))
+      )
     )
     yield* writeNote(noteFile, { worktree, copied })
   })
