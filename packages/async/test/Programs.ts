@@ -136,6 +136,41 @@ export const programs = {
     calls: ["flaky"]
   },
 
+  "a failure that only a body catches, which replay skips": {
+    promises: async ({ step, call }) => {
+      const early = step.do("early", () => call("flaky"))
+      const message = await step.do("body", () => early).catch(({ message }) => message)
+      await step.sleep("nap", "1 hour")
+      return message
+    },
+    effect: ({ call }) =>
+      Effect.zipLeft(
+        Effect.catchAll(Step.run("early", call("flaky"), { error }), ({ message }) => Effect.succeed(message)),
+        Step.sleep("nap", "1 hour")
+      ),
+    script: [HOUR],
+    output: "flaky failed",
+    calls: ["flaky"]
+  },
+
+  "a failure of a step that has lost a race, which replay skips": {
+    promises: async ({ step, call }) => {
+      const slow = step.sleep("slow", "1 hour").then(() => step.do("late", () => call("flaky")))
+      const { name } = await step.race("r", { done: () => slow, stopped: () => step.signal("stop", "go") })
+      await step.sleep("nap", "2 hours")
+      return name
+    },
+    effect: ({ call }) =>
+      Effect.zipRight(
+        Effect.ignore(Effect.zipRight(Step.sleep("slow", "1 hour"), Step.run("late", call("flaky"), { error }))),
+        Effect.as(Effect.zipRight(Step.signal("stop", Go), Step.sleep("nap", "2 hours")), "stopped"),
+        { concurrent: true }
+      ),
+    script: [["go", 1], HOUR, HOUR],
+    output: "stopped",
+    calls: ["flaky"]
+  },
+
   "compensation in reverse order, after a failure": {
     promises: async ({ step, call }) => {
       for (const id of ["a", "b"]) await step.do(id, () => call(id), { compensate: (done) => call(`undo ${done}`) })

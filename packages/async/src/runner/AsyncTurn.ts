@@ -42,7 +42,7 @@ class AsyncTurn {
     now: () => number,
     private readonly warn: (message: string) => void
   ) {
-    const code = (this.code = new LocalCode(workflow, journal.values, {
+    const code = (this.code = new LocalCode(workflow, journal, {
       onMessage: (message) => this.hear(message),
       onRest: () => this.onRest()
     }))
@@ -87,6 +87,7 @@ class AsyncTurn {
   private hear(message: Message): void {
     const { steps } = this
     if (message._tag === "Demand") return
+    if (message._tag === "Shared") return this.journal.sharePromise()
     const isTopLevel = message.scope === ROOT_SCOPE
     if (isTopLevel && this.onRested === undefined) return this.movedByItself()
     if (this.hasEnded) return this.compensations.hear(message)

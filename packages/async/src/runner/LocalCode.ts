@@ -2,7 +2,7 @@
  * A workflow's async code in this process. It takes the commands that the sandbox sends to a VM, and gives the same
  * messages.
  */
-import { Declarations, serializeError, type ValueCodec } from "@runfold/core"
+import { Declarations, type Journal, serializeError } from "@runfold/core"
 import {
   type Command,
   DirectCalls,
@@ -57,7 +57,7 @@ export class LocalCode {
 
   constructor(
     private readonly workflow: AsyncWorkflow,
-    values: ValueCodec,
+    { values, run }: Pick<Journal, "values" | "run">,
     private readonly listener: CodeListener
   ) {
     this.environment = {
@@ -89,7 +89,7 @@ export class LocalCode {
     }
     this.steps = new PendingSteps(this.environment, RULES)
     this.calls = new DirectCalls(this.environment)
-    this.runner = new ScopeRunner(this.environment, this.steps, this.calls, RULES)
+    this.runner = new ScopeRunner(this.environment, this.steps, this.calls, RULES, run.sharesPromises)
   }
 
   private currentTask(): Task {
@@ -98,11 +98,16 @@ export class LocalCode {
     throw new TypeError("`step` was used outside its run's own code, such as in a callback that an event emitter calls")
   }
 
+  private watch(scope: StepScope): PromiseWatch {
+    const watch = new PromiseWatch(scope, this.stir, (maker) => this.runner.noteFollowed(scope, maker))
+    this.watches.set(scope, watch)
+    return watch
+  }
+
   /** Answers with what a body's context has besides its ids. */
   private enter(scope: StepScope): object {
     const stopped = new AbortController()
-    const watch = new PromiseWatch(scope, this.stir)
-    this.watches.set(scope, watch)
+    const watch = this.watch(scope)
     this.bodies.set(scope.id, { watch, stopped })
     const release = holdHooks()
     scope.onEnd(() => {
@@ -135,7 +140,7 @@ export class LocalCode {
   start({ instanceId: runId, workflow, version }: InstanceInfo, input: unknown): void {
     const scope = new StepScope(ROOT_SCOPE, { now: 0, seed: "" })
     const step = makeStep(this.environment, this.steps, this.calls) as unknown as WorkflowContext<unknown>["step"]
-    this.watches.set(scope, new PromiseWatch(scope, this.stir))
+    this.watch(scope)
     this.stir()
     this.runner.run(scope, () => this.workflow.run({ input, step, runId, workflow, version }))
   }

@@ -109,7 +109,9 @@ export class PromiseWatch {
   /** `onStir` says that a body which uses steps has moved, so that `onlyWaits` may be about to change. */
   constructor(
     private readonly scope: StepScope,
-    private readonly onStir: () => void
+    private readonly onStir: () => void,
+    /** The scope's code has followed a promise that was made in `maker`. */
+    private readonly onFollow: (maker: StepScope) => void
   ) {
     watches.set(scope, this)
     if (this.isBody) this.unguarded = new Set()
@@ -168,6 +170,7 @@ export class PromiseWatch {
     if (!followed.isFollowed) newest = { follower, followed }
     hasJobFollowed = followed.isFollowed = true
     followed.watch?.scope.unhandled.delete(source)
+    if (followed.watch) this.onFollow(followed.watch.scope)
     if (!this.isBody || followed.isSettled) return
     // What another body has begun, such as a request whose promise is cached, does not keep this body's turn.
     const settledBy = followed.watch && this.scope.isWithin(followed.watch.scope) ? followed.settledBy : "outside"

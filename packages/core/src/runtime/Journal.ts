@@ -118,6 +118,8 @@ export interface Journal {
   readonly publish: (name: string, value: Json, isInBody: boolean) => void
   /** The same for labels. Throws for bad ones. */
   readonly label: (labels: Labels, isInBody: boolean) => void
+  /** For async code: records that a body has followed a promise of the code around it. See `RunState.sharesPromises`. */
+  readonly sharePromise: () => void
   /** The current turn's. */
   readonly span: Tracer.AnySpan | undefined
   /** For a program that `parks`: calls `hook` at each pause, and the function that it answers with at the wake. */

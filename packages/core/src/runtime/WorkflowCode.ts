@@ -83,6 +83,7 @@ export class WorkflowCode {
       patched: (name) => this.marks.patched(name),
       publish: (name, value, isInBody) => this.marks.publish(name, value, isInBody),
       label: (labels, isInBody) => this.marks.label(labels, isInBody),
+      sharePromise: () => this.marks.sharePromise(),
       request: (request) => {
         if (request.kind === "child") this.turn.parts.children?.adopt(request)
         this.marks.requested(request.stepId)

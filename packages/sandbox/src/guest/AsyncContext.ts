@@ -36,6 +36,13 @@ export const promiseTasks = new WeakMap<object, Task>()
 /** Only promises that lead back to a signal wait have one. */
 export const promiseDemands = new WeakMap<object, Demand>()
 
+let onFollow: PromiseHooks["onFollow"]
+
+const noteFollowed = (task: Task, promise: object): void => {
+  const maker = promiseTasks.get(promise)?.scope
+  if (maker && maker !== task.scope) onFollow(task.scope, maker)
+}
+
 /** Hears of a promise's end without the effects of `then`, other than that a rejection counts as handled. */
 export const observe = (promise: Promise<unknown>, onValue: () => void, onError: () => void): void =>
   void nativeThen.call(promise, onValue, onError)
@@ -45,6 +52,7 @@ export const observe = (promise: Promise<unknown>, onValue: () => void, onError:
  * for a foreign thenable, and for a signal wait, which must know the scope that follows it.
  */
 const adopt = (task: Task, value: unknown): unknown => {
+  if (value instanceof NativePromise) noteFollowed(task, value)
   if (value instanceof NativePromise && promiseDemands.has(value)) {
     // oxlint-disable-next-line unicorn/no-thenable
     return { then: (resolve: Callback, reject: Callback) => within(task, () => value.then(resolve, reject)) }
@@ -83,9 +91,13 @@ export interface PromiseHooks {
   readonly onOutOfMemory: () => void
   /** `derived` has been made by `source.then`. */
   readonly onThen: (source: object, derived: object) => void
+  /** Code in one scope has followed a promise of another. */
+  readonly onFollow: (follower: StepScope, maker: StepScope) => void
 }
 
-export const installAsyncContext = ({ onOutOfMemory, onThen }: PromiseHooks): void => {
+export const installAsyncContext = (hooks: PromiseHooks): void => {
+  const { onOutOfMemory, onThen } = hooks
+  onFollow = hooks.onFollow
   const ScopedPromise: PromiseConstructor = new Proxy(NativePromise, {
     construct(target, [executor], newTarget) {
       const caller = current
@@ -120,6 +132,7 @@ export const installAsyncContext = ({ onOutOfMemory, onThen }: PromiseHooks): vo
     // Sharing the source's task makes it lose the races that `derived` loses.
     const source = promiseTasks.get(this)
     promiseTasks.set(derived, source?.scope === current.scope ? source : current.fork())
+    noteFollowed(current, this)
     onThen(this, derived)
     return derived
   })

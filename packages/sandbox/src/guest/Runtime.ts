@@ -56,14 +56,15 @@ export const boot = (
       message._tag === "Call" && message.kind === "patched"
     )
   }
-  installAsyncContext({ onOutOfMemory, onThen: followThen })
+  installAsyncContext({ onOutOfMemory, onThen: followThen, onFollow: (...both) => scopes.noteFollowed(...both) })
   installCombinators()
   installGlobals((level, message) => send({ _tag: "Log", scope: currentTask().scope.id, level, message }))
   let steps: PendingSteps
   let calls: DirectCalls
   let scopes: ScopeRunner
 
-  const begin = ({ start, limits, rules, instance, input = null }: CommandOf<"Start">, script?: () => void) => {
+  const begin = (command: CommandOf<"Start">, script?: () => void) => {
+    const { start, limits, rules, sharesPromises, instance, input = null } = command
     // Runs that were recorded under rules 1 may have passed a locale, or stored an array with holes.
     if (rules >= 2) refuseLocales()
     const encodeOptions = { ...limits, maxSparseLength: rules >= 2 ? 0 : limits.maxValueBytes }
@@ -81,7 +82,7 @@ export const boot = (
     }
     steps = new PendingSteps(environment, rules)
     calls = new DirectCalls(environment)
-    scopes = new ScopeRunner(environment, steps, calls, rules)
+    scopes = new ScopeRunner(environment, steps, calls, rules, sharesPromises)
     const root = new StepScope(ROOT_SCOPE, start)
     setRootTask(new Task(root))
 

@@ -45,6 +45,7 @@ const GuestMessage = Schema.Union(
     site: Struct({ stack: Text })
   }),
   TaggedStruct("Demand", { scope: Int, stepId: Text, isWanted: Flag }),
+  TaggedStruct("Shared", { scope: Int }),
   TaggedStruct("Returned", { scope: Int, value: Stored, unawaited: Schema.Array(Text) }),
   TaggedStruct("Threw", {
     scope: Int,

@@ -145,6 +145,7 @@ class SandboxTurn {
     const { workflow, steps } = this
     if (message._tag === "LoadFailed") return this.endWithBug(loadError(message, workflow))
     if (message._tag === "Log") return this.log(workflow.onLog, message)
+    if (message._tag === "Shared") return this.journal.sharePromise()
     if (message._tag === "Call" && this.held.add(message, bytes) > workflow.limits.memoryMb * MB) {
       return this.channel.fail({ _tag: "Breach", limit: "memoryMb" })
     }

@@ -42,6 +42,8 @@ export type Message =
     }
   /** A signal wait has been awaited, or has lost every race that it was in. */
   | { readonly _tag: "Demand"; readonly scope: number; readonly stepId: string; readonly isWanted: boolean }
+  /** A body has followed a promise of the code around it, for the first time. */
+  | { readonly _tag: "Shared"; readonly scope: number }
   | {
       readonly _tag: "Returned"
       readonly scope: number

@@ -56,6 +56,8 @@ export type Command =
       readonly limits: Value.ValueLimits
       /** Which behaviour the run was recorded under, so that it replays the same: 1 if `RunCreated` names none. */
       readonly rules: number
+      /** An earlier turn has had the message `Shared`. */
+      readonly sharesPromises?: boolean
       readonly instance?: InstanceInfo
       readonly input?: Json
     }

@@ -20,8 +20,19 @@ export class ScopeRunner {
     private readonly steps: PendingSteps,
     private readonly calls: DirectCalls,
     /** Under rules 1, a rejection that nothing handles is ignored. */
-    private readonly rules: number
+    private readonly rules: number,
+    private sharesPromises = false
   ) {}
+
+  /**
+   * Code in `follower` has followed a promise that was made in `maker`. If that is a scope around it, a replay that skips
+   * this body cannot tell which rejections it handled. So from here none counts as unhandled, and the log says so.
+   */
+  noteFollowed(follower: StepScope, maker: StepScope): void {
+    if (this.sharesPromises || this.rules < 2 || follower === maker || !follower.isWithin(maker)) return
+    this.sharesPromises = true
+    this.environment.send({ _tag: "Shared", scope: follower.id })
+  }
 
   /** Answers whether the code has called this step. */
   enter({ scope: id, start, info }: CommandOf<"Enter">): boolean {
@@ -102,7 +113,7 @@ export class ScopeRunner {
    * whether a later turn skipped the body.
    */
   private success(scope: StepScope, value: MessageOf<"Returned">["value"], retryWhile: StepBody["retryWhile"]): Ending {
-    if (this.rules >= 2 && scope.unhandled.size > 0) {
+    if (this.rules >= 2 && !this.sharesPromises && scope.unhandled.size > 0) {
       const [reason] = scope.unhandled.values()
       return this.environment.within(new Task(scope), () => this.failure(scope, reason, retryWhile))
     }

@@ -16,7 +16,7 @@ const seedOf = (...parts: ReadonlyArray<string | number>): string =>
   createHash("sha256").update(JSON.stringify(parts)).digest("hex").slice(0, 32)
 
 export const start = (
-  { created, firstTurn }: RunState,
+  { created, firstTurn, sharesPromises }: RunState,
   fingerprints: OperationFingerprints,
   { maxValueBytes, maxValueDepth }: Value.ValueLimits
 ): Command => ({
@@ -29,6 +29,7 @@ export const start = (
   },
   limits: { maxValueBytes, maxValueDepth },
   rules: created.rules ?? 1,
+  sharesPromises,
   instance: { instanceId: created.runId, workflow: created.workflow, version: created.version },
   input: created.input
 })

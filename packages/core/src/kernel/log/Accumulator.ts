@@ -51,6 +51,7 @@ export const empty = (created: EventOf<"RunCreated">): Accumulator => ({
   feeds: new Map(),
   reactingTo: new Set(),
   patches: new Map(),
+  sharesPromises: false,
   lastNotes: undefined,
   held: false,
   copied: undefined,

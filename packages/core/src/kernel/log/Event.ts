@@ -216,6 +216,8 @@ export const eventSchemas = [
 
   /** The code asked whether this patch applies, and had come further than its history. */
   event("PatchApplied", { name: Text, after: Num }),
+  /** A body of async code has followed a promise of the code around it, and may have handled its rejection. */
+  event("PromiseShared", {}),
   event("StatePublished", { name: Text, value: Json, after }),
   /** Recorded before the step's first chunk for this feed is written, beside the log. */
   event("FeedOpened", { step: Text, feed: Text }),

@@ -188,6 +188,8 @@ export const evolve = (state: Accumulator, whole: RunEvent, omit = false): void 
       return void (state.isAdmitted = true)
     case "PatchApplied":
       return void state.patches.set(event.name, Math.min(event.after, state.patches.get(event.name) ?? Infinity))
+    case "PromiseShared":
+      return void (state.sharesPromises = true)
     case "StatePublished":
       state.published.set(event.name, event.position)
       return countNote(state, event.after)

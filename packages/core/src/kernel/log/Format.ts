@@ -53,6 +53,7 @@ export const hasNewFields = (event: EventBody): boolean => {
     case "RunContinued":
     case "RunBlocked":
     case "PatchApplied":
+    case "PromiseShared":
     case "StatePublished":
     case "RunLabelled":
     case "FeedOpened":

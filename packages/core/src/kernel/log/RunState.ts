@@ -96,6 +96,8 @@ export interface RunState {
   readonly reactingTo: ReadonlySet<number>
   /** For each patch, the position after which it applies. */
   readonly patches: ReadonlyMap<string, number>
+  /** This generation has a `PromiseShared`. */
+  readonly sharesPromises: boolean
   /** The latest position after which top-level code published a state or set labels, and how often it did there. */
   readonly lastNotes: { readonly after: number; readonly count: number } | undefined
   /** Forked or imported, and not yet resumed. */

@@ -6,7 +6,7 @@ import { changesNeeds } from "../log/Format.ts"
 import type { Outcome } from "../log/Outcome.ts"
 import type { RunState } from "../log/RunState.ts"
 import { withNested } from "../run/Reopening.ts"
-import type { Mark } from "./Marks.ts"
+import { isOfBody, type Mark } from "./Marks.ts"
 import type { Outbox } from "./Outbox.ts"
 import type { CodeInput, Order, Parked } from "./Protocol.ts"
 import { Reactions } from "./Reactions.ts"
@@ -127,7 +127,7 @@ export class Code {
     const isFromBody =
       (input._tag === "Requested" && input.request.parent !== undefined) ||
       (input._tag === "Abandoned" && !requests.some(({ stepId }) => stepId === input.stepId)) ||
-      (input._tag === "Marked" && input.mark.after === undefined)
+      (input._tag === "Marked" && isOfBody(input.mark))
     if (!isFromBody) this.stop()
   }
 }

@@ -12,7 +12,9 @@ import type { Json } from "../log/Value.ts"
 import type { Delivery } from "./Requests.ts"
 
 type Note = Extract<EventBody, { readonly _tag: "StatePublished" | "RunLabelled" }>
-export type Mark = Note | Extract<EventBody, { readonly _tag: "PatchApplied" }>
+export type Mark = Note | Extract<EventBody, { readonly _tag: "PatchApplied" | "PromiseShared" }>
+
+export const isOfBody = (mark: Mark): boolean => mark._tag === "PromiseShared" || mark.after === undefined
 
 export class Marks {
   private position = 0
@@ -84,6 +86,10 @@ export class Marks {
     const labels = Either.getOrThrowWith(checkLabels(given, { ...this.state.labels, ...this.labels }), (error) => error)
     this.labels = { ...this.labels, ...labels }
     this.note({ _tag: "RunLabelled", labels }, isInBody)
+  }
+
+  sharePromise(): void {
+    if (!this.state.sharesPromises) this.record({ _tag: "PromiseShared" })
   }
 
   /** A body is never replayed, so its notes are always new. */

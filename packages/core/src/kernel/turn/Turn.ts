@@ -31,6 +31,7 @@ import { Code } from "./Code.ts"
 import { Commit } from "./Commit.ts"
 import { Departure } from "./Departure.ts"
 import { Ending, type LastWord } from "./Ending.ts"
+import { isOfBody } from "./Marks.ts"
 import { open } from "./Opening.ts"
 import { Playback } from "./Playback.ts"
 import type { Command, Input } from "./Protocol.ts"
@@ -103,7 +104,7 @@ export class Turn {
         return this.code.handle(input)
       case "Marked":
         // The code has ended by the time that its compensations run.
-        if (this.phase === "undoing" && input.mark.after === undefined) return this.code.record(input.mark)
+        if (this.phase === "undoing" && isOfBody(input.mark)) return this.code.record(input.mark)
         return this.code.handle(input)
       case "BodyEnded":
         return this.steps.bodyEnded(input.stepId, input.result, input.isInterrupted, now)
