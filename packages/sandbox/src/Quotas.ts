@@ -24,6 +24,8 @@ export const declareQuotas = (quotas: ReadonlyArray<DeclaredQuota> = []): Either
     const refuse = (why: string) => Either.left(new TypeError(`The quota ${JSON.stringify(name.slice(0, 100))} ${why}`))
     const quota = declared.get(name)
     if (quota === undefined) return refuse("is not among the host's `quotas`")
-    return concurrency === undefined && rate === undefined ? Either.right(quota) : refuse("has the host's limits. Give only { name, key }")
+    return concurrency === undefined && rate === undefined
+      ? Either.right(quota)
+      : refuse("has the host's limits. Give only { name, key }")
   })
 }
