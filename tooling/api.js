@@ -9,7 +9,7 @@ const silent = { default: { logLevel: "none" } }
 for (const name of readdirSync("packages")) {
   const projectFolder = resolve("packages", name)
   const entry = join(projectFolder, "dist/index.d.ts")
-  const compilerOptions = { module: "NodeNext", target: "ES2023", strict: true, skipLibCheck: true, types: [] }
+  const compilerOptions = { module: "NodeNext", target: "ESNext", strict: true, skipLibCheck: true, types: [] }
   const config = ExtractorConfig.prepare({
     packageJsonFullPath: join(projectFolder, "package.json"),
     configObject: {

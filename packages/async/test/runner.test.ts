@@ -151,7 +151,7 @@ describe("rejections", () => {
 
   it("does so too for a function that has awaited a plain value", async () => {
     const error = await failure(async ({ step }) => {
-      // oxlint-disable-next-line typescript/await-thenable
+      // oxlint-disable-next-line typescript/await-thenable, unicorn/no-unnecessary-await
       void (async () => step.do(await "lost", () => Promise.reject(new Error("nobody saw"))))()
       for (const id of ["a", "b", "c"]) await step.do(id, () => 1)
     })

@@ -125,7 +125,7 @@ export const leftChildrenStayInTheTree = rule(
       control.signal("r", Go, 1),
       reaches("r", "completed")
     ])
-    const [{ runId = "" } = {}] = yield* query.children("r")
+    const runId = (yield* query.children("r"))[0]?.runId ?? ""
     yield* reaches(runId, "cancelled")
     const events = [...(yield* Stream.runCollect(query.events("r", { follow: false })))]
     assert.ok(events.some((found) => found.runId === runId && found.event._tag === "RunCancelled"))
