@@ -56,6 +56,16 @@ describe("the value of a variable named like a secret", () => {
     }
   )
 
+  it("is masked when colours split it", async () => {
+    const { start, transcript, read } = stored([
+      { id: "a", bash: 'echo "key $DEPLOY_TOKEN" | grep --color=always tok_' },
+      { id: "b", bash: "echo $a.output > got", depends_on: ["a"] }
+    ])
+    const { outputs } = await start()
+    for (const text of [outputs.a, await transcript()]) expect(text).not.toContain(TOKEN.slice(4))
+    expect(read("got")).toBe(`key ${TOKEN}\n`)
+  })
+
   it("is masked when it comes in two writes, with other output between them", async () => {
     const bash = `printf 'out %s' "\${DEPLOY_TOKEN:0:14}"; printf 'err %s' "\${DEPLOY_TOKEN:0:15}" >&2
 until [ "$(grep -c 'out \\|err ' "$ARTIFACTS_DIR/../transcript.log")" -gt 0 ]; do sleep 0.02; done

@@ -334,6 +334,7 @@ describe("a purge", () => {
     ["git config status.showUntrackedFiles no; echo x > draft", true, true],
     ["echo x >> plans/x", true, true],
     ["git worktree add -q --detach build/inner", true, true],
+    ["git init -q build/clone", true, true],
     ["git update-index --assume-unchanged file; echo x > file", true, true],
     [`git checkout -q --detach; ${COMMIT}`, true, true]
   ])("after `%s` keeps the worktree: %j, and the branch: %j", async (script, keepsWorktree, keepsBranch) => {

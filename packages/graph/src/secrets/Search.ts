@@ -1,4 +1,5 @@
 /** Finds secrets in a text, also in one that comes in chunks or was cut short. */
+import { stripVTControlCharacters } from "node:util"
 import type { Secret } from "./Variables.ts"
 
 export interface Span {
@@ -20,6 +21,12 @@ export const matchesIn = (text: string, secrets: ReadonlyArray<Secret>): Array<M
     }
     return matches
   })
+
+/** A highlighter such as `grep --color` puts its codes inside a secret. Such a text loses its colours, so that it can be masked. */
+export const uncoloured = (text: string, secrets: ReadonlyArray<Secret>): string => {
+  const plain = stripVTControlCharacters(text)
+  return plain !== text && matchesIn(plain, secrets).length > matchesIn(text, secrets).length ? plain : text
+}
 
 /** From left to right. Of spans that overlap, the first stays, and of those that start together the longest. */
 export const withoutOverlaps = <A extends Span>(spans: ReadonlyArray<A>): Array<A> => {
@@ -73,7 +80,10 @@ export const streamMask = (secrets: ReadonlyArray<Secret>): StreamMask => {
     return replaceSpans(text.slice(0, end), end < text.length ? matches.slice(0, -1) : matches, maskOf)
   }
   return {
-    write: (chunk) => pass(heldBack + chunk, unfinishedIn(heldBack + chunk, secrets)),
+    write: (chunk) => {
+      const text = uncoloured(heldBack + chunk, secrets)
+      return pass(text, unfinishedIn(text, secrets))
+    },
     flush: () => pass(heldBack, [])
   }
 }

@@ -9,7 +9,7 @@ import { createHmac } from "node:crypto"
 import { isObject } from "../format/Data.ts"
 import { NodeError } from "../run/Scope.ts"
 import { type Match, maskOf, matchesIn, replaceSpans, type Span, type StreamMask } from "./Search.ts"
-import { streamMask, unfinishedIn } from "./Search.ts"
+import { streamMask, uncoloured, unfinishedIn } from "./Search.ts"
 import { escapeJson, type Secret, secretsIn } from "./Variables.ts"
 
 export interface Secrets {
@@ -84,9 +84,13 @@ export const makeSecrets = (salt: string, isReplay: boolean): Secrets => {
       .flatMap(({ index }) => unfinishedIn(text.slice(0, index), secrets))
       .filter(({ start, end }) => end - start >= MIN_BEGINNING)
 
-  const mask = (text: string) => replace(text, [...matchesIn(text, secrets), ...cutShortIn(text)], maskOf)
+  const mask = (given: string) => {
+    const text = uncoloured(given, secrets)
+    return replace(text, [...matchesIn(text, secrets), ...cutShortIn(text)], maskOf)
+  }
 
-  const hide = (text: string) => {
+  const hide = (given: string) => {
+    const text = uncoloured(given, secrets)
     const matches = matchesIn(text, secrets).filter((match) => !isPartOfWord(text, match))
     return replace(text, matches, ({ secret }) => placeholderOf(secret))
   }

@@ -47,6 +47,9 @@ const unsavedWork = ({ path }: Worktree, { copied }: Note) =>
     if (yield* hasHiddenFiles(path)) return "it has files whose changes git was told to overlook"
     const others = yield* git(path, "worktree", "list", "--porcelain")
     if (others.includes(`worktree ${realpathSync(path)}/`)) return "it holds another worktree"
+    // Git names a folder, and not its files, only where another repository begins.
+    const clones = yield* git(path, "ls-files", "--others", "--ignored", "--exclude-standard", "--", "*/")
+    if (clones !== "") return "it holds another repository"
     const isDetached = (yield* git(path, "branch", "--show-current")) === ""
     if (isDetached && (yield* hasOwnCommits(path, "HEAD"))) return "it has commits that are on no branch"
     const isChanged = copied && copied.digest !== (yield* onDisk(() => digestOfEntries(path, copied.entries)))
