@@ -12,3 +12,6 @@ export const checkFields = (
   const message = `${subject} has no field ${JSON.stringify(field)}. It takes ${known.join(", ")}`
   return field === undefined ? Either.void : Either.left(new InvalidInput({ message }))
 }
+
+/** The fields of `StartOptions`, with the version. */
+export const START_FIELDS = ["version", "labels", "startAt", "timeout", "quota", "priority"]

@@ -1,6 +1,6 @@
 import { Either } from "effect"
 import { describe, expect, it } from "vitest"
-import { ticksToStart } from "../src/worker/Schedule.ts"
+import { ticksToStart } from "../src/services/schedules/Ticks.ts"
 import { parseTimetable, tickAfter } from "../src/services/schedules/Timetable.ts"
 
 const [MINUTE, HOUR, DAY] = [60_000, 3_600_000, 86_400_000]

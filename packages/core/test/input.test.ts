@@ -130,3 +130,15 @@ describe("an error that cannot be stored", () => {
     )
   )
 })
+
+it.effect("refuses a mistyped option of a start that a signal or a spawn makes, and starts nothing", () =>
+  Effect.gen(function* () {
+    const { engine, control, query } = yield* ports
+    const target = Workflow.make({ name: "target", version: "1", run: () => Effect.void })
+    const refused = yield* Effect.flip(control.signal("r", "go", null, { start: { workflow: target, timout: 4 } }))
+    expect(refused.message).toMatch(/no field "timout"/)
+    const run = () => Step.spawn("s", target, undefined, { qouta: [] })
+    expect((yield* engine.submit(Workflow.make({ name: "w", version: "1", run }))).error).toMatch(/no field "qouta"/)
+    expect((yield* query.list({ workflow: "target" })).runs).toEqual([])
+  }).pipe(Effect.provide(engineLayer()))
+)

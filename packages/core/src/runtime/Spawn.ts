@@ -1,6 +1,7 @@
 /** The step that starts an independent run. It is an ordinary step whose body submits, so every runner can request it. */
 import * as Effect from "effect/Effect"
 import type { Declaration } from "../authoring/Workflow.ts"
+import { checkFields, START_FIELDS } from "../Fields.ts"
 import { Host } from "../Host.ts"
 import { serializeError } from "../kernel/log/SerializedError.ts"
 import type { AttemptResult, RequestBase } from "../kernel/turn/Requests.ts"
@@ -28,7 +29,8 @@ export const spawnRequest = (
       const engine = yield* Effect.serviceOptional(WorkflowEngine).pipe(Effect.orDie)
       const own = options.runId === undefined && ({ runId: idempotencyKey, ifExists: "join" } as const)
       const submit = engine.submit(workflow as string, input, { ...options, ...own, detach: true })
-      return yield* Effect.match(outlastOutage({ host: yield* Host }, submit), {
+      const checked = checkFields("`options`", options, ["runId", "ifExists", ...START_FIELDS])
+      return yield* Effect.match(Effect.zipRight(checked, outlastOutage({ host: yield* Host }, submit)), {
         onSuccess: ({ workflowRunId }): AttemptResult => ({ _tag: "Completed", output: workflowRunId }),
         onFailure: (error): AttemptResult => ({ _tag: "Failed", reason: "defect", error: serializeError(error) })
       })

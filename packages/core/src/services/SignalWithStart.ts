@@ -1,5 +1,6 @@
 /** Creates the run that a signal is for, with the signal in its first commit, so that neither is ever without the other. */
 import * as Effect from "effect/Effect"
+import { checkFields, START_FIELDS } from "../Fields.ts"
 import { RunIdConflict } from "../kernel/Errors.ts"
 import { checkName } from "../kernel/Limits.ts"
 import { type Draft, placeEvents } from "../kernel/log/Change.ts"
@@ -21,6 +22,7 @@ export const startWithSignal = Effect.fnUntraced(function* (
   signal: Draft
 ) {
   const { env } = engine
+  yield* checkFields("`start`", start, ["workflow", "input", ...START_FIELDS])
   const workflow = start.workflow as string | AnyDeclaration
   const name = yield* checkWorkflowName(engine, workflow)
   yield* checkName("The run's id", runId, env.limits)
