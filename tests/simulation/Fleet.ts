@@ -43,8 +43,11 @@ export class Fleet {
     const status = dice.pick([["failed"], ["paused"], ["failed", "pending"]])
     const reason = `bulk-${++world.ids}`
     const tag = { resume: /^(RunReopened|ResumeRequested)$/, cancel: /^CancelRequested$/, terminate: /^RunTerminated$/ }
-    const holds = (events) =>
-      events.some(({ labels }) => hasCustomer(labels, customer)) && events.some(({ _tag }) => tag[action].test(_tag))
+    // A failed child is left to its resumed parent, which may be stopped before it gets to the child.
+    const wasActedOn = (events) =>
+      events.some(({ _tag }) => tag[action].test(_tag)) ||
+      (action === "resume" && events[0].parent !== undefined && wasActedOn(judge.logs.get(events[0].parent.runId)))
+    const holds = (events) => events.some(({ labels }) => hasCustomer(labels, customer)) && wasActedOn(events)
     this.simulation.call(
       ({ control }) => control.bulk({ labels: { customer }, status }, action, { reason }),
       ({ done }) => judge.promises.push(...done.map((runId) => ({ runId, what: `${reason} to ${action}`, holds })))
