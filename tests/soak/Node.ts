@@ -39,5 +39,7 @@ export const engineLayer = (store: Layer.Layer<EventStore, unknown>, workflows: 
   InProcessWorkflowEngine.layer({
     workflows: Object.values(workflows),
     leaseDuration: LEASE_MS,
+    // Few enough to be reached early, so that later growth of the heap is a leak.
+    warmRuns: 50,
     pollInterval: "2 seconds"
   }).pipe(Layer.provide(witness(note)), Layer.provide(store))
